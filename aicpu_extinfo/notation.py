@@ -1,0 +1,83 @@
+"""What a stored integer means, and how people write it. The layout keeps plain integers, so no byte is lost."""
+
+import re
+from collections.abc import Mapping
+from types import MappingProxyType
+
+from .errors import BadValueError
+
+
+class Number:
+    """A plain integer, written in decimal or with `0x`."""
+
+    accepts = "a whole number, in decimal or with 0x"
+    names: Mapping[int, str] = MappingProxyType({})  # the values that a header defines, if it limits them
+
+    def name(self, number: int) -> int | str:
+        """The value for programs."""
+        return number
+
+    def describe(self, number: int) -> str:
+        """The value for people."""
+        return str(self.name(number))
+
+    def read(self, value: object) -> int:
+        if isinstance(value, int) and not isinstance(value, bool):
+            return value
+        if isinstance(value, str) and re.fullmatch(r"\s*[+-]?(0[xX][\da-fA-F]{1,32}|\d{1,32})\s*", value):
+            return int(value, 16 if "x" in value.lower() else 10)
+        raise BadValueError(f"expected {self.accepts}, found {value!r:.60}")
+
+
+class Hex(Number):
+    def describe(self, number: int) -> str:
+        return f"{number:#x}"
+
+
+class Flag(Number):
+    """A C bool, which memory does not hold to 0 and 1."""
+
+    accepts = "true, false or a number"
+    names = MappingProxyType({0: "false", 1: "true"})
+
+    def name(self, number: int) -> int:
+        return bool(number) if number in self.names else number
+
+    def describe(self, number: int) -> str:
+        return super().describe(number).lower()
+
+    def read(self, value: object) -> int:
+        return int(value) if isinstance(value, bool) else super().read(value)
+
+
+class Names(Number):
+    """An enum that lets other numbers through, as the runtime does. Upstream's names are ours behind `prefix`."""
+
+    def __init__(self, names: Mapping[int, str], prefix: str = "") -> None:
+        self.names = names
+        self._prefix = prefix
+        self.accepts = f"{', '.join(names.values())} or a number"
+
+    def name(self, number: int) -> int | str:
+        return self.names.get(number, number)
+
+    def read(self, value: object) -> int:
+        if isinstance(value, str):
+            wanted = _folded(value).removeprefix(_folded(self._prefix))
+            for number, name in self.names.items():
+                if _folded(name) == wanted:
+                    return number
+        return super().read(value)
+
+
+def _folded(name: str) -> str:
+    return name.strip().lower().replace("_", "").replace("-", "")
+
+
+NUMBER, HEX, FLAG = Number(), Hex(), Flag()
+
+
+def within(number: int, bounds: range) -> int:
+    if not bounds.start <= number < bounds.stop:
+        raise BadValueError(f"expected {bounds.start} to {bounds.stop - 1}, found {number}")
+    return number

@@ -1,0 +1,97 @@
+"""One entry of a shape record."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Literal
+
+import construct as cs
+
+from .errors import BadValueError, RefusedError
+from .layout import Span, bounds_of, codec_for
+from .notation import within
+
+MAX_RANK = 8
+DTYPE_WORD, DIM = cs.Int32sl, cs.Int64sl
+ENTRY = cs.Struct("dtype" / DTYPE_WORD, "slots" / DIM[MAX_RANK])
+
+ENTRY_CODEC = codec_for(ENTRY)
+DTYPE_WORDS, DIMS = bounds_of(DTYPE_WORD), bounds_of(DIM)
+DTYPE_SIZE, DIM_SIZE = DTYPE_WORD.sizeof(), DIM.sizeof()
+
+END = DIMS.start  # the marker after the last dim
+SPACES = 0x2020202020202020  # aclnn starts from a buffer full of spaces
+UNKNOWN_DIM, UNKNOWN_RANK, DUMMY_SHAPE = -1, (-2,), (-3,)
+ZERO_SLOTS, SPACE_SLOTS = (0,) * MAX_RANK, (SPACES,) * MAX_RANK
+ABSENT_DTYPE = SPACES >> 32
+
+Shape = tuple[int, ...]
+Side = Literal["input", "output"]
+SIDES: tuple[Side, Side] = ("input", "output")
+
+
+class Tensor(tuple[int, ...]):
+    """A dtype word and eight slots for dims, as the tuple (offset, dtype, slots...)."""
+
+    __slots__ = ()
+    size = ENTRY_CODEC.size
+
+    @property
+    def offset(self) -> int:
+        return self[0]
+
+    @property
+    def dtype(self) -> int:
+        """The stored word. A `Numbering` names it."""
+        return self[1]
+
+    @property
+    def slots(self) -> Shape:
+        return self[2:]
+
+    @property
+    def shape(self) -> Shape:
+        """The dims before the end marker. Rank 8 has no marker."""
+        return self[2 : self.index(END)] if END in self else self[2:]
+
+    @property
+    def dead_slots(self) -> Shape:
+        """The slots after the end marker, which nothing reads and no update clears."""
+        return self.slots[len(self.shape) + 1 :]
+
+    @property
+    def is_absent(self) -> bool:
+        """Whether this is the entry that aclnn leaves untouched for a null tensor."""
+        return self.slots == SPACE_SLOTS
+
+    @property
+    def is_unknown(self) -> bool:
+        """Whether a dim, or the rank, is left open until run time."""
+        return any(dim < 0 for dim in self.shape)
+
+    def slot_span(self, first: int, count: int = 1) -> Span:
+        return Span(self.offset + DTYPE_SIZE + first * DIM_SIZE, count * DIM_SIZE)
+
+    def __repr__(self) -> str:
+        return f"Tensor(offset={self.offset}, dtype={self.dtype}, shape={self.shape})"
+
+
+def encode_tensor(dtype: int, shape: Sequence[int], over: Shape = ZERO_SLOTS) -> bytes:
+    """An entry as the runtime writes one: the dims and one end marker, on top of the slots `over`."""
+    if len(shape) > MAX_RANK:
+        raise RefusedError(f"a shape holds at most {MAX_RANK} dims, and this one has {len(shape)}")
+    if END in shape:
+        raise BadValueError(f"{END} is the end marker, and cannot be a dim")
+    slots = [*(within(dim, DIMS) for dim in shape), END, *over[len(shape) + 1 :]]
+    return ENTRY_CODEC.pack(within(dtype, DTYPE_WORDS), *slots[:MAX_RANK])
+
+
+def byte_size(shape: Shape, bits: int) -> int | None:
+    """The size of a tensor's data as GE computes it, or None if it is unknown or overflows an int64."""
+    for dim in shape:
+        if dim <= 0:  # the first such dim decides, so [0, -1] is empty and [-1, 0] is unknown
+            return 0 if dim == 0 else None
+    elements = math.prod(shape)
+    size = (elements * bits + 7) // 8
+    return size if max(elements, size) < DIMS.stop else None
