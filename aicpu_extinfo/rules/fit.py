@@ -1,0 +1,131 @@
+"""Rules on whether a blob fits its op."""
+
+from collections.abc import Iterator
+
+from ..layout import Span
+from ..records import SHAPE_RECORDS, SHAPE_TYPES, ShapeRecord, ShapeType
+from ..runtimes import DEVICE, GE_2020, HOSTS, RUNTIMES
+from ..words import count
+from .scope import Scope
+from .table import Hit, Logged, rule
+
+_OTHER_SHAPE_TYPE = "the op has shape type {expected_type} but its blob says {found_type}"
+
+
+@rule(
+    ShapeType,
+    """The blob's shape type is not the op's.
+
+    The host compares it with the op's attribute `_unknown_shape_type`, which counts as 0 when it is absent. The device
+    ignores the value.
+
+    Set it with `extinfo patch --shape-type`, or correct the op's attribute.""",
+    HOSTS,
+    [
+        Logged("Node[{op}] parse ext shape type failed as need {expected_type} but {found_type}.", _OTHER_SHAPE_TYPE),
+        Logged("Node:{op} parse ext shape type failed as need:{expected_type} but got:{found_type}", _OTHER_SHAPE_TYPE),
+        Logged("Assert *type == unknown_type_ failed", "the op's shape type differs from its blob's"),
+    ],
+)
+def shape_type_mismatch(record: ShapeType, scope: Scope) -> Iterator[Hit]:
+    expected = scope.op.shape_type
+    if expected is not None and expected != record.value:
+        message = f"expected the op's shape type {SHAPE_TYPES.name(expected)}, found {SHAPE_TYPES.name(record.value)}"
+        yield Hit(ShapeType.value.span(record), message)
+
+
+def _count_lines(side: str) -> list[Logged]:
+    meaning = f"the op has {{count:{side}}} but its blob describes {{entries}}"
+    vague = f"the blob does not describe as many {side}s as the op has"
+    return [
+        Logged(
+            f"Node[{{op}}] parse ext {side} shape failed as infoLen must be "
+            f"{side}_num[{{count}}]*sizeof(ShapeAndType)[68] but {{length}}.",
+            meaning,
+        ),
+        Logged(f"{side}_num_ * sizeof(AicpuShapeAndType)", vague),
+        Logged(f"{side}Num_ * sizeof(AicpuShapeAndType)", vague),
+    ]
+
+
+@rule(
+    ShapeRecord,
+    """A shape record does not have one entry for each of the op's tensors.
+
+    The host checks every shape record, though `ge-2020` skips the outputs under DEPEND_COMPUTE. The device checks in
+    dynamic mode alone. An absent optional input counts only if the op has `optional_input_placeholder`.
+
+    Rebuild the blob for this op. If an input was folded into an attribute, use `extinfo patch --drop-input`.""",
+    RUNTIMES,
+    [
+        *_count_lines("input"),
+        *_count_lines("output"),
+        Logged(
+            "Node[{op}] parse ext shape failed as infoLen must be tensor_num[{count}]*sizeof(ShapeAndType)[68] "
+            "but {length}.",
+            "the op has {count:tensor} on one side but its blob describes {entries}",
+        ),
+        Logged(
+            "Node:{op} parse {record} failed as aicpu_ext_info->infoLen:{length} and need_len:{size}",
+            "the op needs {size:byte} of {record} but its blob has {length}",
+        ),
+        Logged(
+            "Node:{op} parse aicpu_ext_info {record} failed, aicpu_ext_info->infoLen:{length} need_len:{size}",
+            "the op needs {size:byte} of {record} but its blob has {length}",
+        ),
+    ],
+)
+def tensor_count(record: ShapeRecord, scope: Scope) -> Iterator[Hit]:
+    side = record.SIDE
+    expected = scope.op.tensor_count(side)
+    if expected is not None and expected != len(record.tensors):
+        spared_by = [] if scope.device_miscounts(side) else [DEVICE]
+        if scope.is_computed(side):
+            spared_by.append(GE_2020)
+        yield Hit(record, f"the op has {count(expected, side)} but its blob describes {len(record.tensors)}", spared_by)
+
+
+@rule(
+    Scope,
+    """The device would collect the wrong number of shapes.
+
+    The device starts in static mode. A shape_type record makes it dynamic, a bitmap sets the mode, and shape records
+    count only while it is dynamic. If it ends up dynamic, the shapes collected must match the op's tensors. So a shape
+    record that is missing, doubled or too early fails there, though the host takes it. Without the op's counts, one
+    that comes too early is a warning.
+
+    Keep one shape record for each side, after shape_type and bitmap.""",
+    [DEVICE],
+    [
+        Logged(
+            "Input shape_and_type size error, input size[{inputs}], input shape_and_type size[{input_entries}], "
+            "output size[{outputs}], output shape_and_type size[{output_entries}].",
+            "the op has {inputs:input} and {outputs:output} but the device collected {input_entries} and "
+            "{output_entries} from its blob",
+        )
+    ],
+)
+def device_shape_count(scope: Scope, _: Scope) -> Iterator[Hit]:
+    if not scope.is_dynamic or scope.blob.overrun:
+        return
+    for side, declared in SHAPE_RECORDS.items():
+        expected = scope.op.tensor_count(side)
+        if expected is None:
+            for record in scope.skipped.values():
+                if record.type == declared.TYPE and record.length:
+                    yield Hit(record, f"the device skips {record.kind}, as it is not yet in dynamic mode", [DEVICE])
+        elif scope.device_miscounts(side):
+            records = [record for record in scope.records if record.type == declared.TYPE]
+            if any(type(record) is declared and len(record.tensors) != expected for record in records):
+                continue  # tensor-count reports it
+            if any(type(record) is not declared and record.offset not in scope.skipped for record in records):
+                continue  # record-length reports it
+            if not records:
+                cause = "is missing"
+            else:
+                cause = "is repeated" if scope.collected(side) else "comes before the switch to dynamic mode"
+            yield Hit(
+                records[-1] if records else Span(scope.records[0].offset, 0),
+                f"the op has {count(expected, side)} but the device collects {scope.collected(side)}: "
+                f"{declared.KIND} {cause}",
+            )

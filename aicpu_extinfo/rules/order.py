@@ -1,0 +1,88 @@
+"""Rules on which records are there, and in what order. Every runtime lets these through."""
+
+from collections.abc import Iterator
+
+from ..layout import RECORD_TYPES, Span, kind_of
+from ..records import InputShape, OpName, OutputShape, ShapeType, UnknownRecord
+from ..words import count
+from .scope import Scope
+from .table import Hit, Logged, rule
+
+_ALWAYS_WRITTEN = frozenset({ShapeType.TYPE, InputShape.TYPE, OutputShape.TYPE})
+
+
+@rule(
+    Scope,
+    """A record that every producer writes is missing.
+
+    No parser asks for shape_type, input_shape or output_shape, but a later shape update then indexes an empty list.
+
+    Insert it with `extinfo patch --add`, or rebuild the blob.""",
+)
+def missing_record(scope: Scope, _: Scope) -> Iterator[Hit]:
+    if not scope.types >= _ALWAYS_WRITTEN and scope.records and not scope.blob.overrun:
+        for record_type in sorted(_ALWAYS_WRITTEN - scope.types):
+            yield Hit(Span(scope.records[0].offset, 0), f"expected one {kind_of(record_type)} record, found none")
+
+
+@rule(
+    Scope,
+    """A record occurs more than once.
+
+    Parsers disagree on which copy counts. The host updates the first shape record but the last session, and the device
+    takes the session id from the first copy and the kernel id from the last. The slices of an FFTS+ blob are fine.
+
+    Delete the extra copy with `extinfo patch --remove RECORD --occurrence N`.""",
+)
+def duplicate_record(scope: Scope, _: Scope) -> Iterator[Hit]:
+    if len(scope.types) < len(scope.records):
+        seen = set()
+        for record in scope.records:
+            if record.type in seen and record.type in RECORD_TYPES:
+                yield Hit(record, f"expected one {record.kind} record, found another")
+            seen.add(record.type)
+
+
+@rule(
+    UnknownRecord,
+    """A record's type is none of the known ones.
+
+    Every parser skips it. It may come from a newer release, or from a wrong length in the record before it.
+
+    If it is not meant to be there, delete it with `extinfo patch --remove NUMBER`.""",
+    logged=[
+        Logged(
+            "Unsupported scenario. Node[{op}], infoType={type}, infoLen={length}.",
+            "the om2 code generator does not support the blob's record of type {type}",
+        )
+    ],
+)
+def unknown_record(record: UnknownRecord, scope: Scope) -> Iterator[Hit]:
+    found = f"{record.type}, with {count(record.length, 'byte')}"
+    yield Hit(record, f"expected a record type from 0 to {max(RECORD_TYPES)}, found {found}")
+
+
+@rule(
+    OpName,
+    """The op name is not the first record.
+
+    When a TensorFlow kernel fails, the runtime prints the first record as the op's name, whatever its type.
+
+    Move it to the front: `extinfo patch --remove op_name --add op_name --op-name NAME`.""",
+)
+def op_name_not_first(record: OpName, scope: Scope) -> Iterator[Hit]:
+    if type(scope.records[0]) is not OpName:
+        yield Hit(record, f"expected op_name to be the first record, found {scope.records[0].kind} there")
+
+
+@rule(
+    Scope,
+    """A static bitmap is cancelled by the shape_type that follows it.
+
+    On the device, any shape_type record switches to dynamic mode, and the later record wins.
+
+    Put the bitmap after shape_type: `extinfo patch --remove bitmap --add bitmap --static`.""",
+)
+def static_bit_cancelled(scope: Scope, _: Scope) -> Iterator[Hit]:
+    if scope.cancelled_bitmap:
+        yield Hit(scope.cancelled_bitmap, "the bitmap says static, but a later shape_type makes the device dynamic")

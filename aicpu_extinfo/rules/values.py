@@ -1,0 +1,183 @@
+"""Rules on the values inside records. No parser checks these, so the harm comes later."""
+
+import math
+from collections.abc import Iterator
+
+from .. import dtypes
+from ..blob import first
+from ..layout import FixedRecord, Span
+from ..records import SHAPE_RECORDS, Bitmap, IndexRecord, OpName, ShapeRecord, TopicType
+from ..tensor import (
+    ABSENT_DTYPE,
+    DIMS,
+    DTYPE_SIZE,
+    DTYPE_WORDS,
+    DUMMY_SHAPE,
+    MAX_RANK,
+    SPACES,
+    UNKNOWN_DIM,
+    UNKNOWN_RANK,
+    byte_size,
+)
+from ..words import bracketed, count
+from .scope import Scope
+from .table import Hit, Logged, rule
+
+# MindSpore stores -1 for a type that it cannot map. With an absent input, GE's CPU engine lets the high half of an
+# end marker or of an unknown dim spill into an output's dtype word.
+_UNMAPPED, _SPILLED = -1, (DTYPE_WORDS.start, -1)
+_SURELY_SMALL = 1 << 56  # this many elements of the widest dtype still fit
+
+
+@rule(
+    Scope,
+    """A shape seems to lack its end marker.
+
+    Without INT64_MIN after the last dim, the padding reads as dims, and the tensor has rank 8. Reported when the last
+    two slots are zero, or the last holds spaces. Outputs under DEPEND_COMPUTE are blank by design.
+
+    Write the shape again with `extinfo patch --shape`.""",
+)
+def missing_end_marker(scope: Scope, _: Scope) -> Iterator[Hit]:
+    for side, position, tensor, shape in scope.shapes:
+        if len(shape) == MAX_RANK and (shape[-2:] == (0, 0) or shape[-1] == SPACES):
+            yield Hit(tensor, f"{side} {position}: expected an end marker, found the 8 dims {bracketed(shape)}")
+
+
+@rule(
+    Scope,
+    """A dim is negative, and is none of the special values.
+
+    -1 is an unknown dim. -2 (unknown rank) and -3 (dummy shape) mean something only as the whole shape.
+
+    Write the shape again with `extinfo patch --shape`.""",
+)
+def invalid_dim(scope: Scope, _: Scope) -> Iterator[Hit]:
+    for side, position, tensor, shape in scope.shapes:
+        if shape and min(shape) < UNKNOWN_DIM and shape not in (UNKNOWN_RANK, DUMMY_SHAPE):
+            message = f"{side} {position}: expected dims of -1 or more, or just [-2], found {bracketed(shape)}"
+            yield Hit(tensor.slot_span(shape.index(min(shape))), message)
+
+
+@rule(
+    Scope,
+    """A tensor's element count, or its size in bytes, overflows an int64.
+
+    GE cannot size such a tensor. The dims are usually uninitialised memory.
+
+    Write the shape again with `extinfo patch --shape`.""",
+)
+def size_overflow(scope: Scope, _: Scope) -> Iterator[Hit]:
+    for side, position, tensor, shape in scope.shapes:
+        if math.prod(shape) > _SURELY_SMALL and min(shape) > 0:
+            dtype = scope.numbering.dtypes.get(tensor.dtype)
+            if byte_size(shape, (dtype and dtype.bits) or 1) is None:
+                message = f"{side} {position}: expected a size up to {DIMS.stop - 1}, found {bracketed(shape)}"
+                yield Hit(tensor, message + ", which overflows")
+
+
+@rule(
+    ShapeRecord,
+    """A dtype word is not in the blob's numbering.
+
+    The three numberings agree only on int32, uint8 and int64, so the word may come from another one. What producers
+    leave there for an absent tensor or an unmapped type is not reported.
+
+    Set it with `extinfo patch --dtype`, or name the numbering with `--dtypes`.""",
+)
+def unknown_dtype(record: ShapeRecord, scope: Scope) -> Iterator[Hit]:
+    numbering = scope.numbering
+    for position, tensor in enumerate(record.tensors):
+        word = tensor.dtype
+        if word == 0 or word in numbering.dtypes or numbering is dtypes.NONE:
+            continue
+        may_be_ge_cpu = numbering in (dtypes.GE_UNFILLED, dtypes.MINDSPORE)
+        if not (
+            (word == ABSENT_DTYPE and tensor.is_absent)
+            or (word == _UNMAPPED and numbering is dtypes.MINDSPORE)
+            or (word in _SPILLED and may_be_ge_cpu and record.SIDE == "output")
+        ):
+            message = f"{record.SIDE} {position}: expected a dtype of the {numbering.name} numbering, found {word}"
+            yield Hit(Span(tensor.offset, DTYPE_SIZE), message)
+
+
+@rule(
+    IndexRecord,
+    """An index list names a tensor that the op does not have.
+
+    The device does not check it while parsing. A bad input index has no effect, and a bad output index fails after
+    the kernel has run.
+
+    Mend the list through `extinfo parse --format json` and `extinfo build`.""",
+)
+def index_out_of_range(record: IndexRecord, scope: Scope) -> Iterator[Hit]:
+    tensors = scope.op.tensor_count(record.SIDE)
+    if tensors is None and (shapes := first(scope.records, SHAPE_RECORDS[record.SIDE])):
+        tensors = len(shapes.tensors)
+    if tensors is not None and (beyond := [index for index in record.indices if index >= tensors]):
+        yield Hit(record, f"expected indices into {count(tensors, record.SIDE)}, found {bracketed(beyond[:8])}")
+
+
+@rule(
+    FixedRecord,
+    """An enum or a flag has a value that no header defines.
+
+    Parsers take it, but what the kernel then does is undefined. A shape type of 0 is what GE assumes for an op
+    without the attribute, and no producer writes it.
+
+    Set the field with `extinfo patch`.""",
+)
+def unknown_value(record: FixedRecord, scope: Scope) -> Iterator[Hit]:
+    for field in record.ENUMS:
+        value = record[field.position]
+        if value not in field.notation.names:
+            expected = ", ".join(field.notation.names.values())
+            yield Hit(field.span(record), f"{record.kind} {field.name}: expected one of {expected}, found {value}")
+
+
+@rule(
+    TopicType,
+    """The topic type is in the form of 2021.
+
+    Then the whole word was the placement, 0 to 3. Now the placement is in bits 4 and 5, so today's runtimes read
+    1, 2 and 3 as device_only, without a word.
+
+    Write it anew: `extinfo patch --remove topic_type --add topic_type --placement P`.""",
+    logged=[
+        Logged(
+            f"Node[{{op}}] parse ext {name} type failed as need 0 1 2 3 but {{value}}.",
+            "a runtime of 2021 was given the topic type {value}, which is in today's form",
+        )
+        for name in ("shape", "topic")
+    ],
+)
+def old_topic_type(record: TopicType, scope: Scope) -> Iterator[Hit]:
+    if placement := record.placement_in_2021:
+        message = f"expected a placement in bits 4 and 5, found {record.value}: {placement} in 2021, device_only today"
+        yield Hit(TopicType.value.span(record), message)
+
+
+@rule(
+    (Bitmap, TopicType),
+    """The bitmap or the topic type has bits set that nothing reads or writes.
+
+    They may come from a newer release, or from uninitialised memory.
+
+    Clear `other_bits` through `extinfo parse --format json` and `extinfo build`.""",
+)
+def unused_bits(record: Bitmap | TopicType, scope: Scope) -> Iterator[Hit]:
+    if record.other_bits and not (isinstance(record, TopicType) and record.placement_in_2021):
+        yield Hit(record, f"{record.kind}: expected the unused bits to be 0, found {record.other_bits:#x}")
+
+
+@rule(
+    OpName,
+    """The op name holds a NUL byte.
+
+    The record's length ends the name. A C terminator becomes part of it, and cuts the runtime's failure line short.
+
+    Write the name again with `extinfo patch --op-name`.""",
+)
+def nul_in_op_name(record: OpName, scope: Scope) -> Iterator[Hit]:
+    if b"\0" in record.name:
+        yield Hit(record, f"expected a name without NUL, found one at position {record.name.index(0)}")
