@@ -1,0 +1,1 @@
+"""The `extinfo` command: read the input, call the library, show the answer."""

@@ -1,0 +1,27 @@
+"""The process around the command."""
+
+import gc
+import os
+import signal
+import sys
+
+
+def main() -> None:
+    # Importing is most of a short run, and collecting garbage meanwhile, or at exit, finds none.
+    gc.disable()
+    from .app import extinfo
+
+    gc.freeze()
+    gc.set_threshold(100_000)
+    gc.enable()
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that temporary files are removed
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # closed by the caller
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    # Buffered even under PYTHONUNBUFFERED, where a short write to a full disk would go unnoticed.
+    sys.stdout = open(os.dup(sys.stdout.fileno()), "w", encoding=sys.stdout.encoding, errors="backslashreplace")  # noqa: SIM115
+    extinfo(prog_name="extinfo")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,136 @@
+"""The flags that commands share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from aicpu_extinfo import ExtInfoError
+from aicpu_extinfo.layout import Field
+from aicpu_extinfo.notation import NUMBER, within
+from aicpu_extinfo.producers import DTYPE_CHOICES
+from aicpu_extinfo.runtimes import CURRENT, RUNTIMES
+
+from .sources import STDIN, Reading
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
+Callback = Callable[..., Any]
+Decorator = Callable[[Callback], Callback]
+
+FLAG_ORDER = "extinfo.flag_order"
+_OUTPUT_IS_A_TENSOR = "--output means an output tensor; a destination is named with -o"
+
+
+class Command(click.Command):
+    """Remembers the order of its flags, and refuses one that is given twice, where click would keep the last."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            order = self.make_parser(ctx).parse_args(list(args))[2]
+        except click.NoSuchOption as error:
+            if error.option_name != "--output":
+                raise
+            where = "" if any("-o" in param.opts for param in self.params) else " where a command writes a file"
+            raise click.UsageError(_OUTPUT_IS_A_TENSOR + where, ctx) from None
+        seen = set()
+        for param in order:
+            if param in seen and not param.multiple and not ctx.resilient_parsing:
+                raise click.UsageError(f"{'/'.join(param.opts + param.secondary_opts)} is given more than once", ctx)
+            seen.add(param)
+        ctx.meta[FLAG_ORDER] = [param.name for param in order]
+        return super().parse_args(ctx, args)
+
+
+class Value(click.ParamType):  # type: ignore[type-arg]
+    """A flag's value, read by the library."""
+
+    def __init__(self, name: str, read: Callable[[str], object], completions: Iterable[str] = ()) -> None:
+        self.name, self._read, self._completions = name, read, completions
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return self._read(value)
+        except ExtInfoError as error:
+            self.fail(str(error), param, ctx)
+
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[CompletionItem]:
+        from click.shell_completion import CompletionItem
+
+        return [CompletionItem(name) for name in self._completions if name.startswith(incomplete)]
+
+
+def field_value(name: str, field: Field) -> Value:
+    return Value(name, field.read, field.notation.names.values())
+
+
+def read_index(text: str) -> int:
+    return within(NUMBER.read(text), range(2**32))
+
+
+def _read_output_index(text: str) -> int:
+    if not text.strip().lstrip("+-")[:1].isdigit() or "." in text:
+        raise ExtInfoError(f"expected an index, found {text!r}: {_OUTPUT_IS_A_TENSOR}")
+    return read_index(text)
+
+
+INDEX, OUTPUT_INDEX = Value("N", read_index), Value("N", _read_output_index)
+PATH = click.Path(readable=False, allow_dash=True)  # for shell completion: opening a file is what checks it
+
+
+def choice(*names: str) -> click.Choice[str]:
+    return click.Choice(names, case_sensitive=False)
+
+
+def stacked(*decorators: Decorator) -> Decorator:
+    def decorate(callback: Callback) -> Callback:
+        for decorator in reversed(decorators):
+            callback = decorator(callback)
+        return callback
+
+    return decorate
+
+
+def format_option(*names: str) -> Decorator:
+    return click.option("--format", "style", type=choice(*names), default=names[0], help=f"Default: {names[0]}.")
+
+
+def out_option(metavar: str, help: str, **settings: Any) -> Decorator:
+    return click.option("-o", "--out-file", "out", type=PATH, metavar=metavar, help=help, **settings)
+
+
+file_argument = click.argument("path", metavar="[FILE]", type=PATH, default=STDIN)
+occurrence_option = click.option("--occurrence", type=INDEX, help="Which copy of a repeated record, from 0.")
+from_option = click.option(
+    "--from", "text_form", type=choice("hex", "base64", "escaped"), help="Read a blob that is written as text."
+)
+dtypes_option = click.option(
+    "--dtypes", type=choice(*DTYPE_CHOICES), default="auto", help="The dtype numbering. Default: the producer's."
+)
+selector_options = stacked(
+    click.option("--op", metavar="PATTERN", help="In a model: an op's name or type, or a glob."),
+    click.option("--task", metavar="[SUBMODEL:]N", help="In a model: a task's position."),
+)
+runtime_option = click.option(
+    "--runtime",
+    "runtimes",
+    type=choice(*RUNTIMES),
+    multiple=True,
+    default=CURRENT,
+    help=f"Whose verdict counts; repeatable. Default: {' and '.join(CURRENT)}.",
+)
+
+
+def reading_options(callback: Callback) -> Callback:
+    """Gives the command one argument, `reading`, for the flags that say how to read its input."""
+
+    @stacked(from_option, dtypes_option, selector_options)
+    @wraps(callback)
+    def with_reading(**arguments: Any) -> Any:
+        return callback(reading=Reading(*map(arguments.pop, Reading._fields)), **arguments)
+
+    return with_reading

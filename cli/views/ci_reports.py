@@ -1,0 +1,105 @@
+"""The results of `validate` in the formats that CI systems read."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from urllib.parse import quote
+from xml.etree import ElementTree
+
+from aicpu_extinfo import RULES, Finding
+
+from ..checking import Result
+from ..terminal import Pen, printable
+from .findings import finding_line
+from .jsontext import json_lines
+
+_SARIF_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+_GITHUB_DATA = str.maketrans({character: f"%{ord(character):02X}" for character in "%\r\n"})
+_GITHUB_PROPERTY = str.maketrans({character: f"%{ord(character):02X}" for character in "%\r\n:,"})
+
+
+def _sentence(result: Result, finding: Finding) -> str:
+    op = f"{result.op_name}: " if result.task and result.op_name else ""
+    return f"{op}offset {finding.offset}: {finding.message}"
+
+
+def github_report(pen: Pen, results: Iterable[Result]) -> Iterator[str]:
+    def command(level: str, result: Result, title: str, text: str) -> str:
+        file = printable(result.source.translate(_GITHUB_PROPERTY))
+        return f"::{level} file={file},title={title}::{printable(text.translate(_GITHUB_DATA))}"
+
+    for result in results:
+        if result.problem:
+            yield command("error", result, "not checked", result.problem)
+        for finding in result.findings:
+            yield command(finding.severity, result, finding.rule, _sentence(result, finding))
+
+
+def junit_report(pen: Pen, results: Iterable[Result]) -> Iterator[str]:
+    suite = ElementTree.Element("testsuite", name="extinfo")
+    for result in results:
+        case = ElementTree.SubElement(suite, "testcase", classname="extinfo", name=printable(result.title))
+        lines = "\n".join(finding_line(Pen(), finding, result.title) for finding in result.findings)
+        if result.problem:
+            ElementTree.SubElement(case, "error", type="not-checked", message=printable(result.problem))
+        elif result.code:
+            worst = min(result.findings, key=lambda finding: finding.severity != "error")
+            ElementTree.SubElement(case, "failure", type=worst.rule, message=printable(worst.message)).text = lines
+        elif lines:
+            ElementTree.SubElement(case, "system-out").text = lines
+    totals = {"tests": "testcase", "failures": "*/failure", "errors": "*/error"}
+    suites = ElementTree.Element("testsuites", {name: str(len(suite.findall(path))) for name, path in totals.items()})
+    suite.attrib |= suites.attrib | {"skipped": "0"}
+    suites.append(suite)
+    ElementTree.indent(suites)
+    yield '<?xml version="1.0" encoding="UTF-8"?>'
+    yield ElementTree.tostring(suites, encoding="us-ascii").decode()
+
+
+def sarif_report(pen: Pen, results: Iterable[Result]) -> Iterator[str]:
+    from importlib.metadata import version
+
+    rules = [
+        {
+            "id": rule.name,
+            "shortDescription": {"text": rule.summary},
+            "fullDescription": {"text": rule.explanation},
+            "help": {"text": rule.remedy},
+            "defaultConfiguration": {"level": "error" if rule.rejected_by else "warning"},
+        }
+        for rule in RULES.values()
+    ]
+    found: list[object] = []
+    problems = []
+    for result in results:
+        found += [_sarif_result(result, finding) for finding in result.findings]
+        if result.problem:
+            location = {"physicalLocation": _sarif_file(result)}
+            problems.append({"level": "error", "message": _sarif_text(result.problem), "locations": [location]})
+    run = {
+        "tool": {"driver": {"name": "extinfo", "version": version("aicpu-extinfo"), "rules": rules}},
+        "invocations": [{"executionSuccessful": not problems, "toolExecutionNotifications": problems}],
+        "results": found,
+    }
+    return json_lines({"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]})
+
+
+def _sarif_result(result: Result, finding: Finding) -> dict[str, object]:
+    region = {} if result.is_text else {"region": {"byteOffset": finding.offset, "byteLength": finding.size}}
+    return {
+        "ruleId": finding.rule,
+        "ruleIndex": list(RULES).index(finding.rule),
+        "level": finding.severity,
+        "message": _sarif_text(_sentence(result, finding)),
+        "locations": [{"physicalLocation": _sarif_file(result) | region}],
+    }
+
+
+def _sarif_text(text: str) -> dict[str, str]:
+    """SARIF reads {0} as a placeholder and [a](b) as a link."""
+    return {"text": printable(text).replace("{", "{{").replace("}", "}}").replace("](", "] (")}
+
+
+def _sarif_file(result: Result) -> dict[str, object]:
+    path = Path(result.source)
+    return {"artifactLocation": {"uri": path.as_uri() if path.is_absolute() else quote(os.fsencode(path.as_posix()))}}

@@ -1,0 +1,60 @@
+"""Tables. A terminal gets rich's, which wraps to fit; a pipe gets aligned lines that are never cut."""
+
+import sys
+from collections.abc import Collection, Iterator, Sequence
+
+import click
+
+from ..terminal import Pen
+
+_MAX_RICH_ROWS = 300  # rich takes about half a millisecond for a row
+_MAX_RICH_CELL = 4096
+_MAX_PADDING = 120  # so that one huge cell does not widen every row
+
+Row = Sequence[str]  # of cells that a pen has written
+
+
+def table_lines(pen: Pen, headers: Row, rows: Sequence[Row], right_aligned: Collection[str] = ()) -> Iterator[str]:
+    if (
+        pen.is_terminal
+        and len(rows) <= _MAX_RICH_ROWS
+        and all(len(cell) < _MAX_RICH_CELL for row in rows for cell in row)
+    ):
+        return _fitted(pen, headers, rows, right_aligned)
+    return _aligned([[pen(header, "title") for header in headers], *rows], [name in right_aligned for name in headers])
+
+
+def _width(cell: str) -> int:
+    if cell.isascii() and "\x1b" not in cell:
+        return len(cell)
+    from rich.cells import cell_len
+
+    return cell_len(click.unstyle(cell))
+
+
+def _aligned(rows: Sequence[Row], is_right_aligned: Sequence[bool]) -> Iterator[str]:
+    widths = [min(_MAX_PADDING, max(_width(row[at]) for row in rows)) for at in range(len(is_right_aligned) - 1)]
+    for row in rows:
+        cells = []
+        for cell, width, is_right in zip(row, widths, is_right_aligned, strict=False):
+            padding = " " * (width - _width(cell))
+            cells.append(padding + cell if is_right else cell + padding)
+        yield "  ".join([*cells, row[-1]]).rstrip(" ")
+
+
+def _fitted(pen: Pen, headers: Row, rows: Sequence[Row], right_aligned: Collection[str]) -> Iterator[str]:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    console = Console(file=sys.stdout, color_system="standard" if pen.has_colour else None)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, border_style="dim")
+    for header in headers:
+        is_number = header in right_aligned
+        table.add_column(Text(header), justify="right" if is_number else "left", overflow="fold", no_wrap=is_number)
+    for row in rows:
+        table.add_row(*map(Text.from_ansi, row))
+    with console.capture() as capture:
+        console.print(table)
+    return (line.rstrip(" ") for line in capture.get().splitlines())
