@@ -1,0 +1,200 @@
+"""The file around the protobufs: its header, its partition tables, and the files nested in it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import construct as cs
+
+from .. import magic
+from ..errors import UnreadableError
+from ..layout import Span
+from ..words import as_text, count
+from .schema import numbers
+from .wire import Source, follow
+
+HEADER = cs.Struct(
+    "magic" / cs.Bytes(4),
+    "header_size" / cs.Int32ul,
+    "version" / cs.Int32ul,
+    "signature" / cs.Bytes(64),
+    "length" / cs.Int32ul,
+    "is_encrypted" / cs.Int8ul,
+    cs.Padding(1),
+    "model_type" / cs.Int8ul,
+    cs.Padding(1),
+    "name" / cs.Bytes(32),
+    cs.Padding(40),
+    "model_count" / cs.Int32ul,  # from here on, version 1.0 holds other things, beginning with text
+    cs.Padding(24),
+    "wide_length" / cs.Int64ul,
+    cs.Padding(1),
+    "is_dynamic" / cs.Int8ul,
+    cs.Padding(62),
+)
+_HEADER_SIZE = HEADER.sizeof()
+
+
+class _Table(NamedTuple):
+    head: cs.Struct
+    entry: cs.Struct
+
+
+# The loader ignores stored offsets and adds up sizes, and so do we.
+_NARROW = _Table(cs.Struct("count" / cs.Int32ul), cs.Struct("type" / cs.Int32ul, cs.Padding(4), "size" / cs.Int32ul))
+_WIDE = _Table(
+    cs.Struct("count" / cs.Int32ul, cs.Padding(4)), cs.Struct("type" / cs.Int32ul, cs.Padding(12), "size" / cs.Int64ul)
+)
+
+_VERSION_2 = 0x20000000
+_FLOW, _LITE, _BUNDLE = 3, 4, 5
+_MODEL_DEF, _TASK_INFO, _FLOW_SUBMODEL, _BUNDLE_MEMBER = 0, 2, 7, 24
+_PREBUILT_TASKS = {9, 10, 11, 20, 21, 22, 23}
+_MOBILE_PLATFORM = b"3."  # the server's platform version is 1.11.z.0, and the mobile one 3.51.z.0
+
+MAX_PARTITIONS = 65_536
+MAX_NESTING = 4
+MAX_PROTOBUF_SIZE = 2**31 - 1
+
+
+class Submodel(NamedTuple):
+    graph: Span
+    tasks: Span | None
+    root_graph: Span  # of the same file: it holds the attribute dictionary
+    is_one_of_many: bool
+
+
+class Container:
+    """Walks a file's tables, and reads nothing else."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._partitions = 0
+        self.is_signed = False
+        self.external_files: list[str] = []
+        whole = Span(0, source.size)
+        self.name = as_text(self._header(whole).name.partition(b"\0")[0])
+        self.submodels = list(self._walk(whole, depth=0))
+
+    def _header(self, file: Span) -> Any:
+        head = self._source.read(file.offset, min(file.size, _HEADER_SIZE))
+        if head.startswith(magic.PICO):
+            raise _unsupported("a HiSilicon SVP model (magic PICO), which is another format altogether")
+        if head.startswith(magic.ZIP):
+            raise _unsupported("an om2 (ZIP) archive, whose tasks are compiled into a library: try `extinfo scan`")
+        if not magic.is_model(head):
+            raise UnreadableError("not a model, perhaps encrypted: it has no known magic", file.offset or None)
+        if len(head) < _HEADER_SIZE:
+            raise UnreadableError(f"the model is cut off in its {_HEADER_SIZE}-byte header", file.offset + file.size)
+        header = _parse_header(head)
+        if header.is_mobile:
+            raise _unsupported("a mobile (HiAI) model, which holds no AICPU tasks in a form that we read")
+        if header.is_encrypted:
+            raise _unsupported("an encrypted model")
+        if header.model_type == _LITE:
+            raise _unsupported("a lite (exeom) model, whose tasks are prebuilt images")
+        return header
+
+    def _walk(self, file: Span, depth: int) -> Iterator[Submodel]:
+        if depth > MAX_NESTING:
+            raise UnreadableError(f"models are nested more than {MAX_NESTING} deep", file.offset)
+        header = self._header(file)
+        self.is_signed |= any(header.signature)
+        _check_length(header, file)
+        table = _WIDE if header.wide_length or header.model_type in (_FLOW, _BUNDLE) else _NARROW
+        if header.model_type not in (_FLOW, _BUNDLE):
+            yield from self._compiled(header, table, file, depth)
+            return
+        for kind, span in self._table(table, file.offset + _HEADER_SIZE, file):
+            if (header.model_type, kind) == (_BUNDLE, _BUNDLE_MEMBER):
+                yield from self._walk(span, depth + 1)
+            elif (header.model_type, kind) == (_FLOW, _FLOW_SUBMODEL):
+                yield from self._flow_part(span, depth + 1)
+
+    def _compiled(self, header: Any, table: _Table, file: Span, depth: int) -> Iterator[Submodel]:
+        is_multi = header.model_count > 1 or header.is_dynamic == 1
+        offset, root = file.offset + _HEADER_SIZE, None
+        for _ in range(max(header.model_count, 1)):
+            partitions = self._table(table, offset, file)
+            by_type = dict(reversed(partitions))  # the first of a type wins
+            if _MODEL_DEF not in by_type:
+                if _PREBUILT_TASKS.intersection(by_type):
+                    raise _unsupported("a nano (exeom) model, whose tasks are prebuilt images")
+                raise UnreadableError("the model is damaged: this partition table has no MODEL_DEF", offset)
+            if len(partitions) == 1 and not is_multi and not depth:
+                raise _unsupported("an uncompiled graph, which has no tasks yet: compile it with atc")
+            graph, tasks = by_type[_MODEL_DEF], by_type.get(_TASK_INFO)
+            if max(graph.size, tasks.size if tasks else 0) > MAX_PROTOBUF_SIZE:
+                raise UnreadableError("the model is damaged: a protobuf partition is 2 GiB or more", offset)
+            root = root or graph
+            yield Submodel(graph, tasks, root, is_multi)
+            offset = sum(partitions[-1][1])
+        if is_multi and offset != sum(file):
+            raise UnreadableError(f"the model is damaged: {sum(file) - offset:,} bytes follow its last part", offset)
+
+    def _table(self, table: _Table, offset: int, file: Span) -> list[tuple[int, Span]]:
+        head_size, entry_size = table.head.sizeof(), table.entry.sizeof()
+        entries = table.head.parse(self._source.read(*_inside(file, offset, head_size, "a partition table"))).count
+        self._partitions += entries
+        if not entries or self._partitions > MAX_PARTITIONS:
+            message = f"expected 1 to {MAX_PARTITIONS:,} partitions in all, found a table of {entries:,}"
+            raise UnreadableError(f"the model is damaged: {message}", offset)
+        span = _inside(file, offset + head_size, entries * entry_size, f"a table of {count(entries, 'partition')}")
+        partitions = []
+        for entry in table.entry[entries].parse(self._source.read(*span)):
+            span = _inside(file, sum(span), entry.size, f"a partition of type {entry.type}")
+            partitions.append((entry.type, span))
+        return partitions
+
+    def _flow_part(self, part: Span, depth: int) -> Iterator[Submodel]:
+        """Found by seeking, not by decoding: the nested file holds weights."""
+        kind, model, path = (
+            follow(self._source, part, *numbers("FlowPart", name)) for name in ("type", "model", "path")
+        )
+        if model and self._start(model[-1]).startswith(magic.MODEL):
+            yield from self._walk(model[-1], depth)
+        elif path and not (kind and self._start(kind[-1]) == b"UDF"):
+            self.external_files.append(as_text(self._start(path[-1])))
+
+    def _start(self, span: Span) -> bytes:
+        return self._source.read(span.offset, min(span.size, 1024))
+
+
+def declared_size(head: bytes) -> int:
+    """The file size that a header states, for input that cannot be measured before it is read."""
+    return _stated_size(_parse_header(head.ljust(_HEADER_SIZE, b"\0"))) if head.startswith(magic.READABLE) else 0
+
+
+def _parse_header(head: bytes) -> Any:
+    header: Any = HEADER.parse(head)
+    header.is_mobile = False
+    if header.magic == magic.MODEL and header.version < _VERSION_2:
+        header.is_mobile = header.model_type or header.model_count.to_bytes(4, "little").startswith(_MOBILE_PLATFORM)
+        header.model_count = header.wide_length = header.is_dynamic = 0
+    return header
+
+
+def _stated_size(header: Any) -> int:
+    length: int = header.wide_length or header.length
+    return length if header.model_type == _BUNDLE else length + _HEADER_SIZE
+
+
+def _check_length(header: Any, file: Span) -> None:
+    stated = _stated_size(header)
+    if stated != file.size:
+        cause = "is cut off" if stated > file.size else "has trailing bytes, or a wrong length"
+        message = f"the model {cause}: its header says {stated:,} bytes, found {file.size:,}"
+        raise UnreadableError(message, file.offset + min(stated, file.size))
+
+
+def _inside(file: Span, offset: int, size: int, what: str) -> Span:
+    if offset + size > sum(file):
+        raise UnreadableError(
+            f"the model is damaged: {what} needs {size:,} bytes, found {sum(file) - offset:,}", offset
+        )
+    return Span(offset, size)
+
+
+def _unsupported(kind: str) -> UnreadableError:
+    return UnreadableError(f"this is {kind}")

@@ -1,0 +1,121 @@
+"""The few protobuf fields that we need. Text is declared as bytes, since nothing keeps names to UTF-8."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from google.protobuf import descriptor_pb2, message_factory
+from google.protobuf.message import DecodeError
+
+from ..errors import UnreadableError
+from ..layout import Span
+from .wire import Source, delimited_fields
+
+Message = Any  # the classes are made at run time
+
+# Tasks that hold no blob: their field in a task, and the op id's field in them.
+PLAIN_BODIES = dict.fromkeys([26, 32, 33, 36, 37, 38, 39, 41, 43, 48, 52], 1)
+PLAIN_BODIES |= {25: 8, 31: 6, 46: 4, 47: 2, 49: 4, 50: 2, 51: 2}
+
+# message: {field: (number, type)}; a type in brackets is repeated.
+_MESSAGES: dict[str, dict[str, tuple[int, str]]] = {
+    "TaskList": {"tasks": (10, "[Task]")},
+    "Task": {
+        "type": (2, "uint32"),
+        "kernel": (20, "Kernel"),
+        "tf_kernel": (21, "TfKernel"),
+        "handle_kernel": (40, "HandleKernel"),
+        "ffts": (42, "Ffts"),
+        "fusion": (53, "Fusion"),
+        **{f"body{number}": (number, f"Body{number}") for number in PLAIN_BODIES},
+    },
+    **{f"Body{number}": {"op_id": (op_id, "uint32")} for number, op_id in PLAIN_BODIES.items()},
+    "Context": {"kernel_type": (1, "uint32"), "op_id": (4, "uint32")},
+    "Kernel": {
+        "context": (1, "Context"),
+        "library": (16, "bytes"),
+        "name": (17, "bytes"),
+        "blob": (18, "bytes"),
+        "blob_size": (19, "uint32"),
+    },
+    "TfKernel": {"op_id": (4, "uint32"), "blob": (16, "bytes"), "blob_size": (17, "uint32")},
+    "HandleKernel": {"context": (1, "Context")},
+    "Ffts": {"op_id": (1, "uint32"), "contexts": (4, "[FftsContext]")},
+    "FftsContext": {"op_id": (1, "uint32"), "aicpu": (11, "FftsAicpu")},
+    "FftsAicpu": {"kernel_type": (8, "uint32"), "kernel": (20, "FftsKernel")},
+    "FftsKernel": {"library": (3, "bytes"), "name": (4, "bytes"), "blob": (5, "bytes"), "blob_size": (6, "uint32")},
+    "Fusion": {"op_id": (1, "uint32"), "parts": (4, "[FusionPart]")},
+    "FusionPart": {"task": (2, "FusionTask")},
+    "FusionTask": {"aicpu": (2, "FusionKernel")},
+    "FusionKernel": {"context": (1, "Context"), "library": (4, "bytes"), "name": (5, "bytes"), "blob": (6, "bytes")},
+    "Model": {"name": (1, "bytes"), "graphs": (7, "[Graph]"), "attrs": (11, "[Attr]")},
+    "Graph": {"ops": (6, "[Op]"), "attrs": (11, "[Attr]")},
+    "OpId": {"id": (21, "int64")},
+    "Op": {
+        "name": (1, "bytes"),
+        "type": (2, "bytes"),
+        "attrs": (10, "[Attr]"),
+        "inputs": (33, "[Tensor]"),
+        "outputs": (34, "[Tensor]"),
+    },
+    "Tensor": {"dtype": (2, "int64"), "shape": (3, "Shape"), "layout": (4, "bytes"), "attrs": (5, "[Attr]")},
+    "Shape": {"dims": (1, "[int64]")},
+    "Attr": {"key": (1, "bytes"), "value": (2, "Value")},
+    "Value": {
+        "list": (1, "List"),
+        "text": (2, "bytes"),
+        "number": (3, "int64"),
+        "flag": (5, "bool"),
+        "data": (7, "bytes"),
+    },
+    "List": {"texts": (2, "[bytes]"), "flags": (5, "[bool]")},
+    "FlowPart": {"type": (2, "bytes"), "model": (3, "bytes"), "path": (9, "bytes")},
+}
+_PACKAGE = "aicpu_extinfo"
+
+
+def _make_classes() -> dict[str, Any]:
+    field_type = descriptor_pb2.FieldDescriptorProto
+    file = descriptor_pb2.FileDescriptorProto(name=f"{_PACKAGE}.proto", package=_PACKAGE)
+    for message_name, fields in _MESSAGES.items():
+        message = file.message_type.add(name=message_name)
+        for name, (number, declared) in fields.items():
+            kind = declared.strip("[]")
+            label = field_type.LABEL_OPTIONAL if kind == declared else field_type.LABEL_REPEATED
+            field = message.field.add(name=name, number=number, label=label)
+            if kind in _MESSAGES:
+                field.type, field.type_name = field_type.TYPE_MESSAGE, f".{_PACKAGE}.{kind}"
+            else:
+                field.type = field_type.Type.Value(f"TYPE_{kind.upper()}")
+    # Of the ways to get classes from descriptors, this alone is in both 3.20 and the newest release.
+    classes = message_factory.GetMessages([file])
+    return {name: classes[f"{_PACKAGE}.{name}"] for name in _MESSAGES}
+
+
+_CLASSES = _make_classes()
+
+
+def numbers(message: str, path: str) -> list[int]:
+    """The field numbers along a dotted path of field names."""
+    found = []
+    for name in path.split("."):
+        number, declared = _MESSAGES[message][name]
+        found.append(number)
+        message = declared.strip("[]")
+    return found
+
+
+def decode(message: str, source: Source, span: Span) -> Message:
+    try:
+        return _CLASSES[message].FromString(source.read(*span))
+    except (DecodeError, RecursionError):
+        _raise_at_damage(message, source, span)
+        raise UnreadableError(f"the model is damaged: this {message} is not valid protobuf", span.offset) from None
+
+
+def _raise_at_damage(message: str, source: Source, span: Span) -> None:
+    """The library names no place, so walk the same fields until one does not hold."""
+    inner = {number: declared.strip("[]") for number, declared in _MESSAGES[message].values()}
+    for number, payload in delimited_fields(source, span):
+        if inner.get(number) in _MESSAGES:
+            _raise_at_damage(inner[number], source, payload)
