@@ -1,0 +1,249 @@
+"""Hypothesis strategies for blobs and their parts, derived from the record declarations.
+
+They reach the corners often (rank 0 and 8, no tensors, the largest ids, lengths that wrap), and shrink towards a
+blob with no tensors.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+from hypothesis import strategies as st
+
+from . import dtypes
+from .blob import Blob
+from .edits import TensorEdit, add_record, remove_record, set_field, set_tensors
+from .errors import BadValueError
+from .layout import HEADER_CODEC, HEADER_SIZE, RECORD_TYPES, Field, FixedRecord, OtherBits, Record, frame
+from .op import Op
+from .producers import PRODUCERS, Producer, producer_named
+from .records import (
+    DEPEND_COMPUTE,
+    RECORD_NUMBERS,
+    SHAPE_TYPES,
+    Bitmap,
+    IndexRecord,
+    InputIndex,
+    InputShape,
+    OpName,
+    OutputShape,
+    ShapeRecord,
+    ShapeType,
+    TopicType,
+    UpdateAddr,
+)
+from .tensor import DIMS, DTYPE_WORDS, END, ENTRY_CODEC, MAX_RANK, UNKNOWN_RANK, ZERO_SLOTS, Shape, encode_tensor
+
+__all__ = ["FAULTS", "Case", "any_blobs", "faulty_blobs", "records", "shapes", "sound_blobs", "tensors"]
+
+MAX_TENSORS = 3  # on each side
+
+
+class Case(NamedTuple):
+    """A blob and the op that it was made for. `rule` names the rule that it breaks, or is None if it is sound."""
+
+    data: bytes
+    inputs: int
+    outputs: int
+    shape_type: int
+    producer: str
+    rule: str | None = None
+
+    @property
+    def op(self) -> Op:
+        return Op(self.inputs, self.outputs, self.shape_type)
+
+
+def _integers(bounds: range) -> st.SearchStrategy[int]:
+    lowest, highest = bounds.start, bounds.stop - 1
+    return st.one_of(st.integers(lowest, highest), st.sampled_from([highest, lowest]))
+
+
+def _values(field: Field) -> st.SearchStrategy[int]:
+    """What a producer might store in a field."""
+    if isinstance(field, OtherBits):
+        return st.just(0)
+    return st.sampled_from(list(field.notation.names)) if field.notation.names else _integers(field.bounds)
+
+
+@cache
+def shapes() -> st.SearchStrategy[Shape]:
+    """Sound shapes of rank 0 to 8, with empty and unknown dims, and the unknown rank."""
+    # Choosing among whole sizes takes one draw for a dim, and their product cannot overflow.
+    dims = st.sampled_from([1, 2, 3, 4, 8, 16, 32, 100, -1])
+    ranks = st.sampled_from([0, 1, 2, MAX_RANK, *range(MAX_RANK + 1)])
+    of_rank = [st.tuples(*[dims] * rank) for rank in range(MAX_RANK + 1)]
+    unusual = st.sampled_from([(), UNKNOWN_RANK, (0,), (4, 0), (2**31 - 1,), (2**32, 2), (1,) * MAX_RANK])
+    return st.one_of(ranks.flatmap(of_rank.__getitem__), unusual)
+
+
+@cache
+def tensors(producer: str | None = None) -> st.SearchStrategy[bytes]:
+    """68-byte entries as `producer` writes them or, without one, with any values at all."""
+    if producer is None:
+        slots = st.one_of(st.integers(-3, 9), st.just(END), _integers(DIMS))
+        return st.builds(ENTRY_CODEC.pack, st.integers(0, 30) | _integers(DTYPE_WORDS), *[slots] * MAX_RANK)
+    maker = producer_named(producer)
+    words = [0] if maker.numbering is dtypes.GE_UNFILLED else list(maker.numbering.dtypes)
+    return st.tuples(st.sampled_from(words), shapes()).map(lambda drawn: encode_tensor(*drawn, maker.blank_slots))
+
+
+@cache
+def records(declared: type[Record] | None = None) -> st.SearchStrategy[bytes]:
+    """Well-formed records of one class, or of any known type, header included, with any values."""
+    if declared is None:
+        return st.one_of([records(each) for each in RECORD_TYPES.values()])
+    if issubclass(declared, FixedRecord):
+        return st.builds(declared.encode, **{word.name: _integers(word.bounds) for word in declared.WORDS})
+    if issubclass(declared, IndexRecord):
+        return st.lists(_integers(declared.BOUNDS), max_size=MAX_TENSORS).map(declared.encode)
+    is_shapes = issubclass(declared, ShapeRecord)
+    payloads = st.lists(tensors(), max_size=MAX_TENSORS).map(b"".join) if is_shapes else st.binary(max_size=24)
+    return payloads.map(lambda payload: frame(declared.TYPE, payload))
+
+
+_UNKNOWN_TYPES = st.sampled_from([max(RECORD_TYPES) + 1, 99, -1, RECORD_NUMBERS.start, RECORD_NUMBERS.stop - 1])
+
+
+@cache
+def any_blobs() -> st.SearchStrategy[bytes]:
+    """Records of any type, length and content, in any order, and sometimes a tail. Most are faulty or suspect."""
+    odd = st.builds(frame, st.sampled_from(list(RECORD_TYPES)) | _UNKNOWN_TYPES, st.binary(max_size=24))
+    body = st.lists(st.one_of(records(), odd), max_size=8).map(b"".join)
+    return st.builds(bytes.__add__, body, st.just(b"") | st.binary(max_size=16))
+
+
+_COUNTS = st.integers(0, MAX_TENSORS)
+_SHAPE_TYPES = st.sampled_from(list(SHAPE_TYPES.names))
+_NAMES = st.sampled_from(["a", "Cast", "model/block_1/TopK", "模型/去重", "odd, name (1).x", "n" * 300]).map(str.encode)
+
+
+@cache
+def _sound_fixed(declared: type[FixedRecord]) -> st.SearchStrategy[bytes]:
+    names = [field.name for field in declared.FIELDS]
+    return st.tuples(*map(_values, declared.FIELDS)).map(
+        lambda values: declared.encode(**dict(zip(names, values, strict=True)))
+    )
+
+
+def _sound_record(draw: st.DrawFn, declared: type[Record], producer: Producer, op: Op) -> bytes:
+    if declared is ShapeType:
+        return ShapeType.encode(value=op.shape_type)
+    if issubclass(declared, FixedRecord):
+        return draw(_sound_fixed(declared))
+    if issubclass(declared, ShapeRecord):
+        entries = [draw(tensors(producer.name)) for _ in range(op.tensor_count(declared.SIDE) or 0)]
+        if producer.is_compiler and declared is OutputShape and op.shape_type == DEPEND_COMPUTE:
+            entries = [encode_tensor(ENTRY_CODEC.unpack(entry)[0], ZERO_SLOTS) for entry in entries]
+        return frame(declared.TYPE, b"".join(entries))
+    if issubclass(declared, IndexRecord):
+        tensor_count = op.tensor_count(declared.SIDE)
+        return declared.encode(range(draw(st.integers(0, tensor_count - 1)), tensor_count)) if tensor_count else b""
+    return frame(declared.TYPE, draw(_NAMES))
+
+
+@st.composite
+def _sound_blobs(draw: st.DrawFn, producers: st.SearchStrategy[Producer], least: int, may_slice: bool) -> Case:
+    producer = draw(producers)
+    inputs, outputs, shape_type = max(least, draw(_COUNTS)), max(least, draw(_COUNTS)), draw(_SHAPE_TYPES)
+    op = Op(inputs, outputs, shape_type)
+    types = [each for each in producer.order if each not in producer.optional or draw(st.booleans())]
+    data = b"".join(_sound_record(draw, RECORD_TYPES[each], producer, op) for each in types)
+    slices = draw(st.sampled_from([1, 1, 1, 2, 3])) if producer.is_compiler and may_slice else 1
+    return Case(data * slices, inputs, outputs, shape_type, producer.name)
+
+
+def _producers(name: str | None) -> st.SearchStrategy[Producer]:
+    return st.sampled_from(list(PRODUCERS.values())) if name is None else st.just(producer_named(name))
+
+
+def sound_blobs(producer: str | None = None) -> st.SearchStrategy[Case]:
+    """Blobs as one producer, or any, writes them. None gets a finding for its op under any runtime."""
+    return _sound_blobs(_producers(producer), 0, True)
+
+
+def _without(blob: Blob, declared: type[Record]) -> Blob:
+    return remove_record(blob, declared.TYPE) if blob.find(declared) else blob
+
+
+def _with(blob: Blob, declared: type[Record]) -> Blob:
+    return blob if blob.find(declared) else add_record(blob, declared.TYPE)
+
+
+def _reshaped(*shapes: Shape) -> Callable[[st.DrawFn, Blob], Blob]:
+    return lambda draw, blob: set_tensors(blob, [TensorEdit("input", 0, draw(st.sampled_from(shapes)))])
+
+
+def _appended(tails: st.SearchStrategy[bytes]) -> Callable[[st.DrawFn, Blob], bytes]:
+    return lambda draw, blob: blob.to_bytes() + draw(tails)
+
+
+def _overrun(draw: st.DrawFn, blob: Blob) -> bytes:
+    record = draw(st.sampled_from([record for record in blob.records if record.length]))
+    if draw(st.booleans()):
+        return blob.to_bytes()[: record.offset + HEADER_SIZE + draw(st.integers(0, record.length - 1))]
+    length = draw(st.sampled_from([len(blob), 2**32 - HEADER_SIZE, 2**32 - 1, 2**31, 68 * 2**25]))
+    header = HEADER_CODEC.pack(draw(st.sampled_from([record.type, OpName.TYPE])), length)
+    return blob.spliced([(record, header + blob.bytes_at(record)[HEADER_SIZE:])]).to_bytes()
+
+
+def _wrong_length(draw: st.DrawFn, blob: Blob) -> Blob:
+    record = draw(st.sampled_from([record for record in blob.records if not isinstance(record, OpName)]))
+    length = record.length + draw(st.sampled_from([1, -1, 7, -3]))
+    return blob.spliced([(record, frame(record.type, (blob.bytes_at(record)[HEADER_SIZE:] + bytes(7))[:length]))])
+
+
+def _wrong_count(draw: st.DrawFn, blob: Blob) -> Blob:
+    record = draw(st.sampled_from([record for record in blob.records if isinstance(record, ShapeRecord)]))
+    entries = [blob.bytes_at(tensor) for tensor in record.tensors]
+    return blob.spliced([(record, frame(record.type, b"".join(draw(st.sampled_from([entries[1:], entries * 2])))))])
+
+
+def _repeated(draw: st.DrawFn, blob: Blob) -> bytes:
+    return blob.to_bytes() + blob.bytes_at(draw(st.sampled_from(blob.records)))
+
+
+# How to break each rule on a sound blob that has a tensor on each side.
+_BREAKERS: dict[str, Callable[[st.DrawFn, Blob], Blob | bytes]] = {
+    "empty-blob": lambda draw, blob: b"",
+    "payload-overrun": _overrun,
+    "stray-bytes": _appended(st.binary(min_size=1, max_size=HEADER_SIZE - 1)),
+    "zero-padding": _appended(st.integers(HEADER_SIZE, 64).map(bytes)),
+    "record-length": _wrong_length,
+    "shape-type-mismatch": lambda draw, blob: set_field(blob, ShapeType.value, (blob.shape_type or 0) % 4 + 1),
+    "tensor-count": _wrong_count,
+    "device-shape-count": lambda draw, blob: _without(_without(blob, Bitmap), InputShape),
+    "missing-record": lambda draw, blob: _without(blob, ShapeType),
+    "duplicate-record": _repeated,
+    "unknown-record": _appended(st.builds(frame, _UNKNOWN_TYPES, st.binary(max_size=16))),
+    "op-name-not-first": lambda draw, blob: _without(blob, OpName).to_bytes() + frame(OpName.TYPE, draw(_NAMES)),
+    "static-bit-cancelled": lambda draw, blob: Bitmap.encode(static=1) + _without(blob, Bitmap).to_bytes(),
+    "missing-end-marker": _reshaped(ZERO_SLOTS, (4, 8, *ZERO_SLOTS[2:])),
+    "invalid-dim": _reshaped((-4,), (4, -2), (END + 1,)),
+    "size-overflow": _reshaped((2**32, 2**32), (DIMS.stop - 1, 2)),
+    "unknown-dtype": lambda draw, blob: set_tensors(blob, [TensorEdit("input", 0, dtype=draw(st.integers(200, 999)))]),
+    "index-out-of-range": _appended(st.sampled_from([MAX_TENSORS, 2**32 - 1]).map(lambda at: InputIndex.encode([at]))),
+    "unknown-value": lambda draw, blob: set_field(_with(blob, UpdateAddr), UpdateAddr.value, draw(st.integers(4, 99))),
+    "old-topic-type": lambda draw, blob: set_field(_with(blob, TopicType), TopicType.value, draw(st.integers(1, 3))),
+    "unused-bits": lambda draw, blob: set_field(_with(blob, Bitmap), Bitmap.other_bits, 1 << draw(st.integers(1, 63))),
+    "nul-in-op-name": lambda draw, blob: frame(OpName.TYPE, draw(_NAMES) + b"\0") + _without(blob, OpName).to_bytes(),
+}
+FAULTS = tuple(_BREAKERS)
+"""The rules that `faulty_blobs` can break: those that need nothing but a blob and its op."""
+
+
+@st.composite
+def _faulty_blobs(draw: st.DrawFn, rules: st.SearchStrategy[str], sound: st.SearchStrategy[Case]) -> Case:
+    rule, case = draw(rules), draw(sound)
+    broken = _BREAKERS[rule](draw, Blob(case.data))
+    return case._replace(data=broken if isinstance(broken, bytes) else broken.to_bytes(), rule=rule)
+
+
+def faulty_blobs(rule: str | None = None, producer: str | None = None) -> st.SearchStrategy[Case]:
+    """Blobs that break `rule`, or any of `FAULTS`, for their op. They may break other rules too."""
+    if rule is not None and rule not in FAULTS:
+        raise BadValueError(f"expected one of the rules {', '.join(FAULTS)}, found {rule!r}")
+    rules = st.sampled_from(FAULTS) if rule is None else st.just(rule)
+    return _faulty_blobs(rules, _sound_blobs(_producers(producer), 1, False))
