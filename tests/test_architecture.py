@@ -1,0 +1,85 @@
+"""The layering, what each command loads, and how much it takes to add a record type or a rule."""
+
+import ast
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from .conftest import FIXTURES, ROOT
+
+LIBRARY = ROOT / "aicpu_extinfo"
+BESIDE_THE_CORE = {"om", "logs", "scanning", "window", "fuzzing", "strategies"}
+
+
+def imported_by(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for name in (getattr(node, "module", None) or "", *(alias.name for alias in node.names)):
+                yield from name.split(".")
+
+
+@pytest.mark.parametrize("path", sorted(LIBRARY.rglob("*.py")), ids=lambda path: path.relative_to(LIBRARY).as_posix())
+def test_layering(path):
+    forbidden = {"click", "rich", "aicpu_extinfo_cli"}
+    if path.relative_to(LIBRARY).parts[0].removesuffix(".py") not in BESIDE_THE_CORE:
+        forbidden |= BESIDE_THE_CORE | {"google", "hypothesis"}
+    assert not forbidden.intersection(imported_by(path))
+
+
+@pytest.mark.parametrize("line", ["validate", "patch --static", "shape --input 0", "parse", "parse --format json"])
+def test_a_piped_command_on_a_blob_loads_no_heavy_library(line):
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-m",
+        "aicpu_extinfo_cli",
+        *line.split(),
+        FIXTURES / "sound/aclnn.bin",
+    ]
+    loaded = {
+        row.rpartition("|")[2].strip()
+        for row in subprocess.run(command, capture_output=True, check=True).stderr.decode().splitlines()
+    }
+    assert loaded & {"construct", "rich", "hypothesis", "google.protobuf"} == {"construct"}
+
+
+NEW_RECORD = """
+class Deadline(FixedRecord, type=12, kind="deadline", checked_by=CURRENT):
+    ticks = Field(Int64ul)
+
+
+KINDS = """
+NEW_RULE = '''
+
+from ..records import Deadline
+
+
+@rule(Deadline, """The deadline is zero.\\n\\nIt has passed.\\n\\nSet one.""",
+      logged=[Logged("Node[{op}] is late.", "too late")])
+def zero_deadline(record, scope):
+    if not record.ticks:
+        yield Hit(record, "expected a deadline, found 0")
+'''
+
+
+def test_a_record_type_and_a_rule_each_take_one_entry(tmp_path):
+    copy = shutil.copytree(LIBRARY, tmp_path / "aicpu_extinfo", ignore=shutil.ignore_patterns("__pycache__"))
+    (copy / "records.py").write_text((copy / "records.py").read_text().replace("\nKINDS = ", NEW_RECORD))
+    with open(copy / "rules" / "values.py", "a") as rules:
+        rules.write(NEW_RULE)
+
+    def extinfo(line, stdin=b""):
+        command = [sys.executable, "-m", "aicpu_extinfo_cli", *line.split()]
+        return subprocess.run(command, cwd=tmp_path, input=stdin, capture_output=True).stdout
+
+    blob = extinfo("new --producer aclnn --add deadline")
+    document = extinfo("parse --format json", blob)
+    (tmp_path / "later.bin").write_bytes(extinfo("build", document.replace(b'"ticks": 0', b'"ticks": 5')))
+    assert b"deadline: 0 -> 5" in extinfo("diff - later.bin", blob)
+    assert b"deadline, 8 bytes" in extinfo("parse --format hex", blob)
+    assert b"warning[zero-deadline]" in extinfo("validate", blob)
+    assert b"It has passed." in extinfo("explain zero-deadline")
+    assert b"too late" in extinfo("log", b"Node[a] is late.")
