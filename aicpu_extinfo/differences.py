@@ -134,9 +134,9 @@ def _compare_tensors(before: TensorMeaning | None, after: TensorMeaning | None) 
     if before and after:
         yield from _compare_entries(before, after)
     elif before:
-        yield Difference("removed", before.title, f"{before.describe_dtype()} {before.describe_shape()}", None)
+        yield Difference("removed", before.title, before.describe(), None)
     elif after:
-        yield Difference("added", after.title, None, f"{after.describe_dtype()} {after.describe_shape()}")
+        yield Difference("added", after.title, None, after.describe())
 
 
 def _compare_entries(before: TensorMeaning, after: TensorMeaning) -> Iterator[Difference]:

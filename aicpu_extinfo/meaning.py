@@ -48,11 +48,14 @@ class TensorMeaning(NamedTuple):
             return None
         return byte_size(shape, dtype.bits)
 
+    def describe(self) -> str:
+        return self.describe_shape() if self.tensor.is_absent else f"{self.describe_shape()}, {self.describe_dtype()}"
+
     def describe_dtype(self) -> str:
         if dtype := self.dtype:
             return f"{dtype.name} (from the graph)" if self.dtype_is_from_graph else dtype.name
         label = self.numbering.label(self.tensor.dtype)
-        return "dtype not recorded" if label is None else f"dtype {label}"
+        return "dtype not recorded" if label is None or self.tensor.is_absent else f"dtype {label}"
 
     def describe_shape(self) -> str:
         if self.shape is None:

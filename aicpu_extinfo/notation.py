@@ -24,6 +24,8 @@ class Number:
     def read(self, value: object) -> int:
         if isinstance(value, int) and not isinstance(value, bool):
             return value
+        if isinstance(value, float) and value.is_integer() and abs(value) < 1 << 53:  # past that it may be rounded
+            return int(value)
         if isinstance(value, str) and re.fullmatch(r"\s*[+-]?(0[xX][\da-fA-F]{1,32}|\d{1,32})\s*", value):
             return int(value, 16 if "x" in value.lower() else 10)
         raise BadValueError(f"expected {self.accepts}, found {value!r:.60}")

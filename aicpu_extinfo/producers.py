@@ -93,7 +93,7 @@ def numbering_of(blob: Blob, choice: str | Numbering = "auto") -> Numbering:
     """The numbering that `choice` names. For "auto" it is the producer's."""
     if isinstance(choice, Numbering):
         return choice
-    choice = choice.lower()
+    choice = choice.strip().lower()
     if choice not in DTYPE_CHOICES:
         raise BadValueError(f"expected one of the numberings {', '.join(DTYPE_CHOICES)}, found {choice!r}")
     producer = producer_of(blob)

@@ -33,8 +33,8 @@ CPU = b.ge_cpu()
             CPU,
             b.ge_cpu([], [[2, 3], [5]]),
             [
-                "input 0 removed: dtype not recorded [2, 3]",
-                "output 1 added: dtype not recorded [5]",
+                "input 0 removed: [2, 3], dtype not recorded",
+                "output 1 added: [5], dtype not recorded",
             ],
         ),
         (b.topic(), b.topic(0x720), ["topic_type placement: device_only -> host_only", "topic_type qos: 0 -> 7"]),

@@ -75,6 +75,7 @@ def test_editing_a_shape_is_the_same_as_patching_it(shape):
 def test_offsets_are_recomputed_and_the_numbering_can_be_left_out():
     edited = document(b.ge_tf())
     edited["records"][0]["name"] = "a longer name"
+    edited["records"][-1]["tensors"][0]["shape"] = [2.0, "0x3"]
     del edited["dtypes"], edited["version"]
     assert ext.from_json(edited).to_bytes() == b.ge_tf(op="a longer name")
     assert ext.from_json(document(b.ge_tf()), "ge").outputs[0].dtype == 0

@@ -54,6 +54,7 @@ def test_no_boundary_splits_a_message(filler, tmp_path, monkeypatch):
     ("keys", "expected"),
     [
         ("task_pos=5, flip_num=2, fault op_name=a, extend_info=.", {"task_id": 5, "flip_num": 2, "op_name": "a"}),
+        ("task_id=1, fault op_name=a\x1b[0m\r 50% done", {"op_name": "a"}),
         ("flip_task_id=131077", {"task_id": 5, "flip_num": 2}),
         (
             "task_id=1, fault so_name=lib.so, fault kernel_name=Run, fault op_name=a/b.",

@@ -241,13 +241,13 @@ def with_data(data, *files):
 def test_tensor_data():
     data = b.aclnn([b.entry([], 9), b.entry([0, 4], 9), b.entry([3], 29)], [b.entry([2, 3], 1)])
     assert with_data(data, ("input", 0, 8), ("input", 1, 0), ("input", 2, 2), ("output", 0, 12)) == []
-    assert with_data(data, ("output", 0, 24)) == ["output 0 is float16 [2, 3]: expected 12 bytes in x.raw, found 24"]
+    assert with_data(data, ("output", 0, 24)) == ["output 0 is [2, 3], float16: expected 12 bytes in x.raw, found 24"]
 
 
 @pytest.mark.parametrize(
     ("data", "reason"),
     [
-        (b.aclnn(outs=[b.entry([-1, 3])]), r"float32 \[-1, 3\]"),
+        (b.aclnn(outs=[b.entry([-1, 3])]), r"\[-1, 3\], float32"),
         (b.aclnn(outs=[b.entry([2], 13)]), "string"),
         (b.ge_cpu(), "not recorded"),
         (b.aclnn(kind=4), "DEPEND_COMPUTE"),

@@ -21,7 +21,7 @@ _NUMBER = re.compile(rb"\b(device_id|stream_id|task_id|task_pos|flip_num|flip_ta
 # A name ends where the next key, the error report's suffix, or the line does.
 _NAME = re.compile(rb"\b(so_name|kernel_name|op_name)=(.*?)(?=, ?(?:fault )?\w+=|\.?\[FUNC:|\.?\s*$)")
 _EXTEND_INFO = re.compile(rb"extend_info=\(info_type:(\w{1,20}), ?info_len:(\d{1,10}), ?msg_info:")
-_NEXT_ENTRY = re.compile(rb"\[FUNC:|\[(?:ERROR|WARNING|INFO|DEBUG|EVENT)\]|\\n|" + KERNEL_FAILED.pattern)
+_NEXT_ENTRY = re.compile(rb"\[FUNC:|\[(?:ERROR|WARNING|INFO|DEBUG|EVENT)\]|\\n|[\r\x1b]|" + KERNEL_FAILED.pattern)
 
 
 class Failure(NamedTuple):

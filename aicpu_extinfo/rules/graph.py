@@ -158,10 +158,10 @@ def data_size(op: Op, scope: Scope) -> Iterator[Hit]:
         if file.position >= len(tensors):
             raise _unchecked(file, f"the blob describes {count(len(tensors), file.side)}")
         meaning = tensors[file.position]
-        tensor = f"{meaning.describe_dtype()} {meaning.describe_shape()}"
+        tensor = meaning.describe()
         if meaning.byte_size is None:
             reason = "its shape is not in the blob under DEPEND_COMPUTE" if meaning.is_computed else None
-            raise _unchecked(file, reason or f"the size does not follow from: {tensor}")
+            raise _unchecked(file, reason or f"no size follows from {tensor}")
         if meaning.byte_size != file.size:
             expected = count(meaning.byte_size, "byte")
             yield Hit(

@@ -21,8 +21,8 @@ def heading(pen: Pen, item: Item, numbering: Numbering) -> str:
     producer, slices = producer_of(item.blob), len(item.blob.slices)
     facts = [count(len(item.blob), "byte") + (f" at offset {item.offset}" if item.task else "")]
     facts += [count(slices, "slice")] if slices > 1 else []
-    facts.append(f"record order of {producer.name}" if producer else "record order of no known producer")
-    facts.append("dtypes: none (see --dtypes)" if numbering is NONE else f"dtypes: {numbering.name}")
+    facts.append(f"producer {producer.name if producer else 'unknown'}")
+    facts.append("dtypes none (see --dtypes)" if numbering is NONE else f"dtypes {numbering.name}")
     return pen.wrapped(f"{pen(item.label, 'title')}: {pen(', '.join(facts))}")
 
 
@@ -50,7 +50,7 @@ def _placed_rows(pen: Pen, blob: Blob, numbering: Numbering, node: Node | None) 
         yield from rows(*padding, "(unclaimed)", ["zeros"])
     elif blob.overrun:
         values = _values(pen, whole, numbering, blob.shape_type, node) if (whole := _whole_entries(blob)) else []
-        preview = hex_preview(blob.bytes_at(blob.tail))
+        preview = hex_preview(blob.bytes_at(blob.tail)[HEADER_SIZE:])
         yield from rows(*blob.tail, f"({kind_of(blob.overrun[0])})", values or [preview])
     elif blob.tail.size:
         yield from rows(*blob.tail, "(unclaimed)", [hex_preview(blob.bytes_at(blob.tail))])
@@ -74,9 +74,9 @@ def _values(pen: Pen, record: Record, numbering: Numbering, shape_type: int | No
 
 
 def _tensor_line(pen: Pen, meaning: TensorMeaning) -> str:
-    words = [pen(f"{meaning.position}:", "faint"), pen(meaning.describe_shape(), "number")]
+    facts = [pen(meaning.describe_shape(), "number")]
     if not meaning.tensor.is_absent:
-        words.append(pen(meaning.describe_dtype(), "good" if meaning.dtype else "faint"))
+        facts.append(pen(meaning.describe_dtype(), "good" if meaning.dtype else "faint"))
     if (size := meaning.byte_size) is not None:
-        words.append(pen(f"= {count(size, 'byte')}", "faint"))
-    return " ".join(words)
+        facts.append(pen(count(size, "byte"), "faint"))
+    return f"{pen(f'{meaning.position}:', 'faint')} {', '.join(facts)}"
