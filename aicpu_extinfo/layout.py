@@ -40,6 +40,7 @@ def bounds_of(integer: Layout) -> range:
 
 HEADER_CODEC = codec_for(HEADER)
 HEADER_SIZE = HEADER_CODEC.size
+WRAPPING_LENGTH = 2**32 - HEADER_SIZE  # brings the device's 32-bit offset back to the same record
 
 
 def frame(record_type: int, payload: bytes) -> bytes:

@@ -16,7 +16,17 @@ from . import dtypes
 from .blob import Blob
 from .edits import TensorEdit, add_record, remove_record, set_field, set_tensors
 from .errors import BadValueError
-from .layout import HEADER_CODEC, HEADER_SIZE, RECORD_TYPES, Field, FixedRecord, OtherBits, Record, frame
+from .layout import (
+    HEADER_CODEC,
+    HEADER_SIZE,
+    RECORD_TYPES,
+    WRAPPING_LENGTH,
+    Field,
+    FixedRecord,
+    OtherBits,
+    Record,
+    frame,
+)
 from .op import Op
 from .producers import PRODUCERS, Producer, producer_named
 from .records import (
@@ -184,7 +194,7 @@ def _overrun(draw: st.DrawFn, blob: Blob) -> bytes:
     record = draw(st.sampled_from([record for record in blob.records if record.length]))
     if draw(st.booleans()):
         return blob.to_bytes()[: record.offset + HEADER_SIZE + draw(st.integers(0, record.length - 1))]
-    length = draw(st.sampled_from([len(blob), 2**32 - HEADER_SIZE, 2**32 - 1, 2**31, 68 * 2**25]))
+    length = draw(st.sampled_from([len(blob), WRAPPING_LENGTH, 2**32 - 1, 2**31, 68 * 2**25]))
     header = HEADER_CODEC.pack(draw(st.sampled_from([record.type, OpName.TYPE])), length)
     return blob.spliced([(record, header + blob.bytes_at(record)[HEADER_SIZE:])]).to_bytes()
 

@@ -20,7 +20,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "bad": {"fg": "red"},
     "name": {"fg": "cyan"},
     "number": {"fg": "yellow"},
-    "mark": {"fg": "magenta"},
+    "mark": {"fg": "bright_blue"},
 }
 _LINES_PER_WRITE = 256
 

@@ -21,6 +21,7 @@ AS_A_USER = "setpriv --bounding-set=-dac_override,-dac_read_search " if os.geteu
 @pytest.fixture
 def shell(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("COVERAGE_PROCESS_CONFIG", raising=False)  # its data file would hit the limits too
     monkeypatch.setenv("PATH", f"{Path(EXTINFO).parent}:{os.environ['PATH']}")
 
     def run(line):

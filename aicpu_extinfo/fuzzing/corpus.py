@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from itertools import islice
 
-from ..layout import HEADER_CODEC, HEADER_SIZE, RECORD_TYPES
+from ..layout import HEADER_CODEC, RECORD_TYPES, WRAPPING_LENGTH
 from ..tensor import DIM, END, SPACES, UNKNOWN_DIM, UNKNOWN_RANK
 from .examples import examples
 
@@ -26,7 +26,7 @@ def _tokens() -> Iterator[tuple[str, bytes]]:
     for declared in RECORD_TYPES.values():
         for units in (0, 1, 2) if declared.REPEATS else (1,):
             yield f"{declared.KIND}_{units}", HEADER_CODEC.pack(declared.TYPE, units * declared.UNIT)
-    yield "wrapping_length", HEADER_CODEC.pack(max(RECORD_TYPES) + 1, 2**32 - HEADER_SIZE)
+    yield "wrapping_length", HEADER_CODEC.pack(max(RECORD_TYPES) + 1, WRAPPING_LENGTH)
     for name, dim in {
         "end": END,
         "unknown_dim": UNKNOWN_DIM,

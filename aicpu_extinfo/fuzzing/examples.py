@@ -10,12 +10,14 @@ import hypothesis
 from hypothesis import strategies as st
 
 from ..blob import Blob
+from ..layout import HEADER_CODEC, RECORD_TYPES, WRAPPING_LENGTH
 from ..producers import PRODUCERS
-from ..records import KINDS
+from ..records import KINDS, OpName
+from ..rules.framing import payload_overrun
 from ..strategies import FAULTS, Case, faulty_blobs, sound_blobs
 from ..validation import validate
 
-_BATCH = 100
+_BATCH = 90  # sound cases, and as many faulty ones: with the overruns, a default run sees a whole batch
 
 
 def examples(seed: int) -> Iterator[Case]:
@@ -23,11 +25,19 @@ def examples(seed: int) -> Iterator[Case]:
     sound = [sound_blobs(producer) for producer in PRODUCERS]
     faulty = [faulty_blobs(rule) for rule in FAULTS]
     for batch in count():
-        drawn = [_draw(strategy, 2 * _BATCH // len(sound), (seed, batch)) for strategy in sound]
-        drawn += [_draw(strategy, 2 * _BATCH // len(faulty), (seed, batch, at)) for at, strategy in enumerate(faulty)]
+        drawn = [_draw(strategy, _BATCH // len(sound), (seed, batch)) for strategy in sound]
+        drawn += [_draw(strategy, _BATCH // len(faulty), (seed, batch, at)) for at, strategy in enumerate(faulty)]
+        drawn.append(list(_overruns(drawn[batch % len(sound)][-1])))
         # Spread each kind evenly, so that a short run is as varied as a long one.
         ranked = [((at + 0.5) / len(cases), case) for cases in drawn for at, case in enumerate(reversed(cases))]
         yield from (case for _, case in sorted(ranked, key=lambda pair: pair[0]))
+
+
+def _overruns(sound: Case) -> Iterator[Case]:
+    """A parser reads each type in its own branch, so each is cut off in turn. A skipped type gets a length that wraps."""
+    headers = [(declared.TYPE, declared.UNIT) for declared in RECORD_TYPES.values()]
+    for header in (*headers, (OpName.TYPE, WRAPPING_LENGTH)):
+        yield sound._replace(data=sound.data + HEADER_CODEC.pack(*header), rule=payload_overrun.name)
 
 
 def _draw(strategy: st.SearchStrategy[Case], wanted: int, seed: tuple[int, ...]) -> list[Case]:

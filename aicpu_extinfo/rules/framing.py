@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..blob import Blob
-from ..layout import HEADER_CODEC, HEADER_SIZE, RECORD_TYPES, Span, kind_of
+from ..layout import HEADER_CODEC, HEADER_SIZE, RECORD_TYPES, WRAPPING_LENGTH, Span, kind_of
 from ..records import AsyncWait, InputShape, MalformedRecord, OpName, OutputShape, SessionInfo, UnknownRecord
 from ..runtimes import DEVICE, GE_2020, HOSTS, RUNTIMES
 from ..words import count, hex_preview
@@ -72,7 +72,7 @@ def _overrun_cause(tail: bytes, record_type: int, length: int) -> str:
         return ": the header makes sense as big-endian, but blobs are little-endian"
     if not tail.strip():
         return ": these bytes are white space, as a text tool adds"
-    if length + HEADER_SIZE >= 1 << 32:
+    if length >= WRAPPING_LENGTH:
         return ": this length wraps the device's 32-bit offset"
     if _is_likely_header(record_type, length):
         return f": the blob is cut off, {count(HEADER_SIZE + length - len(tail), 'byte')} short"
