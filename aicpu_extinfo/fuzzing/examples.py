@@ -34,7 +34,7 @@ def examples(seed: int) -> Iterator[Case]:
 
 
 def _overruns(sound: Case) -> Iterator[Case]:
-    """A parser reads each type in its own branch, so each is cut off in turn. A skipped type gets a length that wraps."""
+    """A parser reads each type in its own branch, so each is cut off in turn. A skipped one gets a wrapping length."""
     headers = [(declared.TYPE, declared.UNIT) for declared in RECORD_TYPES.values()]
     for header in (*headers, (OpName.TYPE, WRAPPING_LENGTH)):
         yield sound._replace(data=sound.data + HEADER_CODEC.pack(*header), rule=payload_overrun.name)
