@@ -110,9 +110,8 @@ def _refuse(verdict: str, findings: Sequence[Finding]) -> None:
 
 def _apply(blob: Blob, edits: Edits, dtypes: str | Numbering, force: bool) -> Blob:
     occurrence = edits.occurrence
-    for tensor in edits.tensors:
-        if tensor.side == "input" and tensor.position in edits.drop_inputs:
-            raise RefusedError(f"input {tensor.position} is both edited and dropped")
+    if lost := {tensor.position for tensor in edits.tensors if tensor.side == "input"}.intersection(edits.drop_inputs):
+        raise RefusedError(f"input {min(lost)} is both edited and dropped")
     if any(tensor.dtype is not None for tensor in edits.tensors):
         dtypes = numbering_of(blob, dtypes)  # now, since adding or removing a record can change the guess
     for kind in edits.remove:

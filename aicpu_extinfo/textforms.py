@@ -97,7 +97,7 @@ def from_text(text: str | bytes, form: str) -> bytes:
 
 
 def guess_text_form(data: bytes) -> str | None:
-    """The form that `data` seems to be written in, "json", or None if it does not look like text."""
+    """The form that `data` seems to be written in, "json", any of the forms, or None if it does not look like text."""
     try:
         text = _decoded(data).strip()[:4096]
     except UnicodeError:
@@ -107,5 +107,6 @@ def guess_text_form(data: bytes) -> str | None:
         "escaped": r"(?s)[\t -~]*\\[0-7x].*",
         "hex": rf"[0-9a-fA-FxX:{_HEX_SEPARATORS}]+",
         "base64": r"[A-Za-z0-9+/_=\r\n-]+",
+        "|".join(TEXT_FORMS): r"[\s!-~]{8,}",
     }
     return next((form for form, pattern in patterns.items() if re.fullmatch(pattern, text)), None)

@@ -65,7 +65,8 @@ def zero_deadline(record, scope):
 '''
 
 
-def test_a_record_type_and_a_rule_each_take_one_entry(tmp_path):
+def test_a_record_type_and_a_rule_each_take_one_entry(tmp_path, monkeypatch):
+    monkeypatch.delenv("COVERAGE_PROCESS_CONFIG", raising=False)  # the copy is not ours to measure
     copy = shutil.copytree(LIBRARY, tmp_path / "aicpu_extinfo", ignore=shutil.ignore_patterns("__pycache__"))
     (copy / "records.py").write_text((copy / "records.py").read_text().replace("\nKINDS = ", NEW_RECORD))
     with open(copy / "rules" / "values.py", "a") as rules:

@@ -78,7 +78,7 @@ ONE_FINDING = [
     (b.aclnn(outs=[b.entry([1], -1)]), "unknown-dtype", 124, 4, "", "output 0"),
     (b.ge_cpu([b.entry([1], -1)]), "unknown-dtype", 48, 4, "", "input 0"),
     (b.mindspore([b.entry([1], 28)]), "unknown-dtype", 36, 4, "", "mindspore numbering"),
-    (SOUND + b.indices(9, 0, 1), "index-out-of-range", 217, 16, "", "1 input, found [1]"),
+    (SOUND + b.indices(9, 0, 1), "index-out-of-range", 217, 16, "", "1 input, found 1"),
     (
         SOUND[:192] + b.session(flag=2),
         "unknown-value",

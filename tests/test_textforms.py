@@ -65,6 +65,15 @@ def test_misuse():
         ext.from_text(b"0" * ((32 << 20) + 1), "hex")
 
 
-@pytest.mark.parametrize(("data", "form"), [(b'{"records": []}', "json"), (DATA, None), (b"", None), (bytes(16), None)])
+@pytest.mark.parametrize(
+    ("data", "form"),
+    [
+        (b'{"records": []}', "json"),
+        (b"char blob[] = {4, 0};", "hex|base64|escaped"),
+        (DATA, None),
+        (b"", None),
+        (bytes(16), None),
+    ],
+)
 def test_guess(data, form):
     assert guess_text_form(data) == form

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
+from functools import cache
 from typing import BinaryIO, NamedTuple
 
 from ..errors import BadValueError
@@ -105,11 +106,12 @@ def read_model(file: str | os.PathLike[str] | BinaryIO, *, all_tasks: bool = Fal
 def _tasks_with_ops(loaded: Loaded, graph: Graph, submodel: int, all_tasks: bool) -> Iterator[Task]:
     copy = graph.stored_tasks()
     copy_differs = copy is not None and copy[1] != loaded.data
+    node = cache(graph.node)  # many tasks may name one op
     for task in read_tasks(loaded, submodel):
         if task.family or all_tasks:
             keeps_placeholders = task.family != "tf" and task.kind != "FftsPlus"
             yield task._replace(
-                node=None if task.op_id is None else graph.node(task.op_id, keeps_placeholders=keeps_placeholders),
+                node=None if task.op_id is None else node(task.op_id, keeps_placeholders=keeps_placeholders),
                 copy_offset=copy[0] + task.offset - loaded.span.offset if copy and not copy_differs else None,
                 copy_differs=copy_differs,
             )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from .. import dtypes
 from ..blob import first
 from ..layout import FixedRecord, Span
-from ..records import SHAPE_RECORDS, Bitmap, IndexRecord, OpName, ShapeRecord, TopicType
+from ..records import SHAPE_RECORDS, Bitmap, InputIndex, OpName, OutputIndex, ShapeRecord, TopicType
 from ..tensor import (
     ABSENT_DTYPE,
     DIMS,
@@ -102,7 +102,7 @@ def unknown_dtype(record: ShapeRecord, scope: Scope) -> Iterator[Hit]:
 
 
 @rule(
-    IndexRecord,
+    Scope,
     """An index list names a tensor that the op does not have.
 
     The device does not check it while parsing. A bad input index has no effect, and a bad output index fails after
@@ -110,12 +110,17 @@ def unknown_dtype(record: ShapeRecord, scope: Scope) -> Iterator[Hit]:
 
     Mend the list through `extinfo parse --format json` and `extinfo build`.""",
 )
-def index_out_of_range(record: IndexRecord, scope: Scope) -> Iterator[Hit]:
-    tensors = scope.op.tensor_count(record.SIDE)
-    if tensors is None and (shapes := first(scope.records, SHAPE_RECORDS[record.SIDE])):
-        tensors = len(shapes.tensors)
-    if tensors is not None and (beyond := [index for index in record.indices if index >= tensors]):
-        yield Hit(record, f"expected indices into {count(tensors, record.SIDE)}, found {bracketed(beyond[:8])}")
+def index_out_of_range(scope: Scope, _: Scope) -> Iterator[Hit]:
+    for declared in (InputIndex, OutputIndex):
+        if declared.TYPE not in scope.types:
+            continue
+        side = declared.SIDE
+        tensors = scope.op.tensor_count(side)
+        if tensors is None and (shapes := first(scope.records, SHAPE_RECORDS[side])):
+            tensors = len(shapes.tensors)
+        for record in scope.records:
+            if isinstance(record, declared) and tensors is not None and max(record.indices, default=-1) >= tensors:
+                yield Hit(record, f"expected indices into {count(tensors, side)}, found {max(record.indices)}")
 
 
 @rule(
