@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Literal
+from operator import itemgetter
+from typing import TYPE_CHECKING, Literal
 
 import construct as cs
 
@@ -37,14 +38,15 @@ class Tensor(tuple[int, ...]):
     __slots__ = ()
     size = ENTRY_CODEC.size
 
-    @property
-    def offset(self) -> int:
-        return self[0]
+    if TYPE_CHECKING:
 
-    @property
-    def dtype(self) -> int:
-        """The stored word. A `Numbering` names it."""
-        return self[1]
+        @property
+        def offset(self) -> int: ...
+        @property
+        def dtype(self) -> int:
+            """The stored word. A `Numbering` names it."""
+    else:
+        offset, dtype = property(itemgetter(0)), property(itemgetter(1))
 
     @property
     def slots(self) -> Shape:

@@ -103,14 +103,15 @@ class Validator:
         return None
 
     def _hits(self, blob: Blob, op: Op, numbering: Numbering) -> Iterator[tuple[Rule, Hit]]:
-        slices = split_slices(_before_padding(blob) if blob.is_faulty else blob.records)
-        wholes: list[object] = [blob] if blob.is_faulty else []
+        wholes: list[object] = [blob] if blob.is_faulty else []  # checked once, with the first slice
+        slices = split_slices(_before_padding(blob) if wholes else blob.records)
+        rules = self._rules
         if op is not UNKNOWN_OP:
             wholes.append(op)
         for records in slices:
-            scope = Scope(blob, records, op, numbering, is_sliced=len(slices) > 1)
+            scope = Scope(blob, records, op, numbering, len(slices) > 1)
             for subject in (*wholes, *records, scope, op.node):
-                for rule in self._rules[type(subject)]:
+                for rule in rules[type(subject)]:
                     for hit in rule.check(subject, scope):
                         yield rule, hit
             wholes = []

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ..layout import Span
+from ..op import UNKNOWN_OP
 from ..records import SHAPE_RECORDS, SHAPE_TYPES, ShapeRecord, ShapeType
 from ..runtimes import DEVICE, GE_2020, HOSTS, RUNTIMES
 from ..words import count
@@ -106,7 +107,7 @@ def tensor_count(record: ShapeRecord, scope: Scope) -> Iterator[Hit]:
     ],
 )
 def device_shape_count(scope: Scope, _: Scope) -> Iterator[Hit]:
-    if not scope.is_dynamic or scope.blob.overrun:
+    if not scope.is_dynamic or (scope.op is UNKNOWN_OP and not scope.skipped) or scope.blob.overrun:
         return
     for side, declared in SHAPE_RECORDS.items():
         expected = scope.op.tensor_count(side)

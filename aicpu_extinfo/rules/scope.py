@@ -12,8 +12,6 @@ from ..op import Op
 from ..records import SHAPE_RECORDS, Bitmap, InputShape, OutputShape, ShapeRecord, ShapeType
 from ..tensor import SPACE_SLOTS, Shape, Side, Tensor
 
-_SHAPE_RECORD_TYPES = (InputShape.TYPE, OutputShape.TYPE)
-
 
 class Scope:
     """The device starts static. Any shape_type makes it dynamic, a bitmap sets the mode, and only while it is dynamic
@@ -40,13 +38,13 @@ class Scope:
         self.types: set[int] = set()
         self.skipped: dict[int, Record] = {}  # by offset, the shape records that the device passes over
         self.cancelled_bitmap: Bitmap | None = None
-        self._collected = dict.fromkeys(_SHAPE_RECORD_TYPES, 0)
+        self._collected = {InputShape.TYPE: 0, OutputShape.TYPE: 0}  # in bytes
         self.shapes: list[tuple[Side, int, Tensor, Shape]] = []  # of the entries that are meant to hold one
         is_dynamic, bitmap = False, None
         for record in records:
             record_type = record.type
             self.types.add(record_type)
-            if record_type in _SHAPE_RECORD_TYPES:
+            if record_type in self._collected:
                 if is_dynamic:
                     self._collected[record_type] += record.length
                 else:
@@ -60,7 +58,7 @@ class Scope:
                     self.cancelled_bitmap = bitmap
                 is_dynamic = True
             elif type(record) is Bitmap:
-                is_dynamic, bitmap, self.cancelled_bitmap = not record.static, record, None
+                is_dynamic, bitmap, self.cancelled_bitmap = not Bitmap.static.extract(record.value), record, None
         self.is_dynamic = is_dynamic
 
     def collected(self, side: Side) -> int:

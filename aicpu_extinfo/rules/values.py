@@ -89,7 +89,7 @@ def unknown_dtype(record: ShapeRecord, scope: Scope) -> Iterator[Hit]:
     numbering = scope.numbering
     for position, tensor in enumerate(record.tensors):
         word = tensor.dtype
-        if word == 0 or word in numbering.dtypes or numbering is dtypes.NONE:
+        if word in numbering.dtypes or word == 0 or numbering is dtypes.NONE:
             continue
         may_be_ge_cpu = numbering in (dtypes.GE_UNFILLED, dtypes.MINDSPORE)
         if not (
