@@ -11,17 +11,16 @@ from .dtypes import Numbering
 from .errors import BadValueError, RefusedError
 from .layout import Field, Record, Span, frame, kind_of
 from .meaning import is_computed_side, tensor_meanings
-from .notation import within
 from .producers import COMMON_ORDER, numbering_of, producer_of
 from .records import (
     DEPEND_SHAPE_RANGE,
     KINDS,
-    RECORD_NUMBERS,
     SHAPE_RECORDS,
     InputIndex,
     InputShape,
     OpName,
     default_record,
+    read_record_type,
 )
 from .tensor import SIDES, Shape, Side, Tensor, encode_tensor
 from .words import count
@@ -156,10 +155,6 @@ def drop_inputs(blob: Blob, positions: Iterable[int], *, occurrence: int | None 
             indices = [index - bisect.bisect(gaps, index) for index in listed.indices if index not in dropped]
             splices.append((listed, InputIndex.encode(indices)))
     return blob.spliced(splices)
-
-
-def read_record_type(kind: object) -> int:
-    return within(KINDS.read(kind), RECORD_NUMBERS)
 
 
 def remove_record(blob: Blob, kind: str | int, *, occurrence: int | None = None) -> Blob:

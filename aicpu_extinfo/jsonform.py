@@ -9,13 +9,12 @@ from typing import Any, TypeVar
 
 from .blob import Blob
 from .dtypes import Numbering
-from .edits import read_record_type
 from .errors import FaultyError, UnreadableError
 from .layout import RECORD_TYPES, FixedRecord, OtherBits, Record, frame
 from .notation import NUMBER, within
 from .op import Node
 from .producers import numbering_of
-from .records import KINDS, IndexRecord, OpName, RawRecord, ShapeRecord, UnknownRecord
+from .records import KINDS, IndexRecord, OpName, RawRecord, ShapeRecord, UnknownRecord, read_record_type
 from .tensor import DIMS, MAX_RANK, SPACE_SLOTS, ZERO_SLOTS, Shape, Tensor, encode_tensor
 from .validation import faults
 

@@ -8,10 +8,11 @@ from typing import ClassVar
 from construct import GreedyRange, Int8ul, Int32sl, Int32ul, Int64ul
 
 from .layout import HEADER_SIZE, RECORD_TYPES, Bits, Field, FixedRecord, OtherBits, Record, bounds_of, codec_for, frame
-from .notation import FLAG, HEX, Names
+from .notation import FLAG, HEX, Names, within
 from .runtimes import CURRENT, DEVICE, GE, RUNTIMES
 from .tensor import ENTRY, ENTRY_CODEC, Side, Tensor
 
+LONGEST_NAME = 4096  # no limit of the format: where a name must be told from other bytes, a longer one is not believed
 DEPEND_SHAPE_RANGE, DEPEND_COMPUTE = 3, 4
 SHAPE_TYPES = Names({1: "depend_in_shape", 2: "depend_const_value", 3: "depend_shape_range", 4: "depend_compute"})
 UPDATES = Names({0: "null", 1: "input", 2: "output", 3: "input_output"}, "FWK_ADPT_UPDATE")
@@ -163,6 +164,10 @@ class WorkspaceInfo(FixedRecord, type=11, kind="workspace_info", checked_by=CURR
 KINDS = Names({number: declared.KIND for number, declared in RECORD_TYPES.items()}, "FWK_ADPT_EXT")
 RECORD_NUMBERS = bounds_of(Int32sl)
 SHAPE_RECORDS: dict[Side, type[ShapeRecord]] = {"input": InputShape, "output": OutputShape}
+
+
+def read_record_type(kind: object) -> int:
+    return within(KINDS.read(kind), RECORD_NUMBERS)
 
 
 def default_record(record_type: int) -> bytes:

@@ -13,21 +13,20 @@ from .errors import UnreadableError
 from .layout import HEADER_CODEC, HEADER_SIZE, RECORD_TYPES
 from .producers import PRODUCERS, producer_of
 from .records import (
+    LONGEST_NAME,
     SHAPE_TYPES,
     Bitmap,
     IndexRecord,
     InputShape,
     OpName,
     OutputShape,
-    SessionInfo,
     ShapeType,
     TopicType,
 )
 from .tensor import Tensor
 from .window import CHUNK_SIZE, ENDLESS, Mapper, Reader, Stretch, Window, stretches
 
-MAX_NAME_SIZE = 4096
-_LOOK_BACK = HEADER_SIZE + MAX_NAME_SIZE + HEADER_SIZE
+_LOOK_BACK = HEADER_SIZE + LONGEST_NAME + HEADER_SIZE
 _LOOK_AHEAD = 64  # longer than the anchor
 
 
@@ -49,7 +48,7 @@ def _anchor() -> re.Pattern[bytes]:
 
 def _order(order: tuple[int, ...], optional: tuple[int, ...]) -> re.Pattern[bytes]:
     # Older GE releases wrote the same order without the records that came later.
-    optional += (Bitmap.TYPE, TopicType.TYPE, SessionInfo.TYPE)
+    optional += (Bitmap.TYPE, TopicType.TYPE)
     return re.compile(b"".join(re.escape(bytes([each])) + b"?" * (each in optional) for each in order))
 
 
@@ -169,7 +168,7 @@ def _bounds(window: Window, shape_type_at: int, inputs_at: int, earliest: int) -
     if not fitting:
         return None
     end, start = max(fitting)[0], -max(fitting)[1]
-    # Three empty-handed headers are just seven small integers, which any table may hold.
+    # Three records with no tensors are just seven small integers, which any table may hold.
     is_evident = end - start > 3 * HEADER_SIZE + ShapeType.UNIT
     return (start, end) if is_evident and end - start <= MAX_BLOB_SIZE else None
 
@@ -197,7 +196,7 @@ def _walk(window: Window, offset: int) -> tuple[bytes, list[int]]:
 
 def _name_before(data: bytearray, offset: int, earliest: int) -> int | None:
     """A name holds no NUL and its header ends in one, so there is one place to look."""
-    name_at = data.rfind(b"\0", max(0, offset - MAX_NAME_SIZE - 1), offset) + 1
+    name_at = data.rfind(b"\0", max(0, offset - LONGEST_NAME - 1), offset) + 1
     start = name_at - HEADER_SIZE
     is_name = start >= max(earliest, 0) and data[start:name_at] == HEADER_CODEC.pack(OpName.TYPE, offset - name_at)
     return start if is_name else None

@@ -9,8 +9,12 @@ import sys
 def main() -> None:
     # Importing is most of a short run, and collecting garbage meanwhile, or at exit, finds none.
     gc.disable()
+    on_interrupt = signal.signal(signal.SIGINT, signal.SIG_DFL)  # nothing to tidy up yet
     from .app import extinfo
+    from .problems import MISUSE
+    from .terminal import message
 
+    signal.signal(signal.SIGINT, on_interrupt)
     gc.freeze()
     gc.set_threshold(100_000)
     gc.enable()
@@ -20,7 +24,13 @@ def main() -> None:
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     # Buffered even under PYTHONUNBUFFERED, where a short write to a full disk would go unnoticed.
     sys.stdout = open(os.dup(sys.stdout.fileno()), "w", encoding=sys.stdout.encoding, errors="backslashreplace")  # noqa: SIM115
-    extinfo(prog_name="extinfo")
+    try:
+        extinfo(prog_name="extinfo")
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        message("error", f"a fault in extinfo: {error!r}; PYTHONDEVMODE=1 shows where")
+        sys.exit(MISUSE)
 
 
 if __name__ == "__main__":

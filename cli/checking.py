@@ -8,7 +8,8 @@ from typing import BinaryIO, NamedTuple
 from aicpu_extinfo import BadValueError, Blob, Finding, Op, Validator
 
 from .problems import FAULTY, FINE, MISUSE, PROBLEMS, describe, exit_code
-from .sources import HEAD_SIZE, Reading, is_model, label_of, open_binary, open_model, read_blob, text_hint, unread_parts
+from .sources import Reading, is_model, open_model, read_blob, text_hint, unread_parts
+from .streams import HEAD_SIZE, label_of, open_binary
 
 
 class Result(NamedTuple):

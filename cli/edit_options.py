@@ -8,9 +8,9 @@ import click
 
 from aicpu_extinfo import Blob
 from aicpu_extinfo.dtypes import GE, read_dtype
-from aicpu_extinfo.edits import TensorEdit, read_record_type
+from aicpu_extinfo.edits import TensorEdit
 from aicpu_extinfo.patching import FIELD_EDITS, Edits
-from aicpu_extinfo.records import KINDS
+from aicpu_extinfo.records import KINDS, read_record_type
 from aicpu_extinfo.shapes import read_ranges, read_shape
 from aicpu_extinfo.tensor import SIDES
 

@@ -14,7 +14,8 @@ from aicpu_extinfo.notation import NUMBER, within
 from aicpu_extinfo.producers import DTYPE_CHOICES
 from aicpu_extinfo.runtimes import CURRENT, RUNTIMES
 
-from .sources import STDIN, Reading
+from .sources import Reading
+from .streams import STDIN
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem

@@ -9,7 +9,7 @@ from aicpu_extinfo import UnreadableError
 from aicpu_extinfo.window import Mapper, Reader, Stretch
 
 from .progress import progress
-from .sources import MAX_PIPED_SIZE, STDIN, label_of, mode_of, size_of, too_long_for_a_pipe
+from .streams import MAX_PIPED_SIZE, STDIN, label_of, mode_of, size_of, too_long_for_a_pipe
 from .terminal import message
 
 T = TypeVar("T")

@@ -2,28 +2,22 @@
 
 from __future__ import annotations
 
-import os
-import stat
-import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
-from aicpu_extinfo import BadValueError, Blob, FaultyError, UnreadableError, faults, magic
+from aicpu_extinfo import BadValueError, Blob, FaultyError, faults, magic
 from aicpu_extinfo.blob import MAX_BLOB_SIZE
 from aicpu_extinfo.words import count
 
 from .problems import FINE, MISUSE, blaming
+from .streams import HEAD_SIZE, label_of, open_binary, seekable
 from .terminal import message
 
 if TYPE_CHECKING:
     from aicpu_extinfo.dtypes import Numbering
     from aicpu_extinfo.om import Model, Task
     from aicpu_extinfo.op import Node
-
-STDIN = "-"
-HEAD_SIZE = 8192  # holds any ordinary blob, and tells what a longer file is
-MAX_PIPED_SIZE = 2 << 30  # a pipe need never end
 
 
 class Reading(NamedTuple):
@@ -94,36 +88,6 @@ def unread_parts(model: Model) -> str | None:
     return f"{count(len(files), 'sub-model')} in other files, not read: {', '.join(files)}" if files else None
 
 
-def label_of(path: str) -> str:
-    return "<stdin>" if path == STDIN else path
-
-
-def open_binary(path: str) -> AbstractContextManager[BinaryIO]:
-    if path != STDIN:
-        return open(path, "rb", buffering=HEAD_SIZE)
-    if sys.stdin.isatty():
-        raise BadValueError("no input: name a FILE, or pipe one in")
-    return nullcontext(sys.stdin.buffer)
-
-
-def mode_of(file: BinaryIO) -> int:
-    try:
-        return os.fstat(file.fileno()).st_mode
-    except OSError:  # not a real file
-        return 0
-
-
-def size_of(file: BinaryIO) -> int | None:
-    """None for a pipe or a device."""
-    return os.fstat(file.fileno()).st_size if stat.S_ISREG(mode_of(file)) else None
-
-
-def too_long_for_a_pipe() -> UnreadableError:
-    return UnreadableError(
-        f"only {MAX_PIPED_SIZE >> 30} GiB are read from a pipe: name a file, which may have any size"
-    )
-
-
 def is_model(path: str, head: bytes) -> bool:
     return magic.is_model(head) or path[-3:].lower() == ".om"
 
@@ -186,20 +150,3 @@ def open_model(file: BinaryIO, head: bytes, *, all_tasks: bool = False) -> Itera
 
     with seekable(file, head, declared_size(head)) as whole:
         yield read_model(whole, all_tasks=all_tasks), whole
-
-
-@contextmanager
-def seekable(file: BinaryIO, head: bytes, expected_size: int) -> Iterator[BinaryIO]:
-    """`file` itself or, for a pipe, a temporary copy that ends soon after the expected size."""
-    if size_of(file) is not None:
-        yield file
-        return
-    if expected_size > MAX_PIPED_SIZE:
-        raise too_long_for_a_pipe()
-    import tempfile
-
-    with tempfile.TemporaryFile() as copy:
-        copy.write(head)
-        while copy.tell() <= expected_size and (chunk := file.read(1 << 20)):
-            copy.write(chunk)
-        yield copy

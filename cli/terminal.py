@@ -92,7 +92,7 @@ def _standard_output() -> Iterator[None]:
             raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would flush, and fail, again
         if not isinstance(error, BrokenPipeError):
-            error.filename = error.filename or "standard output"
+            vars(error)["source"] = "standard output"
             raise
 
 

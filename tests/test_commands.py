@@ -208,6 +208,7 @@ def test_a_device_is_written_to_and_not_replaced(run):
         ("patch a.bin --static --in-place -o b.bin", 2),
         ("patch a.bin --static --in-place --from hex", 2),
         ("patch /dev/null --add bitmap --in-place", 2),
+        ("validate --report a.bin b.bin", 2),
         ("patch a.bin --static -o missing/b.bin", 2),
         ("patch a.bin --static -o missing/", 2),
     ],

@@ -28,8 +28,7 @@ def shell(tmp_path, monkeypatch):
         script = f"ulimit -v {1 << 20}; {line}"
         done = subprocess.run(["bash", "-c", script], capture_output=True, timeout=60, stdin=subprocess.DEVNULL)
         text = (done.stdout + done.stderr).decode()
-        assert "Traceback" not in text
-        assert "Exception ignored" not in text
+        assert not any(words in text for words in ("Traceback", "Exception ignored", "a fault in extinfo"))
         return done.returncode, text
 
     return run
@@ -107,6 +106,7 @@ def test_bad_files_among_good_ones(shell):
     ("line", "reason"),
     [
         ("extinfo parse d/a.om > /dev/full", "standard output: No space left"),
+        ("extinfo patch d/a.om --task 0 --qos 1 > /dev/full", "standard output: No space left"),
         ("extinfo new --producer aclnn -o /dev/full", "No space left"),
         ("ulimit -f 1; extinfo patch d/a.om --task 0 --qos 1 --in-place", "File too large"),
         ("ulimit -f 1; PYTHONUNBUFFERED=1 extinfo new --producer aclnn --inputs 99 > b.bin", "File too large"),

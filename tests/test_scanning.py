@@ -44,6 +44,7 @@ def test_exact_bounds(case, before, after):
             [0, 2, 4, 6, 8],
         ),
         ([CPU[:191]], []),
+        ([CPU[:-1]], []),
         ([CPU[:116], NOISE], []),
         ([b.shape_type(77) + CPU[12:]], []),
         ([struct.pack("<7i", 0, 4, 1, 1, 0, 2, 0), bytes(1 << 20), NOISE], []),

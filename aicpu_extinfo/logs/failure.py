@@ -5,10 +5,9 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from ..records import OpName
+from ..records import LONGEST_NAME, OpName
 from ..words import as_text
 
-LONGEST_NAME = 4096
 NO_CAUSE = (
     "the kernel failed on the device, and this line does not say why: "
     "see the device-side log (device-*.log, beside the plog folder)"

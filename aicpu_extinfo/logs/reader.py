@@ -9,8 +9,9 @@ from itertools import chain
 from re import Match
 
 from ..errors import UnreadableError
+from ..records import LONGEST_NAME
 from ..window import CHUNK_SIZE, ENDLESS, Mapper, Reader, Stretch, Window, stretches
-from .failure import KERNEL_FAILED, LONGEST_NAME, Failure, read_kernel_failure
+from .failure import KERNEL_FAILED, Failure, read_kernel_failure
 from .folding import folded
 from .wordings import SEARCHES, WORDINGS, Wording
 

@@ -4,7 +4,16 @@ from collections.abc import Iterator
 
 from ..blob import Blob
 from ..layout import HEADER_CODEC, HEADER_SIZE, RECORD_TYPES, WRAPPING_LENGTH, Span, kind_of
-from ..records import AsyncWait, InputShape, MalformedRecord, OpName, OutputShape, SessionInfo, UnknownRecord
+from ..records import (
+    LONGEST_NAME,
+    AsyncWait,
+    InputShape,
+    MalformedRecord,
+    OpName,
+    OutputShape,
+    SessionInfo,
+    UnknownRecord,
+)
 from ..runtimes import DEVICE, GE_2020, HOSTS, RUNTIMES
 from ..words import count, hex_preview
 from .scope import Scope
@@ -12,7 +21,6 @@ from .table import Hit, Logged, rule
 
 # What a C compiler makes of each struct when it is not packed.
 _UNPACKED_SIZES = {SessionInfo.TYPE: 24, AsyncWait.TYPE: 24, InputShape.TYPE: 72, OutputShape.TYPE: 72}
-_LONGEST_LIKELY_NAME = 4096
 
 _IS_EMPTY = "the blob is empty"
 _WRONG_LENGTH = "a {record} record has {length:byte} instead of {size}"
@@ -86,7 +94,7 @@ def _is_big_endian(data: bytes) -> bool:
 
 def _is_likely_header(record_type: int, length: int) -> bool:
     if record_type == OpName.TYPE:
-        return 0 < length <= _LONGEST_LIKELY_NAME
+        return 0 < length <= LONGEST_NAME
     return length > 0 and record_type in RECORD_TYPES and RECORD_TYPES[record_type].can_have(length)
 
 

@@ -6,7 +6,7 @@ from aicpu_extinfo.patching import require_valid
 from ..destinations import write_binary
 from ..options import PATH, Command, dtypes_option, out_option
 from ..problems import blaming
-from ..sources import STDIN, label_of, open_binary
+from ..streams import STDIN, label_of, open_binary
 
 
 @click.command("build", cls=Command)

@@ -11,7 +11,8 @@ from aicpu_extinfo.differences import Compared, compare
 
 from ..options import PATH, Command, format_option, reading_options
 from ..problems import FAULTY, FINE, blaming
-from ..sources import STDIN, Reading, Source, open_source
+from ..sources import Reading, Source, open_source
+from ..streams import STDIN
 from ..terminal import Pen, emit
 from ..views.differences import CHANGED, SIGNS, difference_lines
 from ..views.jsontext import json_lines

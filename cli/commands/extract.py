@@ -6,7 +6,8 @@ from aicpu_extinfo.words import file_stem
 
 from ..destinations import write_new_files
 from ..options import PATH, Command, out_option, selector_options
-from ..sources import STDIN, open_model_source
+from ..sources import open_model_source
+from ..streams import STDIN
 from ..terminal import emit, message, printable
 
 

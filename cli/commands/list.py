@@ -5,7 +5,8 @@ import click
 from aicpu_extinfo.words import count
 
 from ..options import PATH, Command, format_option, selector_options
-from ..sources import STDIN, open_model_source
+from ..sources import open_model_source
+from ..streams import STDIN
 from ..terminal import Pen, emit, message
 from ..views.jsontext import json_lines
 from ..views.tasks import csv_lines, model_heading, op_table, task_json, task_table

@@ -12,7 +12,8 @@ from aicpu_extinfo import UnreadableError
 from ..options import PATH, Command, format_option
 from ..problems import FINE, PROBLEMS, blaming, report
 from ..searching import search
-from ..sources import STDIN, label_of, open_binary, open_model_source
+from ..sources import open_model_source
+from ..streams import STDIN, label_of, open_binary
 from ..terminal import Pen, emit
 
 if TYPE_CHECKING:

@@ -12,7 +12,8 @@ from aicpu_extinfo.patching import Edits, patch
 from ..destinations import write_binary
 from ..edit_options import edit_options
 from ..options import Command, file_argument, occurrence_option, out_option, reading_options
-from ..sources import STDIN, Item, Reading, Source, item_of, open_source, size_of
+from ..sources import Item, Reading, Source, item_of, open_source
+from ..streams import STDIN, size_of
 from ..terminal import Pen, emit, message
 
 if TYPE_CHECKING:

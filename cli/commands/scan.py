@@ -15,7 +15,7 @@ from aicpu_extinfo.words import bracketed, count, file_stem
 from ..options import Command, file_argument, format_option, out_option
 from ..problems import FINE, PROBLEMS, Problem, blaming, report
 from ..searching import search
-from ..sources import MAX_PIPED_SIZE, label_of, open_binary, seekable
+from ..streams import MAX_PIPED_SIZE, label_of, open_binary, seekable
 from ..terminal import Pen, emit, message
 
 if TYPE_CHECKING:

@@ -24,7 +24,8 @@ from ..options import (
     runtime_option,
 )
 from ..problems import FINE, MISUSE
-from ..sources import STDIN, Reading
+from ..sources import Reading
+from ..streams import STDIN
 from ..terminal import Pen, emit, message
 from ..views.findings import json_report, text_report
 
@@ -85,6 +86,8 @@ def command(
       extinfo validate build/ --strict --format junit --report extinfo.xml
       extinfo validate blob.bin --input-data 0=x.bin
     """
+    if report and (report in set(paths) - {STDIN} or report.lower().endswith((".bin", ".om"))):
+        raise click.UsageError(f"--report would overwrite {report}, which looks like an input")
     op = described(UNKNOWN_OP, inputs, outputs, shape_type)
     check = Check(_with_data(op, input_data, output_data), runtimes, ignore, strict, reading)
     code = FINE
