@@ -66,4 +66,6 @@ if __name__ == "__main__":
         for (path, _, change), survived in zip(jobs, pool.map(lambda job: survives(*job[:2]), jobs), strict=True):
             if survived:
                 print(f"{path.name}:{change}", flush=True)
+    if not survives(paths[0], paths[0].read_text()):
+        sys.exit("the tests fail without a mutant too, so this run says nothing")
     print(f"{len(jobs)} mutants")

@@ -167,6 +167,11 @@ def test_what_the_device_collects():
     ]
 
 
+def test_a_missing_record_is_placed_at_the_start_of_its_slice():
+    findings = ext.validate(HEAD + OUT, inputs=1)
+    assert [(finding.offset, finding.size) for finding in findings] == [(0, 0), (0, 0)]
+
+
 def test_what_is_left_open_is_at_most_a_warning():
     assert outline(OUT + b.inputs() + b.shape_type()) == [("device-shape-count", "warning", 0)]
     assert outline(SOUND + b.indices(10, 1)) == [("index-out-of-range", "warning", 217)]
