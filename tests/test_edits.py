@@ -68,6 +68,11 @@ EDITED = [
     (CPU * 2, Edits(kernel_id=4, occurrence=1), CPU + HEAD + SHAPES + b.session(0, 4)),
     (TF * 2, Edits(op_name="x", occurrence=1), TF + b.ge_tf(op="x")),
     (b.ge_cpu(kind=4) + CPU, output(shape=[7, 7])._replace(occurrence=1), b.ge_cpu(kind=4) + b.ge_cpu(outs=[[7, 7]])),
+    (
+        b.mindspore_early() + b.mindspore_early(kind=4),
+        output(shape=[7, 7])._replace(occurrence=0),
+        b.mindspore_early(outs=[[7, 7]]) + b.mindspore_early(kind=4),
+    ),
     (CPU * 2, template(b.ge_cpu([[7, 7]]))._replace(occurrence=1), CPU + b.ge_cpu([[7, 7]])),
     (CPU * 2, template(CPU + b.ge_cpu([[7, 7]]))._replace(occurrence=1), CPU + b.ge_cpu([[7, 7]])),
     (

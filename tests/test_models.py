@@ -233,6 +233,14 @@ def test_offsets_are_positions_in_the_file():
     ]
 
 
+def test_a_blob_without_its_op():
+    (task,) = read(m.single(TF + b.wait(), m.op(4, "Cast"))).blobs
+    assert [(finding.offset, finding.size) for finding in task.validate()] == [(task.offset, len(task.data))]
+    for edits in (RESHAPE, Edits(event_id=1)):
+        with pytest.raises(ext.RefusedError, match="overwrites"):
+            om.patch_model([task], edits)
+
+
 def test_selection():
     ops = m.graph(m.op(1, "a[0]"), m.op(2, "a0", "TopK"), m.op(3, "b/c", "TopK"))
     first, second = (m.partitions(ops, [m.kernel(each, CPU) for each in ids]) for ids in ([1, 2], [3]))
@@ -266,6 +274,7 @@ FULL = CPU + b.wait() + b.workspace()
         ({}, RESHAPE, "overwrites this op's dims"),
         ({}, Edits(shapes_from=ext.parse(b.ge_cpu([[9]]))), "dims"),
         ({"_AllShape": False, "_aicpu_unknown_shape": True}, RESHAPE, "dims"),
+        ({}, Edits([TensorEdit("output", 0, ranges=[(1, 4)])], shape_type=3), "dims"),
         ({}, Edits(kernel_id=1), "session id"),
         ({}, Edits(static=True), "bit 0"),
         ({}, Edits(workspace_size=1), "workspace"),
@@ -273,6 +282,7 @@ FULL = CPU + b.wait() + b.workspace()
         ({}, Edits(shape_type=2), "would reject"),
         ({"_AllShape": False}, RESHAPE, None),
         ({}, Edits(event_id=1), None),
+        ({"_is_blocking_op": True}, Edits(qos=1), None),
         ({}, Edits([TensorEdit("input", 0, dtype="int32")]), None),
     ],
 )
@@ -285,6 +295,27 @@ def test_an_edit_that_the_loader_would_undo_needs_force(values, edits, reason):
             om.patch_model(tasks, edits)
     else:
         assert om.patch_model(tasks, edits) == [forced]
+
+
+def test_a_refusal_names_its_place_in_the_file():
+    (task,) = read(m.single()).blobs
+    with pytest.raises(ext.RefusedError) as refusal:
+        om.patch_model([task], Edits(shape_type=2))
+    assert refusal.value.offset == task.offset + 20
+
+
+def test_a_static_tensorflow_task_keeps_its_session():
+    def tasks(**values):
+        return read(m.single(TF + b.session(), cast(**values))).blobs
+
+    assert om.patch_model(tasks(), Edits(kernel_id=1))[0].blob.session.kernel_id == 1
+    with pytest.raises(ext.RefusedError, match="session id"):
+        om.patch_model(tasks(_aicpu_unknown_shape=True), Edits(kernel_id=1))
+
+
+def test_force_reaches_the_blobs_own_refusals():
+    tasks = read(m.single(b.ge_tf(kind=4))).blobs
+    assert om.patch_model(tasks, Edits([TensorEdit("output", 0, [9])]), force=True)[0].blob.outputs[0].shape == (9,)
 
 
 def test_a_length_may_not_change():

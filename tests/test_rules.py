@@ -33,6 +33,11 @@ ONE_FINDING = [
     (SOUND + struct.pack("<iI", 4, 2**32 - 8), "payload-overrun", 217, 8, ALL, "wraps"),
     (SOUND + struct.pack("<iI", 4, 2**32 - 9), "payload-overrun", 217, 8, ALL, "not a record header"),
     (SOUND + b" \r\n" * 3, "payload-overrun", 217, 9, ALL, "white space"),
+    (SOUND + struct.pack("<iI", 99, 8), "payload-overrun", 217, 8, ALL, "not a record header"),
+    (SOUND + struct.pack("<iI", 5, 99), "payload-overrun", 217, 8, ALL, "not a record header"),
+    (SOUND + struct.pack("<iI", 1, 68 * 99), "payload-overrun", 217, 8, ALL, "cut off"),
+    (SOUND + struct.pack("<iI", 4, 4096), "payload-overrun", 217, 8, ALL, "cut off"),
+    (b.name("a")[:-1], "payload-overrun", 0, 8, ALL, "cut off"),
     (SOUND + b"\r\n", "stray-bytes", 217, 2, HOSTS, "trailing newline"),
     (SOUND + bytes(7), "stray-bytes", 217, 7, HOSTS, "zero padding"),
     (SOUND + b"\x09\0", "stray-bytes", 217, 2, HOSTS, "cut off in its header"),
@@ -73,6 +78,9 @@ ONE_FINDING = [
     (b.ge_cpu([[-4]]), "invalid-dim", 52, 8, "", "[-4]"),
     (b.ge_cpu([[2**32, 2**31]]), "size-overflow", 48, 68, "", "overflows"),
     (b.aclnn([b.entry([2**59], 17)]), "size-overflow", 48, 68, "", "overflows"),
+    (b.ge_cpu([[1, 2**32, 2**31]]), "size-overflow", 48, 68, "", "up to 9223372036854775807,"),
+    (b.ge_cpu(outs=[b.entry([1], 77)]), "unknown-dtype", 124, 4, "", "77"),
+    (b.aclnn([b.entry([b.SPACES] * 8, 77)]), "unknown-dtype", 48, 4, "", "77"),
     (b.aclnn([b.entry([1], 5)]), "unknown-dtype", 48, 4, "", "ge numbering, found 5"),
     (b.aclnn([b.entry([1], 0x20202020)]), "unknown-dtype", 48, 4, "", "538976288"),
     (b.aclnn(outs=[b.entry([1], -1)]), "unknown-dtype", 124, 4, "", "output 0"),
@@ -117,6 +125,7 @@ def test_one_finding(data, rule, offset, size, rejected_by, words):
         b.ge_cpu(outs=[[0] * 8], kind=4),
         b.mindspore(outs=[b.entry([4], -(2**31))]),
         b.aclnn([b" " * 68]),
+        b.bitmap() + b.shape_type() + IN + OUT,
         b.ge_tf([b.entry([], 0)]),
         b.shape_type() + b.topic(0xFB0) + b.inputs(b.entry([], 999)) + OUT,
         b.name("a") + SOUND[:192] + b.indices(9) + b.indices(10, 0) + b.wait(2) + b.update_addr(0),
@@ -133,6 +142,28 @@ def outline(data, **settings):
 
 def messages(data, **settings):
     return [finding.message for finding in ext.validate(data, **settings)]
+
+
+@pytest.mark.parametrize("data", [b.record(5, bytes(48)), b.record(1, bytes(73)), b.record(6)])
+def test_a_cause_is_named_only_where_it_is_evident(data):
+    assert "unpacked" not in ext.faults(ext.Blob(data))[0].message
+
+
+def test_the_op_outranks_the_blob():
+    blank = b.ge_cpu(outs=[[0] * 8])
+    assert outline(blank, shape_type=4) == [("shape-type-mismatch", "error", 8)]
+    assert outline(SOUND + b.indices(9, 1), inputs=2) == [("tensor-count", "error", 40)]
+
+
+def test_a_rules_wording():
+    rule = ext.RULES["stray-bytes"]
+    assert [text.split()[0] for text in (rule.summary, rule.explanation, rule.remedy)] == ["One", "Records", "Cut"]
+    assert [ext.RULES[name].verdicts for name in ("stray-bytes", "empty-blob", "unused-bits")] == [
+        "An error under ge and ge-2020. A warning under device.",
+        "An error under ge, device and ge-2020.",
+        "A warning under ge, device and ge-2020.",
+    ]
+    assert ext.Validator(ignore=["not-a-blob"]).check_start(ext.Blob(bytes(8))) == []
 
 
 def test_shape_type():
@@ -221,6 +252,9 @@ def test_bad_arguments(settings):
         (struct.pack(">iIi", 0, 4, 1), True),
         (b.record(99) * 3 + SOUND, False),
         (b"\1\2", False),
+        (b.name() + bytes(99), True),
+        (b.name(" \1") + bytes(99), False),
+        (b.name("") + b.inputs() + bytes(99), False),
         (bytes(4096), False),
         (struct.pack("<2q", 100, 200), False),
         (struct.pack("<5i", 4, 8, 16, 32, 64), False),
