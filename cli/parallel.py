@@ -35,7 +35,7 @@ def spread(work: Callable[[T], R], items: Iterator[T], batch_size: int) -> Itera
     from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 
     pending: deque[Future[list[R]]] = deque()
-    with ProcessPoolExecutor(workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)) as pool:
+    with ProcessPoolExecutor(workers, initializer=_follow_the_parent) as pool:
         while batch or pending:
             try:
                 while batch and len(pending) < 2 * workers:
@@ -44,6 +44,20 @@ def spread(work: Callable[[T], R], items: Iterator[T], batch_size: int) -> Itera
                 yield from pending.popleft().result()
             except BrokenExecutor:
                 raise ChildProcessError("a worker process was killed, perhaps for lack of memory") from None
+
+
+def _follow_the_parent() -> None:
+    """A worker leaves Ctrl-C to its parent, and ends with it, even if that is killed."""
+    import multiprocessing
+    import threading
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=wait, daemon=True).start()
 
 
 def _work_on(work: Callable[[T], R], batch: list[T]) -> list[R]:

@@ -141,6 +141,16 @@ def test_a_kill_in_the_middle_of_a_write(how, tmp_path):
     assert len(os.listdir(tmp_path)) == (2 if how == signal.SIGKILL else 1)
 
 
+def test_no_worker_outlives_a_killed_command(tmp_path):
+    with open(tmp_path / "big.log", "wb") as file:
+        file.writelines(b"Aicpu kernel execute failed, task_id=%d\n" % task for task in range(20_000))
+        file.truncate(1 << 36)
+    with subprocess.Popen([EXTINFO, "log", tmp_path / "big.log"], stdout=subprocess.PIPE) as process:
+        assert process.stdout.read(1)
+        process.kill()
+        process.communicate(timeout=30)  # a worker would hold the pipe open
+
+
 @pytest.mark.parametrize("locale", ["LC_ALL=C", "LC_ALL=C PYTHONUTF8=0 PYTHONCOERCECLOCALE=0"])
 def test_chinese_under_the_c_locale(locale, shell):
     write("模型.om", m.single(b.ge_tf(op="去重"), m.op(3, "去重")))
