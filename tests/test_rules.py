@@ -277,6 +277,11 @@ def with_data(data, *files):
     )
 
 
+def test_a_cut_off_blob_is_reported_as_that_even_with_tensor_data():
+    (message,) = with_data(b.ge_tf()[:-1], ("output", 0, 24))
+    assert "cut off" in message
+
+
 def test_tensor_data():
     data = b.aclnn([b.entry([], 9), b.entry([0, 4], 9), b.entry([3], 29)], [b.entry([2, 3], 1)])
     assert with_data(data, ("input", 0, 8), ("input", 1, 0), ("input", 2, 2), ("output", 0, 12)) == []

@@ -156,6 +156,8 @@ def data_size(op: Op, scope: Scope) -> Iterator[Hit]:
         if scope.is_sliced:
             raise _unchecked(file, "the blob is sliced, and describes only parts of the tensor")
         if file.position >= len(tensors):
+            if scope.blob.overrun:
+                continue  # that error is the cause, and must not be hidden behind this one
             raise _unchecked(file, f"the blob describes {count(len(tensors), file.side)}")
         meaning = tensors[file.position]
         tensor = meaning.describe()
