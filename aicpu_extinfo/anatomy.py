@@ -13,7 +13,7 @@ from .meaning import TensorMeaning, tensor_meanings
 from .op import Node
 from .producers import numbering_of
 from .records import Bitmap, IndexRecord, MalformedRecord, OpName, ShapeRecord, TopicType
-from .tensor import DTYPE_SIZE, MAX_RANK, SPACES
+from .tensor import MAX_RANK, SPACES
 from .words import as_text, bracketed, count, hex_preview, more_like_it
 
 Role = Literal["header", "value", "dim", "marker", "dead", "raw", "repeats", "unclaimed"]
@@ -107,7 +107,7 @@ def _payload_parts(record: Record, numbering: Numbering, shape_type: int | None,
 
 def _tensor_parts(meaning: TensorMeaning) -> Iterator[Part]:
     tensor = meaning.tensor
-    yield Part(Span(tensor.offset, DTYPE_SIZE), "value", f"{meaning.title}: {meaning.describe_dtype()}")
+    yield Part(tensor.dtype_span, "value", f"{meaning.title}: {meaning.describe_dtype()}")
     if meaning.shape is None:
         yield Part(tensor.slot_span(0, MAX_RANK), "dead", meaning.describe_shape())
         return

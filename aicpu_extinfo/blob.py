@@ -89,6 +89,10 @@ class Blob:
     def bytes_at(self, span: Span | Record | Tensor) -> bytes:
         return self._data[span.offset : span.offset + span.size]
 
+    def payload_at(self, record: Span | Record) -> bytes:
+        """The bytes after the header of a record, or of a tail that has one."""
+        return self._data[record.offset + HEADER_SIZE : record.offset + record.size]
+
     def find(self, declared: type[R]) -> R | None:
         """The first well-formed record of a type. The properties below all go by the first."""
         return first(self._records, declared)

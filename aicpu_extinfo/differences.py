@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from .anatomy import describe_values, summarize
 from .blob import Blob
 from .dtypes import Numbering
-from .layout import HEADER_SIZE, Field, Record
+from .layout import Field, Record
 from .meaning import TensorMeaning, tensor_meanings
 from .op import Node
 from .producers import numbering_of
@@ -52,9 +52,6 @@ class Compared:
 
     def summary(self, record: Record) -> str:
         return count(len(record.tensors), "tensor") if isinstance(record, ShapeRecord) else summarize(record)
-
-    def payload(self, record: Record) -> bytes:
-        return self.blob.bytes_at(record)[HEADER_SIZE:]
 
 
 def diff(before: Blob, after: Blob, *, dtypes: str | Numbering = "auto") -> list[Difference]:
@@ -107,7 +104,7 @@ def _moved(old_order: Sequence[_Key], new_order: Sequence[_Key]) -> set[_Key]:
 def _compare_records(
     old: Compared, before: Record, new: Compared, after: Record, ignored: Collection[Field]
 ) -> Iterator[Difference]:
-    payloads = old.payload(before), new.payload(after)
+    payloads = old.blob.payload_at(before), new.blob.payload_at(after)
     if isinstance(before, ShapeRecord) and isinstance(after, ShapeRecord):
         if payloads[0] != payloads[1] or (old.node and new.node):
             for pair in zip_longest(old.tensors(before), new.tensors(after)):

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from .errors import BadValueError, RefusedError
-from .notation import NUMBER, within
+from .notation import NUMBER
 from .tensor import DTYPE_WORDS
 
 
@@ -124,7 +124,7 @@ NUMBERINGS = {numbering.name: numbering for numbering in (GE, TF, MINDSPORE, NON
 def read_dtype(value: object) -> str | int:
     """Our name for a dtype, however upstream spells it, or the number that `value` is."""
     if not (isinstance(value, str) and value.strip()[:1].isalpha()):
-        return within(NUMBER.read(value), DTYPE_WORDS)
+        return NUMBER.read_within(value, DTYPE_WORDS)
     base, reference, rest = value.strip().lower().removeprefix("dt_").removeprefix("ms_").partition("_ref")
     name = _OUR_SPELLINGS.get(base, base) + reference + rest
     if not any(name in numbering.words for numbering in NUMBERINGS.values()):

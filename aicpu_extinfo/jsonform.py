@@ -11,7 +11,7 @@ from .blob import Blob
 from .dtypes import Numbering
 from .errors import FaultyError, UnreadableError
 from .layout import RECORD_TYPES, FixedRecord, OtherBits, Record, frame
-from .notation import NUMBER, within
+from .notation import NUMBER
 from .op import Node
 from .producers import numbering_of
 from .records import KINDS, IndexRecord, OpName, RawRecord, ShapeRecord, UnknownRecord, read_record_type
@@ -140,6 +140,9 @@ class _Value:
         except ValueError as error:
             raise self.fault(str(error)) from None
 
+    def numbers(self, bounds: range) -> list[int]:
+        return [item.read(lambda value: NUMBER.read_within(value, bounds)) for item in self]
+
     def hex(self) -> bytes:
         self.expect(str, "hex digits")
         return self.read(bytes.fromhex)
@@ -197,10 +200,7 @@ def _build_record(record: _Value, record_type: int, numbering: Numbering) -> byt
         return frame(record_type, b"".join(_build_tensor(tensor, numbering) for tensor in record["tensors"]))
     if issubclass(declared, IndexRecord):
         allow("indices")
-        bounds = declared.BOUNDS
-        return declared.encode(
-            index.read(lambda value: within(NUMBER.read(value), bounds)) for index in record["indices"]
-        )
+        return declared.encode(record["indices"].numbers(declared.BOUNDS))
     allow("name")
     name = record["name"]
     if isinstance(name.value, dict):
@@ -222,7 +222,7 @@ def _dead_slots(dead: _Value) -> Shape:
     """They are the entry's last slots, so they stay in place when the shape is edited, as they do under `patch`."""
     if dead.value == "spaces":
         return SPACE_SLOTS
-    slots = [slot.read(lambda value: within(NUMBER.read(value), DIMS)) for slot in dead]
+    slots = dead.numbers(DIMS)
     if len(slots) >= MAX_RANK:
         raise dead.fault(f"expected at most {MAX_RANK - 1} slots, found {len(slots)}")
     return (*ZERO_SLOTS, *slots)[-MAX_RANK:]

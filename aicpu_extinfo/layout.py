@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, overload
 import construct as cs
 
 from .errors import BadValueError
-from .notation import FLAG, HEX, NUMBER, Number, within
+from .notation import FLAG, HEX, NUMBER, Number
 
 if TYPE_CHECKING:
     Layout = cs.Construct[Any, Any]
@@ -53,6 +53,10 @@ class Span(NamedTuple):
 
     offset: int
     size: int
+
+    @property
+    def end(self) -> int:
+        return self.offset + self.size
 
 
 class Field(property):
@@ -97,7 +101,7 @@ class Field(property):
 
     def read(self, value: object) -> int:
         """The number that a person or a JSON file means by `value`."""
-        return within(self.notation.read(value), self.bounds)
+        return self.notation.read_within(value, self.bounds)
 
     def span(self, record: Record) -> Span:
         return Span(record.offset + self.word.start, self.codec.size)

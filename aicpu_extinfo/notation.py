@@ -30,6 +30,9 @@ class Number:
             return int(value, 16 if "x" in value.lower() else 10)
         raise BadValueError(f"expected {self.accepts}, found {value!r:.60}")
 
+    def read_within(self, value: object, bounds: range) -> int:
+        return within(self.read(value), bounds)
+
 
 class Hex(Number):
     def describe(self, number: int) -> str:

@@ -12,7 +12,6 @@ from .dtypes import Numbering
 from .edits import TensorEdit
 from .errors import BadValueError, RefusedError
 from .layout import Field, frame
-from .meaning import is_computed_side
 from .op import UNKNOWN_OP, Op
 from .producers import Producer, numbering_of, producer_named
 from .records import (
@@ -166,5 +165,5 @@ def _tensors_needed(side: Side, edits: Edits) -> int:
 
 
 def _default_entry(producer: Producer, side: Side, shape_type: int) -> bytes:
-    is_blank = producer.is_compiler and is_computed_side(side, shape_type)
+    is_blank = producer.leaves_blank(side, shape_type)
     return encode_tensor(producer.numbering.word("float32"), ZERO_SLOTS if is_blank else (), producer.blank_slots)

@@ -11,8 +11,9 @@ from .blob import Blob
 from .dtypes import Numbering
 from .errors import BadValueError
 from .layout import Record, type_of
+from .meaning import is_computed_side
 from .records import OpName, SessionInfo, ShapeRecord, TopicType, default_record
-from .tensor import SPACE_SLOTS, ZERO_SLOTS, Shape
+from .tensor import SPACE_SLOTS, ZERO_SLOTS, Shape, Side
 
 
 class Producer(NamedTuple):
@@ -27,6 +28,9 @@ class Producer(NamedTuple):
     @property
     def required(self) -> tuple[int, ...]:
         return tuple(record_type for record_type in self.order if record_type not in self.optional)
+
+    def leaves_blank(self, side: Side, shape_type: int | None) -> bool:
+        return self.is_compiler and is_computed_side(side, shape_type)
 
     def default_record(self, record_type: int) -> bytes:
         return self.first_session if record_type == SessionInfo.TYPE else default_record(record_type)

@@ -8,7 +8,7 @@ from typing import ClassVar
 from construct import GreedyRange, Int8ul, Int32sl, Int32ul, Int64ul
 
 from .layout import HEADER_SIZE, RECORD_TYPES, Bits, Field, FixedRecord, OtherBits, Record, bounds_of, codec_for, frame
-from .notation import FLAG, HEX, Names, within
+from .notation import FLAG, HEX, Names
 from .runtimes import CURRENT, DEVICE, GE, RUNTIMES
 from .tensor import ENTRY, ENTRY_CODEC, Side, Tensor
 
@@ -167,7 +167,7 @@ SHAPE_RECORDS: dict[Side, type[ShapeRecord]] = {"input": InputShape, "output": O
 
 
 def read_record_type(kind: object) -> int:
-    return within(KINDS.read(kind), RECORD_NUMBERS)
+    return KINDS.read_within(kind, RECORD_NUMBERS)
 
 
 def default_record(record_type: int) -> bytes:

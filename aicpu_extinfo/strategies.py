@@ -30,7 +30,6 @@ from .layout import (
 from .op import Op
 from .producers import PRODUCERS, Producer, producer_named
 from .records import (
-    DEPEND_COMPUTE,
     RECORD_NUMBERS,
     SHAPE_TYPES,
     Bitmap,
@@ -38,7 +37,6 @@ from .records import (
     InputIndex,
     InputShape,
     OpName,
-    OutputShape,
     ShapeRecord,
     ShapeType,
     TopicType,
@@ -145,7 +143,7 @@ def _sound_record(draw: st.DrawFn, declared: type[Record], producer: Producer, o
         return draw(_sound_fixed(declared))
     if issubclass(declared, ShapeRecord):
         entries = [draw(tensors(producer.name)) for _ in range(op.tensor_count(declared.SIDE) or 0)]
-        if producer.is_compiler and declared is OutputShape and op.shape_type == DEPEND_COMPUTE:
+        if producer.leaves_blank(declared.SIDE, op.shape_type):
             entries = [encode_tensor(ENTRY_CODEC.unpack(entry)[0], ZERO_SLOTS) for entry in entries]
         return frame(declared.TYPE, b"".join(entries))
     if issubclass(declared, IndexRecord):
@@ -196,13 +194,13 @@ def _overrun(draw: st.DrawFn, blob: Blob) -> bytes:
         return blob.to_bytes()[: record.offset + HEADER_SIZE + draw(st.integers(0, record.length - 1))]
     length = draw(st.sampled_from([len(blob), WRAPPING_LENGTH, 2**32 - 1, 2**31, 68 * 2**25]))
     header = HEADER_CODEC.pack(draw(st.sampled_from([record.type, OpName.TYPE])), length)
-    return blob.spliced([(record, header + blob.bytes_at(record)[HEADER_SIZE:])]).to_bytes()
+    return blob.spliced([(record, header + blob.payload_at(record))]).to_bytes()
 
 
 def _wrong_length(draw: st.DrawFn, blob: Blob) -> Blob:
     record = draw(st.sampled_from([record for record in blob.records if not isinstance(record, OpName)]))
     length = record.length + draw(st.sampled_from([1, -1, 7, -3]))
-    return blob.spliced([(record, frame(record.type, (blob.bytes_at(record)[HEADER_SIZE:] + bytes(7))[:length]))])
+    return blob.spliced([(record, frame(record.type, (blob.payload_at(record) + bytes(7))[:length]))])
 
 
 def _wrong_count(draw: st.DrawFn, blob: Blob) -> Blob:

@@ -72,6 +72,10 @@ class Tensor(tuple[int, ...]):
         """Whether a dim, or the rank, is left open until run time."""
         return any(dim < 0 for dim in self.shape)
 
+    @property
+    def dtype_span(self) -> Span:
+        return Span(self.offset, DTYPE_SIZE)
+
     def slot_span(self, first: int, count: int = 1) -> Span:
         return Span(self.offset + DTYPE_SIZE + first * DIM_SIZE, count * DIM_SIZE)
 

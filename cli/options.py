@@ -10,7 +10,7 @@ import click
 
 from aicpu_extinfo import ExtInfoError
 from aicpu_extinfo.layout import Field
-from aicpu_extinfo.notation import NUMBER, within
+from aicpu_extinfo.notation import NUMBER
 from aicpu_extinfo.producers import DTYPE_CHOICES
 from aicpu_extinfo.runtimes import CURRENT, RUNTIMES
 
@@ -70,7 +70,7 @@ def field_value(name: str, field: Field) -> Value:
 
 
 def read_index(text: str) -> int:
-    return within(NUMBER.read(text), range(2**32))
+    return NUMBER.read_within(text, range(2**32))
 
 
 def _read_output_index(text: str) -> int:

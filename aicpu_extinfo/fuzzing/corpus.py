@@ -11,10 +11,15 @@ from .examples import examples
 DICTIONARY = "extinfo.dict"
 
 
+def file_name(label: str, data: bytes) -> str:
+    """Named after its bytes, so that a second run finds its own file and not a clash."""
+    return f"{label}-{hashlib.sha256(data).hexdigest()[:12]}.bin"
+
+
 def corpus_files(count: int, seed: int = 0) -> dict[str, bytes]:
     """By file name: up to `count` distinct seeds, and a dictionary that libFuzzer and AFL++ both read."""
     files = {
-        f"{case.rule or case.producer}-{hashlib.sha256(case.data).hexdigest()[:12]}.bin": case.data
+        file_name(case.rule or case.producer, case.data): case.data
         for case in {case.data: case for case in islice(examples(seed), count)}.values()
         if case.data  # AFL++ skips an empty seed
     }

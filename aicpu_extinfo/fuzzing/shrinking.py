@@ -37,7 +37,7 @@ def _forms(case: Case) -> Iterator[Case]:
     for size in (1, HEADER_SIZE, blob.tail.size // 2):
         yield replaced(blob.tail, blob.bytes_at(blob.tail)[:size])
     for record, span in zip(blob.records, pieces, strict=False):
-        payload = blob.bytes_at(record)[HEADER_SIZE:]
+        payload = blob.payload_at(record)
         for length in (0, 1, len(payload) // 2):
             yield replaced(span, frame(record.type, payload[:length]))
         if isinstance(record, ShapeRecord):

@@ -86,7 +86,7 @@ class Container:
         if not magic.is_model(head):
             raise UnreadableError("not a model, perhaps encrypted: it has no known magic", file.offset or None)
         if len(head) < _HEADER_SIZE:
-            raise UnreadableError(f"the model is cut off in its {_HEADER_SIZE}-byte header", file.offset + file.size)
+            raise UnreadableError(f"the model is cut off in its {_HEADER_SIZE}-byte header", file.end)
         header = _parse_header(head)
         if header.is_mobile:
             raise _unsupported("a mobile (HiAI) model, which holds no AICPU tasks in a form that we read")
@@ -129,9 +129,9 @@ class Container:
                 raise UnreadableError("the model is damaged: a protobuf partition is 2 GiB or more", offset)
             root = root or graph
             yield Submodel(graph, tasks, root, is_multi)
-            offset = sum(partitions[-1][1])
-        if is_multi and offset != sum(file):
-            raise UnreadableError(f"the model is damaged: {sum(file) - offset:,} bytes follow its last part", offset)
+            offset = partitions[-1][1].end
+        if is_multi and offset != file.end:
+            raise UnreadableError(f"the model is damaged: {file.end - offset:,} bytes follow its last part", offset)
 
     def _table(self, table: _Table, offset: int, file: Span) -> list[tuple[int, Span]]:
         head_size, entry_size = table.head.sizeof(), table.entry.sizeof()
@@ -143,7 +143,7 @@ class Container:
         span = _inside(file, offset + head_size, entries * entry_size, f"a table of {count(entries, 'partition')}")
         partitions = []
         for entry in table.entry[entries].parse(self._source.read(*span)):
-            span = _inside(file, sum(span), entry.size, f"a partition of type {entry.type}")
+            span = _inside(file, span.end, entry.size, f"a partition of type {entry.type}")
             partitions.append((entry.type, span))
         return partitions
 
@@ -189,10 +189,8 @@ def _check_length(header: Any, file: Span) -> None:
 
 
 def _inside(file: Span, offset: int, size: int, what: str) -> Span:
-    if offset + size > sum(file):
-        raise UnreadableError(
-            f"the model is damaged: {what} needs {size:,} bytes, found {sum(file) - offset:,}", offset
-        )
+    if offset + size > file.end:
+        raise UnreadableError(f"the model is damaged: {what} needs {size:,} bytes, found {file.end - offset:,}", offset)
     return Span(offset, size)
 
 

@@ -45,7 +45,7 @@ class Loaded(Source):
 
 def delimited_fields(source: Source, message: Span) -> Iterator[tuple[int, Span]]:
     """The number and the payload of each length-delimited field of a message."""
-    offset, end = message.offset, message.offset + message.size
+    offset, end = message.offset, message.end
     for _ in range(MAX_FIELDS + 1):
         if offset == end:
             return

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from ..layout import Span
 from ..op import UNKNOWN_OP
 from ..records import SHAPE_RECORDS, SHAPE_TYPES, ShapeRecord, ShapeType
 from ..runtimes import DEVICE, GE_2020, HOSTS, RUNTIMES
@@ -126,7 +125,7 @@ def device_shape_count(scope: Scope, _: Scope) -> Iterator[Hit]:
             else:
                 cause = "is repeated" if scope.collected(side) else "comes before the switch to dynamic mode"
             yield Hit(
-                records[-1] if records else Span(scope.records[0].offset, 0),
+                records[-1] if records else scope.start,
                 f"the op has {count(expected, side)} but the device collects {scope.collected(side)}: "
                 f"{declared.KIND} {cause}",
             )

@@ -10,7 +10,7 @@ from ..meaning import TensorMeaning, tensor_meanings
 from ..op import DataFile, Node, Op
 from ..records import AsyncWait, OpName, ShapeRecord
 from ..runtimes import HOSTS, RUNTIMES
-from ..tensor import DTYPE_SIZE, SIDES, UNKNOWN_RANK, Shape
+from ..tensor import SIDES, UNKNOWN_RANK, Shape
 from ..words import as_text, bracketed, count
 from .scope import Scope
 from .table import Hit, Logged, rule
@@ -105,7 +105,7 @@ def dtype_differs(node: Node, scope: Scope) -> Iterator[Hit]:
         as_written = TF.words["bool"] if expected.name == "uint1" else expected.tf or 0
         if scope.numbering is not TF or (meaning.tensor.dtype - as_written) % TF_REFERENCE:
             message = f"{meaning.title}: expected the graph's {expected.name}, found {meaning.describe_dtype()}"
-            yield Hit(Span(meaning.tensor.offset, DTYPE_SIZE), message)
+            yield Hit(meaning.tensor.dtype_span, message)
 
 
 @rule(
@@ -133,7 +133,7 @@ def name_differs(node: Node, scope: Scope) -> Iterator[Hit]:
 )
 def missing_async_wait(node: Node, scope: Scope) -> Iterator[Hit]:
     if node.is_blocking and scope.records and AsyncWait.TYPE not in scope.types:
-        yield Hit(Span(scope.records[0].offset, 0), "expected an async_wait record for a blocking op, found none")
+        yield Hit(scope.start, "expected an async_wait record for a blocking op, found none")
 
 
 @rule(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..layout import RECORD_TYPES, Span, kind_of
+from ..layout import RECORD_TYPES, kind_of
 from ..records import InputShape, OpName, OutputShape, ShapeType, UnknownRecord
 from ..words import count
 from .scope import Scope
@@ -22,7 +22,7 @@ _ALWAYS_WRITTEN = frozenset({ShapeType.TYPE, InputShape.TYPE, OutputShape.TYPE})
 def missing_record(scope: Scope, _: Scope) -> Iterator[Hit]:
     if not scope.types >= _ALWAYS_WRITTEN and scope.records and not scope.blob.overrun:
         for record_type in sorted(_ALWAYS_WRITTEN - scope.types):
-            yield Hit(Span(scope.records[0].offset, 0), f"expected one {kind_of(record_type)} record, found none")
+            yield Hit(scope.start, f"expected one {kind_of(record_type)} record, found none")
 
 
 @rule(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ..blob import Blob, shape_type_in
 from ..dtypes import Numbering
-from ..layout import Record
+from ..layout import Record, Span
 from ..meaning import is_computed_side
 from ..op import Op
 from ..records import SHAPE_RECORDS, Bitmap, InputShape, OutputShape, ShapeRecord, ShapeType
@@ -60,6 +60,11 @@ class Scope:
             elif type(record) is Bitmap:
                 is_dynamic, bitmap, self.cancelled_bitmap = not Bitmap.static.extract(record.value), record, None
         self.is_dynamic = is_dynamic
+
+    @property
+    def start(self) -> Span:
+        """Where a finding about a missing record is placed."""
+        return Span(self.records[0].offset, 0)
 
     def collected(self, side: Side) -> int:
         """How many tensors the device has gathered by the end."""

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 
 from .. import dtypes
 from ..blob import first
-from ..layout import FixedRecord, Span
+from ..layout import FixedRecord
 from ..records import SHAPE_RECORDS, Bitmap, InputIndex, OpName, OutputIndex, ShapeRecord, TopicType
 from ..tensor import (
     ABSENT_DTYPE,
     DIMS,
-    DTYPE_SIZE,
     DTYPE_WORDS,
     DUMMY_SHAPE,
     MAX_RANK,
@@ -98,7 +97,7 @@ def unknown_dtype(record: ShapeRecord, scope: Scope) -> Iterator[Hit]:
             or (word in _SPILLED and may_be_ge_cpu and record.SIDE == "output")
         ):
             message = f"{record.SIDE} {position}: expected a dtype of the {numbering.name} numbering, found {word}"
-            yield Hit(Span(tensor.offset, DTYPE_SIZE), message)
+            yield Hit(tensor.dtype_span, message)
 
 
 @rule(

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import hashlib
 import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -95,9 +94,10 @@ def _fuzz(target: Target, examples: int, seed: int, folder: str) -> int:
 
 
 def _save(pen: Pen, target: Target, defect: Defect, folder: str) -> list[str]:
+    from aicpu_extinfo.fuzzing.corpus import file_name
+
     data = defect.case.data
-    name = f"{defect.symptom.kind}-{hashlib.sha256(data).hexdigest()[:12]}.bin"
-    (path,) = write_new_files(folder, {name: data})
+    (path,) = write_new_files(folder, {file_name(defect.symptom.kind, data): data})
     return [
         pen.wrapped(f"{pen('finding:', 'error')} {pen(str(defect.symptom))}"),
         f"  blob: {hex_preview(data)}",

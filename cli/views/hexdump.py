@@ -41,7 +41,7 @@ def hex_dump(pen: Pen, item: Item, faults: Sequence[Finding]) -> Iterator[str]:
 
     for part in parts(item.blob, numbering, item.node):
         yield from _part_lines(pen, part, item.blob.bytes_at(part.span), width)
-        yield from faults_before(sum(part.span))
+        yield from faults_before(part.span.end)
     yield from faults_before(len(item.blob) + 1)
 
 

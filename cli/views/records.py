@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from aicpu_extinfo import Blob, Finding, numbering_of, producer_of
 from aicpu_extinfo.anatomy import runs, summarize
 from aicpu_extinfo.dtypes import NONE, Numbering
-from aicpu_extinfo.layout import HEADER_SIZE, Record, frame, kind_of
+from aicpu_extinfo.layout import Record, frame, kind_of
 from aicpu_extinfo.meaning import TensorMeaning, tensor_meanings
 from aicpu_extinfo.op import Node
 from aicpu_extinfo.records import SHAPE_RECORDS, ShapeRecord
@@ -50,7 +50,7 @@ def _placed_rows(pen: Pen, blob: Blob, numbering: Numbering, node: Node | None) 
         yield from rows(*padding, "(unclaimed)", ["zeros"])
     elif blob.overrun:
         values = _values(pen, whole, numbering, blob.shape_type, node) if (whole := _whole_entries(blob)) else []
-        preview = hex_preview(blob.bytes_at(blob.tail)[HEADER_SIZE:])
+        preview = hex_preview(blob.payload_at(blob.tail))
         yield from rows(*blob.tail, f"({kind_of(blob.overrun[0])})", values or [preview])
     elif blob.tail.size:
         yield from rows(*blob.tail, "(unclaimed)", [hex_preview(blob.bytes_at(blob.tail))])
@@ -58,7 +58,7 @@ def _placed_rows(pen: Pen, blob: Blob, numbering: Numbering, node: Node | None) 
 
 def _whole_entries(blob: Blob) -> Record | None:
     """What is left of a shape record that was cut off."""
-    payload = blob.bytes_at(blob.tail)[HEADER_SIZE:]
+    payload = blob.payload_at(blob.tail)
     whole = payload[: len(payload) - len(payload) % Tensor.size]
     for declared in SHAPE_RECORDS.values():
         if whole and blob.overrun and blob.overrun[0] == declared.TYPE and declared.can_have(blob.overrun[1]):
