@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
 from .blob import Blob, Splice, shape_type_in
-from .dtypes import Numbering
+from .dtypes import NONE, Numbering
 from .errors import BadValueError, RefusedError
 from .layout import Field, Record, Span, frame, kind_of
 from .meaning import is_computed_side, tensor_meanings
@@ -48,12 +48,13 @@ def pick(blob: Blob, declared: type[R], occurrence: int | None = None) -> R:
 
 def _pick(blob: Blob, record_type: int, occurrence: int | None) -> Record:
     copies = [record for record in blob.records if record.type == record_type]
-    if len(copies) > 1 if occurrence is None else copies and not 0 <= occurrence < len(copies):
-        choices = f"0 to {len(copies) - 1}" if len(copies) > 1 else "0"
-        raise RefusedError(f"{kind_of(record_type)} occurs {count(len(copies), 'time')}: give --occurrence {choices}")
     if not copies:
         name = KINDS.name(record_type)
         raise RefusedError(f"the blob has no {kind_of(record_type)} record; `patch --add {name}` inserts one")
+    is_picked = len(copies) == 1 if occurrence is None else 0 <= occurrence < len(copies)
+    if not is_picked:
+        choices = f"0 to {len(copies) - 1}" if len(copies) > 1 else "0"
+        raise RefusedError(f"{kind_of(record_type)} occurs {count(len(copies), 'time')}: give --occurrence {choices}")
     return copies[occurrence or 0]
 
 
@@ -90,8 +91,7 @@ def set_tensors(
     """Set shapes and dtypes. `force` allows an output's shape under DEPEND_COMPUTE."""
     if len({(edit.side, edit.position) for edit in edits}) < len(edits):
         raise BadValueError("a tensor has two edits, and one would be lost")
-    if any(edit.dtype is not None for edit in edits):
-        dtypes = numbering_of(blob, dtypes)
+    numbering = numbering_of(blob, dtypes) if any(edit.dtype is not None for edit in edits) else NONE
     splices: list[Splice] = []
     for side in dict.fromkeys(edit.side for edit in edits):
         if side not in SIDES:
@@ -101,7 +101,7 @@ def set_tensors(
         for edit in edits:
             if edit.side == side:
                 tensor = tensor_at(record.tensors, side, edit.position)
-                word = tensor.dtype if edit.dtype is None else numbering_of(blob, dtypes).word(edit.dtype)
+                word = tensor.dtype if edit.dtype is None else numbering.word(edit.dtype)
                 splices.append((tensor, encode_tensor(word, _new_shape(tensor, edit, shape_type, force), tensor.slots)))
     return blob.spliced(splices)
 

@@ -135,8 +135,6 @@ class _Value:
     def read(self, reader: Callable[[Any], T]) -> T:
         try:
             return reader(self.value)
-        except FaultyError:
-            raise
         except ValueError as error:
             raise self.fault(str(error)) from None
 

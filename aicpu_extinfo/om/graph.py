@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Any
 
@@ -47,8 +47,14 @@ class Graph:
     def __init__(self, source: Source, span: Span, root: Graph | None, is_one_of_many: bool) -> None:
         self._loaded = Loaded(source, span)
         self._is_one_of_many = is_one_of_many
-        self._attr_spans = follow(self._loaded, span, *numbers("Model", "attrs"))
-        self._attrs = {attr.key: attr.value for attr in self._decode_all("Attr", self._attr_spans)}
+        self._attrs: dict[bytes, Message] = {}
+        self._task_copies: list[Span] = []
+        for attr_span in follow(self._loaded, span, *numbers("Model", "attrs")):
+            attr = decode("Attr", self._loaded, attr_span)
+            if attr.key == b"tasks":
+                self._task_copies += follow(self._loaded, attr_span, *numbers("Attr", "value.data"))
+            else:
+                self._attrs[attr.key] = attr.value
         # A sub-model's own dictionary, if it has one, may yield keys that are still coded in the root's.
         own = [self._attrs] if b"attr_name_enum" in self._attrs else []
         self._dictionaries: list[dict[bytes, Message]] = own + (root._dictionaries if root else [])
@@ -59,14 +65,9 @@ class Graph:
 
     def stored_tasks(self) -> tuple[int, bytes] | None:
         """The offset and bytes of the second copy of the task list, which the compiler keeps in an attribute."""
-        for span in reversed(self._attr_spans):
-            if decode("Attr", self._loaded, span).key == b"tasks":
-                for data in reversed(follow(self._loaded, span, *numbers("Attr", "value.data"))):
-                    return data.offset, self._loaded.read(*data)
-        return None
-
-    def _decode_all(self, message: str, spans: Iterable[Span]) -> Iterator[Message]:
-        return (decode(message, self._loaded, span) for span in spans)
+        if not self._task_copies:
+            return None
+        return self._task_copies[-1].offset, self._loaded.read(*self._task_copies[-1])
 
     @cached_property
     def _ops(self) -> dict[int, tuple[Span, bool]]:
@@ -75,7 +76,7 @@ class Graph:
         graphs = []
         for graph in follow(self._loaded, self._loaded.span, *numbers("Model", "graphs")):
             fields = list(delimited_fields(self._loaded, graph))
-            attrs = self._decode_all("Attr", (span for number, span in fields if number == attr_field))
+            attrs = (decode("Attr", self._loaded, span) for number, span in fields if number == attr_field)
             is_dynamic = any(attr.key == b"_graph_unknown_flag" and attr.value.flag for attr in attrs)
             graphs.append(([span for number, span in fields if number == op_field], is_dynamic))
         if graphs and (self._is_one_of_many or graphs[0][1]):

@@ -48,7 +48,7 @@ _MESSAGES: dict[str, dict[str, tuple[int, str]]] = {
     "FusionPart": {"task": (2, "FusionTask")},
     "FusionTask": {"aicpu": (2, "FusionKernel")},
     "FusionKernel": {"context": (1, "Context"), "library": (4, "bytes"), "name": (5, "bytes"), "blob": (6, "bytes")},
-    "Model": {"name": (1, "bytes"), "graphs": (7, "[Graph]"), "attrs": (11, "[Attr]")},
+    "Model": {"graphs": (7, "[Graph]"), "attrs": (11, "[Attr]")},
     "Graph": {"ops": (6, "[Op]"), "attrs": (11, "[Attr]")},
     "OpId": {"id": (21, "int64")},
     "Op": {

@@ -72,7 +72,8 @@ def _in_model(pen: Pen, failure: Failure, tasks: list[Task]) -> Iterator[str]:
         yield "  no op of this name has a blob in the model"
     for task in tasks:
         yield ""
-        yield from record_table(pen, item_of(task), faults(task.blob))
+        item = item_of(task)
+        yield from record_table(pen, item, faults(item.blob))
         findings = task.validate()
         yield from (finding_line(pen, finding, "in the model") for finding in findings)
         if not findings:
