@@ -3,10 +3,9 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from itertools import islice
-from typing import IO, Any
+from typing import IO, Any, AnyStr
 
 import click
 
@@ -81,33 +80,32 @@ def message(level: str, text: str) -> None:
     print(pen.wrapped(f"{pen(f'{level}:', level)} {pen(text)}"), file=sys.stderr)
 
 
-@contextmanager
-def _standard_output() -> Iterator[None]:
-    """A closed pipe ends the output, but not the command: its exit code still tells the truth."""
+def _write(stream: IO[AnyStr], data: AnyStr) -> bool:
+    """False at a closed pipe, which ends the output but not the command: its exit code still tells the truth."""
     try:
-        yield
-        sys.stdout.flush()
+        stream.write(data)
+        stream.flush()
     except OSError as error:
-        if hasattr(error, "source") or error.errno is None:  # it came from making the lines, not from writing them
-            raise
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would flush, and fail, again
-        if not isinstance(error, BrokenPipeError):
-            vars(error)["source"] = "standard output"
-            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # or Python would flush, and fail, again
+        if isinstance(error, BrokenPipeError):
+            return False
+        vars(error)["source"] = "standard output"
+        raise
+    return True
 
 
 def emit(lines: Iterable[str]) -> bool:
     """Write lines to standard output, and tell whether there were any."""
     had_lines = False
     remaining = iter(list(lines) if sys.stdout.isatty() else lines)  # let a progress bar finish first
-    with _standard_output():
-        while batch := list(islice(remaining, _LINES_PER_WRITE)):
-            had_lines = True
-            sys.stdout.write("\n".join(batch) + "\n")
+    while batch := list(islice(remaining, _LINES_PER_WRITE)):
+        had_lines = True
+        if not _write(sys.stdout, "\n".join(batch) + "\n"):
+            break
     return had_lines
 
 
 def emit_bytes(chunks: Iterable[bytes]) -> None:
-    with _standard_output():
-        for chunk in chunks:
-            sys.stdout.buffer.write(chunk)
+    for chunk in chunks:
+        if not _write(sys.stdout.buffer, chunk):
+            break
