@@ -1,6 +1,6 @@
 - id: extinfo-validate
   name: extinfo validate
   description: Check AICPU ext-info blobs and .om models
-  entry: extinfo validate
+  entry: extinfo validate --force-exclude
   language: python
   files: (?i)\.(bin|om)$

@@ -6,132 +6,172 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
-from .errors import UnreadableError
-from .layout import HEADER_CODEC, HEADER_SIZE, RECORD_TYPES, FixedRecord, Record, Span, type_of
-from .records import InputShape, MalformedRecord, OpName, OutputShape, SessionInfo, ShapeType, UnknownRecord
+from .errors import BadValueError, UnreadableError
+from .layout.fields import Span
+from .layout.record import HEADER_CODEC, HEADER_SIZE, RECORD_TYPES, FixedRecord, Record, VariableRecord, type_of
+from .phrases import as_text
+from .records import (
+    LONGEST_NAME,
+    InputShape,
+    MalformedRecord,
+    OpName,
+    OutputShape,
+    SessionInfo,
+    ShapeType,
+    UnknownRecord,
+)
 from .tensor import Tensor
-from .words import as_text
 
 MAX_BLOB_SIZE = 4 << 20
 
 R = TypeVar("R", bound=Record)
-Splice = tuple[Span | Record | Tensor, bytes]
+Bytes = bytes | bytearray | memoryview
+Place = Span | Record | Tensor  # anything with an offset and a size
+Splice = tuple[Place, bytes]
 
 # Most records have a fixed size, so their header alone proves them well formed and picks their codec.
-_BY_HEADER = {
+_FIXED = {
     (declared.TYPE, declared.UNIT): (declared, declared.CODEC.unpack_from)
     for declared in RECORD_TYPES.values()
     if issubclass(declared, FixedRecord)
 }
+_VARIABLE = {number: declared for number, declared in RECORD_TYPES.items() if issubclass(declared, VariableRecord)}
+_ZERO_HEADER = (0, 0)
 
 
 class Blob:
     """Any bytes, read as far as they go. `parse` is the form that refuses faulty ones."""
 
-    __slots__ = ("_data", "_end", "_malformed", "_records")
+    __slots__ = ("_data", "_end", "_has_malformed", "_records")
 
-    def __init__(self, data: bytes | bytearray | memoryview) -> None:
-        if not isinstance(data, bytes):
-            data = memoryview(data).tobytes()
+    def __init__(self, data: Bytes) -> None:
+        if type(data) is not bytes:
+            data = _copy(data)
         size = len(data)
         if size > MAX_BLOB_SIZE:
             raise too_large()
         records: list[Record] = []
-        offset, malformed = 0, False
-        while offset + HEADER_SIZE <= size:
+        offset, has_malformed, zeros_start = 0, False, None
+        while (start := offset + HEADER_SIZE) <= size:
             record_type, length = header = HEADER_CODEC.unpack_from(data, offset)
-            end = offset + HEADER_SIZE + length
+            end = start + length
             if end > size:
                 break
-            if fixed := _BY_HEADER.get(header):
-                records.append(fixed[0]((offset, *fixed[1](data, offset))))
-            else:
-                declared = RECORD_TYPES.get(record_type, UnknownRecord)
-                if not declared.can_have(length):
-                    declared, malformed = MalformedRecord, True
-                records.append(declared.decode(data, offset, record_type, length))
+            if fixed := _FIXED.get(header):
+                fixed_class, unpack = fixed
+                records.append(fixed_class((offset, *unpack(data, offset))))
+                offset = end
+                continue
+            declared = _VARIABLE.get(record_type)
+            if declared is None and record_type not in RECORD_TYPES:
+                declared = UnknownRecord
+            elif declared is None or length % declared.UNIT:
+                # To a parser, zeros at the end are empty shape_type records. To a person they are padding, so they
+                # go into the tail. They are measured once, since half a million such records may come first.
+                if header == _ZERO_HEADER:
+                    zeros_start = len(data.rstrip(b"\0")) if zeros_start is None else zeros_start
+                    if offset >= zeros_start:
+                        break
+                declared, has_malformed = MalformedRecord, True
+            records.append(declared((offset, record_type, length, declared.PAYLOAD.decode(data, start, end))))
             offset = end
-        self._data, self._records, self._end, self._malformed = data, tuple(records), offset, malformed
+        self._data, self._records, self._end, self._has_malformed = data, tuple(records), offset, has_malformed
 
     def to_bytes(self) -> bytes:
+        """The bytes, exactly as they were read. `bytes(blob)` gives the same."""
         return self._data
 
     @property
     def records(self) -> tuple[Record, ...]:
+        """The whole records, in order."""
         return self._records
 
     @property
     def tail(self) -> Span:
-        """The bytes at the end that no whole record claims."""
+        """The bytes after the last whole record."""
         return Span(self._end, len(self._data) - self._end)
 
     @property
+    def is_padded(self) -> bool:
+        """Whether the tail is eight or more zeros."""
+        return self._tail_header() == _ZERO_HEADER
+
+    @property
     def overrun(self) -> tuple[int, int] | None:
-        """The type and length in the tail's header, if it is long enough for one: that payload runs past the end."""
+        """The type and length of a last record whose payload runs past the end."""
+        header = self._tail_header()
+        return None if header == _ZERO_HEADER else header
+
+    def _tail_header(self) -> tuple[int, int] | None:
         return HEADER_CODEC.unpack_from(self._data, self._end) if self._end + HEADER_SIZE <= len(self._data) else None
 
     @property
-    def zero_padding(self) -> Span:
-        """The zeros at the end, if there are enough of them to read as records."""
-        offset = self._end
-        if self._malformed and not any(self.bytes_at(self.tail)):
-            for record in reversed(self._records):
-                if record.type or record.length:
-                    break
-                offset = record.offset
-        return Span(offset, len(self._data) - offset if offset < self._end else 0)
-
-    @property
     def is_faulty(self) -> bool:
-        """Whether it is empty, its records do not tile it, or one has a length that its type cannot have."""
-        return self._malformed or not 0 < self._end == len(self._data)
+        """Whether it is empty, its lengths do not add up to its size, or a record has a length that cannot be."""
+        return self._has_malformed or not 0 < self._end == len(self._data)
 
-    def bytes_at(self, span: Span | Record | Tensor) -> bytes:
-        return self._data[span.offset : span.offset + span.size]
+    def bytes_at(self, place: Place) -> bytes:
+        """The bytes of a record, a tensor or a span."""
+        return self._data[place.offset : place.offset + place.size]
 
     def payload_at(self, record: Span | Record) -> bytes:
         """The bytes after the header of a record, or of a tail that has one."""
         return self._data[record.offset + HEADER_SIZE : record.offset + record.size]
 
     def find(self, declared: type[R]) -> R | None:
-        """The first well-formed record of a type. The properties below all go by the first."""
+        """The first well-formed record of a class."""
         return first(self._records, declared)
 
     @property
     def inputs(self) -> tuple[Tensor, ...]:
+        """The stored entries of the first input_shape record."""
         record = first(self._records, InputShape)
         return record.tensors if record else ()
 
     @property
     def outputs(self) -> tuple[Tensor, ...]:
+        """The stored entries of the first output_shape record."""
         record = first(self._records, OutputShape)
         return record.tensors if record else ()
 
     @property
     def session(self) -> SessionInfo | None:
+        """The first session_info record."""
         return first(self._records, SessionInfo)
 
     @property
     def shape_type(self) -> int | None:
+        """The value of the first shape_type record."""
         return shape_type_in(self._records)
 
     @property
     def op_name(self) -> str | None:
+        """The text of the first op_name record."""
         record = first(self._records, OpName)
         return as_text(record.name) if record else None
 
     @property
-    def slices(self) -> list[Sequence[Record]]:
+    def slices(self) -> tuple[tuple[Record, ...], ...]:
         """The records of each FFTS+ thread. An ordinary blob is one slice."""
-        return split_slices(self._records)
+        records = self._records
+        types = list(map(type_of, records))
+        length = _slice_length(types)
+        if length is None and self._end < len(self._data) and self.overrun:
+            length = _length_before_cut(types)
+        if length is None:
+            return (records,)
+        return tuple(records[start : start + length] for start in range(0, len(records), length))
 
     def spliced(self, splices: Iterable[Splice]) -> Blob:
-        """A new blob in which each span, none overlapping, gives way to its new bytes."""
+        """A new blob in which each place is replaced by its new bytes. The places must not overlap."""
         pieces, position = [], 0
-        for span, replacement in sorted(splices, key=lambda splice: splice[0].offset):
-            pieces += [self._data[position : span.offset], replacement]
-            position = span.offset + span.size
+        for place, replacement in sorted(splices, key=lambda splice: splice[0].offset):
+            pieces += [self._data[position : place.offset], replacement]
+            position = place.offset + place.size
         return Blob(b"".join([*pieces, self._data[position:]]))
+
+    def __bytes__(self) -> bytes:
+        return self._data
 
     def __len__(self) -> int:
         return len(self._data)
@@ -144,6 +184,13 @@ class Blob:
 
     def __repr__(self) -> str:
         return f"<Blob of {len(self)} bytes: {', '.join(record.kind for record in self._records)}>"
+
+
+def _copy(data: Bytes | Blob) -> bytes:
+    try:
+        return data.to_bytes() if isinstance(data, Blob) else memoryview(data).tobytes()
+    except TypeError:
+        raise BadValueError(f"expected a blob or its bytes, found {data!r:.60}: `read` takes a path") from None
 
 
 def too_large() -> UnreadableError:
@@ -162,14 +209,55 @@ def shape_type_in(records: Iterable[Record]) -> int | None:
     return record.value if record else None
 
 
-def split_slices(records: Sequence[Record]) -> list[Sequence[Record]]:
-    """A sliced blob is one run of record types that holds both shape records, repeated whole."""
-    types = list(map(type_of, records))
-    if (repeats := types.count(InputShape.TYPE)) < 2 or OutputShape.TYPE not in types:
-        return [records]
-    most = math.gcd(len(types), repeats, types.count(OutputShape.TYPE))
-    for slices in range(most, 1, -1):
-        run = len(types) // slices
-        if most % slices == 0 and types[run:] == types[:-run]:
-            return [records[start : start + run] for start in range(0, len(records), run)]
-    return [records]
+def _slice_length(types: Sequence[int]) -> int | None:
+    """The number of records in a slice. A sliced blob repeats one run of record types that has both shape records."""
+    inputs = types.count(InputShape.TYPE)
+    if inputs < 2 or OutputShape.TYPE not in types:
+        return None
+    most_slices = math.gcd(len(types), inputs, types.count(OutputShape.TYPE))
+    for slices in range(most_slices, 1, -1):
+        length = len(types) // slices
+        if most_slices % slices == 0 and _repeats_after(length, types):
+            return length
+    return None
+
+
+def _length_before_cut(types: Sequence[int]) -> int | None:
+    """The same for a blob that is cut off inside its last slice. Each slice begins with the same type."""
+    if not types or types.count(types[0]) < 2:
+        return None
+    length = types.index(types[0], 1)
+    has_shapes = {InputShape.TYPE, OutputShape.TYPE}.issubset(types[:length])
+    return length if has_shapes and _repeats_after(length, types) else None
+
+
+def _repeats_after(length: int, types: Sequence[int]) -> bool:
+    return types[length:] == types[:-length]
+
+
+def begins_like_a_blob(blob: Blob) -> bool:
+    """Whether one of the first headers is one that a producer might write, in either byte order."""
+    for record in blob.records[:3]:
+        if is_likely_header(record.type, record.length) and not (type(record) is OpName and _is_no_name(record.name)):
+            return True
+    if blob.records:
+        return not blob.is_faulty and not any(isinstance(record, UnknownRecord) for record in blob.records)
+    if blob.overrun:
+        return is_likely_header(*blob.overrun) or is_big_endian(blob.to_bytes())
+    return not len(blob)
+
+
+def _is_no_name(name: bytes) -> bool:
+    """A raw int32 tensor such as [4, 8, ...] has the header of a name, but not its letters."""
+    return b"\0" in name.rstrip(b"\0") or name[:1] <= b" "
+
+
+def is_likely_header(record_type: int, length: int) -> bool:
+    if record_type == OpName.TYPE:
+        return 0 < length <= LONGEST_NAME
+    return length > 0 and record_type in RECORD_TYPES and RECORD_TYPES[record_type].can_have(length)
+
+
+def is_big_endian(data: bytes) -> bool:
+    length, record_type = HEADER_CODEC.unpack(data[:HEADER_SIZE][::-1])
+    return is_likely_header(record_type, length) and HEADER_SIZE + length <= len(data)

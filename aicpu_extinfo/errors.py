@@ -1,13 +1,26 @@
 """Everything that the library raises on purpose."""
 
+from typing import Literal
+
+Argument = Literal["add", "dtypes", "force", "form", "glob", "occurrence", "op"]
+
 
 class ExtInfoError(ValueError):
-    """The base of our errors. `offset` is the byte at fault, where there is one."""
+    """The base of our errors.
 
-    def __init__(self, message: str, offset: int | None = None) -> None:
+    `offset` is the byte at fault, and `source` the file, where they are known. If an argument would help, `argument`
+    is its name and `value` a value that works. The command line turns those two into the name of a flag.
+    """
+
+    def __init__(
+        self, message: str, offset: int | None = None, *, argument: Argument | None = None, value: str | None = None
+    ) -> None:
         super().__init__(message)
         self.message = message
         self.offset = offset
+        self.argument = argument
+        self.value = value
+        self.source: str | None = None
 
     def __str__(self) -> str:
         return self.message if self.offset is None else f"offset {self.offset}: {self.message}"
@@ -27,3 +40,22 @@ class BadValueError(ExtInfoError):
 
 class UnreadableError(ExtInfoError):
     """The input is damaged, past a limit, or of a kind that gives no answer."""
+
+
+# What can go wrong with one input, without stopping the work on the others.
+PROBLEMS = (ExtInfoError, OSError, MemoryError)
+Problem = ExtInfoError | OSError | MemoryError
+
+
+class Blame:
+    """A `with` block whose problems get `source` as their file, unless they already name one."""
+
+    def __init__(self, source: str | None) -> None:
+        self._source = source
+
+    def __enter__(self) -> None:
+        return None
+
+    def __exit__(self, kind: object, problem: BaseException | None, traceback: object) -> None:
+        if isinstance(problem, PROBLEMS) and not vars(problem).get("source"):
+            vars(problem)["source"] = self._source

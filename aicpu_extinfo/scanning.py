@@ -1,19 +1,27 @@
-"""Finding whole blobs in any file: a core dump, a launch-argument buffer, a library."""
+"""Finding blobs in any file: a core dump, a launch-argument buffer, a library."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from itertools import chain
-from typing import IO, NamedTuple
+from typing import IO, BinaryIO, NamedTuple, cast
 
 from .blob import MAX_BLOB_SIZE, Blob
-from .errors import UnreadableError
-from .layout import HEADER_CODEC, HEADER_SIZE, RECORD_TYPES
-from .producers import PRODUCERS, producer_of
+from .errors import Blame
+from .files.literal_search import Literals
+from .files.parallel import Mapper
+from .files.streams import STDIN, Path, name_of, open_binary, size_of
+from .files.stretches import CHUNK_SIZE, ENDLESS, Stretch, Window, stretches
+from .files.unpacking import Member, Reader, members, stream_members
+from .layout.record import HEADER_CODEC, HEADER_SIZE, RECORD_TYPES
+from .meaning.item import Item
+from .meaning.producers import PRODUCERS, Producer, guess_producer
 from .records import (
     LONGEST_NAME,
+    SHAPE_RECORDS,
     SHAPE_TYPES,
     Bitmap,
     IndexRecord,
@@ -24,81 +32,104 @@ from .records import (
     TopicType,
 )
 from .tensor import Tensor
-from .window import CHUNK_SIZE, ENDLESS, Mapper, Reader, Stretch, Window, stretches
 
+__all__ = ["Found", "scan", "scan_archive", "scan_file"]
+
+_TYPE_SIZE = HEADER_SIZE // 2
 _LOOK_BACK = HEADER_SIZE + LONGEST_NAME + HEADER_SIZE
 _LOOK_AHEAD = 64  # longer than the anchor
+_LONGEST_DAMAGED = 256  # a wrong length above this is not believed, and only the header is kept
+_ADDED_LATER = (Bitmap, TopicType)  # older GE releases wrote the same order without these
 
 
 def _header(declared: type[ShapeType | Bitmap | TopicType]) -> bytes:
     return HEADER_CODEC.pack(declared.TYPE, declared.UNIT)
 
 
-def _anchor() -> re.Pattern[bytes]:
-    """Every producer writes shape_type, then perhaps bitmap and topic_type, then input_shape.
-
-    The pattern starts in the middle of the first header, since a run of zeros would match its start everywhere.
-    """
-    header = _header(ShapeType)
-    value = b"[%b]\0\0\0" % re.escape(bytes([0, *SHAPE_TYPES.names]))
-    optional = b"".join(b"(?:%b.{%d})?" % (re.escape(_header(record)), record.UNIT) for record in (Bitmap, TopicType))
-    inputs = re.escape(HEADER_CODEC.pack(InputShape.TYPE, 0)[:4]) + b"...\0"
-    return re.compile(b"%b(?<=%b)%b%b%b" % (re.escape(header[4:]), re.escape(header), value, optional, inputs), re.S)
+def _type(record_type: int) -> bytes:
+    return HEADER_CODEC.pack(record_type, 0)[:_TYPE_SIZE]
 
 
-def _order(order: tuple[int, ...], optional: tuple[int, ...]) -> re.Pattern[bytes]:
-    # Older GE releases wrote the same order without the records that came later.
-    optional += (Bitmap.TYPE, TopicType.TYPE)
-    return re.compile(b"".join(re.escape(bytes([each])) + b"?" * (each in optional) for each in order))
+# The anchor. Every producer writes shape_type, then perhaps bitmap and topic_type, then input_shape. Its first bytes
+# have only a few forms, so a search for literals finds the candidates, and the pattern checks the rest.
+_ANCHOR_STARTS = [
+    ShapeType.encode(value=value) + _type(following.TYPE)
+    for value in (0, *SHAPE_TYPES.names)
+    for following in (*_ADDED_LATER, InputShape)
+]
+_UP_TO_INPUTS = re.compile(
+    b".{%d}" % (HEADER_SIZE + ShapeType.UNIT)
+    + b"".join(b"(?:%b.{%d})?" % (re.escape(_header(declared)), declared.UNIT) for declared in _ADDED_LATER)
+    + b"(?=%b...\0)" % re.escape(_type(InputShape.TYPE)),
+    re.DOTALL,
+)
 
 
-_ANCHOR, _ANCHOR_BYTE = _anchor(), ShapeType.UNIT
-_ORDERS = [_order(producer.order, producer.optional) for producer in PRODUCERS.values()]
+@cache
+def _anchors() -> Literals:
+    return Literals(_ANCHOR_STARTS)
 
 
 class Found(NamedTuple):
+    """A blob in a file. If `blob.is_faulty`, its last record is damaged or cut off."""
+
     offset: int
     blob: Blob
-    member: str | None = None  # of an om2 archive; `offset` then counts from that member's start
+    member: str | None = None  # of an archive. `offset` then counts from the start of that member.
+
+    @property
+    def item(self) -> Item:
+        """The blob with its slices and its dtype numbering."""
+        return Item(self.blob)
 
 
 def scan(read: Reader) -> Iterator[Found]:
     """The blobs in a stream, at any alignment. `read` is a binary file's `read` method."""
-    window = Window(read)
-    runs = (Found(window.offset + start, Blob(window.data[start:end])) for start, end in _runs(window))
-    return _with_slices_joined(runs)
-
-
-def scan_file(path: str | os.PathLike[str], mapper: Mapper = map) -> Iterator[Found]:
-    """The same for a regular file, in stretches that `mapper` may hand to other processes."""
-
-    def runs(file: IO[bytes]) -> Iterator[Found]:
-        for start, end in chain.from_iterable(mapper(_runs_in, stretches(path))):
-            if start >= file.tell():  # not inside a blob that began in the stretch before
-                yield Found(file.seek(start), Blob(file.read(end - start)))
-
-    with open(path, "rb") as file:
-        yield from _with_slices_joined(runs(file))
+    return chain.from_iterable(map(_scan_member, stream_members(read)))
 
 
 def scan_archive(file: IO[bytes]) -> Iterator[Found]:
-    """The blobs in each member of a ZIP archive, such as an om2 model. Untried on a real om2 file."""
-    import zipfile
-    import zlib
+    """The same for an open file, such as the ZIP archive of an om2 model."""
+    return chain.from_iterable(map(_scan_member, members(cast(BinaryIO, file))))
 
-    try:
-        with zipfile.ZipFile(file) as archive:
-            for member in archive.infolist():
-                with archive.open(member) as opened:
-                    yield from (found._replace(member=member.filename) for found in scan(opened.read))
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
-        raise UnreadableError(f"this ZIP archive cannot be read: {error}") from None
+
+def scan_file(
+    path: Path, mapper: Mapper = map, *, on_progress: Callable[[int], object] | None = None
+) -> Iterator[Found]:
+    """The same for a path. A plain file is searched in stretches, which `mapper` may spread over the cores."""
+    with Blame(name_of(path)), open_binary(path) as file:
+        for member in members(file, on_progress):
+            if member.is_unpacked or path == STDIN or not size_of(file):
+                yield from _scan_member(member)
+            else:
+                yield from _with_slices_joined(_in_stretches(os.path.realpath(path), file, mapper, on_progress))
+
+
+def _scan_member(member: Member) -> Iterator[Found]:
+    window = Window(member.read)
+    runs = (Found(window.offset + start, Blob(window.data[start:end]), member.name) for start, end in _runs(window))
+    yield from _with_slices_joined(runs)
+    if window.problem:
+        raise window.problem
+
+
+def _in_stretches(
+    path: str, file: BinaryIO, mapper: Mapper, on_progress: Callable[[int], object] | None
+) -> Iterator[Found]:
+    claimed, parts = 0, stretches(path)
+    for stretch, runs in zip(parts, mapper(_runs_in, parts), strict=True):
+        for start, end in runs:
+            if start >= claimed:  # not inside a blob that began in the stretch before
+                claimed = end
+                yield Found(file.seek(start), Blob(file.read(end - start)))
+        if on_progress:
+            on_progress(stretch.end - stretch.start)
 
 
 def _with_slices_joined(runs: Iterable[Found]) -> Iterator[Found]:
     slices: list[Found] = []
     for found in runs:
-        if slices and not _continues(slices, found):
+        if slices and not _is_next_slice(slices, found):
             yield _joined(slices)
             slices = []
         slices.append(found)
@@ -106,95 +137,142 @@ def _with_slices_joined(runs: Iterable[Found]) -> Iterator[Found]:
         yield _joined(slices)
 
 
-def _continues(slices: list[Found], found: Found) -> bool:
-    """Whether `found` is the next FFTS+ slice of the same op."""
-    (offset, first, _), size = slices[0], len(slices[0].blob) * len(slices)
-    if found.offset != offset + size or size + len(found.blob) > MAX_BLOB_SIZE:
+def _is_next_slice(slices: list[Found], found: Found) -> bool:
+    first = slices[0]
+    size = len(first.blob) * len(slices)
+    if found.offset != first.offset + size or size + len(found.blob) > MAX_BLOB_SIZE or found.blob.is_faulty:
         return False
-    outlines = [
-        ([record[:3] for record in blob.records], blob.op_name, blob.shape_type) for blob in (first, found.blob)
-    ]
-    producer = producer_of(first)
-    return outlines[0] == outlines[1] and producer is not None and producer.is_compiler
+    producer = guess_producer(first.blob)
+    return producer is not None and producer.is_compiler and _outline(first.blob) == _outline(found.blob)
+
+
+def _outline(blob: Blob) -> object:
+    return [(record.type, record.length) for record in blob.records], blob.op_name
 
 
 def _joined(slices: list[Found]) -> Found:
-    if len(slices) == 1:
-        return slices[0]
-    return Found(slices[0].offset, Blob(b"".join(found.blob.to_bytes() for found in slices)))
+    first = slices[0]
+    return first if len(slices) == 1 else first._replace(blob=Blob(b"".join(bytes(found.blob) for found in slices)))
 
 
 def _runs_in(stretch: Stretch) -> list[tuple[int, int]]:
     with stretch.window(_LOOK_BACK) as window:
-        return [(window.offset + start, window.offset + end) for start, end in _runs(window, *stretch[1:])]
+        runs = [
+            (window.offset + start, window.offset + end) for start, end in _runs(window, stretch.start, stretch.end)
+        ]
+    if window.problem:
+        raise window.problem
+    return runs
 
 
 def _runs(window: Window, start: int = 0, end: int = ENDLESS) -> Iterator[tuple[int, int]]:
-    """The bounds, in the window as it then stands, of each run of records whose anchor lies from `start` to `end`."""
+    """The bounds of each run of records whose anchor lies from `start` to `end`. They count from the window's start."""
     position, claimed = start - window.offset, 0
-    while window.offset + position < end and window.reach(position + 1):
-        window.reach(position + CHUNK_SIZE // 2)
-        data, size = window.data, len(window.data)
+    while window.offset + position < end and (window.reach(position + CHUNK_SIZE // 2) or position < len(window.data)):
+        size = len(window.data)
         limit = min(end - window.offset, size if window.is_final else size - _LOOK_AHEAD)
-        nearest = data.find(_ANCHOR_BYTE, position, limit)  # far quicker than `re` over a run of zeros
-        position = limit if nearest < 0 else nearest
-        while position < limit and (match := _ANCHOR.search(data, position, size)) and match.start() < limit:
-            position = match.start() + 1
-            if bounds := _bounds(window, match.start() - HEADER_SIZE // 2, match.end() - HEADER_SIZE, claimed):
-                position = claimed = bounds[1]
+        for match_end, number in _anchors().find(window.data):
+            anchor = match_end - len(_ANCHOR_STARTS[number])
+            if max(position, claimed) <= anchor < limit and (bounds := _bounds(window, anchor, claimed)):
+                _, claimed = bounds
                 yield bounds
-        position = max(position, limit)
-        dropped = max(0, position - _LOOK_BACK)
+        dropped = max(0, limit - _LOOK_BACK)
         window.drop(dropped)
-        position, claimed = position - dropped, claimed - dropped
+        position, claimed = limit - dropped, claimed - dropped
 
 
-def _bounds(window: Window, shape_type_at: int, inputs_at: int, earliest: int) -> tuple[int, int] | None:
-    _, length = HEADER_CODEC.unpack_from(window.data, inputs_at)
-    outputs_at = inputs_at + HEADER_SIZE + length
-    if length % Tensor.size or length > MAX_BLOB_SIZE or shape_type_at < earliest:
+def _bounds(window: Window, anchor: int, earliest: int) -> tuple[int, int] | None:
+    """Where the blob around an anchor starts and ends, or None if it is not one.
+
+    The bytes after a blob may look like more records, and those before it like a name. So each producer's order is
+    tried, with and without the name, and the longest run that one of them would write is taken.
+    """
+    if not _has_both_shape_headers(window, anchor):
         return None
-    if not window.reach(outputs_at + HEADER_SIZE) or window.data[outputs_at] != OutputShape.TYPE:
+    walked = _walk(window, anchor)
+    name_at = _name_before(window.data, anchor, earliest)
+    runs = []
+    for producer in PRODUCERS.values():
+        start = name_at if producer.order[0] == OpName.TYPE else anchor
+        if start is not None and (end := _end_for(producer, window, walked, anchor)):
+            runs.append((start, end))
+    if not runs:
         return None
-    types, ends = _walk(window, shape_type_at)
-    name_at = _name_before(window.data, shape_type_at, earliest)
-    candidates = [(shape_type_at, types)] + ([(name_at, bytes([OpName.TYPE]) + types)] if name_at is not None else [])
-    fitting = [
-        (ends[match.end() - 1 - (start < shape_type_at)], -start)
-        for start, listed in candidates
-        for order in _ORDERS
-        if (match := order.match(listed))
-    ]
-    if not fitting:
-        return None
-    end, start = max(fitting)[0], -max(fitting)[1]
+    start, end = max(runs, key=lambda run: (run[1], -run[0]))
     # Three records with no tensors are just seven small integers, which any table may hold.
     is_evident = end - start > 3 * HEADER_SIZE + ShapeType.UNIT
     return (start, end) if is_evident and end - start <= MAX_BLOB_SIZE else None
 
 
-def _walk(window: Window, offset: int) -> tuple[bytes, list[int]]:
-    """The types and ends of the records that follow one another, while each is new, whole and plausible."""
+def _has_both_shape_headers(window: Window, anchor: int) -> bool:
+    """A cheap test that nearly every false anchor fails."""
+    up_to_inputs = _UP_TO_INPUTS.match(window.data, anchor)
+    if not up_to_inputs:
+        return False
+    _, length = HEADER_CODEC.unpack_from(window.data, up_to_inputs.end())
+    outputs_at = up_to_inputs.end() + HEADER_SIZE + length
+    if length % Tensor.size or length > MAX_BLOB_SIZE or not window.reach(outputs_at + _TYPE_SIZE):
+        return False
+    return window.data.startswith(_type(OutputShape.TYPE), outputs_at)
+
+
+def _walk(window: Window, offset: int) -> dict[int, int]:
+    """By type, the ends of the records that follow one another, while each is new, whole and plausible."""
+    ends: dict[int, int] = {}
     lengths: dict[int, int] = {}
-    ends = []
     while window.reach(offset + HEADER_SIZE):
         record_type, length = HEADER_CODEC.unpack_from(window.data, offset)
         declared = RECORD_TYPES.get(record_type, OpName)
-        if declared is OpName or record_type in lengths or length > MAX_BLOB_SIZE or not declared.can_have(length):
+        if declared is OpName or record_type in ends or length > MAX_BLOB_SIZE or not declared.can_have(length):
             break
         if issubclass(declared, IndexRecord):
-            shapes = InputShape if declared.SIDE == "input" else OutputShape
-            if not 0 < length // declared.UNIT <= lengths.get(shapes.TYPE, 0) // Tensor.size:
+            tensors = lengths.get(SHAPE_RECORDS[declared.SIDE].TYPE, 0) // Tensor.size
+            if not 0 < length // declared.UNIT <= tensors:
                 break
         offset += HEADER_SIZE + length
         if not window.reach(offset):
             break
-        lengths[record_type] = length
-        ends.append(offset)
-    return bytes(lengths), ends
+        ends[record_type], lengths[record_type] = offset, length
+    return ends
 
 
-def _name_before(data: bytearray, offset: int, earliest: int) -> int | None:
+def _end_for(producer: Producer, window: Window, walked: dict[int, int], end: int) -> int | None:
+    """Where the blob ends if this producer wrote it. None if a record is missing that the producer always writes."""
+    unclaimed = list(walked)
+    may_be_absent = (*producer.optional, *(declared.TYPE for declared in _ADDED_LATER))
+    for record_type in producer.order:
+        if record_type == OpName.TYPE:
+            continue
+        is_required = record_type not in may_be_absent
+        if unclaimed and unclaimed[0] == record_type:
+            end = walked[unclaimed.pop(0)]
+        elif not unclaimed and (damaged_end := _end_of_damaged(window, end, record_type, is_required)):
+            return damaged_end
+        elif is_required:
+            return None
+    return end
+
+
+def _end_of_damaged(window: Window, offset: int, expected: int, is_required: bool) -> int | None:
+    """The end of a record of the expected type that is cut off or has a wrong length, if one stands here.
+
+    Leaving it out would give a valid blob of another producer, with other dtypes.
+    """
+    declared = RECORD_TYPES[expected]
+    if not window.reach(offset + HEADER_SIZE):
+        rest = window.data[offset:]
+        return len(window.data) if is_required and rest and _type(expected).startswith(rest[:_TYPE_SIZE]) else None
+    record_type, length = HEADER_CODEC.unpack_from(window.data, offset)
+    is_believable = 0 < length <= (MAX_BLOB_SIZE if declared.can_have(length) else _LONGEST_DAMAGED)
+    # After a whole blob, any small integer may equal the type of an optional record. So that needs more evidence.
+    is_near = not declared.REPEATS and declared.UNIT // 2 <= length <= 2 * declared.UNIT
+    if record_type != expected or not (is_required or is_near):
+        return None
+    end = offset + HEADER_SIZE + (length if is_believable else 0)
+    return end if window.reach(end) else len(window.data)
+
+
+def _name_before(data: bytes, offset: int, earliest: int) -> int | None:
     """A name holds no NUL and its header ends in one, so there is one place to look."""
     name_at = data.rfind(b"\0", max(0, offset - LONGEST_NAME - 1), offset) + 1
     start = name_at - HEADER_SIZE

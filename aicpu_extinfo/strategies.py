@@ -12,23 +12,23 @@ from typing import NamedTuple
 
 from hypothesis import strategies as st
 
-from . import dtypes
 from .blob import Blob
-from .edits import TensorEdit, add_record, remove_record, set_field, set_tensors
+from .editing.single import TensorEdit, add_record, remove_record, set_field, set_tensors
 from .errors import BadValueError
-from .layout import (
+from .layout.fields import Field, Integers, OtherBits
+from .layout.record import (
     HEADER_CODEC,
     HEADER_SIZE,
     RECORD_TYPES,
     WRAPPING_LENGTH,
-    Field,
     FixedRecord,
-    OtherBits,
     Record,
+    VariableRecord,
     frame,
 )
-from .op import Op
-from .producers import PRODUCERS, Producer, producer_named
+from .meaning import dtypes
+from .meaning.op import Op
+from .meaning.producers import PRODUCERS, Producer, ProducerName, producer_named
 from .records import (
     RECORD_NUMBERS,
     SHAPE_TYPES,
@@ -50,17 +50,18 @@ MAX_TENSORS = 3  # on each side
 
 
 class Case(NamedTuple):
-    """A blob and the op that it was made for. `rule` names the rule that it breaks, or is None if it is sound."""
+    """A blob and the op that it was made for. `rule` names the rule that it breaks, or is None if it is valid."""
 
     data: bytes
     inputs: int
     outputs: int
     shape_type: int
-    producer: str
+    producer: ProducerName
     rule: str | None = None
 
     @property
     def op(self) -> Op:
+        """The op, for `validate`."""
         return Op(self.inputs, self.outputs, self.shape_type)
 
 
@@ -78,7 +79,7 @@ def _values(field: Field) -> st.SearchStrategy[int]:
 
 @cache
 def shapes() -> st.SearchStrategy[Shape]:
-    """Sound shapes of rank 0 to 8, with empty and unknown dims, and the unknown rank."""
+    """Valid shapes of rank 0 to 8, with empty and unknown dims, and the unknown rank."""
     # Choosing among whole sizes takes one draw for a dim, and their product cannot overflow.
     dims = st.sampled_from([1, 2, 3, 4, 8, 16, 32, 100, -1])
     ranks = st.sampled_from([0, 1, 2, MAX_RANK, *range(MAX_RANK + 1)])
@@ -88,7 +89,7 @@ def shapes() -> st.SearchStrategy[Shape]:
 
 
 @cache
-def tensors(producer: str | None = None) -> st.SearchStrategy[bytes]:
+def tensors(producer: ProducerName | None = None) -> st.SearchStrategy[bytes]:
     """68-byte entries as `producer` writes them or, without one, with any values at all."""
     if producer is None:
         slots = st.one_of(st.integers(-3, 9), st.just(END), _integers(DIMS))
@@ -105,10 +106,11 @@ def records(declared: type[Record] | None = None) -> st.SearchStrategy[bytes]:
         return st.one_of([records(each) for each in RECORD_TYPES.values()])
     if issubclass(declared, FixedRecord):
         return st.builds(declared.encode, **{word.name: _integers(word.bounds) for word in declared.WORDS})
-    if issubclass(declared, IndexRecord):
-        return st.lists(_integers(declared.BOUNDS), max_size=MAX_TENSORS).map(declared.encode)
-    is_shapes = issubclass(declared, ShapeRecord)
-    payloads = st.lists(tensors(), max_size=MAX_TENSORS).map(b"".join) if is_shapes else st.binary(max_size=24)
+    payloads = st.binary(max_size=24)
+    if issubclass(declared, ShapeRecord):
+        payloads = st.lists(tensors(), max_size=MAX_TENSORS).map(b"".join)
+    elif issubclass(declared, VariableRecord) and isinstance(declared.PAYLOAD, Integers):
+        payloads = st.lists(_integers(declared.PAYLOAD.bounds), max_size=MAX_TENSORS).map(declared.PAYLOAD.encode)
     return payloads.map(lambda payload: frame(declared.TYPE, payload))
 
 
@@ -117,7 +119,7 @@ _UNKNOWN_TYPES = st.sampled_from([max(RECORD_TYPES) + 1, 99, -1, RECORD_NUMBERS.
 
 @cache
 def any_blobs() -> st.SearchStrategy[bytes]:
-    """Records of any type, length and content, in any order, and sometimes a tail. Most are faulty or suspect."""
+    """Records of any type, length and content, in any order, and sometimes a tail. Most get a finding."""
     odd = st.builds(frame, st.sampled_from(list(RECORD_TYPES)) | _UNKNOWN_TYPES, st.binary(max_size=24))
     body = st.lists(st.one_of(records(), odd), max_size=8).map(b"".join)
     return st.builds(bytes.__add__, body, st.just(b"") | st.binary(max_size=16))
@@ -163,11 +165,11 @@ def _sound_blobs(draw: st.DrawFn, producers: st.SearchStrategy[Producer], least:
     return Case(data * slices, inputs, outputs, shape_type, producer.name)
 
 
-def _producers(name: str | None) -> st.SearchStrategy[Producer]:
+def _producers(name: ProducerName | None) -> st.SearchStrategy[Producer]:
     return st.sampled_from(list(PRODUCERS.values())) if name is None else st.just(producer_named(name))
 
 
-def sound_blobs(producer: str | None = None) -> st.SearchStrategy[Case]:
+def sound_blobs(producer: ProducerName | None = None) -> st.SearchStrategy[Case]:
     """Blobs as one producer, or any, writes them. None gets a finding for its op under any runtime."""
     return _sound_blobs(_producers(producer), 0, True)
 
@@ -213,7 +215,7 @@ def _repeated(draw: st.DrawFn, blob: Blob) -> bytes:
     return blob.to_bytes() + blob.bytes_at(draw(st.sampled_from(blob.records)))
 
 
-# How to break each rule on a sound blob that has a tensor on each side.
+# How to break each rule on a valid blob that has a tensor on each side.
 _BREAKERS: dict[str, Callable[[st.DrawFn, Blob], Blob | bytes]] = {
     "empty-blob": lambda draw, blob: b"",
     "payload-overrun": _overrun,
@@ -249,7 +251,7 @@ def _faulty_blobs(draw: st.DrawFn, rules: st.SearchStrategy[str], sound: st.Sear
     return case._replace(data=broken if isinstance(broken, bytes) else broken.to_bytes(), rule=rule)
 
 
-def faulty_blobs(rule: str | None = None, producer: str | None = None) -> st.SearchStrategy[Case]:
+def faulty_blobs(rule: str | None = None, producer: ProducerName | None = None) -> st.SearchStrategy[Case]:
     """Blobs that break `rule`, or any of `FAULTS`, for their op. They may break other rules too."""
     if rule is not None and rule not in FAULTS:
         raise BadValueError(f"expected one of the rules {', '.join(FAULTS)}, found {rule!r}")

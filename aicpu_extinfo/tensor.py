@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Literal
 import construct as cs
 
 from .errors import BadValueError, RefusedError
-from .layout import Span, bounds_of, codec_for
-from .notation import within
+from .layout.fields import Payload, Span, bounds_of, codec_for
+from .layout.numbers import within
 
 MAX_RANK = 8
 DTYPE_WORD, DIM = cs.Int32sl, cs.Int64sl
@@ -33,7 +33,7 @@ SIDES: tuple[Side, Side] = ("input", "output")
 
 
 class Tensor(tuple[int, ...]):
-    """A dtype word and eight slots for dims, as the tuple (offset, dtype, slots...)."""
+    """A stored entry: a dtype word and eight slots for dims, as the tuple (offset, dtype, slots...)."""
 
     __slots__ = ()
     size = ENTRY_CODEC.size
@@ -43,19 +43,23 @@ class Tensor(tuple[int, ...]):
         @property
         def offset(self) -> int: ...
         @property
-        def dtype(self) -> int:
-            """The stored word. A `Numbering` names it."""
+        def dtype(self) -> int: ...
     else:
-        offset, dtype = property(itemgetter(0)), property(itemgetter(1))
+        offset = property(itemgetter(0), doc="Where the entry starts, counted from the start of the blob.")
+        dtype = property(itemgetter(1), doc="The stored word. A `Numbering` names it.")
 
     @property
     def slots(self) -> Shape:
+        """All eight slots."""
         return self[2:]
 
     @property
     def shape(self) -> Shape:
         """The dims before the end marker. Rank 8 has no marker."""
-        return self[2 : self.index(END)] if END in self else self[2:]
+        try:
+            return self[2 : self.index(END)]
+        except ValueError:
+            return self[2:]
 
     @property
     def dead_slots(self) -> Shape:
@@ -74,13 +78,29 @@ class Tensor(tuple[int, ...]):
 
     @property
     def dtype_span(self) -> Span:
+        """Where the dtype word is in the blob."""
         return Span(self.offset, DTYPE_SIZE)
 
     def slot_span(self, first: int, count: int = 1) -> Span:
+        """Where `count` slots are in the blob, from slot `first` on."""
         return Span(self.offset + DTYPE_SIZE + first * DIM_SIZE, count * DIM_SIZE)
 
     def __repr__(self) -> str:
         return f"Tensor(offset={self.offset}, dtype={self.dtype}, shape={self.shape})"
+
+
+class Tensors(Payload[tuple[Tensor, ...]]):
+    """The payload of a shape record."""
+
+    def __init__(self) -> None:
+        super().__init__(cs.GreedyRange(ENTRY), Tensor.size)
+
+    def decode(self, data: bytes, start: int, end: int) -> tuple[Tensor, ...]:
+        tensors = []
+        while start < end:
+            tensors.append(Tensor((start, *ENTRY_CODEC.unpack_from(data, start))))
+            start += self.unit
+        return tuple(tensors)
 
 
 def encode_tensor(dtype: int, shape: Sequence[int], over: Shape = ZERO_SLOTS) -> bytes:

@@ -29,7 +29,7 @@ def main() -> None:
     except Exception as error:
         if sys.flags.dev_mode:
             raise
-        message("error", f"a fault in extinfo: {error!r}; PYTHONDEVMODE=1 shows where")
+        message("error", f"a bug in extinfo: {error!r}; PYTHONDEVMODE=1 shows where")
         sys.exit(MISUSE)
 
 

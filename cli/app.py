@@ -6,11 +6,14 @@ from typing import Any, NoReturn
 
 import click
 
-from .problems import MISUSE, PROBLEMS, report
-from .terminal import message, printable
+from aicpu_extinfo import __version__
+from aicpu_extinfo.errors import PROBLEMS
+
+from .problems import MISUSE, report
+from .terminal import message, printable, remark
 
 _INTERRUPTED = 130
-_COMMANDS = "parse validate patch shape diff build new explain list extract log scan fuzz"
+_COMMANDS = "log info list parse validate patch diff shape build new extract scan explain fuzz"
 
 
 class _Commands(click.Group):
@@ -24,11 +27,13 @@ class _Commands(click.Group):
         return command
 
     def main(self, args: Sequence[str] | None = None, *more: Any, **settings: Any) -> NoReturn:
+        # On Windows, click would expand the pattern of `--op *` into file names. We expand only paths.
+        settings |= {"standalone_mode": False, "windows_expand_args": False}
         try:
-            code = super().main(args, *more, **{**settings, "standalone_mode": False})
+            code = super().main(args, *more, **settings)
         except click.UsageError as error:
             message("error", error.format_message())
-            click.echo(f"Try '{printable(error.ctx.command_path) if error.ctx else 'extinfo'} --help'.", err=True)
+            remark(f"Try '{printable(error.ctx.command_path) if error.ctx else 'extinfo'} --help'.")
             code = MISUSE
         except click.Abort:
             code = _INTERRUPTED
@@ -40,20 +45,21 @@ class _Commands(click.Group):
 @click.group(
     "extinfo", cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
 )
-@click.version_option(package_name="aicpu-extinfo", message="extinfo %(version)s")
+@click.version_option(__version__, message="extinfo %(version)s")
 @click.pass_context
 def extinfo(context: click.Context) -> None:
     """See, check and edit the AICPU ext-info blobs of the Ascend stack, bare or inside .om models.
 
-    Exit 0: fine. Exit 1: the input is faulty, an edit is refused, or there is a difference. Exit 2: misuse, or a file
-    that cannot be read.
+    Exit 0: all is well. Exit 1: a check fails, an edit is refused, or there is a difference. Exit 2: wrong usage, or a
+    file that cannot be read.
 
     \b
     Examples:
+      extinfo log ~/ascend/log
+      extinfo list model.om
       extinfo parse blob.bin
-      extinfo validate model.om
-      extinfo patch blob.bin --output 0 --shape 4,8 -o new.bin
+      extinfo validate models/
     """
     if context.invoked_subcommand is None:
-        click.echo(context.get_help(), err=True)
+        remark(context.get_help())
         context.exit(MISUSE)

@@ -1,61 +1,44 @@
-"""The edit flags, which `patch` and `new` share."""
+"""The edit flags, which `patch` and `new` share. They come from the library's table, as the keys of a plan do."""
 
+from __future__ import annotations
+
+import shlex
 from collections.abc import Iterator, Sequence
 from functools import wraps
 from typing import Any
 
 import click
 
-from aicpu_extinfo import Blob
-from aicpu_extinfo.dtypes import GE, read_dtype
-from aicpu_extinfo.edits import TensorEdit
-from aicpu_extinfo.patching import FIELD_EDITS, Edits
-from aicpu_extinfo.records import KINDS, read_record_type
-from aicpu_extinfo.shapes import read_ranges, read_shape
+from aicpu_extinfo.editing.checked import Edits
+from aicpu_extinfo.editing.options import BLOB_OPTIONS, OCCURRENCE, TEMPLATE, TENSOR_OPTIONS, Option
+from aicpu_extinfo.editing.single import TensorEdit
+from aicpu_extinfo.sources import load_template
 from aicpu_extinfo.tensor import SIDES
 
-from .options import FLAG_ORDER, INDEX, OUTPUT_INDEX, PATH, Callback, Decorator, Value, field_value, stacked
-from .sources import Reading, open_source, require_sound
+from .options import FLAG_ORDER, INDEX, OUTPUT_INDEX, PATH, Callback, Command, Decorator, Value, stacked
 
-_TENSOR_FLAGS = {"input": "--input", "output": "--output", "shape": "--shape", "dtype": "--dtype", "ranges": "--range"}
-_RECORD = Value("RECORD", read_record_type, KINDS.names.values())
+_TENSOR_FLAGS = {side: f"--{side}" for side in SIDES} | {each.attribute: f"--{each.name}" for each in TENSOR_OPTIONS}
 
 
-def _repeatable(flag: str, name: str, value: Value, help: str) -> Decorator:
-    return click.option(flag, name, type=value, multiple=True, help=help)
-
-
-def _field(name: str, metavar: str, help: str = "") -> Decorator:
-    field = FIELD_EDITS[name]
+def _flag(option: Option, *, is_repeatable: bool = False) -> Decorator:
+    if option.opposite:
+        return click.option(f"--{option.name}/--{option.opposite}", option.attribute, default=None, help=option.help)
     return click.option(
-        "--" + name.replace("_", "-"), type=field_value(metavar, field), help=help or f"{field.notation.accepts}."
+        f"--{option.name}",
+        option.attribute,
+        type=PATH if option is TEMPLATE else Value(option.metavar, option.read, option.choices),
+        metavar=option.metavar,
+        multiple=is_repeatable or option.is_repeatable,
+        help=option.help,
     )
 
 
+occurrence_option = _flag(OCCURRENCE)
 _options = stacked(
-    _repeatable("--input", "input", INDEX, "Pick an input for the --shape and --dtype that follow."),
-    _repeatable("--output", "output", OUTPUT_INDEX, "Pick an output for the --shape, --dtype and --range that follow."),
-    _repeatable("--shape", "shape", Value("DIMS", read_shape), "Such as 4,8 or 4x8; [] is a scalar."),
-    _repeatable(
-        "--dtype", "dtype", Value("TYPE", read_dtype, GE.words), "A name, or a number in the blob's numbering."
-    ),
-    _repeatable("--range", "ranges", Value("RANGES", read_ranges), "Such as 1:16,8:8. Unknown dims take the maximum."),
-    _field("session_id", "N", "Also turns the session flag on."),
-    _field("kernel_id", "N", "The key in the kernel cache."),
-    click.option("--session-flag/--no-session-flag", default=None, help="Cache kernels by session, or by stream."),
-    click.option("--static/--dynamic", default=None, help="Bit 0 of the bitmap."),
-    _field("event_id", "N", "Also sets the wait type to event."),
-    _field("workspace_size", "N", "In bytes."),
-    _field("workspace_addr", "N", "In decimal, or with 0x."),
-    _field("shape_type", "TYPE"),
-    _field("placement", "PLACE"),
-    _field("qos", "N", "0 to 7."),
-    _field("update_addr", "WHICH"),
-    click.option("--op-name", metavar="NAME", help="The name that a failure is logged under."),
-    click.option("--shapes-from", metavar="BLOB", type=PATH, help="Take every shape from a template."),
-    _repeatable("--drop-input", "drop_inputs", INDEX, "Remove an input, and renumber the index list."),
-    _repeatable("--add", "add", _RECORD, "Insert a default record where its producer would."),
-    _repeatable("--remove", "remove", _RECORD, "Delete a record."),
+    click.option("--input", type=INDEX, multiple=True, help="Pick an input for the --shape and --dtype that follow."),
+    click.option("--output", type=OUTPUT_INDEX, multiple=True, help="The same for an output, and for --range too."),
+    *(_flag(option, is_repeatable=True) for option in TENSOR_OPTIONS),
+    *map(_flag, BLOB_OPTIONS),
 )
 
 
@@ -69,8 +52,8 @@ def edit_options(callback: Callback) -> Callback:
         values = {name: iter(arguments.pop(name)) for name in _TENSOR_FLAGS}
         given = [(name, next(values[name])) for name in context.meta[FLAG_ORDER] if name in values]
         edits = {name: arguments.pop(name) for name in Edits._fields if name in arguments}
-        if edits["shapes_from"] is not None:
-            edits["shapes_from"] = _template(edits["shapes_from"], context.params["text_form"])
+        if edits[TEMPLATE.attribute] is not None:
+            edits[TEMPLATE.attribute] = load_template(edits[TEMPLATE.attribute], context.params.get("form") or "binary")
         return callback(edits=Edits(tuple(_tensor_edits(given)), **edits), **arguments)
 
     return with_edits
@@ -95,9 +78,20 @@ def _tensor_edits(flags: Sequence[tuple[Any, Any]]) -> Iterator[TensorEdit]:
         yield TensorEdit(side, position, **change)
 
 
-def _template(path: str, text_form: str | None) -> Blob:
-    reading = Reading(text_form)
-    with open_source(path, reading) as source:
-        item = source.only_item(reading)
-        require_sound(item)
-        return item.blob
+def template_of(edits: Edits) -> str | None:
+    """The file that the edits take shapes from."""
+    return getattr(edits.shapes_from, "source", None)
+
+
+def read_edit_flags(text: str) -> Edits:
+    """The edits that some flags of `patch` give, written as one argument."""
+    command = click.command(cls=Command)(edit_options(occurrence_option(lambda edits: edits)))
+    try:
+        with command.make_context("patch", shlex.split(text)) as context:
+            edits: Edits = command.invoke(context)
+    except (click.UsageError, ValueError) as error:
+        reason = error.format_message() if isinstance(error, click.UsageError) else error
+        raise click.UsageError(f"expected flags of `patch`, found {text!r}: {reason}") from None
+    if edits.is_empty:
+        raise click.UsageError(f"expected flags of `patch`, found {text!r}: no edit is given")
+    return edits

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterable
 from functools import wraps
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from aicpu_extinfo import ExtInfoError
-from aicpu_extinfo.layout import Field
-from aicpu_extinfo.notation import NUMBER
-from aicpu_extinfo.producers import DTYPE_CHOICES
-from aicpu_extinfo.runtimes import CURRENT, RUNTIMES
-
-from .sources import Reading
-from .streams import STDIN
+from aicpu_extinfo.errors import ExtInfoError
+from aicpu_extinfo.files.streams import STDIN
+from aicpu_extinfo.layout.numbers import read_index
+from aicpu_extinfo.meaning.dtypes import DTYPE_CHOICES, DTypeChoice
+from aicpu_extinfo.rules import RULES, rule_named
+from aicpu_extinfo.runtimes import RUNTIMES
+from aicpu_extinfo.sources import FORMS, Form
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -65,14 +65,6 @@ class Value(click.ParamType):  # type: ignore[type-arg]
         return [CompletionItem(name) for name in self._completions if name.startswith(incomplete)]
 
 
-def field_value(name: str, field: Field) -> Value:
-    return Value(name, field.read, field.notation.names.values())
-
-
-def read_index(text: str) -> int:
-    return NUMBER.read_within(text, range(2**32))
-
-
 def _read_output_index(text: str) -> int:
     if not text.strip().lstrip("+-")[:1].isdigit() or "." in text:
         raise ExtInfoError(f"expected an index, found {text!r}: {_OUTPUT_IS_A_TENSOR}")
@@ -104,10 +96,33 @@ def out_option(metavar: str, help: str, **settings: Any) -> Decorator:
     return click.option("-o", "--out-file", "out", type=PATH, metavar=metavar, help=help, **settings)
 
 
+def _expanded(context: click.Context, parameter: click.Parameter, paths: tuple[str, ...]) -> tuple[str, ...]:
+    """The shells of Windows leave wildcards to the program."""
+    if sys.platform != "win32":
+        return paths
+    from glob import glob
+
+    return tuple(each for path in paths for each in (glob(path) if "*" in path or "?" in path else None) or [path])
+
+
+def paths_argument(metavar: str) -> Decorator:
+    return click.argument("paths", metavar=metavar, type=PATH, nargs=-1, callback=_expanded)
+
+
+def runtime_option(default: str) -> Decorator:
+    help = f"Whose verdict counts; repeatable. Default: {default}."
+    return click.option("--runtime", "runtimes", type=choice(*RUNTIMES), multiple=True, help=help)
+
+
+def force_option(help: str = "Write what the runtime would reject or ignore.") -> Decorator:
+    return click.option("--force", is_flag=True, help=help)
+
+
+RULE = Value("RULE", lambda name: rule_named(name).name, RULES)
+
 file_argument = click.argument("path", metavar="[FILE]", type=PATH, default=STDIN)
-occurrence_option = click.option("--occurrence", type=INDEX, help="Which copy of a repeated record, from 0.")
 from_option = click.option(
-    "--from", "text_form", type=choice("hex", "base64", "escaped"), help="Read a blob that is written as text."
+    "--from", "form", type=choice(*FORMS), help="How the blob is written. auto is any text form."
 )
 dtypes_option = click.option(
     "--dtypes", type=choice(*DTYPE_CHOICES), default="auto", help="The dtype numbering. Default: the producer's."
@@ -116,18 +131,23 @@ selector_options = stacked(
     click.option("--op", metavar="PATTERN", help="In a model: an op's name or type, or a glob."),
     click.option("--task", metavar="[SUBMODEL:]N", help="In a model: a task's position."),
 )
-runtime_option = click.option(
-    "--runtime",
-    "runtimes",
-    type=choice(*RUNTIMES),
-    multiple=True,
-    default=CURRENT,
-    help=f"Whose verdict counts; repeatable. Default: {' and '.join(CURRENT)}.",
-)
+
+
+class Reading(NamedTuple):
+    """The flags that say how to read an input, and which of a model's blobs."""
+
+    form: Form | None
+    dtypes: DTypeChoice
+    op: str | None
+    task: str | None
+
+    @property
+    def selects(self) -> bool:
+        return self.op is not None or self.task is not None
 
 
 def reading_options(callback: Callback) -> Callback:
-    """Gives the command one argument, `reading`, for the flags that say how to read its input."""
+    """Gives the command one argument, `reading`, for those flags."""
 
     @stacked(from_option, dtypes_option, selector_options)
     @wraps(callback)

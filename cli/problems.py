@@ -1,39 +1,37 @@
 """What can go wrong, as a message and an exit code."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-from aicpu_extinfo import ExtInfoError, FaultyError, RefusedError
+from aicpu_extinfo.errors import Argument, ExtInfoError, FaultyError, Problem, RefusedError
 
 from .terminal import message
 
-FINE, FAULTY, MISUSE = 0, 1, 2
+FINE, FAILED, MISUSE = 0, 1, 2
 
-PROBLEMS = (ExtInfoError, OSError, MemoryError)
-Problem = ExtInfoError | OSError | MemoryError
+# The library names the argument that would help. This is the same for the command line.
+_ADVICE: dict[Argument, str] = {
+    "add": "`patch --add {value}` inserts one",
+    "dtypes": "give a number, or choose the numbering with --dtypes",
+    "force": "--force writes it anyway",
+    "form": "leave out --from for a binary blob",
+    "glob": "see --glob",
+    "occurrence": "give --occurrence {value}",
+    "op": "pick one with --op or --task",
+}
 
 
 def describe(problem: Problem) -> str:
+    if isinstance(problem, ExtInfoError):
+        advice = problem.argument and _ADVICE[problem.argument].format(value=problem.value)
+        return f"{problem}; {advice}" if advice else str(problem)
     if isinstance(problem, OSError):
         return problem.strerror or str(problem)
-    return "there is not enough memory for this input" if isinstance(problem, MemoryError) else str(problem)
+    return "there is not enough memory for this input"
 
 
 def exit_code(problem: Problem) -> int:
-    return FAULTY if isinstance(problem, FaultyError | RefusedError) else MISUSE
+    return FAILED if isinstance(problem, FaultyError | RefusedError) else MISUSE
 
 
 def report(problem: Problem) -> int:
     source = getattr(problem, "source", None) or getattr(problem, "filename", None)
     message("error", f"{source}: {describe(problem)}" if source else describe(problem))
     return exit_code(problem)
-
-
-@contextmanager
-def blaming(source: str) -> Iterator[None]:
-    """Name `source` in any problem that does not name a file yet."""
-    try:
-        yield
-    except PROBLEMS as problem:
-        vars(problem).setdefault("source", source)
-        raise

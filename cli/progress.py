@@ -7,20 +7,19 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
-from .terminal import has_colour
+from .terminal import before_writing, has_colour
 
 _PATIENCE, _INTERVAL = 0.25, 0.1  # in seconds
-_SURELY_LONG = 32 << 20  # in bytes
 
 
 @contextmanager
 def progress(activity: str, total: int | None = None, *, in_bytes: bool = False) -> Iterator[Callable[[int], None]]:
-    """Gives a function to call with each amount of work done."""
+    """Gives a function to call with each amount of work done. Any other output takes the bar away until the next."""
     if not sys.stderr.isatty():
         yield lambda amount: None
         return
     done = 0
-    due = time.monotonic() + (0 if (total or 0) >= _SURELY_LONG else _PATIENCE)
+    due = time.monotonic() + _PATIENCE
     draw: Callable[[int], None] | None = None
 
     def advance(amount: int) -> None:
@@ -31,8 +30,17 @@ def progress(activity: str, total: int | None = None, *, in_bytes: bool = False)
             draw(done)
             due = time.monotonic() + _INTERVAL
 
+    def hide() -> None:
+        nonlocal draw, due
+        stack.close()
+        draw, due = None, time.monotonic() + _PATIENCE
+
     with ExitStack() as stack:
-        yield advance
+        before_writing.append(hide)
+        try:
+            yield advance
+        finally:
+            before_writing.remove(hide)
 
 
 @contextmanager
@@ -44,6 +52,8 @@ def _bar(activity: str, total: int | None, in_bytes: bool) -> Iterator[Callable[
     console = Console(file=sys.stderr, color_system="auto" if has_colour(sys.stderr) else None)
     columns = activity, rich.BarColumn(), amount, rich.TimeElapsedColumn()
     # Without a refresh thread, worker processes can still be forked safely.
-    with rich.Progress(*columns, console=console, transient=True, auto_refresh=False, redirect_stdout=False) as bar:
+    with rich.Progress(
+        *columns, console=console, transient=True, auto_refresh=False, redirect_stdout=False, redirect_stderr=False
+    ) as bar:
         task = bar.add_task(activity, total=total)
         yield lambda done: bar.update(task, completed=done, refresh=True)

@@ -3,7 +3,8 @@
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from itertools import islice
 from typing import IO, Any, AnyStr
 
@@ -22,18 +23,22 @@ _STYLES: dict[str, dict[str, Any]] = {
     "mark": {"fg": "bright_blue"},
 }
 _LINES_PER_WRITE = 256
+# Chinese has no spaces between words, so a line may be broken after each of its characters.
+_WORD = " *(?:[^ \u2e80-\uffef]+|[^ ])"
+
+before_writing: list[Callable[[], None]] = []  # a progress bar must be taken away first
 
 
 def printable(text: str) -> str:
-    """`text` with control characters spelt out, and with nothing that a CI runner would take as a command."""
+    """`text` with control characters escaped, and with nothing that a CI runner would take as a command."""
     if not text.isprintable():
-        text = re.sub(r"[^ -~]", _spelt_out, text)
+        text = re.sub(r"[^ -~]", _escaped, text)
     if "::" in text or "##" in text:
         text = re.sub(r"#(?=#\w*\[)|(?<![^\s]):(?=:)", lambda found: f"\\x{ord(found[0]):02x}", text)
     return text
 
 
-def _spelt_out(found: re.Match[str]) -> str:
+def _escaped(found: re.Match[str]) -> str:
     character = found[0]
     if "\udc80" <= character <= "\udcff":  # a byte of a path that is not in the locale's encoding
         return f"\\x{ord(character) & 0xFF:02x}"
@@ -63,49 +68,62 @@ class Pen:
 
         width, lines = shutil.get_terminal_size().columns, [""]
         used = 0
-        for word in re.findall(r" *[^ ]+", line):
-            size = len(click.unstyle(word))
-            if used + size > width and used > len(indent):
+        for word in re.findall(_WORD, line):
+            if used + columns(word) > width and used > len(indent):
                 word = indent + word.lstrip()
                 lines.append("")
-                used, size = 0, len(click.unstyle(word))
+                used = 0
             lines[-1] += word
-            used += size
+            used += columns(word)
         return "\n".join(lines)
+
+
+def columns(text: str) -> int:
+    """How wide text is on a terminal. A Chinese character takes two columns, and a colour none."""
+    if text.isascii():
+        return len(click.unstyle(text)) if "\x1b" in text else len(text)
+    from rich.cells import cell_len
+
+    return cell_len(click.unstyle(text))
 
 
 def message(level: str, text: str) -> None:
     """An error, a warning or a note, on standard error."""
     pen = Pen(sys.stderr)
-    print(pen.wrapped(f"{pen(f'{level}:', level)} {pen(text)}"), file=sys.stderr)
+    remark(pen.wrapped(f"{pen(f'{level}:', level)} {pen(text)}"))
 
 
-def _write(stream: IO[AnyStr], data: AnyStr) -> bool:
-    """False at a closed pipe, which ends the output but not the command: its exit code still tells the truth."""
+def remark(line: str) -> None:
+    """A line on standard error. If that is closed or full, the command still does its work and gives its exit code."""
+    with suppress(OSError):
+        _write(sys.stderr, line + "\n")
+
+
+def _write(stream: IO[AnyStr], data: AnyStr) -> None:
+    """A closed pipe ends the output, but not the command, so its exit code still tells the truth."""
+    for prepare in before_writing:
+        prepare()
     try:
         stream.write(data)
         stream.flush()
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # or Python would flush, and fail, again
-        if isinstance(error, BrokenPipeError):
-            return False
-        vars(error)["source"] = "standard output"
-        raise
-    return True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # later output, and Python's last flush, go there
+        if not isinstance(error, BrokenPipeError):
+            vars(error)["source"] = "standard output"
+            raise
 
 
-def emit(lines: Iterable[str]) -> bool:
-    """Write lines to standard output, and tell whether there were any."""
-    had_lines = False
-    remaining = iter(list(lines) if sys.stdout.isatty() else lines)  # let a progress bar finish first
+def emit(lines: Iterable[str]) -> None:
+    """Write lines to standard output."""
+    remaining = iter(lines)
     while batch := list(islice(remaining, _LINES_PER_WRITE)):
-        had_lines = True
-        if not _write(sys.stdout, "\n".join(batch) + "\n"):
-            break
-    return had_lines
+        emit_text("\n".join(batch) + "\n")
+
+
+def emit_text(text: str) -> None:
+    _write(sys.stdout, text)
 
 
 def emit_bytes(chunks: Iterable[bytes]) -> None:
     for chunk in chunks:
-        if not _write(sys.stdout.buffer, chunk):
-            break
+        _write(sys.stdout.buffer, chunk)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import aicpu_extinfo as ext
 from aicpu_extinfo import strategies
-from aicpu_extinfo.layout import HEADER, RECORD_TYPES, FixedRecord
+from aicpu_extinfo.layout.record import HEADER, RECORD_TYPES, FixedRecord
 from aicpu_extinfo.records import IndexRecord, SessionInfo, ShapeRecord, TopicType
 from aicpu_extinfo.tensor import encode_tensor
 

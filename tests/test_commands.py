@@ -10,7 +10,9 @@ from xml.etree import ElementTree
 
 import click
 import pytest
-from aicpu_extinfo_cli import parallel, progress
+from aicpu_extinfo_cli import progress
+
+from aicpu_extinfo.files import parallel
 
 from . import blobs as b
 from . import models as m

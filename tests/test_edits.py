@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 import aicpu_extinfo as ext
 from aicpu_extinfo import Edits, TensorEdit, strategies
-from aicpu_extinfo.layout import FixedRecord
+from aicpu_extinfo.layout.record import FixedRecord
 
 from . import blobs as b
 

@@ -3,7 +3,7 @@
 import pytest
 
 import aicpu_extinfo as ext
-from aicpu_extinfo.producers import PRODUCERS
+from aicpu_extinfo.meaning.producers import PRODUCERS
 
 from . import blobs as b
 from . import models as m

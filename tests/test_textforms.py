@@ -1,9 +1,9 @@
 import base64
 
 import pytest
+from aicpu_extinfo.textforms import guess_text_form
 
 import aicpu_extinfo as ext
-from aicpu_extinfo.textforms import guess_text_form
 
 DATA = b'\x04\0\n"\\\xfb\xff?'
 

@@ -1,8 +1,29 @@
-"""Fuzzing a parser: ours, or any command."""
+"""Fuzzing a parser: ours, any command, or a C function in our harness."""
 
-from .corpus import corpus_files
+from .corpus import corpus_files, harness_files
 from .examples import Coverage
 from .hunt import Defect, hunt
-from .targets import Command, OwnParser, Target
+from .judging import Judge
+from .own_parser import OwnParser
+from .saving import SavedFinding, finding_files, read_findings
+from .sweep import Example
+from .symptoms import Symptom
+from .targets import Command, Harness, Target
 
-__all__ = ["Command", "Coverage", "Defect", "OwnParser", "Target", "corpus_files", "hunt"]
+__all__ = [
+    "Command",
+    "Coverage",
+    "Defect",
+    "Example",
+    "Harness",
+    "Judge",
+    "OwnParser",
+    "SavedFinding",
+    "Symptom",
+    "Target",
+    "corpus_files",
+    "finding_files",
+    "harness_files",
+    "hunt",
+    "read_findings",
+]

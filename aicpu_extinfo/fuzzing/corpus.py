@@ -1,28 +1,42 @@
-"""Seeds and a dictionary for coverage-guided fuzzers."""
+"""Files for other fuzzers: seeds, a dictionary, and the harness's source."""
 
 import hashlib
 from collections.abc import Iterator
-from itertools import islice
+from importlib.resources import files as package_files
+from itertools import chain, islice
 
-from ..layout import HEADER_CODEC, RECORD_TYPES, WRAPPING_LENGTH
+from ..layout.record import HEADER_CODEC, RECORD_TYPES, WRAPPING_LENGTH
 from ..tensor import DIM, END, SPACES, UNKNOWN_DIM, UNKNOWN_RANK
-from .examples import examples
+from .examples import samples
+from .sweep import sweep
+from .targets import FACTS, MARK
 
 DICTIONARY = "extinfo.dict"
+HARNESS = "extinfo_harness.c"
+
+
+def harness_files() -> dict[str, bytes]:
+    """By file name: the C source to compile with a parser."""
+    return {HARNESS: (package_files("aicpu_extinfo.fuzzing") / HARNESS).read_bytes()}
 
 
 def file_name(label: str, data: bytes) -> str:
     """Named after its bytes, so that a second run finds its own file and not a clash."""
-    return f"{label}-{hashlib.sha256(data).hexdigest()[:12]}.bin"
+    return f"{label}-{hashlib.sha256(data).hexdigest()[:12]}"
 
 
 def corpus_files(count: int, seed: int = 0) -> dict[str, bytes]:
-    """By file name: up to `count` distinct seeds, and a dictionary that libFuzzer and AFL++ both read."""
-    files = {
-        file_name(case.rule or case.producer, case.data): case.data
-        for case in {case.data: case for case in islice(examples(seed), count)}.values()
-        if case.data  # AFL++ skips an empty seed
-    }
+    """By file name: seeds, and a dictionary that libFuzzer and AFL++ both read.
+
+    A `.bin` seed is a bare blob, for any target. A `.seed` is a blob and then its op's facts, for our harness.
+    """
+    sampled = [example.case for example in islice(samples(seed), count)]
+    # AFL++ skips an empty seed.
+    bare = {case.data: case.rule or case.producer for case in sampled if case.data}
+    files = {f"{file_name(label, data)}.bin": data for data, label in bare.items()}
+    for case in chain((example.case for example in sweep()), sampled):
+        data = case.data + FACTS.pack(case.inputs, case.outputs, case.shape_type) + MARK
+        files[f"{file_name('with-op', data)}.seed"] = data
     lines = (f'{name}="' + "".join(f"\\x{byte:02x}" for byte in token) + '"\n' for name, token in _tokens())
     return files | {DICTIONARY: "".join(lines).encode()}
 

@@ -1,43 +1,48 @@
-"""A seeded, varied stream of cases."""
+"""A seeded, varied stream of examples."""
 
 from __future__ import annotations
 
+import random
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import count
 
 import hypothesis
 from hypothesis import strategies as st
 
 from ..blob import Blob
-from ..layout import HEADER_CODEC, RECORD_TYPES, WRAPPING_LENGTH
-from ..producers import PRODUCERS
-from ..records import KINDS, OpName
-from ..rules.framing import payload_overrun
+from ..meaning.producers import PRODUCERS
+from ..records import KINDS
+from ..rules.validator import Validator
+from ..runtimes import CURRENT, Runtime
 from ..strategies import FAULTS, Case, faulty_blobs, sound_blobs
-from ..validation import validate
+from .sweep import Example, variations
 
-_BATCH = 90  # sound cases, and as many faulty ones: with the overruns, a default run sees a whole batch
+_BATCH = 90  # valid cases, and as many faulty ones, so that a default run sees a whole batch
+_VARIED_RECORDS = 3  # of each valid case
 
 
-def examples(seed: int) -> Iterator[Case]:
-    """Endless, and in batches that each hold every producer and every fault, since chance alone would miss some."""
-    sound = [sound_blobs(producer) for producer in PRODUCERS]
+def samples(seed: int) -> Iterator[Example]:
+    """Endless. Each batch holds every producer and every fault, since chance alone would miss some.
+
+    Drawing a case takes a millisecond, which is longer than a harness needs for ten. So after each batch come the
+    sweep's variations of its valid cases, which cost almost nothing.
+    """
+    valid = [sound_blobs(producer) for producer in PRODUCERS]
     faulty = [faulty_blobs(rule) for rule in FAULTS]
+    chance = random.Random(seed)
     for batch in count():
-        drawn = [_draw(strategy, _BATCH // len(sound), (seed, batch)) for strategy in sound]
+        drawn = [_draw(strategy, _BATCH // len(valid), (seed, batch)) for strategy in valid]
         drawn += [_draw(strategy, _BATCH // len(faulty), (seed, batch, at)) for at, strategy in enumerate(faulty)]
-        drawn.append(list(_overruns(drawn[batch % len(sound)][-1])))
         # Spread each kind evenly, so that a short run is as varied as a long one.
         ranked = [((at + 0.5) / len(cases), case) for cases in drawn for at, case in enumerate(reversed(cases))]
-        yield from (case for _, case in sorted(ranked, key=lambda pair: pair[0]))
-
-
-def _overruns(sound: Case) -> Iterator[Case]:
-    """A parser reads each type in its own branch, so each is cut off in turn. A skipped one gets a wrapping length."""
-    headers = [(declared.TYPE, declared.UNIT) for declared in RECORD_TYPES.values()]
-    for header in (*headers, (OpName.TYPE, WRAPPING_LENGTH)):
-        yield sound._replace(data=sound.data + HEADER_CODEC.pack(*header), rule=payload_overrun.name)
+        cases = [case for _, case in sorted(ranked, key=lambda pair: pair[0])]
+        yield from map(Example, cases)
+        for case in cases:
+            blob = Blob(case.data)
+            if case.rule is None and len(blob.slices) == 1:
+                for record in chance.sample(blob.records, _VARIED_RECORDS):
+                    yield from variations(case, record)
 
 
 def _draw(strategy: st.SearchStrategy[Case], wanted: int, seed: tuple[int, ...]) -> list[Case]:
@@ -60,9 +65,11 @@ def _draw(strategy: st.SearchStrategy[Case], wanted: int, seed: tuple[int, ...])
 
 
 class Coverage:
-    """How many cases held each record type, and broke each rule."""
+    """How many cases held each record type, broke each rule, and are rejected by the runtimes."""
 
-    def __init__(self) -> None:
+    def __init__(self, runtimes: Iterable[Runtime] = CURRENT) -> None:
+        self._validator = Validator(runtimes)
+        self.rejected = 0
         self.examples = 0
         self.records = Counter(dict.fromkeys(KINDS.names.values(), 0))
         self.rules = Counter(dict.fromkeys(FAULTS, 0))
@@ -71,4 +78,6 @@ class Coverage:
         blob = Blob(case.data)
         self.examples += 1
         self.records.update({KINDS.names.get(record.type, "unknown") for record in blob.records})
-        self.rules.update({finding.rule for finding in validate(blob, op=case.op)})
+        findings = self._validator.check(blob, case.op)
+        self.rules.update({finding.rule for finding in findings})
+        self.rejected += any(finding.severity == "error" for finding in findings)

@@ -8,7 +8,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..blob import Blob
-from ..layout import HEADER_SIZE, Span, frame
+from ..layout.fields import Span
+from ..layout.record import HEADER_SIZE, frame
 from ..records import ShapeRecord, default_record
 from ..strategies import Case
 from ..tensor import encode_tensor
@@ -20,7 +21,7 @@ def weight(case: Case) -> tuple[int, int, int]:
 
 
 def smaller_forms(case: Case) -> Iterator[Case]:
-    """The boldest cuts come first."""
+    """The largest cuts come first."""
     return (form for form in _forms(case) if weight(form) < weight(case))
 
 

@@ -1,185 +1,258 @@
-"""The parsers under test, and how each can misbehave."""
+"""The parsers under test: a command that is run for each blob, or a harness that is given many."""
 
 from __future__ import annotations
 
-import json
 import os
 import re
+import select
 import shlex
 import signal
+import struct
 import subprocess
+import tempfile
 import threading
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import IO, NamedTuple, Protocol
 
-from ..anatomy import parts
 from ..blob import Blob
-from ..errors import BadValueError, FaultyError
-from ..jsonform import from_json, to_json
-from ..op import Op
-from ..runtimes import CURRENT
+from ..errors import BadValueError
+from ..layout.record import WRAPPING_LENGTH
+from ..runtimes import Runtime
 from ..strategies import Case
-from ..validation import Validator, errors_in, parse, validate
+from . import processes
+from .judging import OP_FACTS, Expected, Judge
+from .processes import SANITIZER_EXIT, Run
+from .sweep import Example
+from .symptoms import Symptom, sanitizer_symptoms
 
 DEFAULT_TIMEOUT = 2.0
 
-_OP_VALUES = ("inputs", "outputs", "shape_type")
-_REPORT = re.compile(
-    rb"SUMMARY: (\w+Sanitizer: (?:[\w-]{2,}(?= ))?)[^\n]*?( in \w+)?\n"
-    rb"|(runtime error: [a-z -]+)|(\w+Sanitizer: ?[\w-]+)"
-)
-_REPORT_SIZE = 1 << 16
+# The protocol of extinfo_harness.c.
+MARK = b"EXTI"
+FACTS = struct.Struct("<IIi")
+_SIZE, _VERDICT = struct.Struct("<I"), struct.Struct("<i")
+_TIME_TO_START = 10.0
 
 
-class Symptom(NamedTuple):
-    """Cases with the same symptom count as one defect."""
+class Target:
+    """A parser under test. `probe` may be called from several threads."""
 
-    kind: str  # crash, sanitizer, timeout, accepted, rejected, or property
-    detail: str
-
-    def __str__(self) -> str:
-        return {
-            "crash": f"killed by {self.detail}",
-            "timeout": f"no answer within {self.detail}",
-            "accepted": f"accepts a blob that the runtime rejects ({self.detail})",
-            "rejected": f"rejects a blob that the runtime accepts ({self.detail})",
-        }.get(self.kind, self.detail)
-
-
-class Target(Protocol):
-    def probe(self, case: Case) -> Symptom | None: ...
-
-    def might_show(self, symptom: Symptom, case: Case) -> bool:
-        """False where it is plain, without a run, that the case cannot have this symptom."""
+    def probe(self, example: Example, *, is_fresh: bool = False) -> list[Symptom]:
+        """All that goes wrong with one example. `is_fresh` asks for a process that has seen no other."""
+        raise NotImplementedError
 
     def shell_line(self, case: Case, path: str) -> str:
         """The command that repeats a case which is saved at `path`."""
+        raise NotImplementedError
 
-
-class OwnParser:
-    """The properties that this library promises."""
-
-    def probe(self, case: Case) -> Symptom | None:
-        for name, holds in _PROPERTIES.items():
-            try:
-                if not holds(case):
-                    return Symptom("property", f"not true: {name}")
-            except Exception as error:
-                return Symptom("property", f"{type(error).__name__} while checking: {name}")
-        return None
+    def adapt(self, example: Example) -> Example:
+        """The example as this parser would get it."""
+        return example
 
     def might_show(self, symptom: Symptom, case: Case) -> bool:
-        return False  # once shrunk, a case would no longer deserve its label
+        """False where it is clear, without a run, that the case cannot have this symptom."""
+        return True
 
-    def shell_line(self, case: Case, path: str) -> str:
-        return shlex.join(["extinfo", "parse", path, "--format", "hex"])
-
-
-def _parses_or_names_the_place(case: Case) -> bool:
-    try:
-        return parse(case.data).to_bytes() == case.data
-    except FaultyError as error:
-        return error.offset is not None and 0 <= error.offset <= len(case.data)
+    def close(self) -> None:
+        """End any process that is still running."""
 
 
-def _is_labelled_truly(case: Case) -> bool:
-    broken = {finding.rule for finding in validate(case.data, op=case.op)}
-    return case.rule in broken if case.rule else not broken
-
-
-def _is_tiled_by_parts(case: Case) -> bool:
-    blob = Blob(case.data)
-    return b"".join(blob.bytes_at(part.span) for part in parts(blob)) == case.data
-
-
-def _survives_json(case: Case) -> bool:
-    return from_json(json.dumps(to_json(Blob(case.data)))).to_bytes() == case.data
-
-
-_PROPERTIES: dict[str, Callable[[Case], bool]] = {
-    "bytes parse, or the error names a place": _parses_or_names_the_place,
-    "a sound blob has no finding, and a faulty one has its rule's": _is_labelled_truly,
-    "the annotated parts cover every byte once": _is_tiled_by_parts,
-    "the JSON form gives the same bytes back": _survives_json,
-}
-
-
-class Command:
-    """Another parser, run without a shell. `scratch` is a folder for the blob and the command's messages."""
-
-    def __init__(
-        self, command: str, scratch: str, runtimes: Iterable[str] = CURRENT, timeout: float = DEFAULT_TIMEOUT
-    ) -> None:
+class _External(Target):
+    def __init__(self, command: str, scratch: str, judge: Judge, timeout: float) -> None:
         try:
-            self._words = shlex.split(command)
+            self._words = [os.path.join(os.curdir, command)] if os.path.isfile(command) else shlex.split(command)
         except ValueError as error:
             raise BadValueError(f"the command cannot be split into words: {error}") from None
         if not self._words:
             raise BadValueError("the command is empty")
-        self._takes_file = "{}" in command
-        self._told = [name for name in _OP_VALUES if f"{{{name}}}" in command]
-        self._validator, self._timeout = Validator(runtimes), timeout
-        self._blob_path, self._messages_path = os.path.join(scratch, "blob.bin"), os.path.join(scratch, "stderr")
+        self._words[0] = self._words[0].replace("././", "./", 1)
+        self.judge, self._scratch, self._timeout = judge, scratch, timeout
+        self._told: Sequence[str] = OP_FACTS
 
-    def shell_line(self, case: Case, path: str) -> str:
-        return shlex.join(self._arguments(case, path)) + ("" if self._takes_file else f" < {shlex.quote(path)}")
+    def _run(self, case: Case, is_fresh: bool) -> Run:
+        raise NotImplementedError
 
-    def _arguments(self, case: Case, path: str) -> list[str]:
-        values = {"{}": path} | {f"{{{name}}}": str(getattr(case, name)) for name in self._told}
-        return [re.sub(r"\{\w*\}", lambda found: values.get(found[0], found[0]), word) for word in self._words]
-
-    def _if_verdict_were_wrong(self, case: Case) -> Symptom:
-        op = Op(**{name: getattr(case, name) for name in self._told})
-        findings = self._validator.check(Blob(case.data), op)
-        if errors := errors_in(findings):
-            return Symptom("accepted", errors[0].rule)
-        return Symptom("rejected", "it has warnings" if findings else "it is sound")
+    def adapt(self, example: Example) -> Example:
+        blob = Blob(example.case.data)
+        if not self.judge.has_device or len(blob.slices) == 1:
+            return example
+        second_slice = blob.slices[1][0].offset  # the device is given one slice at a time
+        return example._replace(case=example.case._replace(data=example.case.data[:second_slice]))
 
     def might_show(self, symptom: Symptom, case: Case) -> bool:
-        return symptom.kind not in ("accepted", "rejected") or self._if_verdict_were_wrong(case) == symptom
+        if symptom.kind not in ("accepted", "rejected", "value", "update"):
+            return True
+        expected = self.judge.expected(case, self._told)
+        if symptom.kind == "accepted":
+            wrong = self.judge.of_verdict(case, expected, accepts=True)
+            return wrong is not None and wrong.key == symptom.key
+        return bool(expected.accepts) and (symptom.kind != "update" or self.judge.updated(case) is not None)
 
-    def probe(self, case: Case) -> Symptom | None:
-        with open(self._blob_path, "wb") as file:
-            file.write(case.data)
-        with open(self._blob_path, "rb") as blob, open(self._messages_path, "w+b") as messages:
-            code = self._run(self._arguments(case, self._blob_path), None if self._takes_file else blob, messages)
-            messages.seek(max(0, messages.seek(0, os.SEEK_END) - _REPORT_SIZE))
-            reports = list(_REPORT.finditer(messages.read(_REPORT_SIZE)))
-        if reports:
-            report = next((report for report in reports if report[3]), reports[-1])
-            return Symptom("sanitizer", " ".join(b"".join(filter(None, report.groups())).decode().split()))
-        if code is None:
-            return Symptom("timeout", f"{self._timeout:g} s")
-        if code < 0:
-            return Symptom("crash", {known.value: known.name for known in signal.Signals}.get(-code, f"signal {-code}"))
-        symptom = self._if_verdict_were_wrong(case)
-        return symptom if (code == 0) == (symptom.kind == "accepted") else None
+    def probe(self, example: Example, *, is_fresh: bool = False) -> list[Symptom]:
+        symptoms = self._symptoms(example.case, self._run(example.case, is_fresh))
+        return [each for each in symptoms if not any(name in self.judge.ignore for name in each.names)]
 
-    def _run(self, arguments: list[str], stdin: IO[bytes] | None, stderr: IO[bytes]) -> int | None:
-        """The exit code, or None after a time-out. Nothing that the command started outlives it."""
-        quiet = subprocess.DEVNULL
-        try:
-            child = subprocess.Popen(
-                arguments, stdin=stdin or quiet, stdout=quiet, stderr=stderr, start_new_session=True
+    def _symptoms(self, case: Case, run: Run) -> Iterator[Symptom]:
+        reports = list(sanitizer_symptoms(run.output))
+        yield from reports
+        expected = self.judge.expected(case, self._told)
+        is_stopped_by_sanitizer = any(not each.detail.startswith("runtime error") for each in reports) or (
+            reports and run.code == SANITIZER_EXIT
+        )
+        if is_stopped_by_sanitizer:
+            return
+        if run.code is None:
+            yield Symptom("timeout", f"{self._timeout:g} s", hang_cause(case, expected))
+        elif run.code < 0:
+            yield Symptom(
+                "crash", {each.value: each.name for each in signal.Signals}.get(-run.code, f"signal {-run.code}")
             )
-        except OSError as error:
-            raise BadValueError(f"{arguments[0]} cannot be started: {error.strerror}") from None
-        timed_out = threading.Event()
+        elif run.accepts is None:
+            yield Symptom("crash", f"the parser ended the process, with exit code {run.code}")
+        elif wrong := self.judge.of_verdict(case, expected, run.accepts):
+            yield wrong
+        elif run.accepts and expected.accepts is not False:
+            if "extinfo:" in run.output:
+                yield from self.judge.of_values(case, run.output)
+            yield from filter(None, [self.judge.of_update(case, run.written)])
 
-        def kill(*, is_timeout: bool) -> None:
-            if is_timeout:
-                timed_out.set()
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(child.pid, signal.SIGKILL)
 
-        # Popen.wait(timeout) polls, and would add up to the command's own run time.
-        timer = threading.Timer(self._timeout, kill, kwargs={"is_timeout": True})
+def hang_cause(case: Case, expected: Expected) -> str:
+    """A hang leaves no report. What is wrong with the blob is all there is to tell hangs apart by."""
+    overrun = Blob(case.data).overrun
+    if overrun and overrun[1] >= WRAPPING_LENGTH:
+        return "a length that wraps a 32-bit offset"
+    return expected.errors[0].rule if expected.errors else ""
+
+
+class Command(_External):
+    """A parser that is started for each blob, without a shell. `scratch` is a folder for temporary files."""
+
+    def __init__(
+        self,
+        command: str,
+        scratch: str,
+        runtimes: Iterable[Runtime] | None = None,
+        timeout: float = DEFAULT_TIMEOUT,
+        *,
+        judge: Judge | None = None,
+    ) -> None:
+        command = command.replace("@@", "{}")  # as AFL++ writes it
+        super().__init__(command, scratch, judge or Judge(runtimes), timeout)
+        self._takes_file = "{}" in command
+        self._told = [name for name in OP_FACTS if f"{{{name}}}" in command]
+        if self.judge.updates is not None and "{out}" not in command:
+            raise BadValueError("to compare updates, the command needs {out}: the file that it writes the blob to")
+
+    def shell_line(self, case: Case, path: str) -> str:
+        words = self._arguments(case, path, f"{path}.out")
+        return shlex.join(words) + ("" if self._takes_file else f" < {shlex.quote(path)}")
+
+    def _arguments(self, case: Case, path: str, out: str) -> list[str]:
+        values = {"{}": path, "{out}": out} | {f"{{{name}}}": str(getattr(case, name)) for name in self._told}
+        return [re.sub(r"\{\w*\}", lambda found: values.get(found[0], found[0]), word) for word in self._words]
+
+    def _run(self, case: Case, is_fresh: bool) -> Run:
+        path, out = (os.path.join(self._scratch, f"{name}-{threading.get_ident()}.bin") for name in ("blob", "out"))
+        with open(path, "w+b") as blob, tempfile.TemporaryFile("ab+", dir=self._scratch) as output:
+            blob.write(case.data)
+            blob.seek(0)
+            child = processes.start(self._arguments(case, path, out), None if self._takes_file else blob, output)
+            code = processes.finish(child, self._timeout)
+            text = processes.take_output(output)
+        written = None
+        with suppress(FileNotFoundError), open(out, "rb") as file:
+            os.unlink(out)
+            written = file.read(2 * len(case.data) + (1 << 16))
+        return Run(code == 0, text, code, written)
+
+
+class Harness(_External):
+    """A program that was built from extinfo_harness.c. Each thread keeps one running until it crashes or hangs."""
+
+    def __init__(
+        self, program: str, scratch: str, timeout: float = DEFAULT_TIMEOUT, *, judge: Judge | None = None
+    ) -> None:
+        super().__init__(program, scratch, judge or Judge(), timeout)
+        self._sessions: dict[int, _Session] = {}
+
+    def shell_line(self, case: Case, path: str) -> str:
+        out = [f"{path}.out"] if self.judge.updates is not None else []
+        return shlex.join([*self._words, path, *(str(getattr(case, name)) for name in OP_FACTS), *out])
+
+    def _run(self, case: Case, is_fresh: bool) -> Run:
+        session = None if is_fresh else self._sessions.pop(threading.get_ident(), None)
+        session = session or _Session(self._words, self._scratch)
         try:
-            timer.start()
-            child.wait()
+            run = session.run(case, self._timeout, then_end=is_fresh)
+        except BaseException:
+            session.close()
+            raise
+        if session.is_alive:
+            self._sessions[threading.get_ident()] = session
+        else:
+            session.close()
+        return run
+
+    def close(self) -> None:
+        while self._sessions:
+            self._sessions.popitem()[1].close()
+
+
+class _Session:
+    """One process of a harness. The parser may print anything, so requests and replies have pipes of their own."""
+
+    def __init__(self, words: Sequence[str], scratch: str) -> None:
+        self._output = tempfile.TemporaryFile("ab+", dir=scratch)  # noqa: SIM115
+        (their_requests, requests), (replies, their_replies) = os.pipe(), os.pipe()
+        self._requests, self._replies = open(requests, "wb"), open(replies, "rb", buffering=0)  # noqa: SIM115
+        try:
+            self._child: subprocess.Popen[bytes] = processes.start(
+                words, None, self._output, (their_requests, their_replies)
+            )
         finally:
-            timer.cancel()
-            kill(is_timeout=False)
-            child.wait()
-        return None if timed_out.is_set() else child.returncode
+            os.close(their_requests)
+            os.close(their_replies)
+        self.is_alive = True
+        if self._read(len(MARK), _TIME_TO_START) != MARK:
+            self.close()
+            raise BadValueError(f"{words[0]} is not a harness: build it with extinfo_harness.c, and without libFuzzer")
+
+    def run(self, case: Case, timeout: float, then_end: bool) -> Run:
+        with suppress(BrokenPipeError):
+            facts = FACTS.pack(case.inputs, case.outputs, case.shape_type)
+            self._requests.write(_SIZE.pack(len(case.data)) + facts + case.data)
+            self._requests.flush()
+        wanted = _VERDICT.size + len(case.data)
+        reply = self._read(wanted, timeout)
+        is_whole = reply is not None and len(reply) == wanted
+        code: int | None = 0
+        if not is_whole or then_end:  # a process that ends by itself also gets to report its leaks
+            self.is_alive = False
+            with suppress(BrokenPipeError):
+                self._requests.close()
+            code = processes.finish(self._child, 0 if reply is None else timeout)
+        output = processes.take_output(self._output)
+        if reply is None or not is_whole:
+            return Run(None, output, code)
+        return Run(_VERDICT.unpack_from(reply) == (0,), output, 0, reply[_VERDICT.size :])
+
+    def _read(self, size: int, timeout: float) -> bytes | None:
+        """Fewer bytes if the process ends, and None after a time-out."""
+        data, deadline = b"", time.monotonic() + timeout
+        while len(data) < size:
+            if not select.select([self._replies], [], [], max(0, deadline - time.monotonic()))[0]:
+                return None
+            if not (chunk := self._replies.read(size - len(data))):
+                break
+            data += chunk
+        return data
+
+    def close(self) -> None:
+        if self._child.poll() is None:
+            processes.kill(self._child)
+            self._child.wait()
+        for file in (self._requests, self._replies, self._output):
+            with suppress(BrokenPipeError):
+                file.close()

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 import construct as cs
 
-from .. import magic
+from ..blob import Blob, begins_like_a_blob
 from ..errors import UnreadableError
-from ..layout import Span
-from ..words import as_text, count
+from ..files import kinds
+from ..layout.fields import Span
+from ..phrases import as_text, count
 from .schema import numbers
-from .wire import Source, follow
+from .wire import FileBytes, Loaded, damaged, follow
 
 HEADER = cs.Struct(
     "magic" / cs.Bytes(4),
@@ -58,17 +59,20 @@ MAX_NESTING = 4
 MAX_PROTOBUF_SIZE = 2**31 - 1
 
 
-class Submodel(NamedTuple):
+class Partitions(NamedTuple):
+    """Where one sub-model is in the file."""
+
     graph: Span
     tasks: Span | None
-    root_graph: Span  # of the same file: it holds the attribute dictionary
+    is_root: bool  # the first of its file. It holds the attribute dictionary, and the inputs and outputs.
     is_one_of_many: bool
+    is_compiled: bool
 
 
 class Container:
     """Walks a file's tables, and reads nothing else."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: FileBytes) -> None:
         self._source = source
         self._partitions = 0
         self.is_signed = False
@@ -79,12 +83,13 @@ class Container:
 
     def _header(self, file: Span) -> Any:
         head = self._source.read(file.offset, min(file.size, _HEADER_SIZE))
-        if head.startswith(magic.PICO):
+        if head.startswith(kinds.PICO):
             raise _unsupported("a HiSilicon SVP model (magic PICO), which is another format altogether")
-        if head.startswith(magic.ZIP):
-            raise _unsupported("an om2 (ZIP) archive, whose tasks are compiled into a library: try `extinfo scan`")
-        if not magic.is_model(head):
-            raise UnreadableError("not a model, perhaps encrypted: it has no known magic", file.offset or None)
+        if head.startswith(kinds.ZIP):
+            raise _unsupported("a ZIP archive, perhaps an om2 model, whose tasks are in a library: try `extinfo scan`")
+        if not head.startswith(kinds.MODEL_MAGICS):
+            start = self._source.read(file.offset, min(file.size, kinds.HEAD_SIZE))
+            raise UnreadableError(f"not a model: {_what_else(start)}", file.offset or None)
         if len(head) < _HEADER_SIZE:
             raise UnreadableError(f"the model is cut off in its {_HEADER_SIZE}-byte header", file.end)
         header = _parse_header(head)
@@ -96,7 +101,7 @@ class Container:
             raise _unsupported("a lite (exeom) model, whose tasks are prebuilt images")
         return header
 
-    def _walk(self, file: Span, depth: int) -> Iterator[Submodel]:
+    def _walk(self, file: Span, depth: int) -> Iterator[Partitions]:
         if depth > MAX_NESTING:
             raise UnreadableError(f"models are nested more than {MAX_NESTING} deep", file.offset)
         header = self._header(file)
@@ -112,26 +117,26 @@ class Container:
             elif (header.model_type, kind) == (_FLOW, _FLOW_SUBMODEL):
                 yield from self._flow_part(span, depth + 1)
 
-    def _compiled(self, header: Any, table: _Table, file: Span, depth: int) -> Iterator[Submodel]:
+    def _compiled(self, header: Any, table: _Table, file: Span, depth: int) -> Iterator[Partitions]:
         is_multi = header.model_count > 1 or header.is_dynamic == 1
-        offset, root = file.offset + _HEADER_SIZE, None
-        for _ in range(max(header.model_count, 1)):
+        offset = file.offset + _HEADER_SIZE
+        for number in range(max(header.model_count, 1)):
             partitions = self._table(table, offset, file)
             by_type = dict(reversed(partitions))  # the first of a type wins
             if _MODEL_DEF not in by_type:
                 if _PREBUILT_TASKS.intersection(by_type):
                     raise _unsupported("a nano (exeom) model, whose tasks are prebuilt images")
-                raise UnreadableError("the model is damaged: this partition table has no MODEL_DEF", offset)
-            if len(partitions) == 1 and not is_multi and not depth:
+                raise damaged("this partition table has no MODEL_DEF", offset)
+            is_compiled = is_multi or len(partitions) > 1
+            if not is_compiled and not depth:
                 raise _unsupported("an uncompiled graph, which has no tasks yet: compile it with atc")
             graph, tasks = by_type[_MODEL_DEF], by_type.get(_TASK_INFO)
             if max(graph.size, tasks.size if tasks else 0) > MAX_PROTOBUF_SIZE:
-                raise UnreadableError("the model is damaged: a protobuf partition is 2 GiB or more", offset)
-            root = root or graph
-            yield Submodel(graph, tasks, root, is_multi)
+                raise damaged("a protobuf partition is 2 GiB or more", offset)
+            yield Partitions(graph, tasks, number == 0, is_multi, is_compiled)
             offset = partitions[-1][1].end
         if is_multi and offset != file.end:
-            raise UnreadableError(f"the model is damaged: {file.end - offset:,} bytes follow its last part", offset)
+            raise damaged(f"{file.end - offset:,} bytes follow its last part", offset)
 
     def _table(self, table: _Table, offset: int, file: Span) -> list[tuple[int, Span]]:
         head_size, entry_size = table.head.sizeof(), table.entry.sizeof()
@@ -139,7 +144,7 @@ class Container:
         self._partitions += entries
         if not entries or self._partitions > MAX_PARTITIONS:
             message = f"expected 1 to {MAX_PARTITIONS:,} partitions in all, found a table of {entries:,}"
-            raise UnreadableError(f"the model is damaged: {message}", offset)
+            raise damaged(message, offset)
         span = _inside(file, offset + head_size, entries * entry_size, f"a table of {count(entries, 'partition')}")
         partitions = []
         for entry in table.entry[entries].parse(self._source.read(*span)):
@@ -147,29 +152,47 @@ class Container:
             partitions.append((entry.type, span))
         return partitions
 
-    def _flow_part(self, part: Span, depth: int) -> Iterator[Submodel]:
+    def _flow_part(self, part: Span, depth: int) -> Iterator[Partitions]:
         """Found by seeking, not by decoding: the nested file holds weights."""
-        kind, model, path = (
-            follow(self._source, part, *numbers("FlowPart", name)) for name in ("type", "model", "path")
-        )
-        if model and self._start(model[-1]).startswith(magic.MODEL):
-            yield from self._walk(model[-1], depth)
-        elif path and not (kind and self._start(kind[-1]) == b"UDF"):
-            self.external_files.append(as_text(self._start(path[-1])))
+        kind, model, path = (self._field(part, name) for name in ("type", "model", "path"))
+        if model and self._start(model).startswith(kinds.MODEL):
+            yield from self._walk(model, depth)
+        elif path and not (kind and self._start(kind) == b"UDF"):
+            self.external_files.append(as_text(self._start(path)))
+
+    def _field(self, part: Span, name: str) -> Span | None:
+        found = follow(Loaded(self._source, 0), part.offset, part.end, *numbers("FlowPart", name))
+        return next((Span(start, end - start) for start, end in reversed(found)), None)
 
     def _start(self, span: Span) -> bytes:
         return self._source.read(span.offset, min(span.size, 1024))
 
 
+def _what_else(head: bytes) -> str:
+    if not head:
+        return "the file is empty"
+    if description := kinds.describe_file(head):
+        return description
+    if kinds.kind_of_file(head) == "text":
+        return "this is a text file"
+    return (
+        "this is a bare blob" if begins_like_a_blob(Blob(head)) else "it has no known magic, and is perhaps encrypted"
+    )
+
+
 def declared_size(head: bytes) -> int:
     """The file size that a header states, for input that cannot be measured before it is read."""
-    return _stated_size(_parse_header(head.ljust(_HEADER_SIZE, b"\0"))) if head.startswith(magic.READABLE) else 0
+    return (
+        _stated_size(_parse_header(head.ljust(_HEADER_SIZE, b"\0")))
+        if head.startswith((kinds.MODEL, kinds.BLANK_BUNDLE))
+        else 0
+    )
 
 
 def _parse_header(head: bytes) -> Any:
     header: Any = HEADER.parse(head)
     header.is_mobile = False
-    if header.magic == magic.MODEL and header.version < _VERSION_2:
+    if header.magic == kinds.MODEL and header.version < _VERSION_2:
         header.is_mobile = header.model_type or header.model_count.to_bytes(4, "little").startswith(_MOBILE_PLATFORM)
         header.model_count = header.wide_length = header.is_dynamic = 0
     return header
@@ -190,7 +213,7 @@ def _check_length(header: Any, file: Span) -> None:
 
 def _inside(file: Span, offset: int, size: int, what: str) -> Span:
     if offset + size > file.end:
-        raise UnreadableError(f"the model is damaged: {what} needs {size:,} bytes, found {file.end - offset:,}", offset)
+        raise damaged(f"{what} needs {size:,} bytes, found {file.end - offset:,}", offset)
     return Span(offset, size)
 
 

@@ -1,159 +1,245 @@
-"""A sub-model's graph. An op is decoded only when a task asks for it."""
+"""A sub-model's graphs, with their ops and edges. An op is decoded only when something asks for it."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
-from ..dtypes import GE
-from ..errors import UnreadableError
-from ..layout import Span
-from ..op import GraphTensor, Node
-from ..words import as_text
+from ..meaning.op import GraphTensor
+from ..phrases import as_text
+from .attributes import Attrs, Dictionary
+from .descriptors import read_tensor
 from .schema import Message, decode, numbers
-from .wire import Loaded, Source, delimited_fields, follow
+from .wire import Loaded, Range, damaged, delimited_fields, follow
 
-# A graph numbers dtypes in a third way: GE's number for each, in the graph's order.
-_GE_NUMBERS = (28, 0, 1, 2, 4, 6, 7, 3, 9, 8, 10, 12, 11, 13, *range(14, 28), *range(29, 43))
-_OVERRIDE_NUMBERS = {13: 25, 33: 33} | {number: number for number in range(14, 23)}
-_UNDEFINED = GE.dtypes[GE.words["undefined"]]
+INPUT_TYPES = ("Data", "RefData", "AippData", "AnnData")
+OUTPUT_TYPE = "NetOutput"
+PARENT_INDEX = "_parent_node_index"  # which input or output of the parent op a subgraph's own one stands for
 
-_FORMATS = {
-    0: "NCHW", 1: "NHWC", 2: "ND", 3: "NC1HWC0", 4: "FRACTAL_Z", 12: "NC1HWC0_C04", 13: "FRACTAL_Z_C04", 14: "CHWN",
-    16: "HWCN", 19: "FILTER_HWCK", 25: "C1HWNCoC0", 26: "MD", 27: "NDHWC", 28: "FRACTAL_ZZ", 29: "FRACTAL_NZ",
-    30: "NCDHW", 31: "DHWCN", 32: "NDC1HWC0", 33: "FRACTAL_Z_3D", 34: "CN", 35: "NC", 36: "DHWNC",
-    37: "FRACTAL_Z_3D_TRANSPOSE", 38: "FRACTAL_ZN_LSTM", 39: "FRACTAL_Z_G", 40: "RESERVED", 41: "ALL", 42: "NULL",
-    43: "ND_RNN_BIAS", 44: "FRACTAL_ZN_RNN", 45: "NYUV", 46: "NYUV_A", 47: "NCL", 48: "FRACTAL_Z_WINO", 49: "C1HWC0",
-    50: "FRACTAL_NZ_C0_16", 51: "FRACTAL_NZ_C0_32", 52: "FRACTAL_NZ_C0_2", 53: "FRACTAL_NZ_C0_4", 54: "FRACTAL_NZ_C0_8",
-}  # fmt: skip
-_RESERVED_FORMATS = ("FORMAT_RESERVED", "RESERVED", "UNDEFINED")
+_WRAPPER_TYPE = "FrameworkOp"  # its real type is in an attribute
 
-_CODED = b"\0"
-_OP_ATTRS = frozenset(
-    {
-        b"_unknown_shape_type",
-        b"_aicpu_unknown_shape",
-        b"_AllShape",
-        b"optional_input_placeholder",
-        b"_is_blocking_op",
-        b"original_type",
-    }
-)
-_TENSOR_ATTRS = frozenset({b"format_for_int", b"__tensor_desc_data_type__"})
+
+class Edge(NamedTuple):
+    """Where an input comes from."""
+
+    producer: GraphOp
+    output: int
+
+
+def _split(edge: bytes) -> tuple[bytes, int | None]:
+    """An edge is stored as NAME:OUTPUT. It is empty for an absent input, and a control edge has the output -1."""
+    name, _, output = edge.rpartition(b":")
+    return name, int(output) if output.isdigit() and len(output) < 10 else None
+
+
+class GraphOp:
+    """One op of a graph."""
+
+    __slots__ = ("_decoded", "_graph", "_index")
+
+    def __init__(self, graph: Graph, index: int) -> None:
+        self._graph, self._index = graph, index
+        self._decoded: Message = None
+
+    @property
+    def graph(self) -> Graph:
+        """The graph that the op is in."""
+        return self._graph
+
+    @property
+    def id(self) -> int:
+        """The number by which tasks name the op."""
+        return self._graph.outlines.ids[self._index]
+
+    @property
+    def name(self) -> str:
+        """The op's name, which is unique in its graph."""
+        return as_text(self._graph.outlines.names[self._index])
+
+    @property
+    def type(self) -> str:
+        """The op's type. For a FrameworkOp it is the type that it stands for."""
+        stored = as_text(self._graph.outlines.types[self._index])
+        return (stored == _WRAPPER_TYPE and self.attrs.text("original_type")) or stored
+
+    @property
+    def message(self) -> Message:
+        """The op as protobuf decodes it."""
+        if self._decoded is None:
+            loaded, (start, end) = self._graph.loaded, self._graph.op_ranges[self._index]
+            decoded = decode("Op", loaded, start, end)
+            if not self._graph.dictionary.explains(decoded.attrs):
+                raise damaged("this op has an attribute that no dictionary names", loaded.offset + start)
+            self._decoded = decoded
+        return self._decoded
+
+    @property
+    def attrs(self) -> Attrs:
+        """The op's attributes."""
+        return self.attrs_of(self.message)
+
+    def attrs_of(self, message: Message) -> Attrs:
+        """The attributes of one of the op's tensor descriptors."""
+        return Attrs(message.attrs, self._graph.dictionary)
+
+    @property
+    def inputs(self) -> tuple[GraphTensor, ...]:
+        """Every declared input, absent ones too."""
+        return tuple([read_tensor(descriptor, self._graph.dictionary) for descriptor in self.message.inputs])
+
+    @property
+    def outputs(self) -> tuple[GraphTensor, ...]:
+        """The outputs."""
+        return tuple([read_tensor(descriptor, self._graph.dictionary) for descriptor in self.message.outputs])
+
+    def edge(self, position: int) -> Edge | None:
+        """Where an input comes from in the same graph. None if it is absent."""
+        edges = self.message.edges
+        name, output = _split(edges[position]) if 0 <= position < len(edges) else (b"", None)
+        producer = None if output is None else self._graph.find(name)
+        return Edge(producer, output) if producer and output is not None else None
+
+    @property
+    def producers(self) -> tuple[GraphOp | None, ...]:
+        """For each input, the op that it comes from."""
+        edges = map(self.edge, range(len(self.message.inputs)))
+        return tuple(edge.producer if edge else None for edge in edges)
+
+    @property
+    def consumers(self) -> tuple[GraphOp, ...]:
+        """The ops that read one of its outputs."""
+        return tuple(map(self._graph.op, self._graph.readers.get(self._graph.outlines.names[self._index], ())))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, GraphOp) and (self._graph, self._index) == (other._graph, other._index)
+
+    def __hash__(self) -> int:
+        return hash((self._graph, self._index))
+
+    def __repr__(self) -> str:
+        return f"<GraphOp {self.name} ({self.type})>"
+
+
+class _Outlines(NamedTuple):
+    ids: list[int]
+    names: list[bytes]
+    types: list[bytes]
 
 
 class Graph:
-    def __init__(self, source: Source, span: Span, root: Graph | None, is_one_of_many: bool) -> None:
-        self._loaded = Loaded(source, span)
-        self._is_one_of_many = is_one_of_many
-        self._attrs: dict[bytes, Message] = {}
-        self._task_copies: list[Span] = []
-        for attr_span in follow(self._loaded, span, *numbers("Model", "attrs")):
-            attr = decode("Attr", self._loaded, attr_span)
-            if attr.key == b"tasks":
-                self._task_copies += follow(self._loaded, attr_span, *numbers("Attr", "value.data"))
-            else:
-                self._attrs[attr.key] = attr.value
-        # A sub-model's own dictionary, if it has one, may yield keys that are still coded in the root's.
-        own = [self._attrs] if b"attr_name_enum" in self._attrs else []
-        self._dictionaries: list[dict[bytes, Message]] = own + (root._dictionaries if root else [])
-        self._keys: dict[bytes, tuple[bytes, Message]] = {}
+    """The main graph or a subgraph."""
 
-    def text_attr(self, key: bytes) -> str | None:
-        return as_text(self._attrs[key].text) or None if key in self._attrs else None
-
-    def stored_tasks(self) -> tuple[int, bytes] | None:
-        """The offset and bytes of the second copy of the task list, which the compiler keeps in an attribute."""
-        if not self._task_copies:
-            return None
-        return self._task_copies[-1].offset, self._loaded.read(*self._task_copies[-1])
+    def __init__(self, loaded: Loaded, where: Range, dictionary: Dictionary) -> None:
+        self.loaded, self.dictionary = loaded, dictionary
+        name_field, op_field, attr_field = (numbers("Graph", name)[0] for name in ("name", "ops", "attrs"))
+        fields = delimited_fields(loaded, *where)
+        self.op_ranges = [(start, end) for number, start, end in fields if number == op_field]
+        others = [field for field in fields if field[0] != op_field]
+        self.name = last_text(loaded, others, name_field)
+        attrs = (decode("Attr", loaded, start, end) for number, start, end in others if number == attr_field)
+        self.attrs = Attrs({as_text(attr.key): attr.value for attr in attrs})
 
     @cached_property
-    def _ops(self) -> dict[int, tuple[Span, bool]]:
-        """By id, each op's place and whether its graph is dynamic."""
-        op_field, attr_field = (numbers("Graph", name)[0] for name in ("ops", "attrs"))
-        graphs = []
-        for graph in follow(self._loaded, self._loaded.span, *numbers("Model", "graphs")):
-            fields = list(delimited_fields(self._loaded, graph))
-            attrs = (decode("Attr", self._loaded, span) for number, span in fields if number == attr_field)
-            is_dynamic = any(attr.key == b"_graph_unknown_flag" and attr.value.flag for attr in attrs)
-            graphs.append(([span for number, span in fields if number == op_field], is_dynamic))
-        if graphs and (self._is_one_of_many or graphs[0][1]):
-            graphs.append(graphs.pop(0))  # a later duplicate wins, but here the sub-model's own graph must
-        return {decode("OpId", self._loaded, span).id: (span, dynamic) for spans, dynamic in graphs for span in spans}
+    def outlines(self) -> _Outlines:
+        ids, names, types = outlines = _Outlines([], [], [])
+        for start, end in self.op_ranges:
+            outline = decode("OpOutline", self.loaded, start, end)
+            ids.append(outline.id)
+            names.append(outline.name)
+            types.append(outline.type)
+        return outlines
 
-    def node(self, op_id: int, *, keeps_placeholders: bool) -> Node | None:
-        """`keeps_placeholders`: whether the static loader honours `optional_input_placeholder` for this task."""
-        if op_id not in self._ops:
-            return None
-        span, is_dynamic = self._ops[op_id]
-        op = decode("Op", self._loaded, span)
-        attrs = self._values(op.attrs, _OP_ATTRS, span)
-        is_dynamic = is_dynamic or b"_aicpu_unknown_shape" in attrs
-        inputs, outputs = (tuple(self._tensor(tensor, span) for tensor in side) for side in (op.inputs, op.outputs))
-        aligned = len(inputs)
-        if not (attrs.get(b"optional_input_placeholder") and (keeps_placeholders or is_dynamic)):
-            aligned = next((position for position, tensor in enumerate(inputs) if tensor.is_absent), aligned)
-            inputs = tuple(tensor for tensor in inputs if not tensor.is_absent)
-        original_type = attrs.get(b"original_type") if op.type == b"FrameworkOp" else None
-        has_unknown_dims = any(dim < 0 for tensor in inputs + outputs for dim in tensor.shape)
-        return Node(
-            name=as_text(op.name),
-            type=as_text(original_type if isinstance(original_type, bytes) else op.type),
-            shape_type=_number(attrs, b"_unknown_shape_type") or 0,
-            inputs=inputs,
-            outputs=outputs,
-            aligned_inputs=aligned,
-            is_dynamic=is_dynamic,
-            is_blocking=bool(attrs.get(b"_is_blocking_op")),
-            loader_writes_dims=bool(attrs.get(b"_AllShape")) or is_dynamic or has_unknown_dims,
-        )
+    def op(self, index: int) -> GraphOp:
+        """Each call gives a fresh one, so that a decoded op is freed as soon as its user is done."""
+        return GraphOp(self, index)
 
-    def _tensor(self, tensor: Message, op: Span) -> GraphTensor:
-        attrs = self._values(tensor.attrs, _TENSOR_ATTRS, op)
-        override, format_number = _number(attrs, b"__tensor_desc_data_type__"), _number(attrs, b"format_for_int")
-        if override is not None:
-            ge_number = _OVERRIDE_NUMBERS.get(override, -1)
-        else:
-            ge_number = _GE_NUMBERS[tensor.dtype] if 0 <= tensor.dtype < len(_GE_NUMBERS) else -1
-        dtype = GE.dtypes.get(ge_number, _UNDEFINED)
-        if format_number is None:
-            layout = as_text(tensor.layout)
-        else:
-            layout = _FORMATS.get(format_number & 0xFF, str(format_number & 0xFF))
-        return GraphTensor(dtype, tuple(tensor.shape.dims), layout, dtype is _UNDEFINED and layout in _RESERVED_FORMATS)
+    @property
+    def ops(self) -> Iterator[GraphOp]:
+        return map(self.op, range(len(self.op_ranges)))
 
-    def _values(self, attrs: Iterable[Message], wanted: Collection[bytes], op: Span) -> dict[bytes, bytes | int]:
+    def ops_of_type(self, *types: str) -> list[GraphOp]:
+        """By their stored type, in the order of the graph."""
+        indices = (index for each in types for index in self._by_type.get(each.encode(), ()))
+        return list(map(self.op, sorted(indices)))
+
+    @cached_property
+    def _by_type(self) -> dict[bytes, list[int]]:
+        indices: dict[bytes, list[int]] = {}
+        for index, stored in enumerate(self.outlines.types):
+            indices.setdefault(stored, []).append(index)
+        return indices
+
+    @cached_property
+    def _by_name(self) -> dict[bytes, int]:
+        return {name: index for index, name in enumerate(self.outlines.names)}
+
+    @cached_property
+    def _by_id(self) -> dict[int, int]:
+        return {op_id: index for index, op_id in enumerate(self.outlines.ids)}  # a later duplicate wins
+
+    def find(self, name: bytes) -> GraphOp | None:
+        return self.op(self._by_name[name]) if name in self._by_name else None
+
+    def with_id(self, op_id: int) -> GraphOp | None:
+        index = self._by_id.get(op_id)
+        return None if index is None else GraphOp(self, index)
+
+    def links(self) -> Iterator[tuple[int, Message]]:
+        return ((index, decode("OpLinks", self.loaded, *where)) for index, where in enumerate(self.op_ranges))
+
+    @cached_property
+    def readers(self) -> dict[bytes, dict[int, None]]:
+        """By an op's name, the ops that read from it. The file stores an edge only with its reader."""
+        readers: dict[bytes, dict[int, None]] = {}
+        for index, links in self.links():
+            for name, output in map(_split, links.edges):
+                if output is not None:
+                    readers.setdefault(name, {})[index] = None
+        return readers
+
+
+def last_text(loaded: Loaded, fields: list[tuple[int, int, int]], wanted: int) -> str:
+    return next((as_text(loaded.data[start:end]) for number, start, end in reversed(fields) if number == wanted), "")
+
+
+class ModelDef:
+    """The MODEL_DEF partition: the model's attributes, and its graphs as one flat list."""
+
+    def __init__(self, loaded: Loaded, root: ModelDef | None) -> None:
+        self.loaded = loaded
+        name_field, graph_field, attr_field = (numbers("Model", name)[0] for name in ("name", "graphs", "attrs"))
+        fields = delimited_fields(loaded, 0, len(loaded.data))
+        self.name = last_text(loaded, fields, name_field)
+        self.stored_tasks: Range | None = None  # the compiler keeps a second copy of the task list in an attribute
         values = {}
-        for attr in attrs:
-            if attr.key not in self._keys:
-                self._keys[attr.key] = self._decode_key(attr.key, op)
-            name, strings = self._keys[attr.key]
-            if name in wanted:
-                value = attr.value
-                if strings and value.HasField("number") and 0 <= value.number < len(strings):
-                    values[name] = strings[value.number]
-                else:
-                    values[name] = value.text or value.number or value.flag
-        return values
+        for start, end in ((start, end) for number, start, end in fields if number == attr_field):
+            attr = decode("Attr", loaded, start, end)
+            if attr.key != b"tasks":
+                values[as_text(attr.key)] = attr.value
+            elif copies := follow(loaded, start, end, *numbers("Attr", "value.data")):
+                self.stored_tasks = copies[-1]
+        self.attrs = Attrs(values)
+        inherited = root.dictionary if root else None
+        has_own = "attr_name_enum" in values
+        self.dictionary: Dictionary = inherited if inherited and not has_own else Dictionary(values, inherited)
+        ranges = ((start, end) for number, start, end in fields if number == graph_field)
+        self.graphs = [Graph(loaded, where, self.dictionary) for where in ranges]
 
-    def _decode_key(self, key: bytes, op: Span) -> tuple[bytes, Any]:
-        """The attribute's name and, if its value is a coded string, the list that the value indexes."""
-        strings = None
-        for dictionary in self._dictionaries:
-            names = dictionary[b"attr_name_enum"].list.texts
-            index = sum((digit - 1) * 127**place for place, digit in enumerate(key[1:10]))
-            if key.startswith(_CODED) and 0 <= index < len(names):
-                key = names[index]
-                flags, values = dictionary.get(b"attrs_use_string_value"), dictionary.get(b"attr_value_enum")
-                if flags and values and not strings and any(flags.list.flags[index : index + 1]):
-                    strings = values.list.texts
-        if key.startswith(_CODED):
-            raise UnreadableError("the model is damaged: this op has an attribute that no dictionary names", op.offset)
-        return key, strings
+    @cached_property
+    def _graphs_by_name(self) -> dict[str, Graph]:
+        return {graph.name: graph for graph in self.graphs}
 
+    def subgraphs_of(self, op: GraphOp) -> list[Graph]:
+        names = map(as_text, op.message.subgraphs)
+        return [self._graphs_by_name[name] for name in names if name in self._graphs_by_name]
 
-def _number(attrs: dict[bytes, bytes | int], key: bytes) -> int | None:
-    value = attrs.get(key)
-    return int(value) if isinstance(value, int) else None
+    @cached_property
+    def parents(self) -> dict[str, GraphOp]:
+        """By a subgraph's name, the op that calls it."""
+        return {
+            as_text(name): graph.op(index)
+            for graph in self.graphs
+            for index, links in graph.links()
+            for name in links.subgraphs
+        }

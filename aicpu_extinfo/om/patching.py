@@ -3,77 +3,69 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import BinaryIO, NamedTuple
+from typing import IO, NamedTuple
 
 from ..blob import Blob
+from ..editing.checked import Edits, apply_edits, require_no_harm
 from ..errors import RefusedError
-from ..patching import Edits, patch
-from ..records import AsyncWait, Bitmap, SessionInfo, WorkspaceInfo
+from ..meaning.dtypes import DTypeChoice
+from ..meaning.item import Item
+from .effects import doubts_about
 from .tasks import Task
 
 _CHUNK_SIZE = 1 << 20
 
 
 class Write(NamedTuple):
-    """A task's new blob."""
+    """A task's new blob. `notes` say where the effect of the edit depends on the executor."""
 
     task: Task
     blob: Blob
+    notes: tuple[str, ...] = ()
 
 
-def patch_model(tasks: Iterable[Task], edits: Edits, *, dtypes: str = "auto", force: bool = False) -> list[Write]:
-    """Apply `edits` to each task's blob. Unless forced, an edit that the loader would overwrite is refused."""
-    writes = []
-    for task in tasks:
-        try:
-            writes.append(Write(task, _patch_task(task, edits, dtypes, force)))
-        except RefusedError as error:
-            offset = None if error.offset is None else task.offset + error.offset
-            raise RefusedError(f"{task.title}: {error.message}", offset) from None
-    return writes
+def patch_model(
+    tasks: Iterable[Task], edits: Edits, *, dtypes: DTypeChoice = "auto", force: bool = False
+) -> list[Write]:
+    """Apply `edits` to each task's blob. Unless forced, refuse an edit that would have no effect or do harm."""
+    return [patch_task(task, task.item(dtypes), edits, force) for task in tasks]
 
 
-def _patch_task(task: Task, edits: Edits, dtypes: str, force: bool) -> Blob:
-    blob, numbering = task.blob, task.numbering(dtypes)
-    result = patch(blob, edits, dtypes=numbering, force=True)
-    if len(result) != len(blob):
-        raise RefusedError(f"the blob's length would go from {len(blob)} to {len(result)}, but in a model it must stay")
-    if force:
-        return result
-    for reason in _why_in_vain(task, edits):
-        raise RefusedError(f"{reason}, so the edit would have no effect; --force writes it anyway")
-    if task.copy_differs:
-        raise RefusedError("the model's two copies of its tasks differ; --force edits the one in TASK_INFO alone")
-    return patch(blob, edits, dtypes=numbering, op=task.op)
+def patch_task(task: Task, item: Item, edits: Edits, force: bool) -> Write:
+    try:
+        result = apply_edits(item, edits, force)
+        if len(result) != len(item.blob):
+            raise RefusedError(
+                f"the blob's length would go from {len(item.blob)} to {len(result)}, but in a model it must stay"
+            )
+        doubts = doubts_about(task, item, edits)
+        if not force:
+            _require_safe(task, [doubt.reason for doubt in doubts if doubt.effect == "no effect"])
+            require_no_harm(item, result)
+    except RefusedError as error:
+        error.message = f"{task.title}: {error.message}"
+        raise
+    notes = (f"the effect depends on the executor: {doubt.reason}" for doubt in doubts if doubt.effect == "depends")
+    return Write(task, result, tuple(notes))
 
 
-def _why_in_vain(task: Task, edits: Edits) -> Iterator[str]:
-    node = task.node
-    sets_dims = any(edit.shape is not None or edit.ranges is not None for edit in edits.tensors)
-    if (sets_dims or edits.shapes_from is not None) and (node is None or node.loader_writes_dims):
-        yield "the loader overwrites this op's dims from the graph or the live tensors"
-    is_static_tf = task.kind == "KernelEx" and node is not None and not node.is_dynamic
-    for field, _ in edits.fields():
-        if field.owner is SessionInfo and not is_static_tf:
-            yield "the loader overwrites the session id, the kernel id and the flag"
-        elif field is Bitmap.static:
-            yield "the static loader and the single-op executor overwrite bit 0 of the bitmap"
-        elif field.owner is AsyncWait and (node is None or node.is_blocking):
-            yield "the loader overwrites a blocking op's wait type and event id"
-        elif field.owner is WorkspaceInfo:
-            yield "the loader overwrites the workspace size and address"
+def _require_safe(task: Task, reasons_for_no_effect: list[str]) -> None:
+    if reasons_for_no_effect:
+        raise RefusedError(f"{reasons_for_no_effect[0]}, so the edit would have no effect", argument="force")
+    if task.owner.model.is_signed:
+        raise RefusedError("the model's header holds a signature, which the edit may break", argument="force")
+    if task.owner.copy_differs:
+        message = "the model's two copies of its tasks differ, so only the one that the loader reads can be edited"
+        raise RefusedError(message, argument="force")
 
 
-def patched_copy(file: BinaryIO, writes: Iterable[Write]) -> Iterator[bytes]:
+def patched_copy(file: IO[bytes], writes: Iterable[Write]) -> Iterator[bytes]:
     """The whole model in chunks, with the new blobs in both stored copies and every other byte as it was."""
-    places = sorted(
-        (offset, blob.to_bytes())
-        for task, blob in writes
-        for offset in (task.offset, task.copy_offset)
-        if offset is not None
-    )
+    places = {
+        offset: bytes(write.blob) for write in writes for offset in write.task.owner.offsets_of_copies(write.task)
+    }
     position = file.seek(0)
-    for offset, data in places:
+    for offset, data in sorted(places.items()):
         for start in range(position, offset, _CHUNK_SIZE):
             yield file.read(min(_CHUNK_SIZE, offset - start))
         yield data

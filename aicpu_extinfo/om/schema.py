@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any
 
 from google.protobuf import descriptor_pb2, message_factory
 from google.protobuf.message import DecodeError
 
-from ..errors import UnreadableError
-from ..layout import Span
-from .wire import Source, delimited_fields
+from .wire import Loaded, damaged, delimited_fields
 
 Message = Any  # the classes are made at run time
 
@@ -17,7 +16,7 @@ Message = Any  # the classes are made at run time
 PLAIN_BODIES = dict.fromkeys([26, 32, 33, 36, 37, 38, 39, 41, 43, 48, 52], 1)
 PLAIN_BODIES |= {25: 8, 31: 6, 46: 4, 47: 2, 49: 4, 50: 2, 51: 2}
 
-# message: {field: (number, type)}; a type in brackets is repeated.
+# message: {field: (number, type)}; [a type] is repeated, and {a type} is a map from names to it.
 _MESSAGES: dict[str, dict[str, tuple[int, str]]] = {
     "TaskList": {"tasks": (10, "[Task]")},
     "Task": {
@@ -48,18 +47,22 @@ _MESSAGES: dict[str, dict[str, tuple[int, str]]] = {
     "FusionPart": {"task": (2, "FusionTask")},
     "FusionTask": {"aicpu": (2, "FusionKernel")},
     "FusionKernel": {"context": (1, "Context"), "library": (4, "bytes"), "name": (5, "bytes"), "blob": (6, "bytes")},
-    "Model": {"graphs": (7, "[Graph]"), "attrs": (11, "[Attr]")},
-    "Graph": {"ops": (6, "[Op]"), "attrs": (11, "[Attr]")},
-    "OpId": {"id": (21, "int64")},
+    "Model": {"name": (1, "bytes"), "graphs": (7, "[Graph]"), "attrs": (11, "[Attr]")},
+    "Graph": {"name": (1, "bytes"), "ops": (6, "[Op]"), "attrs": (11, "[Attr]")},
+    # Nearly all of an op's bytes are attributes. These two views of it do not decode them.
+    "OpOutline": {"name": (1, "bytes"), "type": (2, "bytes"), "id": (21, "int64")},
+    "OpLinks": {"edges": (5, "[bytes]"), "subgraphs": (35, "[bytes]")},
     "Op": {
-        "name": (1, "bytes"),
-        "type": (2, "bytes"),
-        "attrs": (10, "[Attr]"),
+        "edges": (5, "[bytes]"),
+        "attrs": (10, "{Value}"),
+        "source_names": (24, "[bytes]"),
+        "source_indices": (25, "[int64]"),
         "inputs": (33, "[Tensor]"),
         "outputs": (34, "[Tensor]"),
+        "subgraphs": (35, "[bytes]"),
     },
-    "Tensor": {"dtype": (2, "int64"), "shape": (3, "Shape"), "layout": (4, "bytes"), "attrs": (5, "[Attr]")},
-    "Shape": {"dims": (1, "[int64]")},
+    "Tensor": {"dtype": (2, "int64"), "shape": (3, "Numbers"), "layout": (4, "bytes"), "attrs": (5, "{Value}")},
+    "Numbers": {"numbers": (1, "[int64]")},
     "Attr": {"key": (1, "bytes"), "value": (2, "Value")},
     "Value": {
         "list": (1, "List"),
@@ -67,26 +70,38 @@ _MESSAGES: dict[str, dict[str, tuple[int, str]]] = {
         "number": (3, "int64"),
         "flag": (5, "bool"),
         "data": (7, "bytes"),
+        "table": (14, "Table"),
     },
-    "List": {"texts": (2, "[bytes]"), "flags": (5, "[bool]")},
+    "List": {"texts": (2, "[bytes]"), "numbers": (3, "[int64]"), "flags": (5, "[bool]")},
+    "Table": {"rows": (1, "[Numbers]")},
     "FlowPart": {"type": (2, "bytes"), "model": (3, "bytes"), "path": (9, "bytes")},
 }
 _PACKAGE = "aicpu_extinfo"
 
 
-def _make_classes() -> dict[str, Any]:
+def _add_field(message: Any, name: str, number: int, declared: str) -> None:
     field_type = descriptor_pb2.FieldDescriptorProto
+    kind = declared.strip("[]{}")
+    field = message.field.add(name=name, number=number)
+    field.label = field_type.LABEL_OPTIONAL if kind == declared else field_type.LABEL_REPEATED
+    if declared.startswith("{"):  # protobuf spells a map as a repeated message of a key and a value
+        entry = message.nested_type.add(name=f"{name.title()}Entry")
+        entry.options.map_entry = True
+        _add_field(entry, "key", 1, "string")
+        _add_field(entry, "value", 2, kind)
+        field.type, field.type_name = field_type.TYPE_MESSAGE, f".{_PACKAGE}.{message.name}.{entry.name}"
+    elif kind in _MESSAGES:
+        field.type, field.type_name = field_type.TYPE_MESSAGE, f".{_PACKAGE}.{kind}"
+    else:
+        field.type = field_type.Type.Value(f"TYPE_{kind.upper()}")
+
+
+def _make_classes() -> dict[str, Any]:
     file = descriptor_pb2.FileDescriptorProto(name=f"{_PACKAGE}.proto", package=_PACKAGE)
     for message_name, fields in _MESSAGES.items():
         message = file.message_type.add(name=message_name)
         for name, (number, declared) in fields.items():
-            kind = declared.strip("[]")
-            label = field_type.LABEL_OPTIONAL if kind == declared else field_type.LABEL_REPEATED
-            field = message.field.add(name=name, number=number, label=label)
-            if kind in _MESSAGES:
-                field.type, field.type_name = field_type.TYPE_MESSAGE, f".{_PACKAGE}.{kind}"
-            else:
-                field.type = field_type.Type.Value(f"TYPE_{kind.upper()}")
+            _add_field(message, name, number, declared)
     # Of the ways to get classes from descriptors, this alone is in both 3.20 and the newest release.
     classes = message_factory.GetMessages([file])
     return {name: classes[f"{_PACKAGE}.{name}"] for name in _MESSAGES}
@@ -95,27 +110,34 @@ def _make_classes() -> dict[str, Any]:
 _CLASSES = _make_classes()
 
 
-def numbers(message: str, path: str) -> list[int]:
+@cache
+def numbers(message: str, path: str) -> tuple[int, ...]:
     """The field numbers along a dotted path of field names."""
-    found = []
+    name, _, rest = path.partition(".")
+    number, _ = _MESSAGES[message][name]
+    return (number, *numbers(message_at(message, name), rest)) if rest else (number,)
+
+
+def message_at(message: str, path: str) -> str:
+    """The type of the field at the end of a dotted path."""
     for name in path.split("."):
-        number, declared = _MESSAGES[message][name]
-        found.append(number)
+        _, declared = _MESSAGES[message][name]
         message = declared.strip("[]")
-    return found
+    return message
 
 
-def decode(message: str, source: Source, span: Span) -> Message:
+def decode(message: str, loaded: Loaded, start: int, end: int) -> Message:
+    """The message that lies from `start` to `end` in the loaded bytes."""
     try:
-        return _CLASSES[message].FromString(source.read(*span))
-    except (DecodeError, RecursionError):
-        _raise_at_damage(message, source, span)
-        raise UnreadableError(f"the model is damaged: this {message} is not valid protobuf", span.offset) from None
+        return _CLASSES[message].FromString(loaded.data[start:end])
+    except (DecodeError, RecursionError, UnicodeDecodeError):
+        _raise_at_damage(message, loaded, start, end)
+        raise damaged(f"this {message} is not valid protobuf", loaded.offset + start) from None
 
 
-def _raise_at_damage(message: str, source: Source, span: Span) -> None:
-    """The library names no place, so walk the same fields until one does not hold."""
+def _raise_at_damage(message: str, loaded: Loaded, start: int, end: int) -> None:
+    """The protobuf library does not say where it failed, so walk the same fields until one does not fit."""
     inner = {number: declared.strip("[]") for number, declared in _MESSAGES[message].values()}
-    for number, payload in delimited_fields(source, span):
+    for number, payload_start, payload_end in delimited_fields(loaded, start, end):
         if inner.get(number) in _MESSAGES:
-            _raise_at_damage(inner[number], source, payload)
+            _raise_at_damage(inner[number], loaded, payload_start, payload_end)

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from typing import BinaryIO
+from typing import IO, Any, NamedTuple
 
 from ..errors import UnreadableError
-from ..layout import Span
 
 MAX_FIELDS = 1_000_000  # in one message: the tasks of a sub-model, or the ops of a graph
 
@@ -15,11 +13,17 @@ _VARINT, _DELIMITED = 0, 2
 _FIXED_SIZES = {1: 8, 5: 4}
 _LONGEST_VARINT = 10
 
+Range = tuple[int, int]  # a start and an end
 
-class Source:
-    """A file that is read by byte range, so that what lies between, such as weights, is never touched."""
 
-    def __init__(self, file: BinaryIO) -> None:
+def damaged(what: str, offset: int) -> UnreadableError:
+    return UnreadableError(f"the model is damaged: {what}", offset)
+
+
+class FileBytes:
+    """A file that is read only where it is asked for, so that what lies between, such as weights, is never touched."""
+
+    def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self.size = file.seek(0, os.SEEK_END)
 
@@ -30,55 +34,61 @@ class Source:
             raise UnreadableError("the file ends early: it was cut off while being read", offset + len(data))
         return data
 
-
-class Loaded(Source):
-    """One range of a file, held in memory and still addressed by positions in the file."""
-
-    def __init__(self, source: Source, span: Span) -> None:
-        self.span = span
-        self.data = source.read(*span)
-
-    def read(self, offset: int, size: int) -> bytes:
-        start = offset - self.span.offset
-        return self.data[start : start + size]
+    def __getitem__(self, offset: int) -> int:
+        return self.read(offset, 1)[0]
 
 
-def delimited_fields(source: Source, message: Span) -> Iterator[tuple[int, Span]]:
-    """The number and the payload of each length-delimited field of a message."""
-    offset, end = message.offset, message.end
+class Loaded(NamedTuple):
+    """Bytes from a file, and where they start in it."""
+
+    data: Any  # bytes, or FileBytes for a message that holds weights
+    offset: int
+
+
+def delimited_fields(loaded: Loaded, position: int, end: int) -> list[tuple[int, int, int]]:
+    """The number, start and end of each length-delimited field of the message from `position` to `end`."""
+    data = loaded.data
+    fields: list[tuple[int, int, int]] = []
     for _ in range(MAX_FIELDS + 1):
-        if offset == end:
-            return
-        head = source.read(offset, min(2 * _LONGEST_VARINT, end - offset))
-        tag, used = _varint(head, 0, offset)
+        if position == end:
+            return fields
+        field_start, tag = position, data[position]
+        position += 1
+        if tag >= 0x80:
+            tag, position = _varint(loaded, field_start, end)
         number, wire_type = tag >> 3, tag & 7
-        size = _FIXED_SIZES.get(wire_type)
-        if wire_type in (_VARINT, _DELIMITED):
-            value, used = _varint(head, used, offset)
+        if wire_type in (_DELIMITED, _VARINT) and number:
+            value, position = _varint(loaded, position, end)
             size = value if wire_type == _DELIMITED else 0
-        if size is None or not number:
-            raise UnreadableError(f"the model is damaged: expected a protobuf field, found the tag {tag:#x}", offset)
-        if offset + used + size > end:
-            left = end - offset - used
-            raise UnreadableError(f"the model is damaged: a field declares {size:,} bytes, found {left:,}", offset)
+        elif wire_type in _FIXED_SIZES and number:
+            size = _FIXED_SIZES[wire_type]
+        else:
+            raise damaged(f"expected a protobuf field, found the tag {tag:#x}", loaded.offset + field_start)
+        if position + size > end:
+            raise damaged(f"a field declares {size:,} bytes, found {end - position:,}", loaded.offset + field_start)
         if wire_type == _DELIMITED:
-            yield number, Span(offset + used, size)
-        offset += used + size
-    raise UnreadableError(f"a model may have {MAX_FIELDS:,} tasks, ops or other fields in one list at most", offset)
+            fields.append((number, position, position + size))
+        position += size
+    message = f"a model may have {MAX_FIELDS:,} tasks, ops or other fields in one list at most"
+    raise UnreadableError(message, loaded.offset + position)
 
 
-def _varint(head: bytes, start: int, offset: int) -> tuple[int, int]:
-    value = 0
-    for position, byte in enumerate(head[start : start + _LONGEST_VARINT]):
-        value |= (byte & 0x7F) << 7 * position
+def _varint(loaded: Loaded, start: int, end: int) -> tuple[int, int]:
+    data, position, value, shift = loaded.data, start, 0, 0
+    while position < end and shift < 7 * _LONGEST_VARINT:
+        byte = data[position]
+        position += 1
         if byte < 0x80:
-            return value, start + position + 1
-    raise UnreadableError("the model is damaged: a protobuf number does not end", offset + start)
+            return value | byte << shift, position
+        value |= (byte & 0x7F) << shift
+        shift += 7
+    raise damaged("a protobuf number does not end", loaded.offset + start)
 
 
-def follow(source: Source, message: Span, *path: int) -> list[Span]:
+def follow(loaded: Loaded, start: int, end: int, *path: int) -> list[Range]:
     """Every payload at a path of field numbers, in order. For a field that is not repeated, the last one counts."""
-    spans = [message]
+    found = [(start, end)]
     for wanted in path:
-        spans = [span for outer in spans for number, span in delimited_fields(source, outer) if number == wanted]
-    return spans
+        fields = (field for outer in found for field in delimited_fields(loaded, *outer))
+        found = [(inner_start, inner_end) for number, inner_start, inner_end in fields if number == wanted]
+    return found

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 
-from ..op import UNKNOWN_OP
+from ..layout.fields import Span
+from ..meaning.item import Item
+from ..meaning.op import UNKNOWN_OP
+from ..phrases import count
 from ..records import SHAPE_RECORDS, SHAPE_TYPES, ShapeRecord, ShapeType
-from ..runtimes import DEVICE, GE_2020, HOSTS, RUNTIMES
-from ..words import count
+from ..runtimes import DEVICE, GE_2020, HOSTS, RUNTIMES, Runtime
+from ..tensor import SIDES
 from .scope import Scope
 from .table import Hit, Logged, rule
 
@@ -24,7 +27,7 @@ _OTHER_SHAPE_TYPE = "the op has shape type {expected_type} but its blob says {fo
     [
         Logged("Node[{op}] parse ext shape type failed as need {expected_type} but {found_type}.", _OTHER_SHAPE_TYPE),
         Logged("Node:{op} parse ext shape type failed as need:{expected_type} but got:{found_type}", _OTHER_SHAPE_TYPE),
-        Logged("Assert *type == unknown_type_ failed", "the op's shape type differs from its blob's"),
+        Logged("Assert (*type == unknown_type_) failed", "the op's shape type differs from its blob's"),
     ],
 )
 def shape_type_mismatch(record: ShapeType, scope: Scope) -> Iterator[Hit]:
@@ -43,8 +46,8 @@ def _count_lines(side: str) -> list[Logged]:
             f"{side}_num[{{count}}]*sizeof(ShapeAndType)[68] but {{length}}.",
             meaning,
         ),
-        Logged(f"{side}_num_ * sizeof(AicpuShapeAndType)", vague),
-        Logged(f"{side}Num_ * sizeof(AicpuShapeAndType)", vague),
+        Logged(f"Assert (aicpu_ext_info.infoLen == ({side}_num_ * sizeof(AicpuShapeAndType))) failed", vague),
+        Logged(f"Assert (aicpuExtInfo.infoLen == ({side}Num_ * sizeof(AicpuShapeAndType))) failed", vague),
     ]
 
 
@@ -53,7 +56,7 @@ def _count_lines(side: str) -> list[Logged]:
     """A shape record does not have one entry for each of the op's tensors.
 
     The host checks every shape record, though `ge-2020` skips the outputs under DEPEND_COMPUTE. The device checks in
-    dynamic mode alone. An absent optional input counts only if the op has `optional_input_placeholder`.
+    dynamic mode only. An absent optional input counts only if the op has `optional_input_placeholder`.
 
     Rebuild the blob for this op. If an input was folded into an attribute, use `extinfo patch --drop-input`.""",
     RUNTIMES,
@@ -79,7 +82,7 @@ def tensor_count(record: ShapeRecord, scope: Scope) -> Iterator[Hit]:
     side = record.SIDE
     expected = scope.op.tensor_count(side)
     if expected is not None and expected != len(record.tensors):
-        spared_by = [] if scope.device_miscounts(side) else [DEVICE]
+        spared_by: list[Runtime] = [] if scope.device_miscounts(side) else [DEVICE]
         if scope.is_computed(side):
             spared_by.append(GE_2020)
         yield Hit(record, f"the op has {count(expected, side)} but its blob describes {len(record.tensors)}", spared_by)
@@ -91,7 +94,7 @@ def tensor_count(record: ShapeRecord, scope: Scope) -> Iterator[Hit]:
 
     The device starts in static mode. A shape_type record makes it dynamic, a bitmap sets the mode, and shape records
     count only while it is dynamic. If it ends up dynamic, the shapes collected must match the op's tensors. So a shape
-    record that is missing, doubled or too early fails there, though the host takes it. Without the op's counts, one
+    record that is missing, doubled or too early fails there, although the host accepts it. Without the op's counts, one
     that comes too early is a warning.
 
     Keep one shape record for each side, after shape_type and bitmap.""",
@@ -129,3 +132,22 @@ def device_shape_count(scope: Scope, _: Scope) -> Iterator[Hit]:
                 f"the op has {count(expected, side)} but the device collects {scope.collected(side)}: "
                 f"{declared.KIND} {cause}",
             )
+
+
+@rule(
+    Item,
+    """A blob has several slices, but its task is not an FFTS+ task.
+
+    Only FFTS+ gives the device one slice at a time. For any other task the device reads all slices as one blob. In
+    dynamic mode it then collects too many shapes, and fails. In static mode this is only a warning.
+
+    Compile the model again. If a tool rewrote the blob, check that it did not write it twice.""",
+    [DEVICE],
+)
+def unexpected_slices(item: Item, scope: Scope) -> Iterator[Hit]:
+    if item.task and not item.task.is_ffts:
+        slices, as_one = item.blob.slices, Scope(item, item.blob.records, is_sliced=False)
+        second = slices[1][0].offset
+        message = f"expected one slice in a task that is not FFTS+, found {len(slices)}"
+        is_rejected = any(map(as_one.device_miscounts, SIDES))
+        yield Hit(Span(second, len(item.blob) - second), message, [] if is_rejected else [DEVICE])

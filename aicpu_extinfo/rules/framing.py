@@ -1,21 +1,13 @@
-"""Rules on the bytes alone: do the records tile the blob, and can each have its length?"""
+"""Rules on the bytes alone: do the lengths add up to the blob's size, and can each record have its length?"""
 
 from collections.abc import Iterator
 
-from ..blob import Blob
-from ..layout import HEADER_CODEC, HEADER_SIZE, RECORD_TYPES, WRAPPING_LENGTH, Span, kind_of
-from ..records import (
-    LONGEST_NAME,
-    AsyncWait,
-    InputShape,
-    MalformedRecord,
-    OpName,
-    OutputShape,
-    SessionInfo,
-    UnknownRecord,
-)
-from ..runtimes import DEVICE, GE_2020, HOSTS, RUNTIMES
-from ..words import count, hex_preview
+from ..blob import Blob, is_big_endian, is_likely_header
+from ..layout.fields import Span
+from ..layout.record import HEADER_SIZE, RECORD_TYPES, WRAPPING_LENGTH, kind_of
+from ..phrases import count, hex_preview
+from ..records import AsyncWait, InputShape, MalformedRecord, OutputShape, SessionInfo
+from ..runtimes import DEVICE, GE_2020, HOSTS, RUNTIMES, Runtime
 from .scope import Scope
 from .table import Hit, Logged, rule
 
@@ -24,7 +16,7 @@ _UNPACKED_SIZES = {SessionInfo.TYPE: 24, AsyncWait.TYPE: 24, InputShape.TYPE: 72
 
 _IS_EMPTY = "the blob is empty"
 _WRONG_LENGTH = "a {record} record has {length:byte} instead of {size}"
-_NOT_TILED = "the records end at offset {offset}, but the blob has {size:byte}"
+_WRONG_END = "the records end at offset {offset}, but the blob has {size:byte}"
 
 
 @rule(
@@ -32,13 +24,15 @@ _NOT_TILED = "the records end at offset {offset}, but the blob has {size:byte}"
     """The blob has no bytes.
 
     The host refuses it. The device would run without shapes, which is counted as a rejection too. In a model this is
-    reported for dynamic ops alone, since the static loader allows it.
+    reported only for a dynamic op in a dynamic graph. Any other op needs no blob.
 
-    Check the step that wrote the blob. `extinfo new` makes a sound one.""",
+    Check the step that wrote the blob. `extinfo new` makes a valid one.""",
     RUNTIMES,
     [
         Logged("Node[{op}] parse ext info failed as ext info is empty.", _IS_EMPTY),
         Logged("Node:{op} ext_info is empty", _IS_EMPTY),
+        Logged("Assert (!ext_info.empty()) failed", _IS_EMPTY),
+        Logged("Assert (!extInfo.empty()) failed", _IS_EMPTY),
         Logged("extInfoLen is invalid, valid range is", "the blob is shorter than one record header"),
     ],
     is_framing=True,
@@ -52,18 +46,19 @@ def empty_blob(blob: Blob, scope: Scope) -> Iterator[Hit]:
     Blob,
     """A record's payload runs past the end of the blob.
 
-    The blob is cut off, or a length is wrong. The host rejects it after reading out of bounds. The device does not
-    notice, and can loop for ever on a length near 2^32, so this is an error under every runtime.
+    The blob is cut off, or a length is wrong. The host rejects it, but first it reads past the end, and for
+    workspace_info it writes there. The device does not notice, and can loop forever on a length near 2^32. So we count
+    this as an error under every runtime.
 
-    Get the whole blob, or mend the length. Integers are little-endian, and a length leaves out the 8-byte header.""",
+    Get the whole blob, or fix the length. Integers are little-endian, and a length leaves out the 8-byte header.""",
     RUNTIMES,
     [
         Logged(
-            "Node[{op}] ext_info format error, parse not reach end, offset={offset}, ext_info_len={size}.", _NOT_TILED
+            "Node[{op}] ext_info format error, parse not reach end, offset={offset}, ext_info_len={size}.", _WRONG_END
         ),
-        Logged("Node:{op} ext_info format error, parse not reach end, offset={offset}, ext_info_len{size}", _NOT_TILED),
-        Logged("Assert offset == ext_info_len_ failed", "the records do not end where the blob ends"),
-        Logged("Assert offset == extInfoLen_ failed", "the records do not end where the blob ends"),
+        Logged("Node:{op} ext_info format error, parse not reach end, offset={offset}, ext_info_len{size}", _WRONG_END),
+        Logged("Assert (offset == ext_info_len_) failed", "the records do not end where the blob ends"),
+        Logged("Assert (offset == extInfoLen_) failed", "the records do not end where the blob ends"),
     ],
     is_framing=True,
 )
@@ -76,26 +71,15 @@ def payload_overrun(blob: Blob, scope: Scope) -> Iterator[Hit]:
 
 
 def _overrun_cause(tail: bytes, record_type: int, length: int) -> str:
-    if _is_big_endian(tail):
+    if is_big_endian(tail):
         return ": the header makes sense as big-endian, but blobs are little-endian"
     if not tail.strip():
         return ": these bytes are white space, as a text tool adds"
     if length >= WRAPPING_LENGTH:
         return ": this length wraps the device's 32-bit offset"
-    if _is_likely_header(record_type, length):
+    if is_likely_header(record_type, length):
         return f": the blob is cut off, {count(HEADER_SIZE + length - len(tail), 'byte')} short"
     return ": this is probably not a record header"
-
-
-def _is_big_endian(data: bytes) -> bool:
-    length, record_type = HEADER_CODEC.unpack(data[:HEADER_SIZE][::-1])
-    return _is_likely_header(record_type, length) and HEADER_SIZE + length <= len(data)
-
-
-def _is_likely_header(record_type: int, length: int) -> bool:
-    if record_type == OpName.TYPE:
-        return 0 < length <= LONGEST_NAME
-    return length > 0 and record_type in RECORD_TYPES and RECORD_TYPES[record_type].can_have(length)
 
 
 @rule(
@@ -112,7 +96,7 @@ def _is_likely_header(record_type: int, length: int) -> bool:
 )
 def stray_bytes(blob: Blob, scope: Scope) -> Iterator[Hit]:
     tail = blob.bytes_at(blob.tail)
-    if not tail or blob.overrun or blob.zero_padding.size:
+    if not tail or blob.overrun or blob.is_padded:
         return
     if not tail.strip(b"\r\n"):
         cause = "a trailing newline"
@@ -142,8 +126,8 @@ def stray_bytes(blob: Blob, scope: Scope) -> Iterator[Hit]:
     is_framing=True,
 )
 def zero_padding(blob: Blob, scope: Scope) -> Iterator[Hit]:
-    padding = blob.zero_padding
-    if padding.size:
+    if blob.is_padded:
+        padding = blob.tail
         found = f"{count(padding.size, 'byte')} of zero padding"
         records = count(padding.size // HEADER_SIZE, "empty shape_type record")
         yield Hit(padding, f"expected a record or the end of the blob, found {found}, which reads as {records}")
@@ -165,13 +149,13 @@ def zero_padding(blob: Blob, scope: Scope) -> Iterator[Hit]:
         Logged("Parse {record} failed, as info length must be [{size}], but {length}.", _WRONG_LENGTH),
         Logged(
             "Parse extend info length[{length}] failed, must be integer multiple of the [{size}].",
-            "a shape record has {length:byte}, which is no multiple of {size}",
+            "a shape record has {length:byte}, which is not a multiple of {size}",
         ),
         Logged(
             "Parse unknown shape index extend info length[{length}] failed, must be integer multiple of the [{size}].",
-            "an index list has {length:byte}, which is no multiple of {size}",
+            "an index list has {length:byte}, which is not a multiple of {size}",
         ),
-        Logged("Assert aicpu_ext_info.infoLen == sizeof(", "a fixed-size record has the wrong length"),
+        Logged("Assert (aicpu_ext_info.infoLen == sizeof({word})) failed", "a fixed-size record has the wrong length"),
     ],
     is_framing=True,
 )
@@ -182,25 +166,12 @@ def record_length(record: MalformedRecord, scope: Scope) -> Iterator[Hit]:
     unpacked = _UNPACKED_SIZES.get(record.type)
     if unpacked and (record.length % unpacked == 0 if declared.REPEATS else record.length == unpacked):
         message += f": an unpacked struct has {unpacked} bytes"
-    spared_by = [runtime for runtime in RUNTIMES if runtime not in declared.CHECKED_BY]
+    spared_by: list[Runtime] = [runtime for runtime in RUNTIMES if runtime not in declared.CHECKED_BY]
     if record.offset in scope.skipped:
         spared_by.append(DEVICE)
     if declared is OutputShape and scope.is_computed("output"):
         spared_by.append(GE_2020)
     yield Hit(record, message, spared_by)
-
-
-def begins_like_a_blob(blob: Blob) -> bool:
-    """Whether one of the first headers is one that a producer might write, in either byte order."""
-    for record in blob.records[:3]:
-        is_text = not isinstance(record, OpName) or (b"\0" not in record.name.rstrip(b"\0") and record.name[:1] > b" ")
-        if is_text and _is_likely_header(record.type, record.length):
-            return True
-    if blob.records:
-        return not blob.is_faulty and not any(isinstance(record, UnknownRecord) for record in blob.records)
-    if blob.overrun:
-        return _is_likely_header(*blob.overrun) or _is_big_endian(blob.to_bytes())
-    return not len(blob)
 
 
 @rule(
@@ -209,10 +180,8 @@ def begins_like_a_blob(blob: Blob) -> bool:
 
     Ascend projects also keep raw tensors as `*.bin`. Such a file gets this one finding, in place of many.
 
-    Narrow the search with `--glob` or `--exclude`.""",
+    Choose the files with `--glob` or `--exclude`. With `--ignore not-a-blob`, such files are skipped.""",
     RUNTIMES,
 )
 def not_a_blob(blob: Blob, scope: Scope) -> Iterator[Hit]:
-    if not begins_like_a_blob(blob):
-        message = "this does not begin like a blob, and may be a raw tensor: choose files with --glob or --exclude"
-        yield Hit(Span(0, min(len(blob), HEADER_SIZE)), message)
+    yield Hit(Span(0, min(len(blob), HEADER_SIZE)), "this does not begin like a blob, and may be a raw tensor")

@@ -1,17 +1,16 @@
-"""Rules that compare a blob with what stands beside it: a model's task and graph, or files of tensor data."""
+"""Rules that compare a blob with what belongs to it: a model's task and graph, or files of tensor data."""
 
 from collections.abc import Iterator
 
 from ..blob import first
-from ..dtypes import TF, TF_REFERENCE
 from ..errors import UnreadableError
-from ..layout import Span
-from ..meaning import TensorMeaning, tensor_meanings
-from ..op import DataFile, Node, Op
-from ..records import AsyncWait, OpName, ShapeRecord
+from ..layout.fields import Span
+from ..meaning.dtypes import TF, TF_REFERENCE
+from ..meaning.op import DataFile, Node, Op
+from ..phrases import as_text, bracketed, count
+from ..records import AsyncWait, OpName
 from ..runtimes import HOSTS, RUNTIMES
 from ..tensor import SIDES, UNKNOWN_RANK, Shape
-from ..words import as_text, bracketed, count
 from .scope import Scope
 from .table import Hit, Logged, rule
 
@@ -23,7 +22,7 @@ _SIZES_DIFFER = "the task's size field says {field}, but its blob has {size:byte
     """A task's `kernel_ext_info_size` is not the length of its blob.
 
     The hybrid and single-op executors need the two to be equal, and the RT2 executor needs the blob to be no shorter.
-    The static loader does not look.
+    The static loader does not look, so in a static graph this is a warning, unless the model is a single-op model.
 
     Compile the model again, or have the tool that rewrote the blob set the size too.""",
     HOSTS,
@@ -40,7 +39,9 @@ _SIZES_DIFFER = "the task's size field says {field}, but its blob has {size:byte
 def size_field(op: Op, scope: Scope) -> Iterator[Hit]:
     size = len(scope.blob)
     if op.size_field not in (None, size):
-        yield Hit(Span(0, size), f"expected the task's kernel_ext_info_size to be {size}, found {op.size_field}")
+        is_ignored = op.node and not op.node.in_dynamic_graph and not op.node.in_single_op_model
+        message = f"expected the task's kernel_ext_info_size to be {size}, found {op.size_field}"
+        yield Hit(Span(0, size), message, HOSTS if is_ignored else ())
 
 
 @rule(
@@ -58,10 +59,21 @@ def op_not_found(op: Op, scope: Scope) -> Iterator[Hit]:
         yield Hit(Span(0, len(scope.blob)), f"expected an op with the id {op.missing_id} in the graph, found none")
 
 
-def _meanings(node: Node | None, scope: Scope) -> Iterator[TensorMeaning]:
-    for record in scope.records:
-        if isinstance(record, ShapeRecord):
-            yield from tensor_meanings(record, scope.numbering, scope.shape_type, node)
+@rule(
+    Node,
+    """An optional input is absent, a later input is present, and the graph is static.
+
+    For an op with `_AllShape`, the static loader writes the dims of the first N declared inputs into the blob, where N
+    is the number of present inputs. It fails at an absent one. Only a native kernel with `optional_input_placeholder`
+    is safe. Absent inputs at the end do no harm, and neither does a dynamic graph.
+
+    Give the op that input, for example as a constant with the default value, and compile the model again.""",
+    HOSTS,
+)
+def absent_input(node: Node, scope: Scope) -> Iterator[Hit]:
+    has_gap = node.aligned_inputs < len(node.inputs)
+    if has_gap and node.has_all_shape and not node.in_dynamic_graph and scope.records:
+        yield Hit(scope.start, f"input {node.aligned_inputs} is absent but a later one is present: the loader fails")
 
 
 def _may_be_same(ours: Shape, theirs: Shape) -> bool:
@@ -74,19 +86,21 @@ def _may_be_same(ours: Shape, theirs: Shape) -> bool:
     Node,
     """A tensor's dims in the blob are not those in the graph.
 
-    The loader never compares them, and in current models it overwrites the blob's. Unknown dims, FFTS+ slices and
-    outputs under DEPEND_COMPUTE are not compared.
+    No loader compares them, and most overwrite the blob's. But for an op with fixed shapes in a dynamic graph, the RT2
+    executor gives the stored dims to the kernel. Unknown dims, FFTS+ slices and outputs under DEPEND_COMPUTE are not
+    compared.
 
     Compile the model again if the blob was not meant to differ.""",
 )
 def shape_differs(node: Node, scope: Scope) -> Iterator[Hit]:
     if scope.is_sliced:
         return
-    for meaning in _meanings(node, scope):
-        shape, in_graph = meaning.tensor.shape, meaning.in_graph
-        if in_graph and not meaning.is_computed and not _may_be_same(shape, in_graph.shape):
-            expected = bracketed(in_graph.shape)
-            yield Hit(meaning.tensor, f"{meaning.title}: expected the graph's {expected}, found {bracketed(shape)}")
+    is_passed_on = node.in_dynamic_graph and not node.has_unknown_dims
+    for tensor in scope.tensors():
+        shape, in_graph = tensor.stored.shape, tensor.in_graph
+        if in_graph and not _may_be_same(shape, in_graph.shape) and not scope.is_computed(tensor.side):
+            message = f"{tensor.title}: expected the graph's {bracketed(in_graph.shape)}, found {bracketed(shape)}"
+            yield Hit(tensor.stored, message + (": the RT2 executor gives these to the kernel" if is_passed_on else ""))
 
 
 @rule(
@@ -98,14 +112,15 @@ def shape_differs(node: Node, scope: Scope) -> Iterator[Hit]:
     Set it with `extinfo patch --dtype`.""",
 )
 def dtype_differs(node: Node, scope: Scope) -> Iterator[Hit]:
-    for meaning in _meanings(node, scope):
-        if not meaning.in_graph or meaning.dtype in (None, meaning.in_graph.dtype):
+    for tensor in scope.tensors():
+        if not tensor.in_graph or tensor.data_type in (None, tensor.in_graph.dtype):
             continue
-        expected = meaning.in_graph.dtype
+        expected = tensor.in_graph.dtype
+        # TensorFlow has no uint1, so GE writes bool for it. For any other type that it lacks, GE writes 0.
         as_written = TF.words["bool"] if expected.name == "uint1" else expected.tf or 0
-        if scope.numbering is not TF or (meaning.tensor.dtype - as_written) % TF_REFERENCE:
-            message = f"{meaning.title}: expected the graph's {expected.name}, found {meaning.describe_dtype()}"
-            yield Hit(meaning.tensor.dtype_span, message)
+        if tensor.numbering is not TF or (tensor.stored.dtype - as_written) % TF_REFERENCE:
+            message = f"{tensor.title}: expected the graph's {expected.name}, found {tensor.describe_dtype()}"
+            yield Hit(tensor.stored.dtype_span, message)
 
 
 @rule(
@@ -149,8 +164,7 @@ def missing_async_wait(node: Node, scope: Scope) -> Iterator[Hit]:
 def data_size(op: Op, scope: Scope) -> Iterator[Hit]:
     if not op.data_files:
         return
-    meanings = list(_meanings(op.node, scope))
-    by_side = {side: [meaning for meaning in meanings if meaning.side == side] for side in SIDES}
+    by_side = {side: [tensor for tensor in scope.tensors() if tensor.side == side] for side in SIDES}
     for file in op.data_files:
         tensors = by_side[file.side]
         if scope.is_sliced:
@@ -159,16 +173,14 @@ def data_size(op: Op, scope: Scope) -> Iterator[Hit]:
             if scope.blob.overrun:
                 continue  # that error is the cause, and must not be hidden behind this one
             raise _unchecked(file, f"the blob describes {count(len(tensors), file.side)}")
-        meaning = tensors[file.position]
-        tensor = meaning.describe()
-        if meaning.byte_size is None:
-            reason = "its shape is not in the blob under DEPEND_COMPUTE" if meaning.is_computed else None
-            raise _unchecked(file, reason or f"no size follows from {tensor}")
-        if meaning.byte_size != file.size:
-            expected = count(meaning.byte_size, "byte")
-            yield Hit(
-                meaning.tensor, f"{meaning.title} is {tensor}: expected {expected} in {file.name}, found {file.size:,}"
-            )
+        tensor = tensors[file.position]
+        if scope.is_computed(file.side):
+            raise _unchecked(file, "its shape is not in the blob under DEPEND_COMPUTE")
+        if tensor.byte_size is None:
+            raise _unchecked(file, f"no size follows from {tensor.describe()}")
+        if tensor.byte_size != file.size:
+            sizes = f"expected {count(tensor.byte_size, 'byte')} in {file.name}, found {file.size:,}"
+            yield Hit(tensor.stored, f"{tensor.title} is {tensor.describe()}: {sizes}")
 
 
 def _unchecked(file: DataFile, reason: str) -> UnreadableError:

@@ -1,10 +1,11 @@
-"""Rules on which records are there, and in what order. Every runtime lets these through."""
+"""Rules on which records are there, and in what order."""
 
 from collections.abc import Iterator
 
-from ..layout import RECORD_TYPES, kind_of
-from ..records import InputShape, OpName, OutputShape, ShapeType, UnknownRecord
-from ..words import count
+from ..layout.record import RECORD_TYPES, kind_of
+from ..phrases import count
+from ..records import InputShape, OpName, OutputShape, ShapeRecord, ShapeType, UnknownRecord
+from ..runtimes import HOSTS
 from .scope import Scope
 from .table import Hit, Logged, rule
 
@@ -15,14 +16,21 @@ _ALWAYS_WRITTEN = frozenset({ShapeType.TYPE, InputShape.TYPE, OutputShape.TYPE})
     Scope,
     """A record that every producer writes is missing.
 
-    No parser asks for shape_type, input_shape or output_shape, but a later shape update then indexes an empty list.
+    No parser asks for shape_type, input_shape or output_shape, so for a bare blob this is a warning. In a model it is
+    an error if the loader writes dims into the missing record, because the loader then indexes an empty list.
 
     Insert it with `extinfo patch --add`, or rebuild the blob.""",
+    HOSTS,
 )
 def missing_record(scope: Scope, _: Scope) -> Iterator[Hit]:
     if not scope.types >= _ALWAYS_WRITTEN and scope.records and not scope.blob.overrun:
         for record_type in sorted(_ALWAYS_WRITTEN - scope.types):
-            yield Hit(scope.start, f"expected one {kind_of(record_type)} record, found none")
+            declared, node = RECORD_TYPES[record_type], scope.op.node
+            message = f"expected one {kind_of(record_type)} record, found none"
+            if node and issubclass(declared, ShapeRecord) and node.gets_dims_written(declared.SIDE):
+                yield Hit(scope.start, f"{message}: the loader writes the op's dims into it")
+            else:
+                yield Hit(scope.start, message, spared_by=HOSTS)
 
 
 @rule(

@@ -1,58 +1,41 @@
-"""What a rule may consult: one slice of the blob, its op, and how the device would walk it."""
+"""What a rule may look at: one slice of the blob, its op, and what the device makes of that slice."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from ..blob import Blob, shape_type_in
-from ..dtypes import Numbering
-from ..layout import Record, Span
-from ..meaning import is_computed_side
-from ..op import Op
+from ..blob import shape_type_in
+from ..layout.fields import Span
+from ..layout.record import Record
+from ..meaning.item import Item
+from ..meaning.tensors import TensorInfo, is_computed_side
 from ..records import SHAPE_RECORDS, Bitmap, InputShape, OutputShape, ShapeRecord, ShapeType
-from ..tensor import SPACE_SLOTS, Shape, Side, Tensor
+from ..tensor import Side, Tensor
+
+_SHAPE_TYPES = (InputShape.TYPE, OutputShape.TYPE)
 
 
 class Scope:
-    """The device starts static. Any shape_type makes it dynamic, a bitmap sets the mode, and only while it is dynamic
-    does it collect shape records."""
+    """One slice, walked as the device walks it.
 
-    __slots__ = (
-        "_collected",
-        "blob",
-        "cancelled_bitmap",
-        "is_dynamic",
-        "is_sliced",
-        "numbering",
-        "op",
-        "records",
-        "shape_type",
-        "shapes",
-        "skipped",
-        "types",
-    )
+    The device starts in static mode. Any shape_type record makes it dynamic, and a bitmap sets the mode. It collects
+    a shape record only if it is dynamic at that point.
+    """
 
-    def __init__(self, blob: Blob, records: Sequence[Record], op: Op, numbering: Numbering, is_sliced: bool) -> None:
-        self.blob, self.records, self.op, self.numbering, self.is_sliced = blob, records, op, numbering, is_sliced
-        self.shape_type = shape_type_in(records) if op.shape_type is None else op.shape_type
+    __slots__ = ("blob", "cancelled_bitmap", "is_dynamic", "is_sliced", "item", "op", "records", "skipped", "types")
+
+    def __init__(self, item: Item, records: Sequence[Record], is_sliced: bool) -> None:
+        self.item, self.blob, self.op, self.records, self.is_sliced = item, item.blob, item.op, records, is_sliced
         self.types: set[int] = set()
-        self.skipped: dict[int, Record] = {}  # by offset, the shape records that the device passes over
-        self.cancelled_bitmap: Bitmap | None = None
-        self._collected = {InputShape.TYPE: 0, OutputShape.TYPE: 0}  # in bytes
-        self.shapes: list[tuple[Side, int, Tensor, Shape]] = []  # of the entries that are meant to hold one
+        self.skipped: dict[int, Record] = {}  # by offset, the shape records that the device does not collect
+        self.cancelled_bitmap: Bitmap | None = None  # it says static, but a later shape_type undoes that
         is_dynamic, bitmap = False, None
         for record in records:
             record_type = record.type
             self.types.add(record_type)
-            if record_type in self._collected:
-                if is_dynamic:
-                    self._collected[record_type] += record.length
-                else:
+            if record_type in _SHAPE_TYPES:
+                if not is_dynamic:
                     self.skipped[record.offset] = record
-                if isinstance(record, ShapeRecord) and not is_computed_side(side := record.SIDE, self.shape_type):
-                    for position, tensor in enumerate(record.tensors):
-                        if (shape := tensor.shape) != SPACE_SLOTS:
-                            self.shapes.append((side, position, tensor, shape))
             elif record_type == ShapeType.TYPE:
                 if not is_dynamic:
                     self.cancelled_bitmap = bitmap
@@ -64,14 +47,25 @@ class Scope:
     @property
     def start(self) -> Span:
         """Where a finding about a missing record is placed."""
-        return Span(self.records[0].offset, 0)
+        return Span(self.records[0].offset if self.records else 0, 0)
+
+    def tensors(self) -> Iterator[TensorInfo]:
+        """The tensors of this slice."""
+        for record in self.records:
+            if isinstance(record, ShapeRecord):
+                yield from self.item.tensors_of(record)
 
     def collected(self, side: Side) -> int:
-        """How many tensors the device has gathered by the end."""
-        return self._collected[SHAPE_RECORDS[side].TYPE] // Tensor.size
+        """How many tensors the device has collected at the end."""
+        wanted = SHAPE_RECORDS[side].TYPE
+        lengths = (each.length for each in self.records if each.type == wanted and each.offset not in self.skipped)
+        return sum(lengths) // Tensor.size
 
     def device_miscounts(self, side: Side) -> bool:
+        """Whether the device would find a number of tensors that is not the op's."""
         return self.is_dynamic and self.op.tensor_count(side) not in (None, self.collected(side))
 
     def is_computed(self, side: Side) -> bool:
-        return is_computed_side(side, self.shape_type)
+        """Whether this side is under DEPEND_COMPUTE. A parser goes by the op's shape type, not by the blob's."""
+        shape_type = self.op.shape_type
+        return is_computed_side(side, shape_type_in(self.records) if shape_type is None else shape_type)

@@ -2,27 +2,37 @@
 
 from __future__ import annotations
 
-import inspect
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
+from ..blob import Place
 from ..errors import BadValueError
-from ..layout import Record, Span
-from ..runtimes import RUNTIMES
-from ..tensor import Tensor
-from ..words import listing
+from ..phrases import listing, unknown_name
+from ..runtimes import RUNTIMES, Runtime
 
-# What a check is given: a faulty Blob, the Op, its Node, each Scope, or each record of some classes.
-Subject = type | tuple[type, ...]
-Check = Callable[[Any, Any], Iterable["Hit"]]  # the subject, then the Scope
+if TYPE_CHECKING:
+    from ..om import Model, Task
+    from .policy import Policy
+    from .scope import Scope
+
+S = TypeVar("S")
+Severity = Literal["error", "warning"]
 
 
 class Hit(NamedTuple):
-    """One place where a rule is broken."""
+    """One place in a blob where a rule is broken."""
 
-    place: Span | Record | Tensor
+    place: Place
     message: str
-    spared_by: Sequence[str] = ()  # runtimes that reject others of its kind, but let this one through
+    spared_by: Sequence[Runtime] = ()  # runtimes that reject others of its kind, but accept this one
+
+
+class OpHit(NamedTuple):
+    """One op of a model that breaks a rule. Without a task, the model as a whole breaks it."""
+
+    task: Task | None
+    message: str
 
 
 class Logged(NamedTuple):
@@ -36,60 +46,94 @@ class Logged(NamedTuple):
 
 
 class Rule(NamedTuple):
+    """One thing that can be wrong, with its check and its documentation."""
+
     name: str
-    rejected_by: tuple[str, ...]  # under any other runtime, the finding is a warning
-    subject: Subject
-    check: Check
+    rejected_by: tuple[Runtime, ...]  # under any other runtime, the finding is a warning
+    subject: type | tuple[type, ...] | None  # what the check is given. None stands for a whole model.
+    check: Callable[[Any, Any], Iterable[Any]]  # `rule` and `model_rule` hold it to the subject's type
     documentation: str
-    logged: tuple[Logged, ...]
-    is_framing: bool  # a blob that breaks it is faulty, whatever the op
+    logged: tuple[Logged, ...] = ()
+    is_framing: bool = False  # a blob that breaks it is faulty, whatever the op
+
+    @property
+    def severity(self) -> Severity:
+        """The worst that a finding of this rule can be by default."""
+        return "error" if self.rejected_by or self.subject is None else "warning"
 
     @property
     def summary(self) -> str:
+        """What is wrong, in one sentence."""
         return self._paragraphs[0]
 
     @property
     def explanation(self) -> str:
+        """Why it matters."""
         return " ".join(self._paragraphs[1:-1])
 
     @property
     def verdicts(self) -> str:
+        """Under which runtimes it is an error, in words."""
+        if self.subject is None:
+            return "An error under every runtime, if the settings ask for this check."
         others = [runtime for runtime in RUNTIMES if runtime not in self.rejected_by]
         error = f"An error under {listing(self.rejected_by)}. " if self.rejected_by else ""
-        return (error + (f"A warning under {listing(others)}." if others else "")).strip()
+        warning = f"A warning under {listing(others)}." if others else ""
+        return (error + warning).strip()
 
     @property
     def remedy(self) -> str:
+        """How to fix it."""
         return self._paragraphs[-1]
 
     @property
     def _paragraphs(self) -> list[str]:
-        return [" ".join(paragraph.split()) for paragraph in inspect.cleandoc(self.documentation).split("\n\n")]
+        return [" ".join(paragraph.split()) for paragraph in self.documentation.split("\n\n")]
 
 
-RULES: dict[str, Rule] = {}
+_DECLARED: dict[str, Rule] = {}
+RULES: Mapping[str, Rule] = MappingProxyType(_DECLARED)
+"""Every declared rule, by name."""
 
 
 def rule(
-    subject: Subject,
+    subject: type[S] | tuple[type[S], ...],
     documentation: str,
-    rejected_by: Iterable[str] = (),
+    rejected_by: Iterable[Runtime] = (),
     logged: Iterable[Logged] = (),
     *,
     is_framing: bool = False,
-) -> Callable[[Check], Rule]:
-    """Declare the decorated check as a rule of the same name. `documentation`: a summary, the why, and the remedy."""
+) -> Callable[[Callable[[S, Scope], Iterable[Hit]]], Rule]:
+    """Declare the decorated check as a rule of the same name.
 
-    def declare(check: Check) -> Rule:
-        name = check.__name__.replace("_", "-")
-        RULES[name] = Rule(name, tuple(rejected_by), subject, check, documentation, tuple(logged), is_framing)
-        return RULES[name]
+    `subject` is a record class, or `Scope` for each slice, `Op` or `Node` for a known op, `Blob` for a faulty blob,
+    or `Item` for a sliced one. `documentation` is three or more paragraphs: the summary, the reasons, the remedy.
+    """
+
+    def declare(check: Callable[[S, Scope], Iterable[Hit]]) -> Rule:
+        fields = tuple(rejected_by), subject, check, documentation, tuple(logged), is_framing
+        return _declare(Rule(_name_of(check), *fields))
 
     return declare
 
 
+def model_rule(documentation: str) -> Callable[[Callable[[Model, Policy], Iterable[OpHit]]], Rule]:
+    """Declare a rule whose subject is a whole model. Its findings are errors."""
+    return lambda check: _declare(Rule(_name_of(check), (), None, check, documentation))
+
+
+def _name_of(check: Callable[..., object]) -> str:
+    return check.__name__.replace("_", "-")
+
+
+def _declare(declared: Rule) -> Rule:
+    _DECLARED[declared.name] = declared
+    return declared
+
+
 def rule_named(name: str) -> Rule:
-    try:
-        return RULES[name.strip().lower().replace("_", "-")]
-    except KeyError:
-        raise BadValueError(f"no rule is called {name!r}; the rules are {', '.join(RULES)}") from None
+    """The rule of this name, in any letter case."""
+    tidied = str(name).strip().lower().replace("_", "-")
+    if tidied not in RULES:
+        raise BadValueError(unknown_name(f"rule {name!r}", tidied, RULES))
+    return RULES[tidied]

@@ -3,33 +3,30 @@
 import math
 from collections.abc import Iterator
 
-from .. import dtypes
 from ..blob import first
-from ..layout import FixedRecord
+from ..layout.record import FixedRecord
+from ..meaning import dtypes
+from ..meaning.tensors import SPILLED_WORDS
+from ..phrases import bracketed, count
 from ..records import SHAPE_RECORDS, Bitmap, InputIndex, OpName, OutputIndex, ShapeRecord, TopicType
-from ..tensor import (
-    ABSENT_DTYPE,
-    DIMS,
-    DTYPE_WORDS,
-    DUMMY_SHAPE,
-    MAX_RANK,
-    SPACES,
-    UNKNOWN_DIM,
-    UNKNOWN_RANK,
-    byte_size,
-)
-from ..words import bracketed, count
+from ..tensor import ABSENT_DTYPE, DIMS, DUMMY_SHAPE, MAX_RANK, SPACES, UNKNOWN_DIM, UNKNOWN_RANK, Tensor, byte_size
 from .scope import Scope
 from .table import Hit, Logged, rule
 
-# MindSpore stores -1 for a type that it cannot map. With an absent input, GE's CPU engine lets the high half of an
-# end marker or of an unknown dim spill into an output's dtype word.
-_UNMAPPED, _SPILLED = -1, (DTYPE_WORDS.start, -1)
+_UNMAPPED = -1  # what MindSpore stores for a type that it has no number for
 _SURELY_SMALL = 1 << 56  # this many elements of the widest dtype still fit
 
 
+def _shapes(record: ShapeRecord, scope: Scope) -> Iterator[tuple[str, Tensor]]:
+    """The entries that are meant to hold a shape, each with its title."""
+    if not scope.is_computed(record.SIDE):
+        for position, tensor in enumerate(record.tensors):
+            if not tensor.is_absent:
+                yield f"{record.SIDE} {position}", tensor
+
+
 @rule(
-    Scope,
+    ShapeRecord,
     """A shape seems to lack its end marker.
 
     Without INT64_MIN after the last dim, the padding reads as dims, and the tensor has rank 8. Reported when the last
@@ -37,41 +34,44 @@ _SURELY_SMALL = 1 << 56  # this many elements of the widest dtype still fit
 
     Write the shape again with `extinfo patch --shape`.""",
 )
-def missing_end_marker(scope: Scope, _: Scope) -> Iterator[Hit]:
-    for side, position, tensor, shape in scope.shapes:
+def missing_end_marker(record: ShapeRecord, scope: Scope) -> Iterator[Hit]:
+    for title, tensor in _shapes(record, scope):
+        shape = tensor.shape
         if len(shape) == MAX_RANK and (shape[-2:] == (0, 0) or shape[-1] == SPACES):
-            yield Hit(tensor, f"{side} {position}: expected an end marker, found the 8 dims {bracketed(shape)}")
+            yield Hit(tensor, f"{title}: expected an end marker, found the 8 dims {bracketed(shape)}")
 
 
 @rule(
-    Scope,
+    ShapeRecord,
     """A dim is negative, and is none of the special values.
 
     -1 is an unknown dim. -2 (unknown rank) and -3 (dummy shape) mean something only as the whole shape.
 
     Write the shape again with `extinfo patch --shape`.""",
 )
-def invalid_dim(scope: Scope, _: Scope) -> Iterator[Hit]:
-    for side, position, tensor, shape in scope.shapes:
+def invalid_dim(record: ShapeRecord, scope: Scope) -> Iterator[Hit]:
+    for title, tensor in _shapes(record, scope):
+        shape = tensor.shape
         if shape and min(shape) < UNKNOWN_DIM and shape not in (UNKNOWN_RANK, DUMMY_SHAPE):
-            message = f"{side} {position}: expected dims of -1 or more, or just [-2], found {bracketed(shape)}"
+            message = f"{title}: expected dims of -1 or more, or just [-2], found {bracketed(shape)}"
             yield Hit(tensor.slot_span(shape.index(min(shape))), message)
 
 
 @rule(
-    Scope,
+    ShapeRecord,
     """A tensor's element count, or its size in bytes, overflows an int64.
 
     GE cannot size such a tensor. The dims are usually uninitialised memory.
 
     Write the shape again with `extinfo patch --shape`.""",
 )
-def size_overflow(scope: Scope, _: Scope) -> Iterator[Hit]:
-    for side, position, tensor, shape in scope.shapes:
+def size_overflow(record: ShapeRecord, scope: Scope) -> Iterator[Hit]:
+    for title, tensor in _shapes(record, scope):
+        shape = tensor.shape
         if math.prod(shape) > _SURELY_SMALL and min(shape) > 0:
-            dtype = scope.numbering.dtypes.get(tensor.dtype)
+            dtype = scope.item.numbering.dtypes.get(tensor.dtype)
             if byte_size(shape, (dtype and dtype.bits) or 1) is None:
-                message = f"{side} {position}: expected a size up to {DIMS.stop - 1}, found {bracketed(shape)}"
+                message = f"{title}: expected a size up to {DIMS.stop - 1}, found {bracketed(shape)}"
                 yield Hit(tensor, message + ", which overflows")
 
 
@@ -85,7 +85,7 @@ def size_overflow(scope: Scope, _: Scope) -> Iterator[Hit]:
     Set it with `extinfo patch --dtype`, or name the numbering with `--dtypes`.""",
 )
 def unknown_dtype(record: ShapeRecord, scope: Scope) -> Iterator[Hit]:
-    numbering = scope.numbering
+    numbering = scope.item.numbering
     for position, tensor in enumerate(record.tensors):
         word = tensor.dtype
         if word in numbering.dtypes or word == 0 or numbering is dtypes.NONE:
@@ -94,7 +94,7 @@ def unknown_dtype(record: ShapeRecord, scope: Scope) -> Iterator[Hit]:
         if not (
             (word == ABSENT_DTYPE and tensor.is_absent)
             or (word == _UNMAPPED and numbering is dtypes.MINDSPORE)
-            or (word in _SPILLED and may_be_ge_cpu and record.SIDE == "output")
+            or (word in SPILLED_WORDS and may_be_ge_cpu and record.SIDE == "output")
         ):
             message = f"{record.SIDE} {position}: expected a dtype of the {numbering.name} numbering, found {word}"
             yield Hit(tensor.dtype_span, message)
@@ -107,7 +107,7 @@ def unknown_dtype(record: ShapeRecord, scope: Scope) -> Iterator[Hit]:
     The device does not check it while parsing. A bad input index has no effect, and a bad output index fails after
     the kernel has run.
 
-    Mend the list through `extinfo parse --format json` and `extinfo build`.""",
+    Fix the list with `extinfo parse --format json` and `extinfo build`.""",
 )
 def index_out_of_range(scope: Scope, _: Scope) -> Iterator[Hit]:
     for declared in (InputIndex, OutputIndex):
@@ -124,9 +124,9 @@ def index_out_of_range(scope: Scope, _: Scope) -> Iterator[Hit]:
 
 @rule(
     FixedRecord,
-    """An enum or a flag has a value that no header defines.
+    """An enum or a flag has a value that no known release defines.
 
-    Parsers take it, but what the kernel then does is undefined. A shape type of 0 is what GE assumes for an op
+    Parsers accept it, but what the kernel then does is undefined. A shape type of 0 is what GE assumes for an op
     without the attribute, and no producer writes it.
 
     Set the field with `extinfo patch`.""",
@@ -144,15 +144,19 @@ def unknown_value(record: FixedRecord, scope: Scope) -> Iterator[Hit]:
     """The topic type is in the form of 2021.
 
     Then the whole word was the placement, 0 to 3. Now the placement is in bits 4 and 5, so today's runtimes read
-    1, 2 and 3 as device_only, without a word.
+    1, 2 and 3 as device_only, and give no message.
 
-    Write it anew: `extinfo patch --remove topic_type --add topic_type --placement P`.""",
+    Write it again: `extinfo patch --remove topic_type --add topic_type --placement P`.""",
     logged=[
         Logged(
-            f"Node[{{op}}] parse ext {name} type failed as need 0 1 2 3 but {{value}}.",
+            f"Node[{{op}}] parse ext {words} {{value}}.",
             "a runtime of 2021 was given the topic type {value}, which is in today's form",
         )
-        for name in ("shape", "topic")
+        for words in (
+            "shape type failed as need 0 1 2 3 but",
+            "topic type failed as need 0 1 2 3 but",
+            "topic type failed because it requires 0 1 2 3 but got",
+        )
     ],
 )
 def old_topic_type(record: TopicType, scope: Scope) -> Iterator[Hit]:
@@ -161,13 +165,16 @@ def old_topic_type(record: TopicType, scope: Scope) -> Iterator[Hit]:
         yield Hit(TopicType.value.span(record), message)
 
 
+_WITH_UNUSED_BITS: tuple[type[Bitmap | TopicType], ...] = (Bitmap, TopicType)
+
+
 @rule(
-    (Bitmap, TopicType),
+    _WITH_UNUSED_BITS,
     """The bitmap or the topic type has bits set that nothing reads or writes.
 
     They may come from a newer release, or from uninitialised memory.
 
-    Clear `other_bits` through `extinfo parse --format json` and `extinfo build`.""",
+    Clear `other_bits` with `extinfo parse --format json` and `extinfo build`.""",
 )
 def unused_bits(record: Bitmap | TopicType, scope: Scope) -> Iterator[Hit]:
     if record.other_bits and not (isinstance(record, TopicType) and record.placement_in_2021):

@@ -1,23 +1,25 @@
 import click
 
-from aicpu_extinfo.jsonform import MAX_JSON_SIZE, from_json
-from aicpu_extinfo.patching import require_valid
+from aicpu_extinfo.editing.creating import build
+from aicpu_extinfo.errors import Blame
+from aicpu_extinfo.files.streams import STDIN, name_of, open_binary
+from aicpu_extinfo.forms.jsonform import MAX_JSON_SIZE
+from aicpu_extinfo.meaning.dtypes import DTypeChoice
 
-from ..destinations import write_binary
-from ..options import PATH, Command, dtypes_option, out_option
-from ..problems import blaming
-from ..streams import STDIN, label_of, open_binary
+from ..destinations import write_file
+from ..options import PATH, Command, dtypes_option, force_option, out_option
+from ..overwriting import require_safe
 
 
 @click.command("build", cls=Command)
 @click.argument("path", metavar="[JSON]", type=PATH, default=STDIN)
 @out_option("FILE", "Write the blob here. Default: standard output.")
-@click.option("--force", is_flag=True, help="Write a blob that fails `validate`.")
+@force_option("Write a blob that fails `validate`, or whose dtypes would read as other types.")
 @dtypes_option
-def command(path: str, out: str | None, force: bool, dtypes: str) -> None:
+def command(path: str, out: str | None, force: bool, dtypes: DTypeChoice) -> None:
     """Turn JSON back into a blob.
 
-    The inverse of `parse --format json`. Offsets and lengths are worked out anew.
+    This is the opposite of `parse --format json`. Offsets and lengths are worked out again.
 
     \b
     Examples:
@@ -25,8 +27,7 @@ def command(path: str, out: str | None, force: bool, dtypes: str) -> None:
       extinfo parse blob.bin --format json | jq '.records[0].name = "Cast"' \\
           | extinfo build > new.bin
     """
-    with blaming(label_of(path)), open_binary(path) as file:
-        blob = from_json(file.read(MAX_JSON_SIZE + 1), dtypes)
-        if not force:
-            require_valid(blob)
-    write_binary(out, [blob.to_bytes()])
+    with Blame(name_of(path)), open_binary(path) as file:
+        blob = build(file.read(MAX_JSON_SIZE + 1), dtypes=dtypes, force=force)
+    require_safe(out, "blob", [path])
+    write_file(out, [bytes(blob)])

@@ -1,24 +1,24 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import click
 
-from aicpu_extinfo import Blob
-from aicpu_extinfo.differences import Compared, compare
+from aicpu_extinfo.blob import Blob
+from aicpu_extinfo.files.streams import STDIN
+from aicpu_extinfo.forms.differences import diff
+from aicpu_extinfo.meaning.item import Item
+from aicpu_extinfo.sources import Source
 
-from ..options import PATH, Command, format_option, reading_options
-from ..problems import FAULTY, FINE, blaming
-from ..sources import Reading, Source, open_source
-from ..streams import STDIN
-from ..terminal import Pen, emit
-from ..views.differences import CHANGED, SIGNS, difference_lines
-from ..views.jsontext import json_lines
+from ..inputs import load_with_notes, report_unread_parts
+from ..options import PATH, Command, Reading, format_option, reading_options
+from ..problems import FAILED, FINE
+from ..terminal import Pen, emit, message
+from ..views.differences import change_lines, difference_lines
 
 if TYPE_CHECKING:
-    from aicpu_extinfo.om import Model, OpChange
+    from aicpu_extinfo.om import Model
 
 
 @click.command("diff", cls=Command)
@@ -30,8 +30,7 @@ if TYPE_CHECKING:
 def command(before: str, after: str, style: str, counters: bool, reading: Reading) -> int:
     """Compare two blobs, or two models, field by field.
 
-    Exits 1 if they differ. Between models, ops are paired by name, so that CI can catch one that newly falls back to
-    AICPU.
+    Exits 1 if they differ. Between models it compares the AICPU ops, and pairs those that the compiler has renumbered.
 
     \b
     Examples:
@@ -41,58 +40,43 @@ def command(before: str, after: str, style: str, counters: bool, reading: Readin
     """
     if before == after == STDIN:
         raise click.UsageError("only one of A and B can be standard input")
-    old, new = _read(before, reading), _read(after, reading)
-    pen = Pen(sys.stdout)
+    old, new = load_with_notes(before, reading.form), load_with_notes(after, reading.form)
     if isinstance(old.content, Blob) or isinstance(new.content, Blob):
-        differences = list(compare(_compared(old, new, reading), _compared(new, old, reading)))
-        is_different = bool(differences)
-        emit(
-            json_lines([each._asdict() for each in differences])
-            if style == "json"
-            else difference_lines(pen, differences)
-        )
+        return _diff_blobs(_only_item(old, new, reading), _only_item(new, old, reading), style)
+    is_different = _diff_models(old.content, new.content, reading, counters, style)
+    code = max(report_unread_parts(old), report_unread_parts(new), FAILED if is_different else FINE)
+    if code == FINE and not old.content.equals_apart_from_weights(new.content):
+        which = "the AICPU ops that were picked" if reading.selects else "their AICPU ops"
+        message("note", f"the models differ, but they agree on {which}; other ops and weights are not compared")
+    return code
+
+
+def _only_item(source: Source, other: Source, reading: Reading) -> Item:
+    if isinstance(other.content, Blob):
+        return source.only_item(reading.dtypes, reading.op, reading.task)
+    return source.only_item(reading.dtypes)  # --op and --task are meant for the model
+
+
+def _diff_blobs(old: Item, new: Item, style: str) -> int:
+    differences = diff(old, new)
+    if style == "json":
+        from ..views.jsontext import json_lines
+
+        emit(json_lines([each._asdict() for each in differences]))
     else:
-        changes = _model_changes(old.content, new.content, reading, counters)
-        is_different = bool(changes)
-        emit(_changes_json(changes) if style == "json" else _changes_text(pen, changes))
-    return max(old.report_unread(), new.report_unread(), FAULTY if is_different else FINE)
+        emit(difference_lines(Pen(sys.stdout), differences))
+    return FAILED if differences else FINE
 
 
-def _read(path: str, reading: Reading) -> Source:
-    with open_source(path, reading) as source:
-        return source
-
-
-def _compared(source: Source, other: Source, reading: Reading) -> Compared:
-    if not isinstance(other.content, Blob):  # the selectors are for the model
-        reading = reading._replace(op=None, task=None)
-    with blaming(source.label):
-        item = source.only_item(reading)
-    return Compared(item.blob, item.dtypes, item.node)
-
-
-def _model_changes(old: Model, new: Model, reading: Reading, counters: bool) -> list[OpChange]:
+def _diff_models(old: Model, new: Model, reading: Reading, counters: bool, style: str) -> bool:
     from aicpu_extinfo.om import diff_models
-    from aicpu_extinfo.om.model import matching, nothing_matches
+    from aicpu_extinfo.om.model import matching
+
+    from ..views.tasks import changes_json
 
     before, after = (matching(model.aicpu_ops, reading.op, reading.task) for model in (old, new))
     if reading.selects and not before and not after:
-        raise nothing_matches(reading.op, reading.task)
-    return diff_models(before, after, dtypes=reading.dtypes, counters=counters)
-
-
-def _changes_json(changes: Sequence[OpChange]) -> Iterator[str]:
-    from ..views.tasks import place_json
-
-    return json_lines(
-        {"change": change, **place_json(task), "differences": [each._asdict() for each in differences]}
-        for change, task, differences in changes
-    )
-
-
-def _changes_text(pen: Pen, changes: Sequence[OpChange]) -> Iterator[str]:
-    verdicts = {"added": "added: it now runs on AICPU", "removed": "removed: it is no longer on AICPU"}
-    for change, task, differences in changes:
-        sign, style = SIGNS.get(change, CHANGED)
-        yield pen.wrapped(pen(f"{sign} {task.title} {verdicts.get(change, change)}", style))
-        yield from difference_lines(pen, differences, indent="    ")
+        raise new.nothing_matches(reading.op, reading.task)
+    changes = diff_models(before, after, dtypes=reading.dtypes, counters=counters)
+    emit(changes_json(changes) if style == "json" else change_lines(Pen(sys.stdout), changes))
+    return bool(changes)

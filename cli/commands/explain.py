@@ -1,43 +1,47 @@
+import re
 import sys
 from collections.abc import Iterator
 
 import click
 
-from aicpu_extinfo.rules import RULES, Rule, rule_named
+from aicpu_extinfo.errors import BadValueError
+from aicpu_extinfo.logs.codes import code_named
+from aicpu_extinfo.om.reasons import REASONS
+from aicpu_extinfo.phrases import unknown_name
+from aicpu_extinfo.rules import RULES
 
 from ..options import Command, Value
 from ..terminal import Pen, emit
-from ..views.table import table_lines
+from ..views import explanations
+
+_NAMES = [*RULES, *REASONS]
 
 
-@click.command("explain", cls=Command)
-@click.argument("rule", metavar="[RULE]", type=Value("RULE", rule_named, RULES), required=False)
-def command(rule: Rule | None) -> None:
-    """List the rules, or explain one.
+@click.command("explain", cls=Command, context_settings={"ignore_unknown_options": True})  # -1 is a code
+@click.argument("subject", metavar="[RULE|REASON|CODE]", type=Value("NAME", str, _NAMES), required=False)
+def command(subject: str | None) -> None:
+    """Explain a rule, a reason or an error code.
+
+    A RULE comes from `validate`, a REASON from `list`, and a CODE from a log. Without one, the rules are listed.
 
     \b
     Examples:
       extinfo explain
       extinfo explain payload-overrun
+      extinfo explain inserted-at-input
+      extinfo explain 507018
     """
-    pen = Pen(sys.stdout)
-    emit(_explanation(pen, rule) if rule else _overview(pen))
+    emit(_explanation(Pen(sys.stdout), subject))
 
 
-def _overview(pen: Pen) -> Iterator[str]:
-    rows = [
-        (pen(rule.name, "name"), pen("error", "error") if rule.rejected_by else pen("warning", "warning"), rule.summary)
-        for rule in RULES.values()
-    ]
-    return table_lines(pen, ("rule", "at worst", "what it means"), rows)
-
-
-def _explanation(pen: Pen, rule: Rule) -> Iterator[str]:
-    for paragraph in (f"{pen(rule.name, 'name')}: {pen(rule.summary, 'title')}", rule.explanation, rule.verdicts):
-        yield pen.wrapped(paragraph, indent="")
-        yield ""
-    if rule.logged:
-        yield pen("The runtime logs:", "title")
-        yield from (pen.wrapped(f"  {logged.line}") for logged in rule.logged)
-        yield ""
-    yield pen.wrapped(f"{pen('To mend it:', 'title')} {rule.remedy}", indent="")
+def _explanation(pen: Pen, subject: str | None) -> Iterator[str]:
+    if subject is None:
+        return explanations.overview(pen)
+    name = subject.strip().lower().replace("_", "-")
+    if name in RULES:
+        return explanations.of_rule(pen, RULES[name])
+    if name in REASONS:
+        return explanations.of_reason(pen, REASONS[name])
+    if re.fullmatch(r"-?\d+|0x[\da-f]+|\d[a-f]", name):  # some releases log 0x2a as 2a
+        return explanations.of_code(pen, code_named(name if name[-1].isdigit() or "x" in name else f"0x{name}"))
+    raise BadValueError(unknown_name(f"rule or reason {subject!r}", name, _NAMES))

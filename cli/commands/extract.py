@@ -1,14 +1,15 @@
-from collections import Counter
-
 import click
 
-from aicpu_extinfo.words import file_stem
+from aicpu_extinfo.errors import Blame
+from aicpu_extinfo.files.streams import STDIN
+from aicpu_extinfo.phrases import file_stem
+from aicpu_extinfo.sources import load_model
 
 from ..destinations import write_new_files
+from ..inputs import report_unread_parts
 from ..options import PATH, Command, out_option, selector_options
-from ..sources import open_model_source
-from ..streams import STDIN
 from ..terminal import emit, message, printable
+from ..views.tasks import unique_places
 
 
 @click.command("extract", cls=Command)
@@ -25,17 +26,13 @@ def command(path: str, out: str, op: str | None, task: str | None) -> int:
       extinfo extract model.om -o blobs
       extinfo extract model.om --op 'decoder/*' -o blobs
     """
-    with open_model_source(path) as (source, model):
+    source, model = load_model(path)
+    with Blame(source.name):
         tasks = model.select(op, task)
-    files: dict[str, bytes] = {}
-    uses: Counter[str] = Counter()
-    for each in tasks:
-        position = f"{each.submodel}-{each.position}"
-        part = f".{uses[position]}" if uses[position] else ""  # an FFTS+ task can hold several blobs
-        uses[position] += 1
-        files[f"{position}{part}-{file_stem(each.name or '') or 'op'}.bin"] = each.data
+        places = zip(tasks, unique_places(tasks), strict=True)
+        files = {f"{place}-{file_stem(each.name or '') or 'op'}.bin": each.data for each, place in places}
     if files:
         emit(map(printable, write_new_files(out, files)))
     else:
-        message("note", f"{source.label}: the model has no AICPU blobs")
-    return source.report_unread()
+        message("note", f"{source.name}: the model has no AICPU blobs")
+    return report_unread_parts(source)

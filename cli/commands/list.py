@@ -2,14 +2,14 @@ import sys
 
 import click
 
-from aicpu_extinfo.words import count
+from aicpu_extinfo.errors import Blame
+from aicpu_extinfo.files.streams import STDIN
+from aicpu_extinfo.sources import load_model
 
+from ..inputs import report_unread_parts
 from ..options import PATH, Command, format_option, selector_options
-from ..sources import open_model_source
-from ..streams import STDIN
-from ..terminal import Pen, emit, message
-from ..views.jsontext import json_lines
-from ..views.tasks import csv_lines, model_heading, op_table, task_json, task_table
+from ..terminal import Pen, emit
+from ..views import tasks as views
 
 
 @click.command("list", cls=Command)
@@ -18,9 +18,9 @@ from ..views.tasks import csv_lines, model_heading, op_table, task_json, task_ta
 @format_option("table", "json", "csv")
 @selector_options
 def command(path: str, all_tasks: bool, style: str, op: str | None, task: str | None) -> int:
-    """List a model's AICPU ops.
+    """List a model's AICPU ops, and why each is there.
 
-    Tensors are shown as the graph has them.
+    A model does not store why an op is on AICPU, so the reasons are inferred. Tensors are shown as the graph has them.
 
     \b
     Examples:
@@ -28,15 +28,16 @@ def command(path: str, all_tasks: bool, style: str, op: str | None, task: str | 
       extinfo list model.om --all
       extinfo list model.om --format csv > aicpu.csv
     """
-    with open_model_source(path, all_tasks=all_tasks) as (source, model):
-        tasks = model.select(op, task, among=model.tasks if all_tasks else None)
+    source, model = load_model(path)
     pen = Pen(sys.stdout)
-    if style != "table":
-        emit(json_lines(map(task_json, tasks)) if style == "json" else csv_lines(tasks))
-    else:
-        table = (task_table if all_tasks else op_table)(pen, tasks)
-        nothing = "The model has no tasks." if all_tasks else "The model has no AICPU blobs."
-        emit([model_heading(pen, model, source.label), *(table if tasks else [nothing])])
-    if not all_tasks and (without_blob := len(model.aicpu_ops) - len(model.blobs)):
-        message("note", f"--all also shows {count(without_blob, 'AICPU op')} without a blob")
-    return source.report_unread()
+    with Blame(source.name):
+        tasks = model.select(op, task, among=model.all_tasks if all_tasks else model.aicpu_ops)
+        if style != "table":
+            emit(views.tasks_json(tasks) if style == "json" else views.csv_lines(tasks))
+        elif tasks:
+            table = (views.task_table if all_tasks else views.op_table)(pen, tasks)
+            emit([views.model_heading(pen, model, source.name), *table])
+        else:
+            nothing = "The model has no tasks." if all_tasks else "No op runs on AICPU, so there are no AICPU blobs."
+            emit([views.model_heading(pen, model, source.name), *([] if model.external_files else [nothing])])
+    return report_unread_parts(source)

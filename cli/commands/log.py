@@ -1,82 +1,61 @@
 from __future__ import annotations
 
-import os
 import sys
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 import click
 
-from aicpu_extinfo import UnreadableError
+from aicpu_extinfo.files.parallel import on_threads
+from aicpu_extinfo.files.streams import STDIN
+from aicpu_extinfo.phrases import count
+from aicpu_extinfo.sources import load_model
 
-from ..options import PATH, Command, format_option
-from ..problems import FINE, PROBLEMS, blaming, report
-from ..searching import search
-from ..sources import open_model_source
-from ..streams import STDIN, label_of, open_binary
-from ..terminal import Pen, emit
-
-if TYPE_CHECKING:
-    from aicpu_extinfo.logs import Failure
-
-_LOG_GLOBS = ("*.log", "*.log.*", "*.txt", "*.out", "plog*")
+from ..inputs import report_unread_parts
+from ..options import PATH, Command, format_option, paths_argument
+from ..problems import FINE, report
+from ..progress import progress
+from ..terminal import Pen, emit, message
 
 
 @click.command("log", cls=Command)
-@click.argument("paths", metavar="[LOG]...", type=PATH, nargs=-1)
+@paths_argument("[LOG]...")
 @click.option("--model", "model_path", metavar="MODEL", type=PATH, help="Show each failed op's blob and findings.")
+@click.option("--fallbacks", is_flag=True, help="In JSON, also give the warnings that an op fell back to AICPU.")
 @format_option("text", "json")
-def command(paths: Sequence[str], model_path: str | None, style: str) -> int:
-    """Find the AICPU failures in a log, and put them in plain words.
+def command(paths: Sequence[str], model_path: str | None, fallbacks: bool, style: str) -> int:
+    """Find the op and the cause of an AICPU failure.
 
-    Each LOG is a file or a folder of plog files. Exits 0 when the logs were read, with or without failures.
+    Each LOG is a file, a folder or an archive. Give host and device logs together: their lines are joined. Exits 0
+    when the logs were read, with or without failures.
 
     \b
     Examples:
       extinfo log ~/ascend/log
       extinfo log run.log --model model.om
-      ./app 2>&1 | extinfo log --format json
+      ./app 2>&1 | extinfo log
     """
-    from ..views.failures import Ops, failures_json, failures_text
+    from aicpu_extinfo.logs import Search
 
-    code, ops, has_read = FINE, None, False
+    from ..views.incidents import JsonReport, TextReport
+
+    code, model = FINE, None
     if model_path is not None:
-        with open_model_source(model_path) as (source, model):
-            ops, code = Ops(model), source.report_unread()
-
-    def failures() -> Iterator[tuple[str, Failure]]:
-        nonlocal code, has_read
-        for path in paths or [STDIN]:
-            for file in _files(path):
-                try:
-                    yield from _failures_in(file)
-                    has_read = True
-                except PROBLEMS as problem:
-                    code = max(code, report(problem))
-
-    if style == "json":
-        emit(failures_json(failures(), ops))
-    else:
-        lines = failures_text(Pen(sys.stdout), failures(), ops)
-        if not emit(lines) and has_read:
-            emit(["No AICPU failure was found."])
+        source, model = load_model(model_path)
+        code = report_unread_parts(source)
+    view = JsonReport(model, fallbacks) if style == "json" else TextReport(Pen(sys.stdout), model)
+    with progress("reading", in_bytes=True) as advance:
+        search = Search(paths or [STDIN], on_threads, on_progress=advance)
+        for batch in search:
+            view.show(batch)
+    view.end()
+    for name in search.empty_files[:3]:
+        message("note", f"{name} is empty")
+    code = max([code, *map(report, search.problems)])
+    read = count(search.files_read, "file") + " read"
+    if search.files_skipped:
+        read += f", and {search.files_skipped:,} skipped that {'is' if search.files_skipped == 1 else 'are'} not text"
+    if style == "text" and not view.failures and search.files_read and not search.problems:
+        emit(["No AICPU failure was found."])
+    if search.files_read > 1 or search.files_skipped or search.has_folders:
+        message("note", read)
     return code
-
-
-def _files(path: str) -> list[str]:
-    from ..folders import files_in
-
-    if path == STDIN or not os.path.isdir(path):
-        return [path]
-    return list(files_in(path, _LOG_GLOBS)) or [path]
-
-
-def _failures_in(path: str) -> Iterator[tuple[str, Failure]]:
-    from aicpu_extinfo.logs import find_failures, find_failures_in_file
-
-    label = label_of(path)
-    with blaming(label):
-        if os.path.isdir(path) and os.access(path, os.R_OK):
-            raise UnreadableError(f"no file in this folder matches {', '.join(_LOG_GLOBS)}")
-        with open_binary(path) as file:
-            yield from ((label, failure) for failure in search(path, file, find_failures, find_failures_in_file))

@@ -1,11 +1,14 @@
 import click
 
-from aicpu_extinfo.patching import Edits, new
-from aicpu_extinfo.producers import PRODUCERS
+from aicpu_extinfo.editing.checked import Edits
+from aicpu_extinfo.editing.creating import new
+from aicpu_extinfo.meaning.dtypes import DTypeChoice
+from aicpu_extinfo.meaning.producers import PRODUCERS, ProducerName
 
-from ..destinations import write_binary
-from ..edit_options import edit_options
-from ..options import INDEX, Command, choice, dtypes_option, from_option, out_option
+from ..destinations import write_file
+from ..edit_options import edit_options, template_of
+from ..options import INDEX, Command, choice, dtypes_option, force_option, from_option, out_option
+from ..overwriting import require_safe
 
 
 @click.command("new", cls=Command)
@@ -14,18 +17,18 @@ from ..options import INDEX, Command, choice, dtypes_option, from_option, out_op
 @click.option("--outputs", type=INDEX, help="How many outputs. Default: the same.")
 @edit_options
 @out_option("FILE", "Write the blob here. Default: standard output.")
-@click.option("--force", is_flag=True, help="Write what the runtime would reject or ignore.")
+@force_option()
 @from_option
 @dtypes_option
 def command(
-    producer: str,
+    producer: ProducerName,
     inputs: int | None,
     outputs: int | None,
     edits: Edits,
     out: str | None,
     force: bool,
-    text_form: str | None,
-    dtypes: str,
+    form: str | None,  # `edit_options` reads the template with it
+    dtypes: DTypeChoice,
 ) -> None:
     """Make a blob as a producer would.
 
@@ -37,4 +40,6 @@ def command(
       extinfo new --producer aclnn --op-name Cast --input 0 --shape 2,3 \\
           --output 0 --shape 2,3 --dtype int32 | extinfo parse
     """
-    write_binary(out, [new(producer, edits, inputs=inputs, outputs=outputs, dtypes=dtypes, force=force).to_bytes()])
+    blob = new(producer, edits, inputs=inputs, outputs=outputs, dtypes=dtypes, force=force)
+    require_safe(out, "blob", [template_of(edits)])
+    write_file(out, [bytes(blob)])

@@ -5,62 +5,79 @@ import click
 
 import aicpu_extinfo as ext
 
-from ..options import Command, file_argument, format_option, reading_options
-from ..problems import FAULTY, FINE
-from ..sources import Item, Reading, open_source
+from ..inputs import load_with_notes, report_unread_parts
+from ..options import Command, Reading, file_argument, format_option, reading_options
+from ..problems import FAILED, FINE
 from ..terminal import Pen, emit, message
 
-Parsed = Sequence[tuple[Item, Sequence[ext.Finding]]]
+Parsed = Sequence[tuple[ext.Item, Sequence[ext.Finding]]]
 
 
 @click.command("parse", cls=Command)
 @file_argument
-@format_option("table", "hex", "trace", "json")
+@format_option("table", "hex", "trace", "json", "c")
 @reading_options
 def command(path: str, style: str, reading: Reading) -> int:
     """Show what a blob says.
 
-    FILE is a blob or a model. A faulty blob is shown as far as it can be read, with the fault marked, and exits 1.
+    FILE is a blob, a model, or a blob as text: the output of xxd, hexdump, od or gdb, a C array, or a Python literal.
+    A faulty blob is shown as far as it can be read, with the fault marked, and exits 1.
 
     \b
     Examples:
       extinfo parse blob.bin
       extinfo parse blob.bin --format hex
       extinfo parse model.om --op TopK --format json
-      echo 00000000 04000000 01000000 | extinfo parse --from hex
+      xxd blob.bin | extinfo parse
     """
-    with open_source(path, reading) as source:
-        parsed = [(item, ext.faults(item.blob)) for item in source.items(reading)]
+    source = load_with_notes(path, reading.form)
+    items = source.items(reading.dtypes, reading.op, reading.task)
+    parsed = [(item, ext.faults(item)) for item in items]
     pen = Pen(sys.stdout)
-    emit(_json(parsed, isinstance(source.content, ext.Blob)) if style == "json" else _text(pen, parsed, style))
-    if not parsed:
-        message("note", f"{source.label}: the model has no AICPU blobs")
-    if style in ("json", "trace") or not pen.is_terminal:  # otherwise the faults are in sight already
+    if style == "json":
+        emit(_json(items, is_bare=isinstance(source.content, ext.Blob)))
+    else:
+        emit(_c(items) if style == "c" else _text(pen, parsed, style))
+    if not items:
+        message("note", f"{source.name}: the model has no AICPU blobs")
+    if style not in ("table", "hex") or not pen.is_terminal:  # otherwise the faults are in sight already
         for item, faults in parsed:
             for fault in faults:
-                message("error", f"{item.label}: offset {item.offset + fault.offset}: {fault.message}")
-    return max(source.report_unread(), FAULTY if any(faults for _, faults in parsed) else FINE)
+                in_blob = f" ({fault.offset_in_blob} in the blob)" if item.task else ""
+                message("error", f"{item.title}: offset {fault.offset}{in_blob}: {fault.message}")
+    return max(report_unread_parts(source), FAILED if any(faults for _, faults in parsed) else FINE)
 
 
-def _json(parsed: Parsed, is_bare: bool) -> Iterator[str]:
+def _json(items: Sequence[ext.Item], is_bare: bool) -> Iterator[str]:
     from ..views.jsontext import json_lines
 
     if is_bare:
-        return json_lines(ext.to_json(parsed[0][0].blob, parsed[0][0].dtypes))
+        return json_lines(ext.to_json(items[0]))
     from ..views.tasks import blob_json
 
-    return json_lines(blob_json(item) for item, _ in parsed)
+    return json_lines(map(blob_json, items))
+
+
+def _c(items: Sequence[ext.Item]) -> Iterator[str]:
+    from ..views.tasks import unique_places
+
+    places = unique_places(item.task for item in items if item.task)
+    for item in items:
+        yield from ext.c_lines(item, name=f"ext_info_{next(places)}" if item.task else "ext_info")
 
 
 def _text(pen: Pen, parsed: Parsed, style: str) -> Iterator[str]:
-    from ..views.hexdump import hex_dump
-    from ..views.records import record_table
-
     for position, (item, faults) in enumerate(parsed):
         if position:
             yield ""
         if style == "trace":
-            yield from [pen(item.label, "title")] if item.task else []
-            yield from map(pen, ext.trace_lines(item.blob, item.dtypes, item.node))
+            yield from [pen(item.title, "title")] if item.task else []
+            yield from map(pen, ext.trace_lines(item))
+        elif style == "hex":
+            from ..views.hexdump import hex_dump
+
+            yield from hex_dump(pen, item, faults)
         else:
-            yield from (hex_dump if style == "hex" else record_table)(pen, item, faults)
+            from ..views.records import record_table
+
+            yield from record_table(pen, item, faults)

@@ -1,105 +1,165 @@
 from __future__ import annotations
 
+import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
 
 import click
 
 import aicpu_extinfo as ext
-from aicpu_extinfo.patching import Edits, patch
+from aicpu_extinfo.editing.changes import Change, edit_source
+from aicpu_extinfo.errors import Blame
+from aicpu_extinfo.files.streams import STDIN, stamp_of
 
-from ..destinations import write_binary
-from ..edit_options import edit_options
-from ..options import Command, file_argument, occurrence_option, out_option, reading_options
-from ..sources import Item, Reading, Source, item_of, open_source
-from ..streams import STDIN, size_of
+from ..destinations import Replacements, is_standard_output, taking_turns
+from ..edit_options import edit_options, occurrence_option, template_of
+from ..inputs import load_with_notes
+from ..options import PATH, Command, Reading, force_option, out_option, paths_argument, reading_options
+from ..overwriting import is_same_file, require_safe
 from ..terminal import Pen, emit, message
-
-if TYPE_CHECKING:
-    from aicpu_extinfo.om import Model
-
-Changes = Sequence[tuple[Item, ext.Blob]]
 
 
 @click.command("patch", cls=Command)
-@file_argument
+@paths_argument("[FILE]...")
 @edit_options
 @occurrence_option
-@out_option("FILE", "Write the result here. Default: standard output.")
+@click.option("--plan", metavar="FILE", type=PATH, help="Take the edits for each op from a TOML file.")
+@out_option("FILE|DIR", "Write the result here. Default: standard output.")
 @click.option("--in-place", is_flag=True, help="Replace FILE.")
-@click.option("--force", is_flag=True, help="Write what the runtime would reject or ignore.")
+@force_option()
 @reading_options
-def command(path: str, edits: Edits, out: str | None, in_place: bool, force: bool, reading: Reading) -> None:
-    """Change a blob, and disturb no other byte.
+def command(
+    paths: Sequence[str],
+    edits: ext.Edits,
+    plan: str | None,
+    out: str | None,
+    in_place: bool,
+    force: bool,
+    reading: Reading,
+) -> None:
+    """Change a blob, and no other byte.
 
     Tensors are numbered as in FILE, from 0. With no destination, a terminal shows what would change. In a model,
-    --op or --task picks the blobs, and their lengths must stay.
+    --op or --task picks the blobs, and their lengths must stay. Everything is checked before anything is written.
 
     \b
     Examples:
       extinfo patch blob.bin --output 0 --shape 4,8 -o new.bin
       extinfo patch blob.bin --session-id 7 --static --in-place
-      extinfo patch --add async_wait --event-id 3 < blob.bin > new.bin
       extinfo patch model.om --op TopK --placement host_first -o new.om
+      extinfo patch blobs/*.bin --plan plan.toml -o adapted
     """
-    if edits == Edits(occurrence=edits.occurrence):
-        raise click.UsageError("no edit is given")
-    if in_place and (out is not None or path == STDIN or reading.text_form):
-        raise click.UsageError("--in-place needs a binary FILE, and goes with neither -o nor --from")
-    destination = path if in_place else out
-    with open_source(path, reading) as source:
-        if in_place and size_of(source.file) is None:
-            raise ext.BadValueError("--in-place needs a regular file")
-        if isinstance(source.content, ext.Blob):
-            item = source.only_item(reading)
-            result = patch(item.blob, edits, dtypes=item.dtypes, force=force)
-            changes: Changes = [(item, result)]
-            chunks: Iterable[bytes] = [result.to_bytes()]
+    paths = list({os.path.realpath(path): path for path in paths}.values()) or [STDIN]
+    _check_usage(paths, edits, plan, out, in_place, reading)
+    folder = out if _is_folder(out, paths, plan) else None
+    destinations: Sequence[str | None] = paths if in_place else _destinations(paths, out, folder)
+    replaced = [path for path, each in zip(paths, destinations, strict=True) if each and is_same_file(each, path)]
+    with taking_turns(replaced):
+        stamps = {path: stamp_of(os.stat(path)) for path in replaced if path != STDIN}
+        if plan is None:
+            changes, other_inputs = [_change(path, edits, reading, force) for path in paths], [template_of(edits)]
         else:
-            changes, chunks = _patch_model(source, source.content, edits, reading, force)
-        if destination is None and sys.stdout.isatty():
+            read = ext.read_plan(plan, form=reading.form or "binary")
+            changes = ext.apply_plan(read, paths, form=reading.form or "binary", dtypes=reading.dtypes, force=force)
+            other_inputs = list(read.files)
+        if destinations[0] is None and sys.stdout.isatty():
             emit(_preview(Pen(sys.stdout), changes))
-            message("note", "nothing was saved: add -o FILE or --in-place")
+            message("note", "nothing was saved: add -o or --in-place")
+        elif destinations[0] is None and len(paths) > 1:
+            raise click.UsageError("several files need --in-place or -o DIR")
         else:
-            write_binary(destination, chunks)
+            _write(changes, destinations, other_inputs, stamps, folder)
     _point_out_surprises(changes)
 
 
-def _patch_model(
-    source: Source, model: Model, edits: Edits, reading: Reading, force: bool
-) -> tuple[Changes, Iterable[bytes]]:
-    from aicpu_extinfo.om import patch_model, patched_copy
+def _check_usage(
+    paths: Sequence[str], edits: ext.Edits, plan: str | None, out: str | None, in_place: bool, reading: Reading
+) -> None:
+    if plan is None and edits.is_empty:
+        raise click.UsageError("no edit is given")
+    if plan is not None and (edits != ext.Edits() or reading.selects):
+        raise click.UsageError("with --plan, the edits, --op and --task belong in the plan")
+    if in_place and (out is not None or STDIN in paths or reading.form not in (None, "binary")):
+        raise click.UsageError("--in-place needs a binary FILE, and goes with neither -o nor --from")
+    for path in paths if in_place else ():
+        if os.path.exists(path) and not os.path.isfile(path):
+            raise click.UsageError(f"--in-place needs a regular file, and {path} is not one")
 
+
+def _is_folder(out: str | None, paths: Sequence[str], plan: str | None) -> bool:
+    """A plan is meant for any number of files, so there a closing slash is enough to ask for a new folder."""
+    return out is not None and (
+        len(paths) > 1 or os.path.isdir(out) or (plan is not None and out.endswith(("/", os.sep)))
+    )
+
+
+def _destinations(paths: Sequence[str], out: str | None, folder: str | None) -> list[str | None]:
+    if folder is None:
+        return [out] * len(paths)
+    names = [os.path.basename(path) for path in paths]
+    if STDIN in paths or is_standard_output(out) or len({name.lower() for name in names}) < len(names):
+        raise click.UsageError("-o DIR needs files with different names")
+    return [os.path.join(folder, name) for name in names]
+
+
+def _change(path: str, edits: ext.Edits, reading: Reading, force: bool) -> Change:
+    source = load_with_notes(path, reading.form or "binary")
+    source.require_whole()
+    if not isinstance(source.content, ext.Blob) and not reading.selects:
+        with Blame(source.name):
+            raise ext.BadValueError("pick the blobs to patch with --op or --task; --op '*' picks them all")
+    items = source.items(reading.dtypes, reading.op, reading.task)
+    return edit_source(source, [(item, [edits]) for item in items], force=force)
+
+
+def _write(
+    changes: Sequence[Change],
+    destinations: Sequence[str | None],
+    other_inputs: Sequence[str | None],
+    stamps: dict[str, tuple[int, ...]],
+    folder: str | None,
+) -> None:
+    inputs = [*other_inputs, *(change.source.name for change in changes)]
+    for change, destination in zip(changes, destinations, strict=True):
+        source = change.source
+        # A file may replace itself, unless it is text, which binary data would replace.
+        if source.name not in stamps or source.form != "binary":
+            require_safe(destination, "blob" if isinstance(source.content, ext.Blob) else "model", inputs)
+    if folder is not None:
+        os.makedirs(folder, exist_ok=True)
+    with Replacements() as replacements:
+        for change, destination in zip(changes, destinations, strict=True):
+            stamp = stamps.get(change.source.name)
+            if change.alters_bytes or stamp is None:
+                replacements.add(destination, _chunks(change), stamp=stamp)
+
+
+def _chunks(change: Change) -> Iterator[bytes]:
+    if isinstance(change.source.content, ext.Blob):
+        yield from change.chunks()
+        return
     from ..progress import progress
 
-    if not reading.selects:
-        raise ext.BadValueError("pick the blobs to patch with --op or --task; --op '*' picks them all")
-    writes = patch_model(model.select(reading.op, reading.task), edits, dtypes=reading.dtypes, force=force)
-    if model.is_signed:
-        message("warning", f"{source.label}: the header holds a signature, which the edit may break")
-
-    def chunks() -> Iterator[bytes]:
-        with progress("copying", size_of(source.file), in_bytes=True) as advance:
-            for chunk in patched_copy(source.file, writes):
-                yield chunk
-                advance(len(chunk))
-
-    return [(item_of(task, reading.dtypes), blob) for task, blob in writes], chunks()
+    with progress("copying", in_bytes=True) as advance:
+        for chunk in change.chunks():
+            yield chunk
+            advance(len(chunk))
 
 
-def _preview(pen: Pen, changes: Changes) -> Iterator[str]:
+def _preview(pen: Pen, changes: Sequence[Change]) -> Iterator[str]:
     from ..views.differences import difference_lines
 
-    for item, result in changes:
-        yield pen(item.label, "title")
-        yield from difference_lines(pen, ext.diff(item.blob, result, dtypes=item.dtypes))
+    for before, after, _ in (edited for change in changes for edited in change.blobs):
+        yield pen(before.title, "title")
+        yield from difference_lines(pen, ext.diff(before, before.with_blob(after)))
 
 
-def _point_out_surprises(changes: Changes) -> None:
-    if all(item.blob == result for item, result in changes):
+def _point_out_surprises(changes: Sequence[Change]) -> None:
+    if not any(change.alters_bytes for change in changes):
         message("note", "no byte changed: the blob already held these values")
-    for item, result in changes:
-        before, after = (ext.numbering_of(blob, item.dtypes).name for blob in (item.blob, result))
-        if before != after:
-            message("note", f"the new record order reads as dtypes {after}; give --dtypes {before} from now on")
+    for before, after, notes in (edited for change in changes for edited in change.blobs):
+        for note in notes:
+            message("note", f"{before.title}: {note}")
+        was, now = (ext.numbering_of(blob).name for blob in (before.blob, after))
+        if was != now and was == before.numbering.name and not before.task:
+            message("note", f"the new record order reads as dtypes {now}; give --dtypes {was} from now on")

@@ -3,15 +3,15 @@ from collections.abc import Iterable, Iterator
 
 import click
 
-from aicpu_extinfo import magic
-from aicpu_extinfo.scanning import Found, scan, scan_archive, scan_file
-from aicpu_extinfo.words import count, file_stem
+from aicpu_extinfo.errors import PROBLEMS, Problem
+from aicpu_extinfo.files.parallel import on_threads
+from aicpu_extinfo.phrases import count, file_stem
+from aicpu_extinfo.scanning import Found, scan_file
 
 from ..destinations import write_new_files
 from ..options import Command, file_argument, format_option, out_option
-from ..problems import FINE, PROBLEMS, Problem, blaming, report
-from ..searching import search
-from ..streams import MAX_PIPED_SIZE, label_of, open_binary, seekable
+from ..problems import FINE, report
+from ..progress import progress
 from ..terminal import Pen, emit, message
 from ..views.found import found_json, found_table
 
@@ -23,7 +23,8 @@ from ..views.found import found_json, found_table
 def command(path: str, out: str | None, style: str) -> int:
     """Find the blobs in any file.
 
-    FILE may be a core dump, a memory dump, a launch-argument buffer, a library or an om2 archive.
+    FILE may be a core dump, a memory dump, a launch-argument buffer, a library or an om2 model. It may be compressed,
+    or in a tar or zip archive.
 
     \b
     Examples:
@@ -34,33 +35,23 @@ def command(path: str, out: str | None, style: str) -> int:
 
     def until_a_problem() -> Iterator[Found]:
         try:
-            yield from _scan(path)
+            with progress("reading", in_bytes=True) as advance:
+                yield from scan_file(path, on_threads, on_progress=advance)
         except PROBLEMS as problem:
             problems.append(problem)
 
     found: Iterable[Found] = until_a_problem()
     if out is not None and (found := list(found)):
-        write_new_files(out, {_file_name(each, number): each.blob.to_bytes() for number, each in enumerate(found)})
+        write_new_files(out, {_file_name(each, number): bytes(each.blob) for number, each in enumerate(found)})
         message("note", f"saved {count(len(found), 'blob')} in {out}")
     if style == "json":
         emit(found_json(found))
-    elif not emit(found_table(Pen(sys.stdout), found)) and not problems:
-        emit(["No blob was found."])
+    elif (found := list(found)) or not problems:
+        emit(found_table(Pen(sys.stdout), found) if found else ["No blob was found."])
     return max(map(report, problems), default=FINE)
-
-
-def _scan(path: str) -> Iterator[Found]:
-    label = label_of(path)
-    with blaming(label), open_binary(path) as file:
-        head = file.read(len(magic.ZIP))
-        if head == magic.ZIP:
-            message("note", f"{label}: scanning the archive's members; this is untried on a real om2 file")
-            with seekable(file, head, MAX_PIPED_SIZE) as archive:
-                yield from scan_archive(archive)
-        else:
-            yield from search(path, file, scan, scan_file, head)
 
 
 def _file_name(found: Found, number: int) -> str:
     member = f"{number}-{file_stem(found.member)}" if found.member else ""
-    return "-".join(filter(None, (member, str(found.offset), file_stem(found.blob.op_name or "")))) + ".bin"
+    mark = "damaged" if found.blob.is_faulty else ""
+    return "-".join(filter(None, (member, str(found.offset), file_stem(found.blob.op_name or ""), mark))) + ".bin"

@@ -1,28 +1,24 @@
+from typing import Literal
+
 import click
 
-from aicpu_extinfo.shapes import shape_of, shape_tensor
+from aicpu_extinfo.errors import Blame
+from aicpu_extinfo.forms.shapes import shape_of, shape_tensor
+from aicpu_extinfo.rules.validator import parse
+from aicpu_extinfo.tensor import Side
 
-from ..destinations import is_standard_output, write_binary
-from ..options import (
-    INDEX,
-    OUTPUT_INDEX,
-    Command,
-    choice,
-    file_argument,
-    occurrence_option,
-    out_option,
-    reading_options,
-)
-from ..sources import Reading, open_source, require_sound
-from ..terminal import emit
+from ..destinations import write_file
+from ..inputs import load_with_notes
+from ..options import INDEX, OUTPUT_INDEX, Command, Reading, choice, file_argument, out_option, reading_options
+from ..overwriting import require_safe
 
 
 @click.command("shape", cls=Command)
 @file_argument
 @click.option("--input", "input_at", type=INDEX, help="Which input, from 0.")
 @click.option("--output", "output_at", type=OUTPUT_INDEX, help="Which output, from 0.")
-@occurrence_option
-@click.option("--as", "form", type=choice("text", "int32", "int64"), default="text", help="Default: text.")
+@click.option("--occurrence", type=INDEX, help="Which slice or copy, from 0.")
+@click.option("--as", "style", type=choice("text", "int32", "int64"), default="text", help="Default: text.")
 @out_option("FILE", "Write the answer here. Default: standard output.")
 @reading_options
 def command(
@@ -30,7 +26,7 @@ def command(
     input_at: int | None,
     output_at: int | None,
     occurrence: int | None,
-    form: str,
+    style: Literal["text", "int32", "int64"],
     out: str | None,
     reading: Reading,
 ) -> None:
@@ -45,15 +41,12 @@ def command(
     """
     if (input_at is None) == (output_at is None):
         raise click.UsageError("give either --input N or --output N")
-    with open_source(path, reading) as source:
-        item = source.only_item(reading)
-        require_sound(item)
-        shape = shape_of(
-            item.blob, "output" if input_at is None else "input", input_at or output_at or 0, occurrence=occurrence
-        )
-        text = ",".join(map(str, shape))
-        data = f"{text}\n".encode() if form == "text" else shape_tensor(shape, form)
-    if form == "text" and is_standard_output(out):
-        emit([text])
-    else:
-        write_binary(out, [data])
+    source = load_with_notes(path, reading.form)
+    item = source.only_item(reading.dtypes, reading.op, reading.task)
+    with Blame(source.name):
+        parse(item)  # a faulty blob gives no answer that a script could trust
+        side: Side = "output" if input_at is None else "input"
+        shape = shape_of(item, side, input_at or output_at or 0, occurrence=occurrence)
+        data = f"{','.join(map(str, shape))}\n".encode() if style == "text" else shape_tensor(shape, style)
+    require_safe(out, "shape", [path])
+    write_file(out, [data], is_text=style == "text")

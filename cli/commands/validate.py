@@ -1,61 +1,84 @@
+from __future__ import annotations
+
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import click
 
-from aicpu_extinfo import RULES, BadValueError, DataFile, Op
-from aicpu_extinfo.op import UNKNOWN_OP
-from aicpu_extinfo.records import ShapeType
-from aicpu_extinfo.rules import rule_named
-from aicpu_extinfo.tensor import SIDES, Side
-from aicpu_extinfo.validation import described
+from aicpu_extinfo.checking import Result, check, files_to_check
+from aicpu_extinfo.errors import BadValueError
+from aicpu_extinfo.files.streams import STDIN
+from aicpu_extinfo.layout.numbers import read_index
+from aicpu_extinfo.meaning.op import UNKNOWN_OP, DataFile, Op
+from aicpu_extinfo.records import SHAPE_TYPES, ShapeType
+from aicpu_extinfo.rules.validator import read_op
+from aicpu_extinfo.runtimes import Runtime
+from aicpu_extinfo.settings import Settings, find_settings, read_settings
+from aicpu_extinfo.tensor import Side
 
-from ..checking import Check, Result
+from ..inputs import hint_at_form
 from ..options import (
     INDEX,
     PATH,
+    RULE,
     Command,
+    Reading,
     Value,
-    field_value,
-    format_option,
-    read_index,
+    choice,
+    paths_argument,
     reading_options,
     runtime_option,
 )
-from ..problems import FINE, MISUSE
-from ..sources import Reading
-from ..streams import STDIN
+from ..problems import FAILED, FINE, describe, exit_code
 from ..terminal import Pen, emit, message
-from ..views.findings import json_report, text_report
+from ..views.findings import is_reported, json_report, text_report
 
-_DEFAULT_GLOBS = ("*.bin", "*.om")
-
-
-def _read_data_flag(text: str) -> tuple[int, str]:
-    position, _, path = text.partition("=")
-    if not path:
-        raise BadValueError(f"expected N=FILE, such as 0=input0.bin, found {text!r}")
-    return read_index(position), path
+_STYLES_BY_SUFFIX = {".sarif": "sarif", ".sarif.json": "sarif", ".json": "json", ".xml": "junit"}
 
 
-_DATA = Value("N=FILE", _read_data_flag)
-_RULE = Value("RULE", lambda name: rule_named(name).name, RULES)
+def _data_flag(side: Side) -> Value:
+    def read(text: str) -> DataFile:
+        position, _, path = text.partition("=")
+        if not path:
+            raise BadValueError(f"expected N=FILE, such as 0={side}0.bin, found {text!r}")
+        index, size = read_index(position), os.path.getsize(path)
+        if not os.path.isfile(path):
+            raise BadValueError(f"{path} is not a regular file, so it has no size to check")
+        return DataFile(side, index, path, size)
+
+    return Value("N=FILE", read)
 
 
 @click.command("validate", cls=Command)
-@click.argument("paths", metavar="[PATH]...", type=PATH, nargs=-1)
+@paths_argument("[PATH]...")
 @click.option("--inputs", type=INDEX, help="How many inputs the op has.")
 @click.option("--outputs", type=INDEX, help="How many outputs the op has.")
-@click.option("--shape-type", type=field_value("TYPE", ShapeType.value), help="The op's shape type.")
-@runtime_option
-@click.option("--strict", is_flag=True, help="Fail on a warning too.")
-@click.option("--ignore", type=_RULE, multiple=True, help="Leave a rule out; `extinfo explain` lists them.")
-@click.option("--input-data", type=_DATA, multiple=True, help="Check a raw tensor file's size against an input.")
-@click.option("--output-data", type=_DATA, multiple=True, help="The same for an output.")
-@click.option("--glob", "globs", metavar="G", multiple=True, help="In a folder, these files, not *.bin and *.om.")
-@click.option("--exclude", "excludes", metavar="G", multiple=True, help="In a folder, not these files or folders.")
-@format_option("text", "json", "junit", "sarif", "github")
+@click.option(
+    "--shape-type", type=Value("TYPE", ShapeType.value.read, SHAPE_TYPES.names.values()), help="The op's shape type."
+)
+@runtime_option("ge and device")
+@click.option("--strict/--no-strict", default=None, help="Fail on a warning too.")
+@click.option("--ignore", type=RULE, multiple=True, help="Leave a rule out; `extinfo explain` lists them.")
+@click.option(
+    "--input-data", type=_data_flag("input"), multiple=True, help="Check a raw tensor file's size against an input."
+)
+@click.option("--output-data", type=_data_flag("output"), multiple=True, help="The same for an output.")
+@click.option("--glob", metavar="G", multiple=True, help="In a folder, these files, not *.bin and *.om.")
+@click.option("--exclude", metavar="G", multiple=True, help="In a folder, not these files or folders.")
+@click.option("--force-exclude", is_flag=True, help="Apply the globs to named files too, as a pre-commit hook needs.")
+@click.option(
+    "--config", type=PATH, metavar="FILE", help="The settings. Default: the nearest extinfo.toml or pyproject.toml."
+)
+@click.option("--isolated", is_flag=True, help="Read no settings file.")
+@click.option("--baseline", type=PATH, metavar="FILE", help="Fail on an AICPU op that this file does not have.")
+@click.option("--write-baseline", type=PATH, metavar="FILE", help="Record today's AICPU ops there, and check nothing.")
+@click.option(
+    "--format",
+    "style",
+    type=choice("text", "json", "junit", "sarif", "github"),
+    help="Default: text, or as the name of --report says.",
+)
 @click.option("--report", type=PATH, metavar="FILE", help="Write --format there, and keep the text on the console.")
 @reading_options
 def command(
@@ -63,106 +86,130 @@ def command(
     inputs: int | None,
     outputs: int | None,
     shape_type: int | None,
-    runtimes: Sequence[str],
-    strict: bool,
-    ignore: Sequence[str],
-    input_data: Sequence[tuple[int, str]],
-    output_data: Sequence[tuple[int, str]],
-    globs: Sequence[str],
-    excludes: Sequence[str],
-    style: str,
+    input_data: Sequence[DataFile],
+    output_data: Sequence[DataFile],
+    force_exclude: bool,
+    config: str | None,
+    isolated: bool,
+    write_baseline: str | None,
+    style: str | None,
     report: str | None,
     reading: Reading,
+    **overrides: bool | str | Sequence[str] | Sequence[Runtime] | None,
 ) -> int:
-    """Tell whether the runtime will take a blob.
+    """Tell whether the runtime will accept a blob.
 
-    Each PATH is a blob, a model or a folder. An error is what a runtime rejects, and exits 1; a warning is legal but
-    suspect. What the flags leave open about the op is not checked. A model needs no flags: its graph has the facts.
+    Each PATH is a blob, a model or a folder. An error is what a runtime rejects or the settings forbid, and exits 1.
+    A warning is allowed but suspect. A model needs no flags, because its graph has the op's facts. For a bare blob,
+    what the flags and the settings do not say about the op is not checked.
 
     \b
     Examples:
-      extinfo validate blob.bin --inputs 2 --outputs 1
       extinfo validate model.om
-      extinfo validate build/ --strict --format junit --report extinfo.xml
-      extinfo validate blob.bin --input-data 0=x.bin
+      extinfo validate blob.bin --inputs 2 --outputs 1
+      extinfo validate build/ --strict --report extinfo.xml
+      extinfo validate models/ --write-baseline aicpu-baseline.toml
     """
-    if report and (report in set(paths) - {STDIN} or report.lower().endswith((".bin", ".om"))):
-        raise click.UsageError(f"--report would overwrite {report}, which looks like an input")
-    op = described(UNKNOWN_OP, inputs, outputs, shape_type)
-    check = Check(_with_data(op, input_data, output_data), runtimes, ignore, strict, reading)
-    code = FINE
-
-    def announced(results: Iterable[Result]) -> Iterator[Result]:
-        nonlocal code
-        for result in results:
-            if result.code:
-                code = max(code, result.code)
-                for level, text in (("error", result.problem), ("note", result.hint)):
-                    if text:
-                        message(level, f"{result.source}: {text}")
-            yield result
-
-    results: Iterable[Result] = announced(_check_all(check, paths or [STDIN], globs or _DEFAULT_GLOBS, excludes))
+    if isolated and config is not None:
+        raise click.UsageError("give --config or --isolated, not both")
+    settings = Settings() if isolated else find_settings() if config is None else read_settings(config)
+    flags = {name: value for name, value in overrides.items() if value not in (None, ())}
+    settings, paths = settings._replace(**flags), paths or [STDIN]  # type: ignore[arg-type]
+    if write_baseline is not None:
+        return _write_baseline(write_baseline, paths, settings)
+    data_files = (*input_data, *output_data)
+    facts = read_op(inputs, outputs, shape_type).overlaid(Op(data_files=data_files) if data_files else UNKNOWN_OP)
+    results = _Announced(
+        check(
+            paths,
+            settings,
+            facts=facts,
+            form=reading.form or "binary",
+            dtypes=reading.dtypes,
+            op=reading.op,
+            task=reading.task,
+            force_exclude=force_exclude,
+            parallel=True,
+        )
+    )
     if report in (None, "-"):
-        emit(_formatter(style)(Pen(sys.stdout), results))
-        for _ in results:  # what is left after a closed pipe still decides the exit code
-            pass
+        emit(_lines(style or "text", Pen(sys.stdout), results))
     else:
-        from ..destinations import write_file
+        other_inputs = [*paths, settings.file, settings.baseline, *(file.name for file in data_files)]
+        _write_report(str(report), style, results, other_inputs)
+    return results.code
 
-        results = list(results)
+
+class _Announced:
+    """The results, with their problems and notes told on standard error as they pass, and their exit code kept."""
+
+    def __init__(self, results: Iterable[Result]) -> None:
+        self._results, self.code = results, FINE
+
+    def __iter__(self) -> Iterator[Result]:
+        if not sys.stderr.isatty():
+            return map(self._announce, self._results)
+        return self._with_progress()
+
+    def _with_progress(self) -> Iterator[Result]:
+        from ..progress import progress
+
+        with progress("checking files") as advance:
+            for result in self._results:
+                advance(1)
+                yield self._announce(result)
+
+    def _announce(self, result: Result) -> Result:
+        if not result.ok:
+            self.code = max(self.code, exit_code(result.error) if result.error else FAILED)
+            hint_at_form(result.source, result.likely_form)
+        if result.error:
+            message("error", f"{result.source}: {describe(result.error)}")
+        if result.slices > 1 and not result.task:
+            message("note", f"{result.source}: read as {result.slices} slices, which only an FFTS+ task may have")
+        for note in result.notes:
+            message("note", f"{result.source}: {note}")
+        return result
+
+
+def _lines(style: str, pen: Pen, results: Iterable[Result]) -> Iterable[str]:
+    if style == "text":
+        return text_report(pen, results)
+    report: Callable[[Pen, Iterable[Result]], Iterable[str]] = json_report
+    if style != "json":
+        from ..views.ci_reports import github_report, junit_report, sarif_report
+
+        report = {"junit": junit_report, "sarif": sarif_report, "github": github_report}[style]
+    return report(pen, filter(is_reported, results))
+
+
+def _write_report(
+    path: str, style: str | None, announced: Iterable[Result], other_inputs: Sequence[str | None]
+) -> None:
+    from ..destinations import write_file
+    from ..overwriting import require_safe
+
+    if path.lower().endswith((".bin", ".om")):  # as when a shell expands `--report *.bin`
+        raise click.UsageError(f"--report would overwrite {path}, which looks like an input")
+    require_safe(path, "report", other_inputs)
+    results = list(announced)
+    require_safe(path, "report", {result.source for result in results})  # those that a folder search found
+    by_suffix = (each for suffix, each in _STYLES_BY_SUFFIX.items() if path.lower().endswith(suffix))
+    lines = _lines(style or next(by_suffix, "text"), Pen(), results)
+    try:
+        write_file(path, (f"{line}\n".encode() for line in lines), is_text=True)
+    finally:
         emit(text_report(Pen(sys.stdout), results))
-        write_file(str(report), (f"{line}\n".encode() for line in _formatter(style)(Pen(), results)))
-    return code
 
 
-def _with_data(op: Op, *flags: Sequence[tuple[int, str]]) -> Op:
-    files = [_data_file(side, *flag) for side, given in zip(SIDES, flags, strict=True) for flag in given]
-    return op._replace(data_files=tuple(files)) if files else op
+def _write_baseline(path: str, paths: Sequence[str], settings: Settings) -> int:
+    from aicpu_extinfo.baselines import baseline_text
 
+    from ..destinations import write_file
+    from ..overwriting import require_safe
 
-def _data_file(side: Side, position: int, path: str) -> DataFile:
-    size = os.path.getsize(path)
-    if not os.path.isfile(path):
-        raise BadValueError(f"{path} is not a regular file, so it has no size to check")
-    return DataFile(side, position, path, size)
-
-
-def _formatter(style: str) -> Callable[[Pen, Iterable[Result]], Iterable[str]]:
-    if style in ("text", "json"):
-        return text_report if style == "text" else json_report
-    from ..views import ci_reports
-
-    return {"junit": ci_reports.junit_report, "sarif": ci_reports.sarif_report, "github": ci_reports.github_report}[
-        style
-    ]
-
-
-def _check_all(check: Check, paths: Sequence[str], globs: Sequence[str], excludes: Sequence[str]) -> Iterator[Result]:
-    if len(paths) == 1 and not os.path.isdir(paths[0]):
-        yield from check((paths[0], False))
-        return
-    from ..folders import files_in
-    from ..parallel import ordered_map
-    from ..progress import progress
-
-    empty_folders = []
-
-    def files() -> Iterator[tuple[str, bool]]:
-        for path in paths:
-            if path == STDIN or not os.path.isdir(path):
-                yield path, False
-                continue
-            found = None
-            for found in files_in(path, globs, excludes):
-                yield found, True
-            if found is None:
-                empty_folders.append(path)
-
-    may_spread = all(path != STDIN and (os.path.isfile(path) or os.path.isdir(path)) for path in paths)  # no pipes
-    with progress("checking files") as advance:
-        for results in ordered_map(check, files(), may_spread=may_spread):
-            advance(1)
-            yield from results
-    for folder in empty_folders:
-        yield Result(folder, MISUSE, problem=f"no file in this folder matches {' or '.join(globs)}; see --glob")
+    files = list(files_to_check(paths, settings))
+    require_safe(path, "report", [*files, settings.file])
+    write_file(path, [baseline_text(files, path).encode(errors="backslashreplace")], is_text=True)
+    message("note", f"recorded the AICPU ops in {path}")
+    return FINE

@@ -1,16 +1,17 @@
 """The results of `validate` in the formats that CI systems read."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from urllib.parse import quote
 from xml.etree import ElementTree
 
-from aicpu_extinfo import RULES, Finding
+from aicpu_extinfo import RULES, Finding, Result, __version__
 
-from ..checking import Result
+from ..problems import describe
 from ..terminal import Pen, printable
-from .findings import finding_line
+from .findings import finding_line, offset_of, with_reasons
 from .jsontext import json_lines
 
 _SARIF_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -20,7 +21,7 @@ _GITHUB_PROPERTY = str.maketrans({character: f"%{ord(character):02X}" for charac
 
 def _sentence(result: Result, finding: Finding) -> str:
     op = f"{result.op_name}: " if result.task and result.op_name else ""
-    return f"{op}offset {finding.offset}: {finding.message}"
+    return f"{op}{offset_of(result, finding)}{with_reasons(finding)}"
 
 
 def github_report(pen: Pen, results: Iterable[Result]) -> Iterator[str]:
@@ -29,20 +30,23 @@ def github_report(pen: Pen, results: Iterable[Result]) -> Iterator[str]:
         return f"::{level} file={file},title={title}::{printable(text.translate(_GITHUB_DATA))}"
 
     for result in results:
-        if result.problem:
-            yield command("error", result, "not checked", result.problem)
+        if result.error:
+            yield command("error", result, "not checked", describe(result.error))
         for finding in result.findings:
             yield command(finding.severity, result, finding.rule, _sentence(result, finding))
 
 
 def junit_report(pen: Pen, results: Iterable[Result]) -> Iterator[str]:
     suite = ElementTree.Element("testsuite", name="extinfo")
+    uses: Counter[str] = Counter()
     for result in results:
-        case = ElementTree.SubElement(suite, "testcase", classname="extinfo", name=printable(result.title))
-        lines = "\n".join(finding_line(Pen(), finding, result.title) for finding in result.findings)
-        if result.problem:
-            ElementTree.SubElement(case, "error", type="not-checked", message=printable(result.problem))
-        elif result.code:
+        uses[result.title] += 1  # GitLab drops a case whose name repeats, as with the FFTS+ parts of one op
+        name = result.title if uses[result.title] == 1 else f"{result.title} #{uses[result.title]}"
+        case = ElementTree.SubElement(suite, "testcase", classname="extinfo", name=printable(name))
+        lines = "\n".join(finding_line(Pen(), result, finding) for finding in result.findings)
+        if result.error:
+            ElementTree.SubElement(case, "error", type="not-checked", message=printable(describe(result.error)))
+        elif not result.ok:
             worst = min(result.findings, key=lambda finding: finding.severity != "error")
             ElementTree.SubElement(case, "failure", type=worst.rule, message=printable(worst.message)).text = lines
         elif lines:
@@ -57,15 +61,13 @@ def junit_report(pen: Pen, results: Iterable[Result]) -> Iterator[str]:
 
 
 def sarif_report(pen: Pen, results: Iterable[Result]) -> Iterator[str]:
-    from importlib.metadata import version
-
     rules = [
         {
             "id": rule.name,
             "shortDescription": {"text": rule.summary},
             "fullDescription": {"text": rule.explanation},
             "help": {"text": rule.remedy},
-            "defaultConfiguration": {"level": "error" if rule.rejected_by else "warning"},
+            "defaultConfiguration": {"level": rule.severity},
         }
         for rule in RULES.values()
     ]
@@ -73,11 +75,11 @@ def sarif_report(pen: Pen, results: Iterable[Result]) -> Iterator[str]:
     problems = []
     for result in results:
         found += [_sarif_result(result, finding) for finding in result.findings]
-        if result.problem:
+        if result.error:
             location = {"physicalLocation": _sarif_file(result)}
-            problems.append({"level": "error", "message": _sarif_text(result.problem), "locations": [location]})
+            problems.append({"level": "error", "message": _sarif_text(describe(result.error)), "locations": [location]})
     run = {
-        "tool": {"driver": {"name": "extinfo", "version": version("aicpu-extinfo"), "rules": rules}},
+        "tool": {"driver": {"name": "extinfo", "version": __version__, "rules": rules}},
         "invocations": [{"executionSuccessful": not problems, "toolExecutionNotifications": problems}],
         "results": found,
     }
@@ -85,13 +87,15 @@ def sarif_report(pen: Pen, results: Iterable[Result]) -> Iterator[str]:
 
 
 def _sarif_result(result: Result, finding: Finding) -> dict[str, object]:
-    region = {} if result.is_text else {"region": {"byteOffset": finding.offset, "byteLength": finding.size}}
+    region = {"startLine": 1}  # GitHub code scanning needs a line, even in a binary file
+    if result.form == "binary":
+        region |= {"byteOffset": finding.offset, "byteLength": finding.size}
     return {
         "ruleId": finding.rule,
         "ruleIndex": list(RULES).index(finding.rule),
         "level": finding.severity,
         "message": _sarif_text(_sentence(result, finding)),
-        "locations": [{"physicalLocation": _sarif_file(result) | region}],
+        "locations": [{"physicalLocation": _sarif_file(result) | {"region": region}}],
     }
 
 

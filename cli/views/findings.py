@@ -3,38 +3,58 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from aicpu_extinfo import Finding
-from aicpu_extinfo.words import count
+from aicpu_extinfo.checking import Result
+from aicpu_extinfo.phrases import count
+from aicpu_extinfo.rules import RULES
+from aicpu_extinfo.rules.validator import Finding
 
-from ..checking import Result
+from ..problems import describe
 from ..terminal import Pen
 
 
-def finding_line(pen: Pen, finding: Finding, title: str) -> str:
+def is_reported(result: Result) -> bool:
+    """A skipped file was not checked, and a result with only a note says nothing to a program."""
+    return bool(result.slices or result.findings or result.error)
+
+
+def offset_of(result: Result, finding: Finding) -> str:
+    """Where the finding is. A rule for a whole model has no offset that would help."""
+    if RULES[finding.rule].subject is None:
+        return ""
+    return f"offset {finding.offset}{f' ({finding.offset_in_blob} in the blob)' if result.task else ''}: "
+
+
+def with_reasons(finding: Finding) -> str:
+    return "".join([finding.message, *(f". Why: {each.message}; {each.remedy}" for each in finding.reasons)])
+
+
+def finding_line(pen: Pen, result: Result, finding: Finding) -> str:
+    return finding_text(pen, result.title, offset_of(result, finding), finding)
+
+
+def finding_text(pen: Pen, title: str, place: str, finding: Finding) -> str:
     verdict = pen(f"{finding.severity}[{finding.rule}]:", finding.severity)
-    note = (
-        f" (rejected by {', '.join(finding.rejected_by)})"
-        if finding.rejected_by and finding.severity != "error"
-        else ""
-    )
-    return pen.wrapped(f"{pen(title, 'title')}: offset {finding.offset}: {verdict} {pen(finding.message)}{note}")
+    is_spared = finding.rejected_by and finding.severity != "error"
+    note = f" (rejected by {', '.join(finding.rejected_by)})" if is_spared else ""
+    return pen.wrapped(f"{pen(title, 'title')}: {place}{verdict} {pen(with_reasons(finding))}{note}")
 
 
 def text_report(pen: Pen, results: Iterable[Result]) -> Iterator[str]:
     severities: Counter[str] = Counter()
-    blobs = unchecked = 0
+    blobs = unchecked = skipped = 0
     for result in results:
-        if result.problem:
-            unchecked += 1
-            continue
-        blobs += 1
+        if result.slices:
+            blobs += 1
+        else:
+            unchecked, skipped = unchecked + bool(result.error), skipped + result.is_skipped
         for finding in result.findings:
             severities[finding.severity] += 1
-            yield finding_line(pen, finding, result.title)
-    if blobs or not unchecked:
+            yield finding_line(pen, result, finding)
+    if blobs or severities or not unchecked:
         tally = [count(severities[severity], severity) for severity in ("error", "warning") if severities[severity]]
         tally += [f"{count(unchecked, 'file')} not checked"] if unchecked else []
-        yield pen(f"{count(blobs, 'blob')} checked: {', '.join(tally) or 'ok'}", "title" if tally else "good")
+        left_out = f" ({count(skipped, 'other file')} skipped)" if skipped else ""
+        yield pen(f"{count(blobs, 'blob')} checked: {', '.join(tally) or 'ok'}{left_out}", "title" if tally else "good")
 
 
 def json_report(pen: Pen, results: Iterable[Result]) -> Iterator[str]:
@@ -44,10 +64,24 @@ def json_report(pen: Pen, results: Iterable[Result]) -> Iterator[str]:
 
 
 def _result_json(result: Result) -> dict[str, object]:
-    members: dict[str, object] = {"source": result.source, "ok": not result.code, "op_name": result.op_name}
+    members: dict[str, object] = {"source": result.source, "ok": result.ok, "op_name": result.op_name}
     if result.task:
         members["submodel"], members["task"] = result.task
-    if result.problem:
-        members["error"] = result.problem
-    members["findings"] = [finding._asdict() for finding in result.findings]
+    if result.slices > 1:
+        members["slices"] = result.slices
+    if result.error:
+        members["error"] = describe(result.error)
+    members["findings"] = [finding_json(finding, in_model=bool(result.task)) for finding in result.findings]
+    return members
+
+
+def finding_json(finding: Finding, *, in_model: bool) -> dict[str, object]:
+    from aicpu_extinfo.forms.jsonform import both_offsets
+
+    members = finding._asdict()
+    del members["offset_in_blob"], members["reasons"]
+    if in_model:
+        members |= both_offsets(finding)
+    if finding.reasons:
+        members["reasons"] = [reason._asdict() for reason in finding.reasons]
     return members

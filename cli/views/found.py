@@ -2,59 +2,67 @@
 
 from collections.abc import Iterable, Iterator
 
-from aicpu_extinfo import numbering_of, producer_of
-from aicpu_extinfo.jsonform import exact
-from aicpu_extinfo.meaning import TensorMeaning, tensor_meanings
-from aicpu_extinfo.records import SHAPE_RECORDS
+from aicpu_extinfo import Slice, TensorInfo, faults
+from aicpu_extinfo.phrases import bracketed
 from aicpu_extinfo.scanning import Found
-from aicpu_extinfo.tensor import SIDES, Side
-from aicpu_extinfo.words import bracketed
 
 from ..terminal import Pen
-from .jsontext import json_lines
 from .table import Row, table_lines
 
 
-def _tensors(found: Found, side: Side) -> Iterable[TensorMeaning]:
-    record = found.blob.find(SHAPE_RECORDS[side])
-    return tensor_meanings(record, numbering_of(found.blob), found.blob.shape_type) if record else ()
-
-
-def _producer(found: Found) -> str | None:
-    producer = producer_of(found.blob)
-    return producer.name if producer else None
-
-
 def found_json(blobs: Iterable[Found]) -> Iterator[str]:
-    return json_lines(
-        {
+    from aicpu_extinfo.forms.jsonform import exact
+
+    from .jsontext import json_lines
+
+    def tensor_json(tensor: TensorInfo) -> dict[str, object]:
+        return {"dtype": tensor.dtype, "shape": None if tensor.shape is None else list(map(exact, tensor.shape))}
+
+    def found_json(found: Found) -> dict[str, object]:
+        item = found.item
+        slices = [
+            {"inputs": list(map(tensor_json, each.inputs)), "outputs": list(map(tensor_json, each.outputs))}
+            for each in item.slices
+        ]
+        return {
             "offset": found.offset,
             "size": len(found.blob),
             "member": found.member,
-            "producer": _producer(found),
-            "op_name": found.blob.op_name,
-            **{f"{side}s": list(map(_tensor_json, _tensors(found, side))) for side in SIDES},
+            "producer": item.producer and item.producer.name,
+            "op_name": item.op_name,
+            **slices[0],
+            "slices": slices,
+            "damaged": found.blob.is_faulty,
+            "faults": [{"rule": each.rule, "offset": each.offset, "message": each.message} for each in faults(item)],
         }
-        for found in blobs
-    )
 
-
-def _tensor_json(meaning: TensorMeaning) -> dict[str, object]:
-    shape = None if meaning.shape is None else list(map(exact, meaning.shape))
-    return {"dtype": meaning.numbering.label(meaning.tensor.dtype), "shape": shape}
+    return json_lines(map(found_json, blobs))
 
 
 def found_table(pen: Pen, blobs: Iterable[Found]) -> Iterator[str]:
-    if rows := [_row(pen, found) for found in blobs]:
-        yield from table_lines(pen, ("offset", "size", "producer", "name", "shapes"), rows, ("offset", "size"))
+    rows = [row for found in blobs for row in _rows(pen, found)]
+    return table_lines(pen, ("offset", "size", "producer", "name", "shapes"), rows, ("offset", "size"))
 
 
-def _row(pen: Pen, found: Found) -> Row:
+def _rows(pen: Pen, found: Found) -> Iterator[Row]:
+    item = found.item
+    shapes = [pen(_shapes(each), "number") for each in item.slices]
+    if len(shapes) > 1:
+        shapes = [f"read as {len(shapes)} slices:", *shapes]
+    first, *rest = shapes + [pen(f"damaged: {fault.message}", "bad") for fault in faults(item)]
     offset = f"{found.member}+{found.offset}" if found.member else str(found.offset)
-    shapes = " -> ".join(" ".join(map(_brief, _tensors(found, side))) or "none" for side in SIDES)
-    name = pen(found.blob.op_name or "", "name")
-    return pen(offset), str(len(found.blob)), _producer(found) or "", name, pen(shapes, "number")
+    yield (
+        pen(offset),
+        str(len(found.blob)),
+        item.producer.name if item.producer else "",
+        pen(item.op_name or "", "name"),
+        first,
+    )
+    yield from (("", "", "", "", line) for line in rest)
 
 
-def _brief(meaning: TensorMeaning) -> str:
-    return "?" if meaning.shape is None else bracketed(meaning.shape)
+def _shapes(one: Slice) -> str:
+    sides = (
+        [("?" if each.shape is None else bracketed(each.shape)) for each in side] for side in (one.inputs, one.outputs)
+    )
+    return " -> ".join(" ".join(side) or "none" for side in sides)

@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from aicpu_extinfo import Finding, numbering_of
-from aicpu_extinfo.anatomy import Part, Role, parts
+from aicpu_extinfo import Finding, Item
+from aicpu_extinfo.forms.byte_parts import Part, Role, parts
 
-from ..sources import Item
 from ..terminal import Pen
 from .records import heading
 
@@ -28,18 +27,17 @@ _LOOKS: dict[Role, tuple[str, str]] = {
 
 
 def hex_dump(pen: Pen, item: Item, faults: Sequence[Finding]) -> Iterator[str]:
-    numbering = numbering_of(item.blob, item.dtypes)
-    yield heading(pen, item, numbering)
+    yield heading(pen, item)
     width = len(str(len(item.blob)))
     pending = list(reversed(faults))
 
     def faults_before(end: int) -> Iterator[str]:
-        while pending and pending[-1].offset < end:
+        while pending and pending[-1].offset_in_blob < end:
             fault = pending.pop()
-            marker = pen(f"^^ error at offset {fault.offset}:", "error")
+            marker = pen(f"^^ error at offset {fault.offset_in_blob}:", "error")
             yield pen.wrapped(f"{'':{width}}  {marker} {pen(fault.message, 'bad')}", " " * (width + 5))
 
-    for part in parts(item.blob, numbering, item.node):
+    for part in parts(item):
         yield from _part_lines(pen, part, item.blob.bytes_at(part.span), width)
         yield from faults_before(part.span.end)
     yield from faults_before(len(item.blob) + 1)

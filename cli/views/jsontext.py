@@ -4,7 +4,9 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-_NESTED_KEYS = frozenset({"records", "tensors", "results", "findings", "differences", "runs", "rules", "blob", "model"})
+_NESTED_KEYS = frozenset(
+    {"records", "tensors", "results", "findings", "differences", "runs", "rules", "blob", "model", "candidates"}
+)
 
 
 def compact(value: object) -> str:

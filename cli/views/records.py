@@ -1,82 +1,61 @@
-"""A blob as a table that a person takes in at a glance."""
+"""A blob as a table that a person can read at a glance."""
 
 from collections.abc import Iterator, Sequence
 
-from aicpu_extinfo import Blob, Finding, numbering_of, producer_of
-from aicpu_extinfo.anatomy import runs, summarize
-from aicpu_extinfo.dtypes import NONE, Numbering
-from aicpu_extinfo.layout import Record, frame, kind_of
-from aicpu_extinfo.meaning import TensorMeaning, tensor_meanings
-from aicpu_extinfo.op import Node
-from aicpu_extinfo.records import SHAPE_RECORDS, ShapeRecord
-from aicpu_extinfo.tensor import Tensor
-from aicpu_extinfo.words import count, hex_preview, more_like_it
+from aicpu_extinfo import Finding, Item, TensorInfo
+from aicpu_extinfo.forms.byte_parts import folded_records, summarize
+from aicpu_extinfo.layout.record import kind_of
+from aicpu_extinfo.meaning.dtypes import NONE
+from aicpu_extinfo.phrases import count, hex_preview, more_like_it
+from aicpu_extinfo.records import ShapeRecord
 
-from ..sources import Item
 from ..terminal import Pen
 from .table import Row, table_lines
 
 
-def heading(pen: Pen, item: Item, numbering: Numbering) -> str:
-    producer, slices = producer_of(item.blob), len(item.blob.slices)
-    facts = [count(len(item.blob), "byte") + (f" at offset {item.offset}" if item.task else "")]
-    facts += [count(slices, "slice")] if slices > 1 else []
-    facts.append(f"producer {producer.name if producer else 'unknown'}")
-    facts.append("dtypes none (see --dtypes)" if numbering is NONE else f"dtypes {numbering.name}")
-    return pen.wrapped(f"{pen(item.label, 'title')}: {pen(', '.join(facts))}")
+def heading(pen: Pen, item: Item) -> str:
+    facts = [count(len(item.blob), "byte") + (f" at offset {item.offset} of the file" if item.task else "")]
+    facts += [f"read as {len(item.slices)} slices"] if len(item.slices) > 1 else []
+    facts.append(f"producer {item.producer.name if item.producer else 'unknown'}")
+    facts.append("dtypes none (see --dtypes)" if item.numbering is NONE else f"dtypes {item.numbering.name}")
+    return pen.wrapped(f"{pen(item.title, 'title')}: {pen(', '.join(facts))}")
 
 
 def record_table(pen: Pen, item: Item, faults: Sequence[Finding]) -> Iterator[str]:
-    numbering = numbering_of(item.blob, item.dtypes)
-    yield heading(pen, item, numbering)
-    placed = list(_placed_rows(pen, item.blob, numbering, item.node))
-    placed += [(fault.offset, ("", "", pen("error", "error"), pen(fault.message, "bad"))) for fault in faults]
+    yield heading(pen, item)
+    placed = list(_placed_rows(pen, item))
+    placed += [(fault.offset_in_blob, ("", "", pen("error", "error"), pen(fault.message, "bad"))) for fault in faults]
     rows = [row for _, row in sorted(placed, key=lambda pair: pair[0])]
-    yield from table_lines(pen, ("offset", "size", "record", "value"), rows, right_aligned=("offset", "size"))
+    offset = "in blob" if item.task else "offset"
+    yield from table_lines(pen, (offset, "size", "record", "value"), rows, right_aligned=(offset, "size"))
 
 
-def _placed_rows(pen: Pen, blob: Blob, numbering: Numbering, node: Node | None) -> Iterator[tuple[int, Row]]:
+def _placed_rows(pen: Pen, item: Item) -> Iterator[tuple[int, Row]]:
     def rows(offset: int, size: int, kind: str, values: Sequence[str]) -> Iterator[tuple[int, Row]]:
         yield offset, (str(offset), pen(str(size), "faint"), pen(kind, "name"), values[0])
         yield from ((offset, ("", "", "", value)) for value in values[1:])
 
-    padding = blob.zero_padding
-    for record, copies, shape_type in runs(blob):
-        values = _values(pen, record, numbering, shape_type, node)
-        yield from rows(
-            record.offset, record.size, record.kind, values + [pen(more_like_it(copies), "faint")] * (copies > 0)
-        )
-    if padding.size:
-        yield from rows(*padding, "(unclaimed)", ["zeros"])
-    elif blob.overrun:
-        values = _values(pen, whole, numbering, blob.shape_type, node) if (whole := _whole_entries(blob)) else []
-        preview = hex_preview(blob.payload_at(blob.tail))
-        yield from rows(*blob.tail, f"({kind_of(blob.overrun[0])})", values or [preview])
+    blob = item.blob
+    for record, copies in folded_records(blob):
+        if isinstance(record, ShapeRecord):
+            values = [_tensor_line(pen, tensor) for tensor in item.tensors_of(record)] or [pen("no tensors", "faint")]
+        else:
+            values = [pen(summarize(record))]
+        values += [pen(more_like_it(copies), "faint")] if copies else []
+        yield from rows(record.offset, record.size, record.kind, values)
+    if blob.overrun:
+        record_type, _ = blob.overrun
+        values = [_tensor_line(pen, tensor) for tensor in item.cut_off_tensors()]
+        yield from rows(*blob.tail, f"({kind_of(record_type)})", values or [hex_preview(blob.payload_at(blob.tail))])
     elif blob.tail.size:
-        yield from rows(*blob.tail, "(unclaimed)", [hex_preview(blob.bytes_at(blob.tail))])
+        value = "zero padding" if blob.is_padded else hex_preview(blob.bytes_at(blob.tail))
+        yield from rows(*blob.tail, "(unclaimed)", [value])
 
 
-def _whole_entries(blob: Blob) -> Record | None:
-    """What is left of a shape record that was cut off."""
-    payload = blob.payload_at(blob.tail)
-    whole = payload[: len(payload) - len(payload) % Tensor.size]
-    for declared in SHAPE_RECORDS.values():
-        if whole and blob.overrun and blob.overrun[0] == declared.TYPE and declared.can_have(blob.overrun[1]):
-            return Blob(frame(declared.TYPE, whole)).records[0]
-    return None
-
-
-def _values(pen: Pen, record: Record, numbering: Numbering, shape_type: int | None, node: Node | None) -> list[str]:
-    if not isinstance(record, ShapeRecord):
-        return [pen(summarize(record))]
-    lines = [_tensor_line(pen, meaning) for meaning in tensor_meanings(record, numbering, shape_type, node)]
-    return lines or [pen("no tensors", "faint")]
-
-
-def _tensor_line(pen: Pen, meaning: TensorMeaning) -> str:
-    facts = [pen(meaning.describe_shape(), "number")]
-    if not meaning.tensor.is_absent:
-        facts.append(pen(meaning.describe_dtype(), "good" if meaning.dtype else "faint"))
-    if (size := meaning.byte_size) is not None:
+def _tensor_line(pen: Pen, tensor: TensorInfo) -> str:
+    facts = [pen(tensor.describe_shape(), "number")]
+    if not tensor.stored.is_absent:
+        facts.append(pen(tensor.describe_dtype(), "good" if tensor.data_type else "faint"))
+    if (size := tensor.byte_size) is not None:
         facts.append(pen(count(size, "byte"), "faint"))
-    return f"{pen(f'{meaning.position}:', 'faint')} {', '.join(facts)}"
+    return f"{pen(f'{tensor.position}:', 'faint')} {', '.join(facts)}"

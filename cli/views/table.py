@@ -3,13 +3,11 @@
 import sys
 from collections.abc import Collection, Iterator, Sequence
 
-import click
-
-from ..terminal import Pen
+from ..terminal import Pen, columns
 
 _MAX_RICH_ROWS = 300  # rich takes about half a millisecond for a row
 _MAX_RICH_CELL = 4096
-_MAX_PADDING = 120  # so that one huge cell does not widen every row
+_MAX_PADDING = 40  # a longer cell pushes its own row out, and does not widen the others
 
 Row = Sequence[str]  # of cells that a pen has written
 
@@ -24,22 +22,15 @@ def table_lines(pen: Pen, headers: Row, rows: Sequence[Row], right_aligned: Coll
     return _aligned([[pen(header, "title") for header in headers], *rows], [name in right_aligned for name in headers])
 
 
-def _width(cell: str) -> int:
-    if cell.isascii() and "\x1b" not in cell:
-        return len(cell)
-    from rich.cells import cell_len
-
-    return cell_len(click.unstyle(cell))
-
-
 def _aligned(rows: Sequence[Row], is_right_aligned: Sequence[bool]) -> Iterator[str]:
-    widths = [min(_MAX_PADDING, max(_width(row[at]) for row in rows)) for at in range(len(is_right_aligned) - 1)]
-    for row in rows:
-        cells = []
-        for cell, width, is_right in zip(row, widths, is_right_aligned, strict=False):
-            padding = " " * (width - _width(cell))
-            cells.append(padding + cell if is_right else cell + padding)
-        yield "  ".join([*cells, row[-1]]).rstrip(" ")
+    """Column by column, which is several times as fast as cell by cell."""
+    *padded, last = (list(cells) for cells in zip(*rows, strict=True))
+    for cells, is_right in zip(padded, is_right_aligned, strict=False):
+        widths = {cell: columns(cell) for cell in set(cells)}
+        width = max(each for each in widths.values() if each <= _MAX_PADDING)
+        pad = str.rjust if is_right else str.ljust
+        cells[:] = [pad(cell, width + len(cell) - widths[cell]) for cell in cells]
+    return ("  ".join(row).rstrip(" ") for row in zip(*padded, last, strict=True))
 
 
 def _fitted(pen: Pen, headers: Row, rows: Sequence[Row], right_aligned: Collection[str]) -> Iterator[str]:

@@ -1,0 +1,66 @@
+"""The edits to one file, worked out and checked, but not yet written."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from ..blob import Blob
+from ..errors import Blame
+from ..meaning.item import Item
+from ..sources import Source
+from .checked import Edits, patch
+
+
+class Edited(NamedTuple):
+    """One blob before and after its edits. `notes` are the doubts that did not stop them."""
+
+    before: Item
+    after: Blob
+    notes: tuple[str, ...] = ()
+
+
+class Change(NamedTuple):
+    """One file with its edited blobs. A file that no edit applies to has none."""
+
+    source: Source
+    blobs: tuple[Edited, ...]
+
+    @property
+    def alters_bytes(self) -> bool:
+        """Whether the new file differs from the old one."""
+        return any(edited.after != edited.before.blob for edited in self.blobs)
+
+    def chunks(self) -> Iterator[bytes]:
+        """The whole new file. A model is copied once, however many of its blobs change."""
+        content = self.source.content
+        if isinstance(content, Blob):
+            yield bytes(self.blobs[0].after if self.blobs else content)
+            return
+        from ..om import Write, patched_copy
+
+        writes = [Write(edited.before.task, edited.after) for edited in self.blobs if edited.before.task]
+        with Blame(self.source.name), self.source.open() as file:
+            yield from patched_copy(file, writes)
+
+
+def edit_source(source: Source, edits: Iterable[tuple[Item, Sequence[Edits]]], *, force: bool = False) -> Change:
+    """Apply to each of the file's blobs its own sets of edits, one after another."""
+    with Blame(source.name):
+        source.require_whole()
+        return Change(source, tuple(_edit(item, steps, force) for item, steps in edits))
+
+
+def _edit(item: Item, steps: Sequence[Edits], force: bool) -> Edited:
+    current = item
+    notes: list[str] = []
+    for edits in steps:
+        if item.task:
+            from ..om.patching import patch_task
+
+            _, result, doubts = patch_task(item.task, current, edits, force)
+            notes += doubts
+        else:
+            result = patch(current, edits, force=force)
+        current = current.with_blob(result)
+    return Edited(item, current.blob, tuple(dict.fromkeys(notes)))

@@ -1,0 +1,155 @@
+"""A whole set of edits, applied in a fixed order and then checked."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ..blob import Blob
+from ..errors import BadValueError, RefusedError
+from ..layout.fields import Field
+from ..meaning.dtypes import NONE, UNFILLED, Numbering
+from ..meaning.item import BlobLike, DTypes, Item, as_item
+from ..meaning.op import UNKNOWN_OP, Op
+from ..records import AsyncWait, Bitmap, SessionInfo, ShapeType, TopicType, UpdateAddr, WorkspaceInfo
+from ..rules.validator import Finding, errors_in, faults, validate
+from . import single
+from .single import Occurrence, TensorEdit
+
+
+class Edits(NamedTuple):
+    """The edits of `extinfo patch`. Tensors are numbered as in the blob before the patch."""
+
+    tensors: Sequence[TensorEdit] = ()
+    session_id: int | None = None
+    kernel_id: int | None = None
+    session_flag: bool | None = None
+    static: bool | None = None
+    event_id: int | None = None
+    workspace_size: int | None = None
+    workspace_addr: int | None = None
+    shape_type: int | str | None = None
+    placement: int | str | None = None
+    qos: int | None = None
+    update_addr: int | str | None = None
+    op_name: str | bytes | None = None
+    shapes_from: BlobLike | None = None
+    drop_inputs: Sequence[int] = ()
+    add: Sequence[str | int] = ()
+    remove: Sequence[str | int] = ()
+    occurrence: Occurrence = None
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether nothing is to be changed."""
+        return self == Edits(occurrence=self.occurrence)
+
+    def fields(self) -> Iterator[tuple[Field, int | str]]:
+        """The fields that these edits set, in order."""
+        for name, field in FIELD_EDITS.items():
+            value = getattr(self, name)
+            if value is not None:
+                if field in _SWITCHES_ON:
+                    yield _SWITCHES_ON[field], 1
+                yield field, value
+
+
+FIELD_EDITS = {
+    "session_id": SessionInfo.session_id,
+    "kernel_id": SessionInfo.kernel_id,
+    "session_flag": SessionInfo.flag,
+    "static": Bitmap.static,
+    "event_id": AsyncWait.wait_id,
+    "workspace_size": WorkspaceInfo.workspace_size,
+    "workspace_addr": WorkspaceInfo.workspace_addr,
+    "shape_type": ShapeType.value,
+    "placement": TopicType.placement,
+    "qos": TopicType.qos,
+    "update_addr": UpdateAddr.value,
+}
+# When the runtime sets the first field, it also sets the second to 1.
+_SWITCHES_ON = {SessionInfo.session_id: SessionInfo.flag, AsyncWait.wait_id: AsyncWait.wait_type}
+
+
+def patch(blob: BlobLike, edits: Edits, *, dtypes: DTypes = "auto", op: Op = UNKNOWN_OP, force: bool = False) -> Blob:
+    """Apply `edits`.
+
+    Unless forced, refuse a result that is faulty, has an error which `blob` did not have, or has dtypes that would
+    read as other types.
+    """
+    item = as_item(blob, dtypes, op)
+    result = apply_edits(item, edits, force)
+    if not force:
+        require_no_harm(item, result)
+    return result
+
+
+def apply_edits(item: Item, edits: Edits, force: bool) -> Blob:
+    if not isinstance(edits, Edits):
+        raise BadValueError(f"expected Edits, found {edits!r:.60}")
+    try:
+        return _apply(item, edits, force)
+    except RefusedError as error:
+        if not item.blob.is_faulty:
+            raise
+        fault = faults(item)[0]  # the more likely cause of a record that seems to be missing
+        raise RefusedError(
+            f"{fault.message}; and {error.message}", fault.offset, argument=error.argument, value=error.value
+        ) from None
+
+
+def _apply(item: Item, edits: Edits, force: bool) -> Blob:
+    blob, occurrence = item.blob, edits.occurrence
+    edited_inputs = {tensor.position for tensor in edits.tensors if tensor.side == "input"}
+    if lost := edited_inputs.intersection(edits.drop_inputs):
+        raise RefusedError(f"input {min(lost)} is both edited and dropped")
+    for kind in edits.remove:
+        blob = single.remove_record(blob, kind, occurrence=occurrence)
+    for kind in edits.add:
+        blob = single.add_record(blob, kind)
+    for field, value in edits.fields():
+        blob = single.set_field(blob, field, value, occurrence=occurrence)
+    if edits.op_name is not None:
+        blob = single.set_op_name(blob, edits.op_name, occurrence=occurrence)
+    if edits.shapes_from is not None:
+        blob = single.copy_shapes(blob, edits.shapes_from, occurrence=occurrence, force=force)
+    if edits.tensors:
+        # With the item's numbering, because adding or removing a record can change the guess.
+        blob = single.set_tensors(blob, edits.tensors, dtypes=item.numbering, occurrence=occurrence, force=force)
+    if edits.drop_inputs:
+        blob = single.drop_inputs(blob, edits.drop_inputs, occurrence=occurrence)
+    return blob
+
+
+def require_no_harm(item: Item, result: Blob) -> None:
+    after = item.with_blob(result)
+    refuse_for("the result would be faulty", faults(after))
+    if errors := errors_in(validate(after)):
+        old_errors = Counter(error.rule for error in errors_in(validate(item)))
+        new_rules = Counter(error.rule for error in errors) - old_errors
+        refuse_for("the runtime would reject the result", [error for error in errors if error.rule in new_rules])
+    if not item.task and Item(result).numbering is not Item(item.blob).numbering:
+        require_same_dtypes(result, item.numbering)
+
+
+def require_same_dtypes(blob: Blob, meant: Numbering) -> None:
+    """A blob does not say how it numbers dtypes. Readers go by the record order, so another order can change them."""
+    read = Item(blob)
+    if meant is NONE or read.numbering in (meant, NONE):
+        return
+    for tensor in read.all_tensors():
+        intended = tensor._replace(numbering=meant)
+        is_only_unknown = tensor.dtype is None and read.numbering in UNFILLED
+        if tensor.dtype != intended.dtype and not is_only_unknown:
+            raise RefusedError(
+                f"with these records the blob reads in the {read.numbering.name} numbering, so {tensor.title} would "
+                f"change from {intended.describe_dtype()} to {tensor.describe_dtype()}",
+                tensor.stored.offset,
+                argument="force",
+            )
+
+
+def refuse_for(verdict: str, findings: Sequence[Finding]) -> None:
+    if findings:
+        raise RefusedError(f"{verdict}: {findings[0].message}", findings[0].offset, argument="force")

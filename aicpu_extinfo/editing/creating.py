@@ -1,0 +1,77 @@
+"""New blobs: as a producer would write them, or from JSON."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..blob import MAX_BLOB_SIZE, Blob, too_large
+from ..errors import BadValueError, FaultyError, UnreadableError
+from ..files.kinds import describe_file
+from ..layout.numbers import whole
+from ..layout.record import frame
+from ..meaning.dtypes import DTypeChoice
+from ..meaning.item import DTypes, as_blob
+from ..meaning.producers import Producer, ProducerName, producer_named
+from ..records import SHAPE_RECORDS, OpName, ShapeType
+from ..rules.validator import errors_in, validate
+from ..tensor import ZERO_SLOTS, Side, Tensor, encode_tensor
+from .checked import Edits, patch, refuse_for, require_same_dtypes
+
+if TYPE_CHECKING:
+    from ..forms.jsonform import Json
+
+DEFAULT_OP_NAME = "op"
+NO_EDITS = Edits()
+
+
+def new(
+    producer: ProducerName,
+    edits: Edits = NO_EDITS,
+    *,
+    inputs: int | None = None,
+    outputs: int | None = None,
+    dtypes: DTypes = "auto",
+    force: bool = False,
+) -> Blob:
+    """A producer's default blob with `edits` applied. Without a count, there are as many tensors as the edits need."""
+    maker = producer_named(producer)
+    shape_type = ShapeType.value.read(ShapeType.value.default if edits.shape_type is None else edits.shape_type)
+    records = {record_type: maker.default_record(record_type) for record_type in maker.required}
+    if OpName.TYPE in records:
+        records[OpName.TYPE] = frame(OpName.TYPE, DEFAULT_OP_NAME.encode())
+    for (side, declared), given in zip(SHAPE_RECORDS.items(), (inputs, outputs), strict=True):
+        tensors = _tensors_needed(side, edits) if given is None else whole(given)
+        if tensors < 0:
+            raise BadValueError(f"expected 0 or more {side}s, found {tensors}")
+        if tensors * Tensor.size > MAX_BLOB_SIZE:
+            raise too_large()
+        records[declared.TYPE] = frame(declared.TYPE, _default_entry(maker, side, shape_type) * tensors)
+    return patch(b"".join(records.values()), edits, dtypes=dtypes, force=force)
+
+
+def _tensors_needed(side: Side, edits: Edits) -> int:
+    if edits.shapes_from is not None:
+        template = as_blob(edits.shapes_from)
+        return len(template.inputs if side == "input" else template.outputs)
+    return max((whole(tensor.position) + 1 for tensor in edits.tensors if tensor.side == side), default=0)
+
+
+def _default_entry(producer: Producer, side: Side, shape_type: int) -> bytes:
+    shape = ZERO_SLOTS if producer.leaves_blank(side, shape_type) else ()
+    return encode_tensor(producer.numbering.word("float32"), shape, producer.blank_slots)
+
+
+def build(document: Json | str | bytes, *, dtypes: DTypeChoice = "auto", force: bool = False) -> Blob:
+    """As `from_json`. Unless forced, refuse a result that has an error, or whose dtypes would read as other types."""
+    from ..forms.jsonform import read_document
+
+    try:
+        item = read_document(document, dtypes)
+    except FaultyError:
+        if isinstance(document, bytes) and b'"records"' not in document and (kind := describe_file(document)):
+            raise UnreadableError(kind) from None
+        raise
+    if not force:
+        refuse_for("the result fails validation", errors_in(validate(item.blob)))
+        require_same_dtypes(item.blob, item.numbering)
+    return item.blob

@@ -1,0 +1,177 @@
+"""Plans: edits for each kind of op, kept in a TOML file and applied to many blobs and models."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Literal, NamedTuple
+
+from ..errors import BadValueError, Blame, RefusedError
+from ..files.streams import Path, as_paths
+from ..files.tables import Table, read_table
+from ..layout.numbers import one_of, read_index
+from ..meaning.dtypes import DTypeChoice
+from ..meaning.item import Item
+from ..selecting import by_name, by_position, read_position
+from ..sources import Form, Source, load, load_template
+from ..tensor import SIDES
+from .changes import Change, edit_source
+from .checked import Edits
+from .options import BLOB_OPTIONS, OCCURRENCE, TEMPLATE, TENSOR_OPTIONS, Option, read_text
+from .single import TensorEdit
+
+VERSION = 1
+
+When = Literal["static", "dynamic"]
+_WHEN: tuple[When, ...] = ("static", "dynamic")
+_OPTIONS = (*BLOB_OPTIONS, OCCURRENCE)
+_KEYS = ("op", "task", "when", *SIDES, *(name for each in _OPTIONS for name in (each.name, each.opposite) if name))
+
+
+class PlanEntry(NamedTuple):
+    """One `[[edit]]` table. `title` names it in messages."""
+
+    title: str
+    edits: Edits
+    op: str | None = None
+    task: str | None = None
+    when: When | None = None
+
+
+class Plan(NamedTuple):
+    """The entries of a plan. `files` are the plan's own file and its templates."""
+
+    entries: tuple[PlanEntry, ...]
+    files: tuple[str, ...] = ()
+
+
+def read_plan(path: Path, *, form: Form | None = "binary") -> Plan:
+    """Read a plan's file. `form` says how its templates are written."""
+    root = read_table(path)
+    root.require_version(VERSION, is_optional=True)
+    root.allow(["edit", "version"])
+    tables = root.tables("edit")
+    if not tables:
+        raise root.fault("edit", "expected one or more [[edit]] tables, found none")
+    entries = tuple(_entry(table, form) for table in tables)
+    templates = (entry.edits.shapes_from for entry in entries)
+    return Plan(entries, (root.file, *(each.source for each in templates if isinstance(each, Item) and each.source)))
+
+
+def _entry(table: Table, form: Form | None) -> PlanEntry:
+    table.allow(_KEYS)
+    values = {option.attribute: value for option in _OPTIONS if (value := _value(table, option)) is not None}
+    if TEMPLATE.attribute in values:
+        values[TEMPLATE.attribute] = load_template(table.path(values[TEMPLATE.attribute]), form)
+    edits = Edits(tuple(_tensor_edits(table)), **values)
+    if edits.is_empty:
+        raise table.fault("", "this entry changes nothing")
+    task = table.get("task", _read_task)
+    when = table.get("when", lambda value: one_of("values", value, _WHEN))
+    return PlanEntry(table.key_path, edits, table.get("op", read_text), task, when)
+
+
+def _read_task(value: object) -> str:
+    read_position(value)
+    return str(value)
+
+
+def _value(table: Table, option: Option) -> Any:
+    if option.is_repeatable:
+        return table.get_list(option.name, option.read) or None
+    value = table.get(option.name, option.read)
+    if option.opposite and (is_off := table.get(option.opposite, option.read)) is not None:
+        if value is not None:
+            raise table.fault(option.opposite, f"give {option.name} or {option.opposite}, not both")
+        return not is_off
+    return value
+
+
+def _tensor_edits(table: Table) -> Iterator[TensorEdit]:
+    for side in SIDES:
+        tensors = table.table(side)
+        for key in tensors:
+            position, changes = tensors.check(key, read_index, key), tensors.table(key)
+            changes.allow([option.name for option in TENSOR_OPTIONS])
+            values = {option.attribute: changes.get(option.name, option.read) for option in TENSOR_OPTIONS}
+            yield TensorEdit(side, position, **values)
+
+
+def apply_plan(
+    plan: Plan,
+    paths: Path | Iterable[Path],
+    *,
+    form: Form | None = "binary",
+    dtypes: DTypeChoice = "auto",
+    force: bool = False,
+) -> list[Change]:
+    """Work out and check the change to each file. Nothing is written: `Change.chunks` gives the new bytes."""
+    sources = [load(path, form) for path in as_paths(paths)]
+    chosen = [_choose(plan, source, dtypes) for source in sources]
+    used = {entry.title for blobs in chosen for _, entries in blobs for entry in entries}
+    if unused := [entry.title for entry in plan.entries if entry.title not in used]:
+        with Blame(plan.files[0] if plan.files else None):
+            raise BadValueError(f"{unused[0]}: this entry matches no blob in the files given")
+    return [
+        edit_source(source, ((item, _steps(item, entries)) for item, entries in blobs), force=force)
+        for source, blobs in zip(sources, chosen, strict=True)
+    ]
+
+
+def _choose(plan: Plan, source: Source, dtypes: DTypeChoice) -> list[tuple[Item, list[PlanEntry]]]:
+    """Each blob that an entry selects, with all the entries that select it."""
+    chosen: dict[Item, list[PlanEntry]] = {}
+    with Blame(source.name):
+        source.require_whole()
+        items = source.items(dtypes)
+        for entry in plan.entries:
+            named = by_name(items, entry.op, lambda item: item.task.names if item.task else [item.op_name or ""])
+            for item in by_position(named, entry.task, lambda item: item.task):
+                if entry.when in (None, _when(item)):
+                    chosen.setdefault(item, []).append(entry)
+    return list(chosen.items())
+
+
+def _when(item: Item) -> When:
+    in_blob = any(tensor.stored.is_unknown for tensor in item.all_tensors())
+    # An output under DEPEND_COMPUTE is not in the blob, but a model's graph has it.
+    in_graph = item.op.node is not None and item.op.node.has_unknown_dims
+    return "dynamic" if in_blob or in_graph else "static"
+
+
+def _steps(item: Item, entries: Sequence[PlanEntry]) -> list[Edits]:
+    """Entries for different slices cannot clash, so they are applied in turn. All others become one set of edits."""
+    if not all(isinstance(entry.edits.occurrence, int) for entry in entries):
+        return [_merged(item, entries)]
+    occurrences = dict.fromkeys(entry.edits.occurrence for entry in entries)
+    return [_merged(item, [entry for entry in entries if entry.edits.occurrence == each]) for each in occurrences]
+
+
+def _merged(item: Item, entries: Sequence[PlanEntry]) -> Edits:
+    first_set: dict[str, tuple[PlanEntry, Any]] = {}
+
+    def agreed(entry: PlanEntry, key: str, value: Any) -> Any:
+        earlier, known = first_set.setdefault(key, (entry, value))
+        if _comparable(known) != _comparable(value):
+            where = f"{item.title}: " if item.task else ""
+            raise RefusedError(f"{where}{earlier.title} and {entry.title} set {key} to different values")
+        return value
+
+    values: dict[str, Any] = {}
+    tensors: dict[tuple[Any, int], dict[str, Any]] = {}
+    for entry in entries:
+        for option in _OPTIONS:
+            value = getattr(entry.edits, option.attribute)
+            if option.is_repeatable:
+                values[option.attribute] = tuple(dict.fromkeys([*values.get(option.attribute, ()), *value]))
+            elif value is not None:
+                values[option.attribute] = agreed(entry, option.name, value)
+        for tensor in entry.edits.tensors:
+            changes = tensors.setdefault((tensor.side, tensor.position), {})
+            for option in TENSOR_OPTIONS:
+                if (value := getattr(tensor, option.attribute)) is not None:
+                    changes[option.attribute] = agreed(entry, f"{tensor.side}.{tensor.position}.{option.name}", value)
+    return Edits(tuple(TensorEdit(*which, **changes) for which, changes in tensors.items()), **values)
+
+
+def _comparable(value: object) -> object:
+    return value.blob if isinstance(value, Item) else value

@@ -1,0 +1,237 @@
+"""Single edits. Each returns a new blob, and changes only the bytes that the runtime's own update would change."""
+
+from __future__ import annotations
+
+import bisect
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple, TypeVar
+
+from ..blob import Blob, Splice, shape_type_in
+from ..errors import BadValueError, RefusedError
+from ..layout.fields import Field, Span
+from ..layout.numbers import one_of, whole
+from ..layout.record import Record, frame, kind_of
+from ..meaning.dtypes import NONE
+from ..meaning.item import BlobLike, DTypes, Item, as_blob, as_item, numbering_of
+from ..meaning.producers import COMMON_ORDER, guess_producer
+from ..meaning.tensors import TensorInfo, is_computed_side
+from ..phrases import count
+from ..records import (
+    DEPEND_SHAPE_RANGE,
+    KINDS,
+    SHAPE_RECORDS,
+    InputIndex,
+    InputShape,
+    OpName,
+    ShapeRecord,
+    default_record,
+    read_record_type,
+)
+from ..tensor import SIDES, Shape, Side, Tensor, encode_tensor
+
+R = TypeVar("R", bound=Record)
+T = TypeVar("T")
+
+Occurrence = int | Literal["all"] | None
+"""Which copy of a repeated record is meant. None means the only one."""
+
+
+class TensorEdit(NamedTuple):
+    """What to change in one tensor. `ranges` holds a (minimum, maximum) for each dim."""
+
+    side: Side
+    position: int
+    shape: Sequence[int] | None = None
+    dtype: str | int | None = None
+    ranges: Sequence[tuple[int, int]] | None = None
+
+
+def pick(blob: Blob, declared: type[R], occurrence: Occurrence = None) -> list[R]:
+    """The well-formed records of a type that `occurrence` means."""
+    records = []
+    for record in _pick_any(blob, declared.TYPE, occurrence):
+        if not isinstance(record, declared):
+            raise RefusedError(f"{record.kind} has a length that its type cannot have", record.offset)
+        records.append(record)
+    return records
+
+
+def _pick_any(blob: Blob, record_type: int, occurrence: Occurrence) -> list[Record]:
+    copies = [record for record in blob.records if record.type == record_type]
+    if not copies:
+        name = KINDS.describe(record_type)
+        raise RefusedError(f"the blob has no {kind_of(record_type)} record", argument="add", value=name)
+    if occurrence == "all" or (occurrence is None and len(copies) == 1):
+        return copies
+    if occurrence is not None and 0 <= whole(occurrence) < len(copies):
+        return [copies[occurrence]]
+    choices = f"0 to {len(copies) - 1}, or all" if len(copies) > 1 else "0"
+    message = f"{kind_of(record_type)} occurs {count(len(copies), 'time')}"
+    raise RefusedError(message, argument="occurrence", value=choices)
+
+
+def _in_slices(blob: Blob, records: Sequence[R]) -> Iterator[tuple[list[R], Sequence[Record]]]:
+    """`records`, grouped by slice, each group with all the records of its slice."""
+    offsets = {record.offset: record for record in records}
+    for neighbours in blob.slices:
+        if group := [offsets[each.offset] for each in neighbours if each.offset in offsets]:
+            yield group, neighbours
+
+
+def tensor_at(tensors: Sequence[T], side: Side, position: int) -> T:
+    if not 0 <= whole(position) < len(tensors):
+        raise RefusedError(f"{side} {position} is out of range: the blob has {count(len(tensors), side)}, from 0")
+    return tensors[position]
+
+
+def shape_record_for(side: Side) -> type[ShapeRecord]:
+    return SHAPE_RECORDS.get(side) or SHAPE_RECORDS[one_of("sides", side, SIDES)]
+
+
+def set_field(blob: BlobLike, field: Field, value: int | str, *, occurrence: Occurrence = None) -> Blob:
+    """Set one field, such as `SessionInfo.kernel_id` or `TopicType.placement`."""
+    if not isinstance(field, Field):
+        raise BadValueError(f"expected a field such as SessionInfo.kernel_id, found {field!r:.60}")
+    blob, number = as_blob(blob), field.read(value)
+    return blob.spliced(
+        (field.span(record), field.codec.pack(field.insert(record[field.word.position], number)))
+        for record in pick(blob, field.owner, occurrence)
+    )
+
+
+def set_op_name(blob: Blob, name: str | bytes, *, occurrence: Occurrence = None) -> Blob:
+    if not isinstance(name, str | bytes):
+        raise BadValueError(f"expected a name, found {name!r:.60}")
+    payload = name if isinstance(name, bytes) else name.encode(errors="surrogateescape")
+    return blob.spliced((record, frame(OpName.TYPE, payload)) for record in pick(blob, OpName, occurrence))
+
+
+def set_tensors(
+    blob: BlobLike,
+    edits: Collection[TensorEdit],
+    *,
+    dtypes: DTypes = "auto",
+    occurrence: Occurrence = None,
+    force: bool = False,
+) -> Blob:
+    """Set shapes and dtypes. `force` allows an output's shape under DEPEND_COMPUTE."""
+    if len({(edit.side, edit.position) for edit in edits}) < len(edits):
+        raise BadValueError("a tensor has two edits, and one would be lost")
+    numbering = numbering_of(blob, dtypes) if any(edit.dtype is not None for edit in edits) else NONE
+    blob = as_blob(blob)
+    splices: list[Splice] = []
+    for side in dict.fromkeys(edit.side for edit in edits):
+        records = pick(blob, shape_record_for(side), occurrence)
+        for group, neighbours in [(records, blob.records)] if occurrence is None else _in_slices(blob, records):
+            shape_type = shape_type_in(neighbours)
+            for record in group:
+                for edit in edits:
+                    if edit.side == side:
+                        tensor = tensor_at(record.tensors, side, edit.position)
+                        word = tensor.dtype if edit.dtype is None else numbering.word(edit.dtype)
+                        shape = _new_shape(tensor, edit, shape_type, force)
+                        splices.append((tensor, encode_tensor(word, shape, tensor.slots)))
+    return blob.spliced(splices)
+
+
+def _new_shape(tensor: Tensor, edit: TensorEdit, shape_type: int | None, force: bool) -> Shape:
+    if edit.shape is None:
+        shape = tensor.shape
+    elif not isinstance(edit.shape, Iterable) or isinstance(edit.shape, str):
+        raise BadValueError(f"expected a shape such as (4, 8), found {edit.shape!r:.60}")
+    elif is_computed_side(edit.side, shape_type) and not force:
+        raise _computed(edit.position)
+    else:
+        shape = tuple(edit.shape)
+    if edit.ranges is None:
+        return shape
+    if edit.side != "output" or shape_type != DEPEND_SHAPE_RANGE:
+        raise RefusedError("a range applies only to an output under DEPEND_SHAPE_RANGE")
+    if len(edit.ranges) > len(shape):
+        raise RefusedError(f"{count(len(edit.ranges), 'range')} for output {edit.position}, of rank {len(shape)}")
+    bounded = [maximum if dim < 0 else dim for dim, (_, maximum) in zip(shape, edit.ranges, strict=False)]
+    return (*bounded, *shape[len(bounded) :])
+
+
+def _computed(position: int) -> RefusedError:
+    message = f"under DEPEND_COMPUTE the shape of output {position} comes from running the op, not from the blob"
+    return RefusedError(message, argument="force")
+
+
+def copy_shapes(blob: Blob, template: BlobLike, *, occurrence: Occurrence = None, force: bool = False) -> Blob:
+    """Take every shape from `template`, which must have as many tensors. Dtypes stay.
+
+    A sliced template gives each slice the shapes of its own slice. Any other gives its shapes to every slice.
+    """
+    item, source = Item(blob), as_item(template)
+    splices: list[Splice] = []
+    for side, declared in SHAPE_RECORDS.items():
+        ours = pick(blob, declared, occurrence)
+        for record, tensors in zip(ours, _template_tensors(source, declared, occurrence, len(ours)), strict=True):
+            if len(tensors) != len(record.tensors):
+                raise RefusedError(
+                    f"the template has {count(len(tensors), side)}, but the blob has {len(record.tensors)}"
+                )
+            for old, new in zip(item.tensors_of(record), tensors, strict=True):
+                if old.stored.shape != new.stored.shape:
+                    splices.append((old.stored, _copied(old, new, force)))
+    return blob.spliced(splices)
+
+
+def _template_tensors(
+    template: Item, declared: type[ShapeRecord], occurrence: Occurrence, needed: int
+) -> list[tuple[TensorInfo, ...]]:
+    is_sliced = len(template.slices) > 1
+    try:
+        records = pick(template.blob, declared, occurrence if is_sliced else None)
+    except RefusedError as error:
+        raise RefusedError(f"in the template, {error}") from None
+    if is_sliced and len(records) != needed:
+        raise RefusedError(f"the template has {count(len(records), 'slice')}, but the blob has {needed}")
+    return [template.tensors_of(record) for record in (records if is_sliced else records * needed)]
+
+
+def _copied(old: TensorInfo, new: TensorInfo, force: bool) -> bytes:
+    if new.shape is None and not force:
+        raise RefusedError(f"the template's {new.title} is {new.describe_shape()}", argument="force")
+    if old.is_computed and not force:
+        raise _computed(old.position)
+    return encode_tensor(old.stored.dtype, new.stored.shape, old.stored.slots)
+
+
+def drop_inputs(blob: Blob, positions: Collection[int], *, occurrence: Occurrence = None) -> Blob:
+    """Remove inputs, all numbered as they are now, and renumber the index list."""
+    dropped = set(map(whole, positions))
+    gaps = sorted(dropped)
+    splices: list[Splice] = []
+    for group, neighbours in _in_slices(blob, pick(blob, InputShape, occurrence)):
+        for record in group:
+            for position in gaps:
+                tensor_at(record.tensors, "input", position)
+            kept = (tensor for position, tensor in enumerate(record.tensors) if position not in dropped)
+            splices.append((record, frame(record.type, b"".join(map(blob.bytes_at, kept)))))
+        for listed in neighbours:
+            if isinstance(listed, InputIndex):
+                indices = [index - bisect.bisect(gaps, index) for index in listed.indices if index not in dropped]
+                splices.append((listed, InputIndex.encode(indices)))
+    return blob.spliced(splices)
+
+
+def remove_record(blob: Blob, kind: str | int, *, occurrence: Occurrence = None) -> Blob:
+    return blob.spliced((record, b"") for record in _pick_any(blob, read_record_type(kind), occurrence))
+
+
+def add_record(blob: Blob, kind: str | int) -> Blob:
+    """Insert a default record where the blob's producer would put it. Every slice gets one, so it stays sliced."""
+    record_type = read_record_type(kind)
+    if any(record.type == record_type for record in blob.records):
+        raise RefusedError(f"the blob already has a {kind_of(record_type)} record")
+    producer = guess_producer(blob)
+    order = producer.order if producer and record_type in producer.order else COMMON_ORDER
+    earlier = order[: order.index(record_type)] if record_type in order else None
+    splices: list[Splice] = []
+    for records in blob.slices:
+        ends = [record.offset + record.size for record in records if earlier is None or record.type in earlier]
+        start = records[0].offset if records else 0
+        splices.append((Span(max(ends, default=start), 0), default_record(record_type)))
+    return blob.spliced(splices)

@@ -1,0 +1,1 @@
+"""Files as such: their kind, compression and archives, folders, and searches in constant memory."""

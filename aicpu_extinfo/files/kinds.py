@@ -1,0 +1,80 @@
+"""Telling a file's kind from its first bytes. Every command asks here, so all of them agree."""
+
+from __future__ import annotations
+
+import re
+from typing import Literal
+
+Kind = Literal["model", "zip", "tar", "gzip", "bzip2", "xz", "zstd", "7z", "rar", "lz4", "lzma", "text", "binary"]
+
+HEAD_SIZE = 8192  # holds any ordinary blob, and tells what a longer file is
+
+MODEL, PICO, ZIP = b"IMOD", b"PICO", b"PK\x03\x04"
+BLANK_BUNDLE = bytes(82) + b"\x05"  # the writer of bundles sets the model type, and not even the magic
+MODEL_MAGICS = (MODEL, BLANK_BUNDLE, PICO)
+
+_PACKED: dict[Kind, tuple[bytes, ...]] = {
+    "zip": (ZIP, b"PK\x05\x06"),
+    "gzip": (b"\x1f\x8b\x08",),
+    "bzip2": tuple(b"BZh%d%b" % (level, block) for level in range(1, 10) for block in (b"1AY&SY", b"\x17rE8P\x90")),
+    "xz": (b"\xfd7zXZ\0",),
+    "zstd": (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"),  # pzstd begins with a frame that is skipped
+    "7z": (b"7z\xbc\xaf\x27\x1c",),
+    "rar": (b"Rar!\x1a\x07",),
+    "lz4": (b"\x04\x22\x4d\x18", b"\x02\x21\x4c\x18"),
+    "lzma": (b"\x5d\0\0\x80\0\xff",),
+}
+_TAR_MAGIC_AT = 257
+
+# Text that people bring in the hope of blobs. The first pattern that is found in the file's start names it.
+_NO_BLOBS = "which holds no blobs"
+_TEXTS = {
+    r'\A[\s\[]*\{(?s:.*)"records"\s*:': "a blob's JSON form: `extinfo build` turns it into a blob",
+    r'\A\s*\{(?s:.*)"(?:graph|attr|op)"\s*:\s*\[': f"a graph in ATC's JSON, {_NO_BLOBS}: give the .om model",
+    r'\A[\s\[]*\{\s*"': f"a JSON file, {_NO_BLOBS}",
+    r"(?m)^(?:ir_version: \d|graph \{| +(?:op|node) \{)": f"a GE graph dump, {_NO_BLOBS}: give the .om model",
+    r"\Aversion https://git-lfs": f"a Git LFS pointer, {_NO_BLOBS}: run `git lfs pull`",
+    r"(?m)^\[(?:DEBUG|INFO|WARNING|ERROR|EVENT)\] \w+\(\d": f"a log, {_NO_BLOBS} here: try `extinfo log`",
+    r"\A(?=[^\n]*[g-wyzG-WYZ_])[^\n,;\t{}=:\\]+([,;\t])[^\n{}=\\]*\n[^\n]*\1": f"a CSV table, {_NO_BLOBS}",
+}
+
+
+def kind_of_file(head: bytes) -> Kind:
+    if head.startswith(MODEL_MAGICS):
+        return "model"
+    for kind, magics in _PACKED.items():
+        if head.startswith(magics):
+            return kind
+    if head.startswith((b"ustar\0", b"ustar  \0"), _TAR_MAGIC_AT):
+        return "tar"
+    return "text" if _is_text(head) else "binary"
+
+
+def encoding_of(head: bytes) -> str:
+    """UTF-8, UTF-16 or UTF-32, with or without a byte-order mark."""
+    from json import detect_encoding
+
+    return detect_encoding(head)
+
+
+def decode_text(data: bytes, errors: str = "strict") -> str:
+    return data.decode(encoding_of(data), errors)
+
+
+def _is_text(head: bytes) -> bool:
+    """A log may hold a few odd bytes. Binary data has many control characters, or as UTF-16 has few letters."""
+    text = decode_text(head[:HEAD_SIZE], "replace")
+    controls = len(re.findall("[\0-\x06\x0e-\x1a]", text))
+    is_readable = encoding_of(head).startswith("utf-8") or len(text.encode("ascii", "ignore")) > len(text) // 4
+    return is_readable and controls <= len(text) // 50
+
+
+def describe_file(head: bytes) -> str | None:
+    """What a file is, if it is clearly neither a blob nor a model."""
+    kind = kind_of_file(head)
+    if kind in _PACKED or kind == "tar":
+        return f"this is a {kind} file: unpack it first, or search it with `extinfo scan` or `extinfo log`"
+    if kind == "text":
+        text = decode_text(head[:HEAD_SIZE], "replace")
+        return next((f"this is {name}" for pattern, name in _TEXTS.items() if re.search(pattern, text)), None)
+    return None

@@ -1,0 +1,62 @@
+"""Searching input of any size in constant memory: a sliding view of a stream, and a file cut into stretches."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from .streams import Path
+from .unpacking import Reader
+
+CHUNK_SIZE = 1 << 19  # stays in the processor's cache between reading and searching
+STRETCH_SIZE = 1 << 24
+ENDLESS = 1 << 63
+
+
+class Window:
+    """The part of a stream that is in memory."""
+
+    def __init__(self, read: Reader, offset: int = 0) -> None:
+        self._read = read
+        self.data = b""
+        self.offset = offset  # of `data` in the stream
+        self.is_final = False
+        self.problem: Exception | None = None  # what ended the stream early
+
+    def reach(self, size: int) -> bool:
+        """Read on until `data` has `size` bytes. False if the stream ends first."""
+        chunks, total = [self.data], len(self.data)
+        while total < size and not self.is_final:
+            try:
+                chunks.append(self._read(CHUNK_SIZE))
+            except (OSError, ValueError) as problem:  # kept for later, so that what was read is still searched
+                self.problem = problem
+                chunks.append(b"")
+            total += len(chunks[-1])
+            self.is_final = not chunks[-1]
+        self.data = b"".join(chunks)
+        return total >= size
+
+    def drop(self, size: int) -> None:
+        self.data = self.data[size:]
+        self.offset += size
+
+
+class Stretch(NamedTuple):
+    """A part of a file that can be searched by itself, in any thread or process."""
+
+    path: str
+    start: int
+    end: int
+
+    @contextmanager
+    def window(self, look_back: int) -> Iterator[Window]:
+        with open(self.path, "rb", buffering=0) as file:
+            yield Window(file.read, file.seek(max(0, self.start - look_back)))
+
+
+def stretches(path: Path) -> list[Stretch]:
+    size = os.path.getsize(path)
+    return [Stretch(os.fspath(path), at, min(size, at + STRETCH_SIZE)) for at in range(0, size, STRETCH_SIZE)]

@@ -1,0 +1,119 @@
+"""Every byte of a blob, assigned to a labelled part."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from ..blob import Blob
+from ..layout.fields import Span, Text
+from ..layout.record import HEADER_SIZE, FixedRecord, Record, VariableRecord, kind_of
+from ..meaning.item import BlobLike, DTypes, Item, as_item
+from ..meaning.tensors import TensorInfo
+from ..phrases import as_text, bracketed, count, hex_preview, more_like_it
+from ..records import Bitmap, MalformedRecord, RawRecord, ShapeRecord, TopicType
+from ..tensor import MAX_RANK, SPACES
+
+Role = Literal["header", "value", "dim", "marker", "dead", "raw", "repeats", "unclaimed"]
+
+MAX_REPEATS = 3  # of one record in a row, before they are folded
+
+
+class Part(NamedTuple):
+    """Some bytes of a blob, and what they are."""
+
+    span: Span
+    role: Role
+    label: str
+
+
+def describe_values(record: Record) -> dict[str, str]:
+    """A record's values in words, by name. For a shape record, see `Item.tensors_of`."""
+    if isinstance(record, FixedRecord):
+        return {field.name: field.notation.describe(getattr(record, field.name)) for field in record.FIELDS}
+    ((name, value),) = record.values().items()
+    if isinstance(record, VariableRecord) and isinstance(type(record).PAYLOAD, Text):
+        return {name: as_text(value)}
+    return {name: hex_preview(value) if isinstance(value, bytes) else bracketed(value)}
+
+
+def summarize(record: Record) -> str:
+    """A record's values on one line. Bit fields that are off are left out."""
+    if isinstance(record, ShapeRecord):
+        return count(len(record.tensors), "tensor")
+    if isinstance(record, TopicType) and record.placement_in_2021:
+        return f"{record.value}: {record.placement_in_2021} in the form of 2021, device_only today"
+    if isinstance(record, Bitmap) and not record.other_bits:
+        return "static" if record.static else "dynamic"
+    values = describe_values(record)
+    if len(values) == 1:
+        return next(iter(values.values()))
+    if isinstance(record, FixedRecord):
+        for field in record.FIELDS[1:]:
+            if field.word is not field and not getattr(record, field.name):
+                del values[field.name]
+    return ", ".join(f"{name} {value}" for name, value in values.items())
+
+
+def folded_records(blob: Blob) -> Iterator[tuple[Record, int]]:
+    """Each record, and how many copies of it follow and are not shown."""
+    for _, group in groupby(blob.records, blob.bytes_at):
+        same = list(group)
+        if len(same) > MAX_REPEATS:
+            yield same[0], len(same) - 1
+        else:
+            yield from ((record, 0) for record in same)
+
+
+def parts(blob: BlobLike, dtypes: DTypes = "auto") -> Iterator[Part]:
+    """The parts in order. Together they cover the blob exactly."""
+    item = as_item(blob, dtypes)
+    for record, copies in folded_records(item.blob):
+        yield _header(record.offset, record.type, record.length)
+        yield from _payload_parts(item, record)
+        if copies:
+            yield Part(Span(record.offset + record.size, copies * record.size), "repeats", more_like_it(copies))
+    yield from _tail_parts(item.blob)
+
+
+def _header(offset: int, record_type: int, length: int) -> Part:
+    return Part(Span(offset, HEADER_SIZE), "header", f"{kind_of(record_type)}, {count(length, 'byte')}")
+
+
+def _tail_parts(blob: Blob) -> Iterator[Part]:
+    rest = blob.tail
+    if blob.overrun:
+        yield _header(rest.offset, *blob.overrun)._replace(role="unclaimed")
+        rest = Span(rest.offset + HEADER_SIZE, rest.size - HEADER_SIZE)
+    if rest.size:
+        yield Part(rest, "unclaimed", "zero padding" if blob.is_padded else f"unclaimed: {count(rest.size, 'byte')}")
+
+
+def _payload_parts(item: Item, record: Record) -> Iterator[Part]:
+    payload = Span(record.offset + HEADER_SIZE, record.length)
+    if isinstance(record, ShapeRecord):
+        for tensor in item.tensors_of(record):
+            yield from _tensor_parts(tensor)
+    elif isinstance(record, FixedRecord) and len(record.WORDS) > 1:
+        for word in record.WORDS:
+            yield Part(word.span(record), "value", f"{word.name} {word.notation.describe(record[word.position])}")
+    elif payload.size and isinstance(record, RawRecord):
+        yield Part(payload, "raw", "payload of a wrong length" if isinstance(record, MalformedRecord) else "payload")
+    elif payload.size:
+        yield Part(payload, "value", summarize(record))
+
+
+def _tensor_parts(tensor: TensorInfo) -> Iterator[Part]:
+    stored, shape = tensor.stored, tensor.shape
+    yield Part(stored.dtype_span, "value", f"{tensor.title}: {tensor.describe_dtype()}")
+    if shape is None:
+        yield Part(stored.slot_span(0, MAX_RANK), "dead", tensor.describe_shape())
+        return
+    for axis, dim in enumerate(shape):
+        yield Part(stored.slot_span(axis), "dim", f"dim {axis}: {dim}")
+    if len(shape) < MAX_RANK:
+        yield Part(stored.slot_span(len(shape)), "marker", "end marker")
+    if dead := stored.dead_slots:
+        content = "zeros" if not any(dead) else "spaces" if set(dead) == {SPACES} else "stale"
+        yield Part(stored.slot_span(len(shape) + 1, len(dead)), "dead", f"{count(len(dead), 'dead slot')} ({content})")

@@ -1,0 +1,189 @@
+"""Dumps with an offset or address column: xxd, hexdump, od, and the `x` command of gdb."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from ..blob import MAX_BLOB_SIZE, Blob, begins_like_a_blob, too_large
+from ..errors import FaultyError
+from ..phrases import count
+
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|$)")
+_WITH_COLON = re.compile(r"\s*(?:=> )?(?:0x)?([0-9a-fA-F]{4,16})(?: <.{0,1000}?>)?:(?=\s|$)")  # xxd, gdb and lldb
+_BARE = re.compile(r"\s*([0-9a-fA-F]{4,16})(?=\s|$)")  # hexdump and od
+_CHARACTERS = re.compile(r"\s[|>]")  # where hexdump -C and od -z begin their column of characters
+_HEX = re.compile(r"[0-9a-fA-F]+")
+_LINES_TO_TELL = 60  # a debugger prints some messages first
+_OCTAL_WORD = 6  # digits, in the default form of od
+
+
+class _Row(NamedTuple):
+    line: int
+    offset: str  # as written, since its base is not known yet
+    data: bytes
+    word_size: int  # above 1 only where the tool printed whole words
+    follows_star: bool  # the row before it stands for all the rows up to this offset
+
+
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(_LINE.finditer(text), 1):
+        if stripped := line[0].replace("\xa0", " ").rstrip():
+            yield number, stripped
+
+
+def _offset_column(text: str) -> re.Pattern[str] | None:
+    """The pattern of this dump's offsets, or None if the text is not a dump."""
+    lines = [line for _, line in islice(_lines(text), _LINES_TO_TELL)]
+    for line in lines:
+        if (match := _WITH_COLON.match(line)) and re.match(r"\s+(?:0x)?[0-9a-fA-F]{2,}\b", line[match.end() :]):
+            return _WITH_COLON
+    rows = [line.split(None, 2) for line in lines if _BARE.match(line)]
+    if not rows or len(rows[0]) < 2:
+        return None
+    offset, first_value = rows[0][:2]
+    if len(offset) == len(first_value) or not _HEX.fullmatch(first_value):
+        return None
+    # "00000000 04 00 00 00" may be the start of a blob that someone typed. A dump has more to show for it.
+    has_characters = bool(_CHARACTERS.search(rows[0][-1]))
+    has_column = len(rows) > 1 and all(len(row[0]) == len(offset) for row in rows) and len(first_value) < 17
+    rises = len(rows) > 1 and int(rows[1][0], 16) - int(offset, 16) in range(1 << 24)
+    return _BARE if has_characters or len(offset) % 2 or (has_column and rises) else None
+
+
+def is_dump(text: str) -> bool:
+    return _offset_column(text) is not None
+
+
+def read_dump(text: str, notes: list[str]) -> bytes:
+    """The tools do not say whether their offsets are hex, octal or decimal, so each base is tried."""
+    column = _offset_column(text) or _BARE
+    readings: dict[bytes, int] = {}
+    faults: list[tuple[int, str]] = []
+    for base in (16, 8, 10) if column is _BARE else (16, 10):
+        try:
+            data, word_size = _assemble(_rows(text, column), base)
+        except _WrongOffset as fault:
+            faults.append((fault.line, fault.message))
+            continue
+        readings[data] = word_size
+        if column is _WITH_COLON or "*" not in text:  # without a star, every base that fits gives the same bytes
+            break
+    if not readings:
+        line, message = max(faults, key=lambda fault: fault[0])  # the base that held longest is the true one
+        raise FaultyError(f"line {line}: {message}")
+    if len(readings) > 1:
+        readings = {data: size for data, size in readings.items() if not Blob(data).is_faulty}
+    if len(readings) != 1:
+        raise FaultyError("the offsets could be hex, octal or decimal, so `*` has no certain size: dump with -v")
+    ((data, word_size),) = readings.items()
+    return _without_rest_of_word(data, word_size, notes)
+
+
+class _WrongOffset(Exception):
+    def __init__(self, line: int, message: str) -> None:
+        self.line, self.message = line, message
+
+
+def _rows(text: str, column: re.Pattern[str]) -> Iterator[_Row]:
+    """Lines without an offset are prompts and messages. If one was a damaged row, the next offset shows it."""
+    star_line = 0
+    for number, line in _lines(text):
+        if line.strip() == "*":
+            star_line = number
+        elif match := column.match(line):
+            values = line[match.end() :]
+            data, word_size = (
+                _words(number, values) if column is _BARE or "0x" in values[:9] else _groups(number, values)
+            )
+            yield _Row(number, match[1], data, word_size, bool(star_line))
+            star_line = 0
+    if star_line:
+        raise FaultyError(f"line {star_line}: no offset follows this `*`, so its size is not known: dump with -v")
+
+
+def _words(line: int, values: str) -> tuple[bytes, int]:
+    """Each value is one little-endian number of 1, 2, 4 or 8 bytes."""
+    words = _CHARACTERS.split(values, 1)[0].replace("0x", "").split()
+    digits = len(words[0]) if words else 2
+    size, base = (2, 8) if digits == _OCTAL_WORD else (digits // 2, 16)
+    try:
+        if digits not in (2, 4, _OCTAL_WORD, 8, 16) or any(len(word) != digits for word in words):
+            raise ValueError
+        return b"".join([int(word, base).to_bytes(size, "little") for word in words]), size
+    except (ValueError, OverflowError):
+        raise FaultyError(f"line {line}: expected hex values of one size, found {values.strip()!r:.60}") from None
+
+
+def _groups(line: int, values: str) -> tuple[bytes, int]:
+    """xxd prints the bytes in their order, in groups of any size, then two spaces and the same bytes as characters."""
+    digits, _, characters = values.strip().partition("  ")
+    groups = digits.split()
+    if not characters and groups and not _HEX.fullmatch(groups[-1]):  # a web page has merged the two spaces
+        groups = groups[: next(at for at, group in enumerate(groups) if not _HEX.fullmatch(group))]
+    try:
+        data = bytes.fromhex(" ".join(groups))
+    except ValueError:
+        raise FaultyError(f"line {line}: expected pairs of hex digits, found {digits!r:.60}") from None
+    shown = characters.strip()
+    if shown and shown != _as_characters(data):
+        swapped = b"".join(bytes.fromhex(group)[::-1] for group in groups)
+        if shown == _as_characters(swapped):
+            raise FaultyError(f"line {line}: the bytes of each group are swapped: run xxd without -e")
+    return data, 1
+
+
+_PRINTED = bytes(byte if 0x20 <= byte < 0x7F else ord(".") for byte in range(256))
+
+
+def _as_characters(data: bytes) -> str:
+    return data.translate(_PRINTED).decode().strip()
+
+
+def _assemble(rows: Iterator[_Row], base: int) -> tuple[bytes, int]:
+    """The bytes, and the size of the word that they may end in the middle of."""
+    data = bytearray()
+    first = previous = next(rows)
+    start = _offset(first, base)
+    data += first.data
+    for row in rows:
+        gap = _offset(row, base) - start - len(data)
+        if len(data) + max(gap * row.follows_star, 0) > MAX_BLOB_SIZE + len(previous.data):
+            raise too_large() if base != 16 or len(data) > MAX_BLOB_SIZE else _WrongOffset(row.line, str(too_large()))
+        if row.follows_star and gap > 0 and previous.data and gap % len(previous.data) == 0:
+            data += previous.data * (gap // len(previous.data))
+        elif (
+            not row.data and -previous.word_size < gap < 0
+        ):  # the last offset is the size, and the last word was filled
+            del data[gap:]
+        elif gap:
+            raise _WrongOffset(row.line, _describe_gap(row, gap))
+        data += row.data
+        previous = row
+    if start == len(first.data) and not begins_like_a_blob(Blob(data)):
+        raise _WrongOffset(first.line, _describe_gap(first, start))
+    return bytes(data), previous.word_size
+
+
+def _offset(row: _Row, base: int) -> int:
+    try:
+        return int(row.offset, base)
+    except ValueError:
+        raise _WrongOffset(0, f"{row.offset} is not an offset") from None
+
+
+def _describe_gap(row: _Row, gap: int) -> str:
+    if gap > 0:
+        return f"the offset {row.offset} skips {count(gap, 'byte')}: a line before this one is lost or cut short"
+    return f"the offset {row.offset} goes back {count(-gap, 'byte')}: a line is repeated or out of order"
+
+
+def _without_rest_of_word(data: bytes, word_size: int, notes: list[str]) -> bytes:
+    """A dump of whole words goes past the end of a blob whose size is not a multiple of the word."""
+    tail = Blob(data).tail
+    if tail.offset and 0 < tail.size < word_size:
+        notes.append(f"dropped {count(tail.size, 'byte')} after the last record: the rest of the dump's last word")
+        return data[: tail.offset]
+    return data

@@ -1,0 +1,119 @@
+"""Blobs written as text. This module tells the forms apart, and reads the two plain ones: hex digits and base64."""
+
+from __future__ import annotations
+
+import base64
+import re
+from typing import Literal, NamedTuple
+
+from ..blob import Blob, begins_like_a_blob
+from ..errors import BadValueError, FaultyError, UnreadableError
+from ..files.kinds import decode_text
+from ..layout.numbers import one_of
+from .dumps import is_dump, read_dump
+from .literals import find_list, find_string, read_list, read_strings
+from .text_errors import refuse_first
+
+MAX_TEXT_SIZE = 32 << 20
+
+TextForm = Literal["auto", "hex", "base64", "escaped"]
+TEXT_FORMS: tuple[TextForm, ...] = ("auto", "hex", "base64", "escaped")
+
+_SEPARATORS = r"\s,，;{}\[\]"
+_NOT_DIGITS = dict.fromkeys(map(ord, " \t\n\r\f\v\xa0\u3000,，;{}[]"))
+
+
+class Decoded(NamedTuple):
+    data: bytes
+    form: TextForm
+    notes: tuple[str, ...]  # what was done to the bytes beyond decoding them
+
+
+def from_text(text: str | bytes, form: TextForm = "auto") -> bytes:
+    """The bytes that `text` spells.
+
+    "hex" is digits, a dump or a list of numbers. "escaped" is a string literal. "auto" is any of the forms.
+    """
+    return decode(text, form).data
+
+
+def decode(text: str | bytes, form: TextForm) -> Decoded:
+    form = one_of("forms", form, TEXT_FORMS)
+    if not isinstance(text, str | bytes):
+        raise BadValueError(f"expected text, found {text!r:.60}")
+    if len(text) > MAX_TEXT_SIZE:
+        raise UnreadableError(f"a blob written as text may be {MAX_TEXT_SIZE >> 20} MiB at most")
+    try:
+        text = decode_text(text) if isinstance(text, bytes) else text.removeprefix("\ufeff")
+    except UnicodeError:
+        raise FaultyError("this is not text", argument="form", value="binary") from None
+    form = _form_of(text) if form == "auto" else form
+    notes: list[str] = []
+    if form == "base64":
+        data = _read_base64(text)
+    elif form == "escaped":
+        data = read_strings(text, notes)
+    elif is_dump(text):
+        data = read_dump(text, notes)
+    elif span := find_list(text):
+        data = read_list(text, span)
+    else:
+        data = _read_digits(text)
+    return Decoded(data, form, tuple(notes))
+
+
+def _form_of(text: str) -> TextForm:
+    if is_dump(text):
+        return "hex"
+    if find_string(text) is not None:
+        return "escaped"
+    if find_list(text) or not re.search(rf"[^0-9a-fA-FxX{_SEPARATORS}]", text):
+        return "hex"
+    return "escaped" if "\\" in text else "base64"
+
+
+def decode_if_blob(data: bytes) -> Decoded | None:
+    """What `data` spells, if it is text and the result begins like a blob.
+
+    A dump that cannot be read raises its error, since the text was clearly meant as one.
+    """
+    try:
+        decoded = decode(data, "auto")
+    except FaultyError as error:
+        if error.argument is None and _is_from_a_tool(decode_text(data)):
+            raise
+        return None
+    return decoded if decoded.data and begins_like_a_blob(Blob(decoded.data)) else None
+
+
+def _is_from_a_tool(text: str) -> bool:
+    return is_dump(text) or bool(re.search(r"(?m)^\$\d+ = |^\*\s*$|kernel_ext_info: ?\"|char +\w+\[\d*\] *=", text))
+
+
+def _read_digits(text: str) -> bytes:
+    refuse_first(r"(?m)^\*[ \t\r]*$", text, "stands for repeated lines, and no offsets say how many: dump with -v")
+    text = re.sub(r"(?m)  >.*<\r?$", "", text)  # the column of characters that `od -An -tx1z` adds
+    refuse_first(rf"[^0-9a-fA-FxX{_SEPARATORS}]|[xX](?<!\b0[xX])|[xX]\b", text, "is not hex")
+    if text.count("x") + text.count("X") > 1:
+        refuse_first(r"0[xX]\w{3,}", text, "has more than one byte, and their order is not known")
+    # One long run of digits may be wrapped anywhere. Where there are groups, each must be whole bytes.
+    if re.search(r"\w[ \t,，;]+\w", text):
+        for group in re.finditer(r"\b[0-9a-fA-F]+\b", text):
+            if len(group[0]) % 2:
+                refuse_first(r"\w+", text, "has an odd number of digits", group.start())
+    digits = text.replace("X", "x")
+    for digit in "0123456789abcdefABCDEF" if "x" in digits else "":
+        digits = re.sub(rf"0x{digit}\b", f"0{digit}", digits)
+    digits = digits.replace("0x", "").translate(_NOT_DIGITS)
+    try:
+        return bytes.fromhex(digits)
+    except ValueError:
+        raise FaultyError(f"expected two hex digits for each byte, found {len(digits)} digits") from None
+
+
+def _read_base64(text: str) -> bytes:
+    refuse_first(r"[^A-Za-z0-9+/_=\s-]|=(?=\s*[^=\s])", text, "is not base64")
+    digits = text.translate(_NOT_DIGITS).rstrip("=")
+    if len(digits) % 4 == 1:
+        raise FaultyError("the base64 text is cut off")
+    return base64.urlsafe_b64decode(digits.encode("ascii", "ignore") + b"==")

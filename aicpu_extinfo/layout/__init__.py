@@ -1,0 +1,1 @@
+"""How records are declared with `construct`, and the fast codecs that follow from the declarations."""

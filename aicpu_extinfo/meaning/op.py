@@ -1,0 +1,103 @@
+"""What is known about the op that a blob belongs to."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+from ..records import DEPEND_COMPUTE
+from ..tensor import Shape, Side
+from .dtypes import DType
+
+# Who hands a task's blob to the runtime: one of the three loaders of a static graph, or a dynamic graph's executor.
+Loader = Literal["static kernel", "static tf", "static ffts", "dynamic", "dynamic ffts"]
+
+
+class GraphTensor(NamedTuple):
+    """A tensor as a model's graph describes it."""
+
+    dtype: DType
+    shape: Shape
+    format: str
+    is_absent: bool = False  # an optional input that was left out
+
+
+class Node(NamedTuple):
+    """An op of a model, as the loader sees it for one task."""
+
+    name: str
+    type: str
+    shape_type: int
+    inputs: tuple[GraphTensor, ...]  # those that the loader counts
+    outputs: tuple[GraphTensor, ...]
+    aligned_inputs: int  # after an absent input, the blob's entries no longer line up with `inputs`
+    loader: Loader
+    has_all_shape: bool  # the attribute `_AllShape`
+    is_forced_dynamic: bool  # `_force_unknown_shape`
+    is_blocking: bool  # `_is_blocking_op`
+    in_single_op_model: bool
+
+    def tensors(self, side: Side) -> tuple[GraphTensor, ...]:
+        """The inputs or the outputs."""
+        return self.inputs if side == "input" else self.outputs
+
+    def tensor_for(self, side: Side, index: int) -> GraphTensor | None:
+        """The tensor that the blob's entry `index` describes, if that is certain."""
+        tensors = self.tensors(side)
+        certain = self.aligned_inputs if side == "input" else len(tensors)
+        return tensors[index] if index < certain and not tensors[index].is_absent else None
+
+    @property
+    def has_unknown_dims(self) -> bool:
+        """Whether a dim or a rank is not known until run time."""
+        return any(dim < 0 for tensor in self.inputs + self.outputs for dim in tensor.shape)
+
+    @property
+    def in_dynamic_graph(self) -> bool:
+        """Whether the op's graph is dynamic. That alone decides who loads the task."""
+        return self.loader in ("dynamic", "dynamic ffts")
+
+    @property
+    def is_dynamic(self) -> bool:
+        """Whether an executor works out the op's shapes at each launch."""
+        return self.in_dynamic_graph and (self.has_unknown_dims or self.is_forced_dynamic)
+
+    def gets_dims_written(self, side: Side) -> bool:
+        """Whether the loader, or one of the executors, writes this side's dims into the blob."""
+        skips_computed = self.loader == "static tf" or self.is_dynamic
+        if side == "output" and self.shape_type == DEPEND_COMPUTE and skips_computed:
+            return False
+        return bool(self.tensors(side)) and (self.has_all_shape or self.is_dynamic)
+
+
+class DataFile(NamedTuple):
+    """A file that should hold one tensor's raw data."""
+
+    side: Side
+    position: int
+    name: str
+    size: int
+
+
+class Op(NamedTuple):
+    """What the runtime's caller tells its parser. What is None is not checked."""
+
+    inputs: int | None = None
+    outputs: int | None = None
+    shape_type: int | None = None
+    node: Node | None = None
+    size_field: int | None = None  # a task's `kernel_ext_info_size`
+    missing_id: int | None = None  # the id that a task names, if the graph has no such op
+    data_files: tuple[DataFile, ...] = ()
+
+    def tensor_count(self, side: Side) -> int | None:
+        """How many inputs or outputs the op has."""
+        return self.inputs if side == "input" else self.outputs
+
+    def overlaid(self, other: Op) -> Op:
+        """This op, with each fact that `other` gives in place of its own."""
+        if other is UNKNOWN_OP or self is UNKNOWN_OP:
+            return self if other is UNKNOWN_OP else other
+        return Op._make(ours if theirs in (None, ()) else theirs for ours, theirs in zip(self, other, strict=True))
+
+
+UNKNOWN_OP = Op()

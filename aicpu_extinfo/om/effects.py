@@ -1,0 +1,106 @@
+"""Whether an edit to a stored blob reaches the kernel. The runtime overwrites some fields, and never reads others."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from ..editing.checked import Edits
+from ..layout.fields import Field
+from ..meaning.item import Item
+from ..meaning.op import Loader, Node
+from ..records import AsyncWait, Bitmap, SessionInfo, TopicType, UpdateAddr, WorkspaceInfo
+from .tasks import Task
+
+
+class Doubt(NamedTuple):
+    """An edit that does not simply take effect. "depends" is short for: it depends on the executor."""
+
+    effect: Literal["no effect", "depends"]
+    reason: str
+
+
+def _no(reason: str) -> Doubt:
+    return Doubt("no effect", reason)
+
+
+def _depends(reason: str) -> Doubt:
+    return Doubt("depends", reason)
+
+
+def _static(doubt: Doubt) -> dict[Loader, Doubt]:
+    return {"static kernel": doubt, "static tf": doubt, "static ffts": doubt}
+
+
+_OVERWRITES_SESSION = _no("the runtime overwrites the session id, the kernel id and the flag")
+
+# For each field, or each record class, the loaders under which an edit does not simply take effect.
+_BY_LOADER: dict[object, dict[Loader, Doubt]] = {
+    SessionInfo: dict.fromkeys(("static kernel", "static ffts", "dynamic"), _OVERWRITES_SESSION),
+    Bitmap.static: _static(_no("the static loader overwrites bit 0 of the bitmap")),
+    TopicType.placement: {
+        "static ffts": _no("FFTS+ takes the placement from its task, not from the blob"),
+        "dynamic": _depends("the hybrid executor uses the placement, and RT2 does not"),
+    },
+    TopicType.qos: {
+        "static tf": _no("the static loader does not use the QoS of a TensorFlow kernel"),
+        "static ffts": _no("FFTS+ takes the QoS from its task, not from the blob"),
+        "dynamic": _depends("the hybrid executor uses the QoS, and RT2 does not"),
+    },
+    WorkspaceInfo: {
+        **_static(_no("the static loader overwrites the workspace size and address")),
+        "dynamic": _depends("only RT2 keeps the workspace size and address, and only for an op that does not log"),
+    },
+}
+_SINGLE_OP = _depends("this is a single-op model, and the single-op executor treats the field in its own way")
+_UNKNOWN_OP = _no("the op is not in the graph, so the model does not load")
+
+
+def doubts_about(task: Task, item: Item, edits: Edits) -> list[Doubt]:
+    node = task.node
+    if node is None:
+        return [_UNKNOWN_OP]
+    if node.loader == "dynamic ffts":
+        return [_depends("in a dynamic graph, RT2 may take an FFTS+ blob from an attribute of the op instead")]
+    doubts = [_about_field(field, task, node) for field, _ in edits.fields()]
+    if edits.op_name is not None:
+        doubts.append(_read_by_tensorflow_only("the op name", task))
+    if any(tensor.dtype is not None for tensor in edits.tensors):
+        doubts.append(_read_by_tensorflow_only("dtypes", task))
+    if edits.shapes_from is not None or any(each.shape is not None or each.ranges for each in edits.tensors):
+        doubts += _about_dims(item, node, edits)
+    return list(dict.fromkeys(filter(None, doubts)))
+
+
+def _read_by_tensorflow_only(what: str, task: Task) -> Doubt | None:
+    return None if task.family == "tf" else _no(f"a native kernel does not read {what} from its blob")
+
+
+def _about_field(field: Field, task: Task, node: Node) -> Doubt | None:
+    if field.owner is UpdateAddr:
+        return _read_by_tensorflow_only("update_addr", task)
+    if field.owner is AsyncWait:
+        return _no("the runtime overwrites a blocking op's wait type and event id") if node.is_blocking else None
+    doubt = (_BY_LOADER.get(field) or _BY_LOADER.get(field.owner) or {}).get(node.loader)
+    # The single-op executor overwrites the session, sets bit 0 at a dynamic launch only, and ignores the QoS.
+    differs = field in (Bitmap.static, TopicType.qos) or (field.owner is SessionInfo and doubt is None)
+    return _SINGLE_OP if node.in_single_op_model and differs else doubt
+
+
+def _about_dims(item: Item, node: Node, edits: Edits) -> Iterator[Doubt | None]:
+    if node.in_dynamic_graph:
+        if node.has_unknown_dims:
+            yield _no("the executor overwrites this op's dims at each launch")
+        elif node.has_all_shape or node.is_forced_dynamic:
+            yield _depends("RT2 gives these dims to the kernel, and the hybrid executor overwrites them")
+        return
+    in_later_slice = node.loader == "static ffts" and len(item.slices) > 1 and edits.occurrence not in (None, 0)
+    if node.has_all_shape and not in_later_slice:
+        doubt = _no("the loader overwrites this op's dims from the graph")
+    elif node.loader == "static tf" or not item.blob.find(Bitmap):
+        return
+    elif node.loader == "static ffts":
+        doubt = _depends("the kernel reads these dims only if the loader finds that its addresses can change")
+    else:
+        doubt = _no("the loader marks the blob as static, and the kernel then ignores its dims")
+    yield _SINGLE_OP if node.in_single_op_model else doubt

@@ -1,0 +1,201 @@
+"""Running the rules."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..blob import Blob, begins_like_a_blob
+from ..errors import BadValueError, FaultyError
+from ..layout.numbers import one_of, read_index
+from ..meaning.item import BlobLike, DTypes, Item, as_blob, as_item
+from ..meaning.op import UNKNOWN_OP, Op
+from ..phrases import more_like_it
+from ..records import ShapeType
+from ..runtimes import CURRENT, RUNTIMES, Runtime
+from .framing import not_a_blob
+from .scope import Scope
+from .table import RULES, Hit, Rule, Severity, rule_named
+
+if TYPE_CHECKING:
+    from ..om import Model, Reason, Task
+    from .policy import Policy
+
+MAX_FINDINGS_PER_RULE = 50
+_SEVERITIES: tuple[Severity, ...] = ("error", "warning")
+
+
+class Finding(NamedTuple):
+    """One broken rule. `offset` counts from the start of the file, so in a model it differs from `offset_in_blob`."""
+
+    rule: str
+    severity: Severity
+    offset: int
+    message: str
+    size: int
+    rejected_by: tuple[Runtime, ...]  # the runtimes that refuse the blob for this, whether chosen or not
+    offset_in_blob: int = 0
+    reasons: tuple[Reason, ...] = ()  # for a finding about an op: why it is on AICPU
+
+
+def parse(data: BlobLike) -> Blob:
+    """Read a blob, or raise `FaultyError` for its first fault."""
+    blob = as_blob(data)
+    if blob.is_faulty:
+        fault = faults(data)[0]
+        raise FaultyError(fault.message, fault.offset)
+    return blob
+
+
+def faults(blob: BlobLike) -> list[Finding]:
+    """What makes a blob faulty, whatever its op."""
+    if not as_blob(blob).is_faulty:
+        return []
+    return Validator(RUNTIMES, rules=[rule for rule in RULES.values() if rule.is_framing]).check(blob)
+
+
+def validate(
+    data: BlobLike,
+    *,
+    inputs: int | None = None,
+    outputs: int | None = None,
+    shape_type: int | str | None = None,
+    runtimes: Iterable[Runtime] = CURRENT,
+    ignore: Iterable[str] = (),
+    dtypes: DTypes = "auto",
+    op: Op = UNKNOWN_OP,
+) -> list[Finding]:
+    """Every finding, by offset. `inputs`, `outputs` and `shape_type` describe the op, and win over `op`."""
+    return Validator(runtimes, ignore).check(data, op.overlaid(read_op(inputs, outputs, shape_type)), dtypes)
+
+
+def read_op(inputs: object = None, outputs: object = None, shape_type: object = None) -> Op:
+    """The op that these values describe, as a person or a file gives them."""
+    if inputs is None and outputs is None and shape_type is None:
+        return UNKNOWN_OP
+    return Op(
+        None if inputs is None else read_index(inputs),
+        None if outputs is None else read_index(outputs),
+        None if shape_type is None else ShapeType.value.read(shape_type),
+    )
+
+
+def errors_in(findings: Iterable[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.severity == "error"]
+
+
+class Validator:
+    """A choice of runtimes, rules and severities, for checking many blobs.
+
+    `rules` is by default every rule that is declared at this moment. A finding is an error if one of `runtimes`
+    rejects it, unless `severities` gives its rule another severity.
+    """
+
+    def __init__(
+        self,
+        runtimes: Iterable[Runtime] = CURRENT,
+        ignore: Iterable[str] = (),
+        *,
+        rules: Iterable[Rule] | None = None,
+        severities: Mapping[str, Severity] | None = None,
+    ) -> None:
+        self._runtimes = {one_of("runtimes", name, RUNTIMES) for name in _names(runtimes)}
+        if not self._runtimes:
+            raise BadValueError(f"expected one or more of the runtimes {', '.join(RUNTIMES)}, found none")
+        self._severities = {
+            rule_named(name).name: one_of("severities", severity, _SEVERITIES)
+            for name, severity in (severities or {}).items()
+        }
+        ignored = frozenset(rule_named(name).name for name in _names(ignore))
+        if rules is None:
+            self._rules = _declared_rules(len(RULES), ignored)
+        else:
+            self._rules = _RulesBySubject(rules, ignored)
+
+    def check(self, blob: BlobLike, op: Op = UNKNOWN_OP, dtypes: DTypes = "auto") -> list[Finding]:
+        """The findings in one blob, by offset."""
+        item = as_item(blob, dtypes, op)
+        hits = self._hits(item)
+        return self._findings(hits, item) if hits else []
+
+    def check_start(self, head: BlobLike) -> list[Finding] | None:
+        """For a file that a folder search found: None if it begins like a blob, or else all that there is to say."""
+        item = as_item(head)
+        if begins_like_a_blob(item.blob):
+            return None
+        if not_a_blob.name not in self._rules.chosen:
+            return []
+        return self._findings([(not_a_blob, hit) for hit in not_a_blob.check(item.blob, None)], item)
+
+    def check_model(self, model: Model, policy: Policy) -> Iterator[tuple[Task | None, Finding]]:
+        """The findings of the rules for whole models, each with the task that it is about."""
+        for rule in self._rules.chosen.values():
+            if rule.subject is None:
+                severity = self._severities.get(rule.name, rule.severity)
+                for task, message in rule.check(model, policy):
+                    offset, size, reasons = (task.offset, len(task.data), task.reasons) if task else (0, 0, ())
+                    yield task, Finding(rule.name, severity, offset, message, size, (), 0, reasons)
+
+    def _hits(self, item: Item) -> list[tuple[Rule, Hit]]:
+        blob, op, rules = item.blob, item.op, self._rules
+        slices = blob.slices
+        is_sliced = len(slices) > 1
+        # These subjects stand for the whole blob, so they are checked once, with the first slice. Each is left out
+        # where its rules can find nothing, which keeps a valid blob cheap.
+        wholes: list[object] = [blob] if blob.is_faulty else []
+        if op is not UNKNOWN_OP:
+            wholes.append(op)
+        if is_sliced:
+            wholes.append(item)
+        hits = []
+        for records in slices:
+            scope = Scope(item, records, is_sliced)
+            for subject in (*wholes, *records, scope, op.node):
+                for rule in rules[type(subject)]:
+                    for hit in rule.check(subject, scope):
+                        hits.append((rule, hit))
+            wholes = []
+        return hits
+
+    def _findings(self, hits: Iterable[tuple[Rule, Hit]], item: Item) -> list[Finding]:
+        groups: dict[tuple[str, Severity], list[Finding]] = {}
+        folded: dict[tuple[str, Severity], int] = {}
+        start = item.offset
+        for rule, (place, message, spared_by) in hits:
+            rejected_by = tuple([runtime for runtime in rule.rejected_by if runtime not in spared_by])
+            by_runtime: Severity = "warning" if self._runtimes.isdisjoint(rejected_by) else "error"
+            severity = self._severities.get(rule.name, by_runtime)
+            key = rule.name, severity
+            group = groups.setdefault(key, [])
+            if len(group) == MAX_FINDINGS_PER_RULE or (group and group[-1].message == message):
+                folded[key] = folded.get(key, 0) + 1
+            else:
+                offset = place.offset
+                group.append(Finding(rule.name, severity, start + offset, message, place.size, rejected_by, offset))
+        for key, more in folded.items():
+            last = groups[key][-1]
+            groups[key][-1] = last._replace(message=f"{last.message} ({more_like_it(more)})")
+        return sorted((finding for group in groups.values() for finding in group), key=lambda finding: finding.offset)
+
+
+def _names(names: Iterable[str]) -> Iterable[str]:
+    return [names] if isinstance(names, str) else names
+
+
+class _RulesBySubject(dict[type, list[Rule]]):
+    """For each class of subject, the chosen rules that apply to it."""
+
+    def __init__(self, rules: Iterable[Rule], ignored: frozenset[str]) -> None:
+        self.chosen = {rule.name: rule for rule in rules if rule.name not in ignored}
+
+    def __missing__(self, subject: type) -> list[Rule]:
+        # A file that the user names is meant as a blob, so not-a-blob runs only in `check_start`.
+        rules = (rule for rule in self.chosen.values() if rule is not not_a_blob)
+        return self.setdefault(subject, [rule for rule in rules if rule.subject and issubclass(subject, rule.subject)])
+
+
+@lru_cache(maxsize=32)
+def _declared_rules(how_many: int, ignored: frozenset[str]) -> _RulesBySubject:
+    """Sorting the rules costs more than checking a blob. `how_many` makes a rule that is declared later count."""
+    return _RulesBySubject(RULES.values(), ignored)

@@ -1,0 +1,66 @@
+"""Which files a command may replace."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Literal
+
+from aicpu_extinfo.blob import Blob, begins_like_a_blob
+from aicpu_extinfo.errors import BadValueError, Blame, ExtInfoError
+from aicpu_extinfo.files.kinds import HEAD_SIZE, kind_of_file
+from aicpu_extinfo.files.streams import STDIN
+
+from .destinations import descriptor_named
+
+Content = Literal["model", "blob", "report", "shape"]
+
+
+def is_same_file(path: str, other: str) -> bool:
+    """As files and not as names, so that links, `..` and a redirected standard input count."""
+    try:
+        return os.path.samestat(os.stat(path), os.fstat(sys.stdin.fileno()) if other == STDIN else os.stat(other))
+    except (OSError, ValueError):
+        return False
+
+
+def require_safe(destination: str | None, content: Content, inputs: Iterable[str | None] = ()) -> None:
+    """Refuse to replace one of the command's inputs, a model with anything else, or a blob with what is not one."""
+    if destination is None or descriptor_named(destination) is not None or not os.path.isfile(destination):
+        return
+    with Blame(destination):
+        if any(is_same_file(destination, path) for path in inputs if path is not None):
+            raise BadValueError("this file is an input of the command, and would be lost: choose another name")
+        if (old := _precious_content(destination, content)) and old != content:
+            raise BadValueError(f"this file is a {old}, and would be replaced by a {content}: choose another name")
+
+
+def _precious_content(path: str, new: Content) -> str | None:
+    with suppress(OSError), open(path, "rb") as file:
+        head = file.read(HEAD_SIZE)
+        kind, blob = kind_of_file(head), Blob(head)
+        if kind == "model":
+            return "model"
+        if new == "model":
+            return None
+        # A few small integers, as `shape` itself writes them, can read as one or two records.
+        if (len(blob.records) > 2 and begins_like_a_blob(blob)) or (
+            kind == "text" and new != "blob" and _spells_a_blob(head)
+        ):
+            return "blob"
+        if new == "report" and kind != "text":
+            return "binary file"
+    return None
+
+
+def _spells_a_blob(text: bytes) -> bool:
+    from aicpu_extinfo.files.kinds import describe_file
+    from aicpu_extinfo.forms.text import decode_if_blob
+
+    try:
+        decoded = decode_if_blob(text)
+    except ExtInfoError:  # a dump, of which we have read only the start
+        return True
+    return len(decoded.data) > 16 if decoded else "blob's JSON form" in (describe_file(text) or "")
