@@ -36,7 +36,7 @@ class Result(NamedTuple):
     slices: int = 1  # how many slices the blob was read as. 0 if this result is not about a blob.
     task: tuple[int, int] | None = None  # in a model: the sub-model and the position
     error: Problem | None = None
-    is_skipped: bool = False  # a folder search found the file, and it is not a blob
+    is_skipped: bool = False  # the file was not checked: it is excluded, or a folder search found it and it is no blob
     form: Form = "binary"  # for a blob written as text, offsets count the decoded bytes
     likely_form: Form | None = None  # for text that was checked as a binary blob: the form that would read it
     notes: tuple[str, ...] = ()
@@ -69,7 +69,9 @@ def check(
     With `force_exclude`, a file that is named counts as if a folder search had found it. With `parallel`, a long job
     is spread over worker processes.
     """
-    settings = settings or Settings()
+    settings = Settings() if settings is None else settings
+    if not isinstance(settings, Settings):
+        raise BadValueError(f"expected Settings, found {settings!r:.60}")
     names = as_paths(paths)
     checker = _Checker(settings, facts, form, dtypes, op, task)
     return chain.from_iterable(_check_path(checker, path, force_exclude, parallel) for path in _grouped(names))
@@ -100,21 +102,28 @@ def files_to_check(paths: Iterable[str], settings: Settings) -> Iterator[str]:
 
 
 def _check_path(checker: _Checker, path: str | list[str], force_exclude: bool, parallel: bool) -> Iterator[Result]:
-    settings = checker.settings
     if isinstance(path, list):
-        files = [file for file in path if _is_chosen(file, settings)] if force_exclude else path
-        yield from _check_files(checker, files, force_exclude, parallel and len(files) > 1)
+        excluded = dict.fromkeys(file for file in path if force_exclude and not _is_chosen(file, checker.settings))
+        yield from (Result(file, True, slices=0, is_skipped=True) for file in excluded)
+        files = [file for file in path if file not in excluded]
+        yield from chain.from_iterable(_check_files(checker, files, force_exclude, parallel and len(files) > 1))
     elif path == STDIN or not os.path.isdir(path):
         yield from checker.check_file(path, was_found=False)
     else:
-        found = skipped = 0
-        for result in _check_files(checker, files_to_check([path], settings), True, parallel):
-            found, skipped = found + 1, skipped + result.is_skipped
+        yield from _check_folder(checker, path, parallel)
+
+
+def _check_folder(checker: _Checker, folder: str, parallel: bool) -> Iterator[Result]:
+    found = skipped = 0
+    for results in _check_files(checker, files_to_check([folder], checker.settings), True, parallel):
+        found += 1
+        for result in results:
+            skipped += result.is_skipped
             yield result
-        if found == skipped and (found or next(files_to_check([path], settings), None) is None):
-            cause = "every matching file was skipped" if found else f"no file matches {' or '.join(settings.glob)}"
-            error = UnreadableError(f"nothing was checked in this folder: {cause}", argument="glob")
-            yield Result(path, False, slices=0, error=error)
+    if found == skipped:
+        cause = "every matching file was skipped" if found else f"no file matches {' or '.join(checker.settings.glob)}"
+        error = UnreadableError(f"nothing was checked in this folder: {cause}", argument="glob")
+        yield Result(folder, False, slices=0, error=error)
 
 
 def _is_chosen(file: str, settings: Settings) -> bool:
@@ -123,13 +132,13 @@ def _is_chosen(file: str, settings: Settings) -> bool:
     return is_chosen(relative_name(file, settings.folder or os.curdir), settings.glob, settings.exclude)
 
 
-def _check_files(checker: _Checker, files: Iterable[str], was_found: bool, parallel: bool) -> Iterator[Result]:
+def _check_files(checker: _Checker, files: Iterable[str], was_found: bool, parallel: bool) -> Iterator[list[Result]]:
     work = partial(checker.check_file, was_found=was_found)
     if not parallel:
-        return chain.from_iterable(map(work, files))
+        return map(work, files)
     from .files.parallel import on_processes
 
-    return chain.from_iterable(on_processes(work, files))
+    return on_processes(work, files)
 
 
 class _Checker:

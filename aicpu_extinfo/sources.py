@@ -153,7 +153,7 @@ def _load_doubtful(source: Source, file: BinaryIO, head: bytes, form: Form | Non
     if form in (None, "auto", "binary") and not is_too_large and not Blob(data).is_faulty:
         return source._replace(content=Blob(data))
     description = describe_file(head)
-    if description and b"kernel_ext_info:" not in data and form in (None, "auto", "binary"):
+    if description and form in (None, "auto", "binary") and not (is_text and _likely_form(data)):
         raise UnreadableError(description)
     if form == "binary" or not is_decoded:
         return source._replace(content=Blob(data), likely_form=_likely_form(data) if is_text else None)

@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -95,6 +96,23 @@ def run(tmp_path, monkeypatch):
         return Run(exit_.value.code, streams["stdout"].buffer.getvalue(), streams["stderr"].buffer.getvalue().decode())
 
     return invoke
+
+
+@pytest.fixture
+def shell(tmp_path, monkeypatch):
+    """Runs a line in bash, with 1 GiB of memory. Gives the exit code and all the output."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("COVERAGE_PROCESS_CONFIG", raising=False)  # its data file would hit the limits too
+    monkeypatch.setenv("PATH", f"{Path(EXTINFO).parent}:{os.environ['PATH']}")
+
+    def run(line):
+        script = f"ulimit -v {1 << 20}; {line}"
+        done = subprocess.run(["bash", "-c", script], capture_output=True, timeout=60, stdin=subprocess.DEVNULL)
+        text = (done.stdout + done.stderr).decode()
+        assert not any(words in text for words in ("Traceback", "Exception ignored", "a bug in extinfo"))
+        return done.returncode, text
+
+    return run
 
 
 class Word(str):

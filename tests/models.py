@@ -21,9 +21,15 @@ def field(number, *values):
     return varint(number << 3 | 2) + varint(len(payload)) + payload
 
 
+def _element(value):
+    if isinstance(value, int):
+        return field(5, bytes([value])) if isinstance(value, bool) else field(3, varint(value))
+    return field(2, value)
+
+
 def _value(value):
     if isinstance(value, list):
-        return field(1, *(field(5, bytes([each])) if isinstance(each, bool) else field(2, each) for each in value))
+        return field(1, b"", *map(_element, value))
     if isinstance(value, int):
         return varint((5 if isinstance(value, bool) else 3) << 3) + varint(value)
     return field(2 if isinstance(value, str) else 7, value)
@@ -41,15 +47,16 @@ ABSENT = tensor([], 0, "FORMAT_RESERVED")
 USUAL_ATTRS = {"_unknown_shape_type": 1, "_AllShape": True}
 
 
-def op(op_id, name, op_type="Cast", ins=None, outs=None, values=USUAL_ATTRS):
+def op(op_id, name, op_type="Cast", ins=None, outs=None, values=USUAL_ATTRS, edges=(), subgraphs=()):
     ins = [tensor([2, 3], INT32)] if ins is None else ins
     outs = [tensor([2, 3], FLOAT32)] if outs is None else outs
     sides = b"".join([*(field(33, each) for each in ins), *(field(34, each) for each in outs)])
-    return field(6, field(1, name), field(2, op_type), attrs(10, values), field(21, op_id), sides)
+    links = b"".join([*(field(5, each) for each in edges), *(field(35, each) for each in subgraphs)])
+    return field(6, field(1, name), field(2, op_type), links, attrs(10, values), field(21, op_id), sides)
 
 
-def graph(*ops, **values):
-    return field(7, *ops, attrs(11, values))
+def graph(*ops, name="", **values):
+    return field(7, field(1, name) if name else b"", *ops, attrs(11, values))
 
 
 def task(task_type, *body):
@@ -128,7 +135,7 @@ def bundle(*members):
 
 
 def single(blob=None, node=None, size=None, **settings):
-    """A model of one TensorFlow op, which by default is sound."""
+    """A model of one TensorFlow op, which by default is valid."""
     blob = blobs.ge_tf() if blob is None else blob
     return om(partitions(graph(node or op(3, "Cast")), [tf_kernel(3, blob, size)]), **settings)
 
@@ -146,18 +153,22 @@ def write_with_weights(path, graphs, tasks, size):
 def demo(with_fallback=False):
     """The model that the docs use. In its later build, a MatMul has fallen back to AICPU."""
     scores, best = tensor([32, 100], FLOAT32), [32, 5]
+    as_cast = USUAL_ATTRS | {"original_type": "Cast"}
     ops = graph(
-        op(7, "head/matmul", "MatMulV2", [scores], [scores]),
-        op(4, "head/topk", "TopK", [scores, tensor([], INT32)], [tensor(best, FLOAT32), tensor(best, INT32)]),
-        op(9, "head/switch", "StreamSwitch", [], []),
+        op(0, "features", "Data", [scores], [scores], {"index": 0}),
+        op(1, "head/k", "Const", [], [tensor([], INT32)], {}),
+        op(7, "head/matmul", "MatMulV2", [scores], [scores], edges=["features:0"]),
         op(
-            2,
-            "head/cast",
-            "FrameworkOp",
-            [tensor(best, INT32)],
-            [tensor(best)],
-            USUAL_ATTRS | {"original_type": "Cast"},
+            4,
+            "head/topk",
+            "TopK",
+            [scores, tensor([], INT32)],
+            [tensor(best, FLOAT32), tensor(best, INT32)],
+            edges=["head/matmul:0", "head/k:0"],
         ),
+        op(9, "head/switch", "StreamSwitch", [], []),
+        op(2, "head/cast", "FrameworkOp", [tensor(best, INT32)], [tensor(best)], as_cast, ["head/topk:1"]),
+        op(5, "out", "NetOutput", [tensor(best)], [], {}, ["head/cast:0"]),
     )
     tasks = [
         kernel(7, blobs.ge_cpu([[32, 100]], [[32, 100]])) if with_fallback else kernel(7, kernel_type=2),
@@ -165,4 +176,7 @@ def demo(with_fallback=False):
         task(7, field(32, field(1, 9))),
         tf_kernel(2, blobs.ge_tf([blobs.entry(best, 3)], [blobs.entry(best, 9)], op="head/cast")),
     ]
-    return om(partitions(ops, tasks, soc_version="Ascend910B", atc_version="8.0.0"))
+    facts = {"soc_version": "Ascend910B", "atc_version": "8.0.0", "framework_type": "Onnx"}
+    facts |= {"atc_cmdline": "atc --model=demo.onnx --framework=5 --soc_version=Ascend910B --output=demo"}
+    facts |= {"memory_size": 25_600, "weight_size": 16, "stream_num": 1, "attr_model_out_nodes_name": ["labels:0"]}
+    return om(partitions(ops, tasks, **facts))

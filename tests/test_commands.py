@@ -18,7 +18,7 @@ from . import blobs as b
 from . import models as m
 from .conftest import Word, write
 
-COMMANDS = "parse validate patch shape diff build new explain list extract log scan fuzz".split()  # noqa: SIM905
+COMMANDS = "parse validate patch shape diff build new explain info list extract log scan fuzz".split()  # noqa: SIM905
 TTY = ("stdout", "stderr")
 EVIL = "=1+1\x1b[2J\x9b\x7f\u202e[bold red]x[/]</a>&\r\n::error::boom ##[error]%0A ../../up"
 
@@ -81,6 +81,8 @@ def test_a_long_table_stays_aligned_in_colour(run):
         *(f"validate . --format {style}" for style in ("text", "json", "junit", "sarif")),
         *(f"list a.om --all --format {style}" for style in ("table", "json", "csv")),
         "list a.om",
+        "info a.om",
+        "parse a.om --format c",
         "diff a.om b.om",
         "extract a.om -o out",
         "scan a.om -o out",
@@ -123,13 +125,17 @@ def test_sarif(run):
     (sarif_run,) = run("validate --format sarif", Word("a b.bin"), "gone.bin").json["runs"]
     (result,) = sarif_run["results"]
     assert sarif_run["tool"]["driver"]["rules"][result["ruleIndex"]]["id"] == result["ruleId"] == "stray-bytes"
-    assert result["locations"] == [
-        {"physicalLocation": {"artifactLocation": {"uri": "a%20b.bin"}, "region": {"byteOffset": 204, "byteLength": 1}}}
-    ]
+    region = {"startLine": 1, "byteOffset": 204, "byteLength": 1}
+    assert result["locations"] == [{"physicalLocation": {"artifactLocation": {"uri": "a%20b.bin"}, "region": region}}]
     assert sarif_run["invocations"][0]["executionSuccessful"] is False
     (result,) = run("validate --format sarif --from hex", Path("t.hex").absolute()).json["runs"][0]["results"]
     assert result["locations"] == [
-        {"physicalLocation": {"artifactLocation": {"uri": Path("t.hex").absolute().as_uri()}}}
+        {
+            "physicalLocation": {
+                "artifactLocation": {"uri": Path("t.hex").absolute().as_uri()},
+                "region": {"startLine": 1},
+            }
+        }
     ]
 
 
@@ -180,12 +186,27 @@ def test_a_raw_tensor_in_a_folder_gets_one_finding(size, run):
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_many_files_keep_their_order_across_processes(run, monkeypatch):
     monkeypatch.setattr(parallel, "_SOLO_SECONDS", 0)
+    monkeypatch.setattr(parallel, "cores", lambda: 2)
     monkeypatch.setattr(progress, "_PATIENCE", 0)
     names = [write(f"d/{number:03}.bin", b.ge_cpu() + b"\n" * (number == 77)).as_posix() for number in range(100)]
     result = run("validate d --format json", terminals=["stderr"])
     assert (result.code, sources(result)) == (1, names)
     assert [each["ok"] for each in result.json["results"]] == [number != 77 for number in range(100)]
     assert "checking files" in result.err
+    assert set(parallel.on_processes(process_id, range(100))) - {os.getpid()}, "no worker process took part"
+
+
+def process_id(_):
+    return os.getpid()
+
+
+def test_validate_gives_its_files_to_the_workers(run, monkeypatch):
+    given = []
+    monkeypatch.setattr(
+        parallel, "on_processes", lambda work, files: (given.append(each) or work(each) for each in files)
+    )
+    write("d/a.bin", b.ge_cpu())
+    assert (run("validate d").code, given) == (0, [os.path.join("d", "a.bin")])
 
 
 def test_a_write_keeps_the_mode_and_goes_through_a_link(run):

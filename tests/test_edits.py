@@ -63,7 +63,13 @@ EDITED = [
     (CPU, Edits(remove=["session_info"]), HEAD + SHAPES),
     (CPU + b.record(11), Edits(remove=["workspace_info"]), CPU),
     (CPU + b.name(), Edits(remove=["op_name"], add=["op_name"], op_name="x"), b.name("x") + CPU),
-    (b.aclnn(), output(dtype="float16")._replace(remove=[5]), b.aclnn_tf()),
+    (b.aclnn(outs=[b.entry([2, 3], 9)]), Edits(remove=[5]), b.aclnn_tf(outs=[b.entry([2, 3], 9)])),
+    (CPU * 3, Edits(kernel_id=4, occurrence="all"), (HEAD + SHAPES + b.session(0, 4)) * 3),
+    (CPU * 2, output(shape=[7, 7])._replace(occurrence="all"), b.ge_cpu(outs=[[7, 7]]) * 2),
+    (CPU * 2, Edits(drop_inputs=[0], occurrence="all"), b.ge_cpu([]) * 2),
+    (CPU * 2, Edits(remove=[5], occurrence="all"), (HEAD + SHAPES) * 2),
+    (CPU * 2, template(b.ge_cpu([[7, 7]]))._replace(occurrence="all"), b.ge_cpu([[7, 7]]) * 2),
+    (CPU * 2, template(CPU + b.ge_cpu([[7, 7]]))._replace(occurrence="all"), CPU + b.ge_cpu([[7, 7]])),
     (CPU + b.session(1), Edits(remove=[5], occurrence=0), HEAD + SHAPES + b.session(1)),
     (CPU * 2, Edits(kernel_id=4, occurrence=1), CPU + HEAD + SHAPES + b.session(0, 4)),
     (TF * 2, Edits(op_name="x", occurrence=1), TF + b.ge_tf(op="x")),
@@ -96,19 +102,20 @@ REFUSED = [
     (CPU, Edits([TensorEdit("input", -1, [])]), "out of range"),
     (CPU, Edits(drop_inputs=[1]), "out of range"),
     (CPU, Edits([TensorEdit("input", 0, [])], drop_inputs=[0]), "both edited and dropped"),
-    (TF, Edits(session_id=1), "--add session_info"),
-    (TF, Edits(session_id=1, occurrence=0), "--add session_info"),
-    (CPU, Edits(session_id=1, remove=[5]), "--add session_info"),
+    (TF, Edits(session_id=1), "has no session_info"),
+    (TF, Edits(session_id=1, occurrence=0), "has no session_info"),
+    (CPU, Edits(session_id=1, remove=[5]), "has no session_info"),
     (CPU, Edits(remove=[99]), "no type 99 record"),
-    (CPU * 2, Edits(static=True), "occurs 2 times: give --occurrence 0 to 1"),
-    (CPU * 2, Edits(static=True, occurrence=2), "0 to 1"),
-    (CPU, Edits(static=True, occurrence=1), "occurs 1 time: give --occurrence 0$"),
+    (CPU * 2, Edits(static=True), "occurs 2 times"),
+    (CPU * 2, Edits(static=True, occurrence=2), "bitmap occurs 2 times"),
+    (CPU, Edits(static=True, occurrence=1), "occurs 1 time$"),
     (CPU, Edits(static=True, occurrence=-1), "occurs 1 time"),
     (CPU, Edits(add=["bitmap"]), "already has"),
     (CPU, output(ranges=[(1, 2)]), "DEPEND_SHAPE_RANGE"),
     (b.ge_cpu(kind=3), Edits([TensorEdit("input", 0, ranges=[(1, 2)])]), "only to an output"),
     (b.ge_cpu(kind=3), output(ranges=[(1, 2)] * 3), "3 ranges for output 0, of rank 2"),
-    (SHAPES, output(dtype="int32"), "--dtypes"),
+    (SHAPES, output(dtype="int32"), "numbering is not known"),
+    (CPU * 3, template(CPU * 2)._replace(occurrence="all"), "has 2 slices, but the blob has 3"),
     (CPU, template(b.ge_cpu([])), "the template has 0 inputs, but the blob has 1"),
     (CPU, template(b.bitmap()), "in the template, the blob has no input_shape"),
     (b.record(6, b"?"), Edits(static=True), "a length that its type cannot have"),
@@ -128,6 +135,14 @@ def test_refused_even_by_force(data, edits, reason):
         (b.ge_cpu(kind=4), output(shape=[4, 8]), ext.Op(), b.ge_cpu(outs=[[4, 8]], kind=4)),
         (b.ge_cpu(kind=4), template(b.ge_cpu(outs=[[4, 8]])), ext.Op(), b.ge_cpu(outs=[[4, 8]], kind=4)),
         (CPU, template(b.ge_cpu(outs=[[0] * 8], kind=4)), ext.Op(), b.ge_cpu(outs=[[0] * 8])),
+        (
+            CPU * 2,
+            template(CPU + b.ge_cpu(outs=[[0] * 8], kind=4))._replace(occurrence=1),
+            ext.Op(),
+            CPU + b.ge_cpu(outs=[[0] * 8]),
+        ),
+        (b.aclnn(outs=[b.entry([2, 3], 1, b.SPACES)]), Edits(remove=[5]), ext.Op(), b.aclnn_tf()),
+        (CPU + bytes(16), Edits(shape_type=2), ext.Op(), b.ge_cpu(kind=2) + bytes(16)),
         (b.bitmap() + b"\n", Edits(static=True), ext.Op(), b.bitmap(1) + b"\n"),
         (b.bitmap(), Edits(remove=[6]), ext.Op(), b""),
         (CPU, Edits(shape_type=2), ext.Op(shape_type=1), b.ge_cpu(kind=2)),
@@ -135,8 +150,9 @@ def test_refused_even_by_force(data, edits, reason):
     ],
 )
 def test_refused_unless_forced(data, edits, op, forced):
-    with pytest.raises(ext.RefusedError, match="--force"):
+    with pytest.raises(ext.RefusedError) as refusal:
         ext.patch(ext.Blob(data), edits, op=op)
+    assert (refusal.value.argument, "--" in str(refusal.value)) == ("force", False)
     assert ext.patch(ext.Blob(data), edits, op=op, force=True).to_bytes() == forced
 
 

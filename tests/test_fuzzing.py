@@ -1,8 +1,5 @@
-import os
-import shlex
 import signal
 import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -11,20 +8,16 @@ from hypothesis import find
 
 import aicpu_extinfo as ext
 from aicpu_extinfo import fuzzing, strategies
-from aicpu_extinfo.fuzzing import targets
+from aicpu_extinfo.fuzzing import own_parser
+from aicpu_extinfo.fuzzing.symptoms import sanitizer_symptoms
 
+from . import blobs as b
 from .conftest import EXTINFO, Word, write
 
 
-def script(body):
-    """A parser in Python, whose blob is `data`."""
-    path = write("parser.py", f"import os, sys, time\ndata = sys.stdin.buffer.read()\n{body}")
-    return f"{shlex.quote(sys.executable)} -IS {path}"
-
-
 def fuzz(run, command, flags=""):
-    result = run("fuzz -o found", flags, "--exec", Word(command))
-    return result, {path.name: path.read_bytes() for path in Path("found").glob("*")}
+    result = run("fuzz -o found --examples 0", flags, "--exec", Word(command))
+    return result, {path.name: path.read_bytes() for path in Path("found").glob("*.bin")}
 
 
 def is_alive(pid):
@@ -46,16 +39,24 @@ def test_our_own_parser_holds_and_everything_is_covered(tmp_path):
 
 @pytest.mark.parametrize("broken", [lambda case: False, lambda case: 1 / 0])
 def test_a_broken_property_is_a_finding(broken, run, monkeypatch):
-    monkeypatch.setitem(targets._PROPERTIES, "planted", broken)
+    monkeypatch.setattr(own_parser, "_survives_json", lambda case: b"op_7" not in case.data or broken(case))
     result = run("fuzz --examples 3")
-    assert (result.code, result.out.count("planted"), len(os.listdir("fuzz-findings"))) == (1, 1, 1)
+    (saved,) = Path("fuzz-findings").glob("*.bin")
+    assert (result.code, result.out.count("the same bytes back"), saved.stat().st_size) == (1, 1, 16)
+
+
+def test_our_own_parser_obeys_the_runtime(run):
+    rejected = (
+        run("fuzz --examples 0 --runtime", each).out.split("accepted")[1].split()[0] for each in ("ge", "device")
+    )
+    assert len(set(rejected)) == 2
 
 
 def test_a_parser_that_accepts_everything(run):
-    result, found = fuzz(run, "true {} {inputs} {outputs} {shape_type}")
-    assert (result.code, min(map(len, found.values())), max(map(len, found.values()))) == (1, 0, 12)
+    result, found = fuzz(run, "true {} {inputs} {outputs} {shape_type}", "--runtime ge")
+    assert (result.code, min(map(len, found.values())), max(map(len, found.values())) < 80) == (1, 0, True)
     assert all(f"({rule})" in result.out for rule in ("payload-overrun", "tensor-count", "shape-type-mismatch"))
-    assert fuzz(run, "true {} {inputs} {outputs} {shape_type}")[0] == result
+    assert fuzz(run, "true {} {inputs} {outputs} {shape_type}", "--runtime ge")[0] == result
 
 
 def test_a_command_is_judged_by_what_it_is_told(run):
@@ -63,49 +64,95 @@ def test_a_command_is_judged_by_what_it_is_told(run):
     assert [rule for rule in ("payload-overrun", "stray-bytes", "tensor-count") if rule in result.out] == [
         "payload-overrun"
     ]
+    assert "we reject by policy (empty-blob)" in result.out
+    assert "(empty-blob)" not in fuzz(run, "true {}", "--runtime device --ignore empty-blob")[0].out
+
+
+def test_the_device_is_given_one_slice_at_a_time(tmp_path):
+    case = strategies.Case(b.ge_cpu() * 2, 1, 1, 1, "ge-cpu")
+    given = [
+        fuzzing.Command("true", tmp_path, [each]).adapt(fuzzing.Example(case)).case.data for each in ("device", "ge")
+    ]
+    assert given == [b.ge_cpu(), b.ge_cpu() * 2]
 
 
 def test_a_parser_that_rejects_everything(run):
-    result, _ = fuzz(run, "false", "--examples 30")
-    assert "rejects a blob that the runtime accepts (it is sound)" in result.out
+    result, _ = fuzz(run, "false")
+    assert "rejects a blob that the runtime accepts" in result.out
+    assert result.out.endswith(": 1 finding\n")
     assert "false < found/rejected-" in result.out
 
 
-def test_a_crash_on_rank_8(run):
-    body = """
-while len(data) >= 8:
-    size = 8 + int.from_bytes(data[4:8], "little")
-    for at in range(12, min(size, len(data)) - 63, 68) if data[:4] == b"\\1\\0\\0\\0" else ():
-        if all(data[at + slot : at + slot + 8] != bytes(7) + b"\\x80" for slot in range(0, 64, 8)):
-            os.abort()
-    data = data[size:]
-"""
-    result, found = fuzz(run, script(body), "--examples 60")
-    (crash,) = (ext.parse(data) for name, data in found.items() if name.startswith("crash"))
-    assert ("SIGABRT" in result.out, len(crash), len(crash.inputs[0].shape)) == (True, 76, 8)
+def test_a_crash_is_shrunk(run):
+    result, found = fuzz(run, "sh -c 'grep -q op_7 && kill -ABRT $$'", "--ignore rejected")
+    assert ("killed by SIGABRT" in result.out, list(found.values())) == (True, [b.name("net/op_7")])
 
 
 def test_a_hung_child_and_its_children_are_killed(run):
     result, found = fuzz(run, "sh -c 'sleep 60 & echo $! >> pids; wait'", "--timeout 0.2")
-    assert (result.code, "no answer within 0.2 s" in result.out, list(found.values())) == (1, True, [b""])
+    assert (result.code, "no answer within 0.2 s" in result.out, len(found), "stopped early" in result.err) == (
+        1,
+        True,
+        1,
+        True,
+    )
     assert not any(map(is_alive, Path("pids").read_text().split()))
 
 
+def asan(access, *frames):
+    stack = "".join(f"    #{number} 0x55aa in {frame}\n" for number, frame in enumerate(frames))
+    allocation = "allocated by thread T0 here:\n    #0 0x1 in malloc\n    #1 0x2 in Load() /src/io.cc:3\n"
+    return f"==1==ERROR: AddressSanitizer: heap-buffer-overflow on 0x1\n{access} of size 4\n{stack}\n{allocation}"
+
+
+MISALIGNED = "/src/a.cc:3:5: runtime error: load of misaligned address 0x1 for type 'long'\n"
+MEMCPY = "__interceptor_memcpy ../../src/libsanitizer/common.inc:827"
+COPY = "std::vector<long, std::allocator<long> >::push_back(long const&) /usr/include/c++/12/bits/stl_vector.h:1280"
+
+
 @pytest.mark.parametrize(
-    ("report", "symptom"),
+    ("report", "symptoms"),
     [
         (
-            "==1==ERROR: AddressSanitizer: heap-buffer-overflow on 0x1\n"
-            "SUMMARY: AddressSanitizer: heap-buffer-overflow a.c:3 in walk\n",
-            "AddressSanitizer: heap-buffer-overflow in walk",
+            asan("READ", MEMCPY, COPY, "ge::Handler::Parse(char const*, int) const /src/a.cc:41:9", "main /src/m.cc:1"),
+            ["AddressSanitizer: heap-buffer-overflow, READ in ge::Handler::Parse(char const*, int) const at a.cc:41"],
         ),
-        ("a.c:3:5: runtime error: signed integer overflow: 1 + 2", "runtime error: signed integer overflow"),
-        ("==1==ERROR: LeakSanitizer: detected memory leaks", "LeakSanitizer: detected"),
+        (
+            MISALIGNED + asan("WRITE", "(anonymous namespace)::Walk() (/tmp/parser+0x12ab)"),
+            [
+                "runtime error: misaligned address, in a.cc",
+                "AddressSanitizer: heap-buffer-overflow, WRITE in (anonymous namespace)::Walk() at parser+0x12ab",
+            ],
+        ),
+        (
+            "==1==ERROR: AddressSanitizer: SEGV on 0x1\nSUMMARY: AddressSanitizer: SEGV a.c:3 in walk\n",
+            ["AddressSanitizer: SEGV, in walk at a.c:3"],
+        ),
+        (
+            "a.c:3:5: runtime error: signed integer overflow: 1 + 2",
+            ["runtime error: signed integer overflow, at a.c:3"],
+        ),
+        ("==1==ERROR: LeakSanitizer: detected memory leaks", ["LeakSanitizer: detected memory leaks"]),
     ],
 )
-def test_a_sanitizers_report_is_a_finding_whatever_the_exit_code(report, symptom, run):
-    result, _ = fuzz(run, script(f"sys.stderr.write({report!r})"), "--examples 2")
-    assert f"finding: {symptom}\n" in result.out
+def test_a_sanitizers_report(report, symptoms):
+    assert list(map(str, sanitizer_symptoms(report))) == symptoms
+
+
+def test_one_run_can_have_several_symptoms(run):
+    result, _ = fuzz(run, f"cat {write('report', MISALIGNED)}")
+    assert (result.out.count("finding: runtime error: misaligned"), "(record-length)" in result.out) == (1, True)
+
+
+def test_printed_values(tmp_path):
+    case = strategies.Case(b.ge_tf() + b.indices(9, 0) + b.session(2**64 - 1), 1, 1, 1, "ge-tf")
+    right = ["op_name = Cast", "session_info session_id = -1", "session_info flag = false", "shape_type = 1"]
+    right += ["unknown_shape_input_index = [0]", "input 0 shape = [2,3]", "async_wait wait_id = 5", "nonsense = 1"]
+    wrong = ["op_name = Cas", "input 1 shape = []", "bitmap static = 1", "output 0 dtype = x", "topic_type = 0x10"]
+    judge = fuzzing.Judge()
+    symptoms = judge.of_values(case, "".join(f"chatter\nextinfo: {line}\r\n" for line in right + wrong))
+    assert [each.explanation.partition(":")[0] for each in symptoms] == [line.partition(" =")[0] for line in wrong]
+    assert judge.unknown_fields == {"nonsense"}
 
 
 @pytest.mark.parametrize("command", ["./missing {}", "'", " ", "/dev/null"])
@@ -123,7 +170,7 @@ def test_ctrl_c_keeps_what_was_found(tmp_path):
             time.sleep(0.02)
         process.send_signal(signal.SIGINT)
         assert b"SIGSEGV" in process.stdout.read()
-    assert (process.returncode, len(os.listdir(tmp_path / "fuzz-findings"))) == (1, 1)
+    assert (process.returncode, len(list(tmp_path.glob("fuzz-findings/*.bin")))) == (1, 1)
 
 
 def test_corpus(run):

@@ -18,22 +18,6 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's l
 AS_A_USER = "setpriv --bounding-set=-dac_override,-dac_read_search " if os.geteuid() == 0 else ""
 
 
-@pytest.fixture
-def shell(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("COVERAGE_PROCESS_CONFIG", raising=False)  # its data file would hit the limits too
-    monkeypatch.setenv("PATH", f"{Path(EXTINFO).parent}:{os.environ['PATH']}")
-
-    def run(line):
-        script = f"ulimit -v {1 << 20}; {line}"
-        done = subprocess.run(["bash", "-c", script], capture_output=True, timeout=60, stdin=subprocess.DEVNULL)
-        text = (done.stdout + done.stderr).decode()
-        assert not any(words in text for words in ("Traceback", "Exception ignored", "a fault in extinfo"))
-        return done.returncode, text
-
-    return run
-
-
 @pytest.mark.parametrize(
     ("line", "reason"),
     [
@@ -106,13 +90,16 @@ def test_bad_files_among_good_ones(shell):
     ("line", "reason"),
     [
         ("extinfo parse d/a.om > /dev/full", "standard output: No space left"),
-        ("extinfo patch d/a.om --task 0 --qos 1 > /dev/full", "standard output: No space left"),
+        ("extinfo patch d/a.om --task 0 --placement host_first > /dev/full", "standard output: No space left"),
         ("extinfo new --producer aclnn -o /dev/full", "No space left"),
-        ("ulimit -f 1; extinfo patch d/a.om --task 0 --qos 1 --in-place", "File too large"),
+        ("ulimit -f 1; extinfo patch d/a.om --task 0 --placement host_first --in-place", "File too large"),
         ("ulimit -f 1; PYTHONUNBUFFERED=1 extinfo new --producer aclnn --inputs 99 > b.bin", "File too large"),
         ("ulimit -f 1; extinfo extract two.om -o d", "File too large"),
-        (f"chmod 555 d; {AS_A_USER}extinfo patch d/a.om --task 0 --qos 1 --in-place", "d/a.om: Permission denied"),
-        (f"chmod 444 d/a.om; {AS_A_USER}extinfo patch d/a.om --task 0 --qos 1 --in-place", "read-only"),
+        (
+            f"chmod 555 d; {AS_A_USER}extinfo patch d/a.om --task 0 --placement host_first --in-place",
+            "d/a.om: Permission denied",
+        ),
+        (f"chmod 444 d/a.om; {AS_A_USER}extinfo patch d/a.om --task 0 --placement host_first --in-place", "read-only"),
         ("ln -s loop loop; extinfo new --producer aclnn -o loop", "Too many levels"),
     ],
 )
@@ -131,7 +118,7 @@ def test_a_kill_in_the_middle_of_a_write(how, tmp_path):
     m.write_with_weights(path, m.graph(m.op(3, "Cast")), [m.tf_kernel(3, b.ge_tf())], 2 << 30)
     before = path.stat()
     with subprocess.Popen(
-        [EXTINFO, "patch", path, "--task", "0", "--qos", "1", "--in-place"], stderr=subprocess.PIPE
+        [EXTINFO, "patch", path, "--task", "0", "--placement", "host_first", "--in-place"], stderr=subprocess.PIPE
     ) as process:
         while process.poll() is None and not any(each.stat().st_size for each in tmp_path.glob(".*")):
             pass
@@ -141,14 +128,20 @@ def test_a_kill_in_the_middle_of_a_write(how, tmp_path):
     assert len(os.listdir(tmp_path)) == (2 if how == signal.SIGKILL else 1)
 
 
+def children_of(pid):
+    return subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, text=True).stdout.split()
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="workers need a second core")
 def test_no_worker_outlives_a_killed_command(tmp_path):
-    with open(tmp_path / "big.log", "wb") as file:
-        file.writelines(b"Aicpu kernel execute failed, task_id=%d\n" % task for task in range(20_000))
-        file.truncate(1 << 36)
-    with subprocess.Popen([EXTINFO, "log", tmp_path / "big.log"], stdout=subprocess.PIPE) as process:
-        assert process.stdout.read(1)
+    for number in range(300):
+        write(tmp_path / f"{number:03}.bin", b.ge_cpu([[-9]] * 400))
+    with subprocess.Popen([EXTINFO, "validate", tmp_path], stdout=subprocess.PIPE) as process:
+        while not (workers := children_of(process.pid)):
+            assert process.stdout.read1(), "the command ended without starting a worker"
         process.kill()
         process.communicate(timeout=30)  # a worker would hold the pipe open
+    assert workers
 
 
 @pytest.mark.parametrize("locale", ["LC_ALL=C", "LC_ALL=C PYTHONUTF8=0 PYTHONCOERCECLOCALE=0"])

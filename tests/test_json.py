@@ -61,6 +61,7 @@ def test_version_1_as_users_have_stored_it():
     assert ext.from_json(stored).to_bytes() == data
     written = ext.to_json(ext.Blob(data), "ge")
     assert [fault["offset"] for fault in written.pop("faults")] == [317, 325]
+    assert written["records"][5]["tensors"][0].pop("filled_in") is False
     assert written == json.loads(stored)
 
 

@@ -1,13 +1,14 @@
-import gzip
+"""Reading single messages. Whole scenarios are in test_incidents.py."""
+
 import io
 import json
 import re
 
 import pytest
 
-from aicpu_extinfo import logs, window
-from aicpu_extinfo.logs import folding
-from aicpu_extinfo.logs.wordings import WORDINGS
+import aicpu_extinfo as ext
+from aicpu_extinfo import logs
+from aicpu_extinfo.logs import lines, search
 
 from . import models as m
 from .conftest import FIXTURES, write
@@ -27,8 +28,15 @@ def outline(found):
 
 @pytest.mark.parametrize(
     "data",
-    [SAMPLE, SAMPLE.replace(b"\n", b"\r\n"), SAMPLE.rstrip(), b"\xff\x80\0" + SAMPLE, SAMPLE.decode().encode("utf-16")],
-    ids=["plain", "crlf", "no final newline", "not utf-8", "utf-16"],
+    [
+        SAMPLE,
+        SAMPLE.replace(b"\n", b"\r\n"),
+        SAMPLE.rstrip(),
+        b"\xff\x80\0" + SAMPLE,
+        SAMPLE.decode().encode("utf-16"),
+        SAMPLE.decode().encode("utf-16-le"),
+    ],
+    ids=["plain", "crlf", "no final newline", "not utf-8", "utf-16", "utf-16 without a mark"],
 )
 def test_sample(data, tmp_path):
     assert outline(failures(data)) == outline(logs.find_failures_in_file(write(tmp_path / "a.log", data))) == EXPECTED
@@ -38,16 +46,11 @@ def test_joined_into_one_line():
     assert outline(failures(SAMPLE.replace(b"\n", b" "))) == [each | {"line": 1} for each in EXPECTED]
 
 
-@pytest.mark.parametrize("filler", [b"x", b"\n"])
-def test_no_boundary_splits_a_message(filler, tmp_path, monkeypatch):
-    monkeypatch.setattr(window, "STRETCH_SIZE", window.CHUNK_SIZE)
-    for boundary in (window.CHUNK_SIZE - 8192, window.CHUNK_SIZE):
-        for padding in range(boundary - len(SAMPLE), boundary, 61):
-            data = filler * padding + SAMPLE + filler * 9000
-            expected = [each | {"line": each["line"] + padding * (filler == b"\n")} for each in EXPECTED]
-            found = failures(data)
-            assert (outline(found), [each.times for each in found[:2]]) == (expected, [2, 1])
-            assert list(logs.find_failures_in_file(write(tmp_path / "a.log", data))) == found
+def test_no_boundary_splits_a_message(monkeypatch):
+    for size in (7, 64, 509):
+        monkeypatch.setattr(lines, "BLOCK_SIZE", size)
+        found = failures(b"\n" * 100 + SAMPLE)
+        assert outline(found) == [each | {"line": each["line"] + 100} for each in EXPECTED]
 
 
 @pytest.mark.parametrize(
@@ -72,7 +75,6 @@ def test_no_boundary_splits_a_message(filler, tmp_path, monkeypatch):
 def test_kernel_failure(keys, expected):
     (failure,) = failures(FAILED + keys)
     assert {key: getattr(failure, key) for key in expected} == expected
-    assert "device-side log" in failure.message
 
 
 @pytest.mark.parametrize(
@@ -107,7 +109,7 @@ def test_kernel_failure(keys, expected):
             "says 0",
         ),
         ("[Get][Output] Node[a] index out of range! index = 2, output_num = 2", None, "asked for output 2"),
-        ("[Parse][KernelExtInfo] failed, kernel_ext_info_size=217, op:a.", None, "should stand before"),
+        ("[Parse][KernelExtInfo] failed, kernel_ext_info_size=217, op:a.", None, "should come before"),
     ],
 )
 def test_parser_message(line, rule, message):
@@ -116,11 +118,14 @@ def test_parser_message(line, rule, message):
     assert message in failure.message
 
 
-@pytest.mark.parametrize("wording", WORDINGS, ids=lambda wording: wording.logged.line[:50])
-def test_every_declared_wording_is_found(wording):
-    line = re.sub(r"\{\w+\}", "7", wording.logged.line.replace("{record}", "extend topictype"))
+LOGGED = [(rule.name, logged.line) for rule in ext.RULES.values() for logged in rule.logged]
+
+
+@pytest.mark.parametrize(("rule", "template"), LOGGED, ids=[line[:50] for _, line in LOGGED])
+def test_every_wording_of_a_rule_is_found(rule, template):
+    line = re.sub(r"\{\w+\}", "7", template.replace("{record}", "extend topictype"))
     (failure,) = failures(f"[ERROR] GE(1,a): {line}[FUNC:Parse]")
-    assert failure.rule == wording.rule or wording.rule == "stray-bytes"
+    assert failure.rule == rule or rule == "stray-bytes"
 
 
 def test_what_is_no_failure():
@@ -137,7 +142,7 @@ def test_folding():
         f"{FAILED}task_id=2, flip_num=0, fault op_name=a, extend_info=.\n"
         "[Parse][ExtBitMap] failed.\n"
         f"{FAILED}task_id=2, flip_num=1, fault op_name=a, extend_info=.\n"
-        "Assert *type == unknown_type_ failed\n"
+        "Assert (*type == unknown_type_) failed\n"
         "[Parse][ExtShapeType] failed.\n"
         "[Parse][KernelExtInfo] failed, kernel_ext_info_size=217, op:b.\n"
     )
@@ -149,29 +154,69 @@ def test_folding():
     ]
 
 
-def test_only_so_many_failures_are_remembered(monkeypatch):
-    monkeypatch.setattr(folding, "MAX_OPEN_FAILURES", 2)
-    found = failures("".join(f"{FAILED}task_id={task}\n" for task in (1, 2, 1, 3, 1)))
-    assert [(each.task_id, each.times) for each in found] == [(1, 2), (2, 1), (3, 1), (1, 1)]
+def test_only_so_many_incidents_are_held(monkeypatch):
+    monkeypatch.setattr(search, "MAX_OPEN_INCIDENTS", 400)
+    monkeypatch.setattr(lines, "BLOCK_SIZE", 4096)
+    text = "".join(f"[ERROR] RUNTIME(5,a): {FAILED}task_id={task}, fault op_name=a\n" * 2 for task in range(2000))
+    batches = list(logs.Search(()).read_stream(io.BytesIO(text.encode()).read, "a.log"))
+    assert max(map(len, batches)) < 600
+    assert [(each.task_id, each.times) for batch in batches for each in batch] == [(task, 2) for task in range(2000)]
 
 
-def test_folders_and_files_that_cannot_be_read(run):
-    write("log/debug/plog/plog-1.log", SAMPLE)
-    write("log/old.log.gz", gzip.compress(SAMPLE))
+@pytest.mark.parametrize(
+    "line",
+    [
+        FAILED + "task_id=1, fault op_name=a" + " " * 2_000_000 + "b",
+        FAILED + "task_id=1" + ", a=" * 500_000,
+        FAILED + "task_id=1 " + "Node[" * 400_000 + "] parse ext",
+        FAILED + 'task_id=1 {"' + '\\"' * 1_000_000,
+        "[" * 2_000_000 + FAILED + "task_id=1",
+        (FAILED + "task_id=1 ") * 20_000,
+    ],
+    ids=["spaces", "keys", "brackets", "quotes", "prefix", "repeats"],
+)
+def test_a_hostile_line_still_gives_its_incident(line):
+    """At these sizes, quadratic work would not end."""
+    assert [each.task_id for each in failures(line)] == [1]
+
+
+def test_every_text_file_in_a_folder_is_read(run):
+    write("log/job.err", FAILED + "task_id=1")
+    write("log/deep/stderr", FAILED + "task_id=2")
     write("log/empty.log", b"")
-    write("other/core", SAMPLE)
+    write("log/core", bytes(range(256)) * 9)
+    write("other/a.om", m.demo())
     result = run("log log other --format json")
-    assert (result.code, [each["line"] for each in result.json]) == (2, [each["line"] for each in EXPECTED])
-    assert all(words in result.err for words in ("zcat", "empty.log is empty", "other: no file in this folder"))
+    assert (result.code, sorted(each["task_id"] for each in result.json)) == (2, [1, 2])
+    assert all(words in result.err for words in ("3 files read", "2 skipped", "is empty", "other: there is no text"))
 
 
-def test_a_model_is_joined_by_name_and_never_by_task_id(run):
-    log = (
-        f"{FAILED}task_id=1\n{FAILED}task_id=1, fault op_name=nope\n{FAILED}task_id=9, fault op_name=head/topk".replace(
-            "=1\n", "=3\n"
-        )
-    )
+@pytest.mark.parametrize(("data", "words"), [(m.demo(), "a model, not a log"), (bytes(range(256)), "extinfo scan")])
+def test_what_is_not_a_log_is_never_nothing_found(data, words, run):
+    result = run("log", write("a.log", data))
+    assert (result.code, result.out, words in result.err) == (2, "", True)
+
+
+def test_a_model_is_joined_by_name_then_by_type_and_never_by_task_id(run):
+    keys = ["task_id=1", "task_id=3, fault op_name=nope", "task_id=4, kernelName=Cast"]
+    keys += ["task_id=8, fault op_name=head/topk", "task_id=9, fault op_name=head/topk, kernelName=TopK"]
+    log = "".join(f"{FAILED}{each}\n" for each in keys).encode()
     write("a.om", m.demo())
-    result = run("log --format json --model a.om", stdin=log.encode())
-    assert [[each["task"] for each in failure["model"]] for failure in result.json] == [[], [], [1]]
-    assert "task ids do not tell positions" in run("log --model a.om", stdin=log.encode()).out
+    found = run("log --format json --model a.om", stdin=log).json
+    assert [[each["task"] for each in failure["model"]] for failure in found] == [[], [], [], [1], [1]]
+    assert [[each["op_name"] for each in failure["candidates"]] for failure in found] == [[], [], ["head/cast"], [], []]
+    text = run("log --model a.om", stdin=log).out
+    assert (text.count("input_shape"), "is shown above" in text, "task ids are not positions" in text) == (
+        1,
+        True,
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [("507018", "AICPU kernel failed"), ("0x2a", "507018"), ("2a", "507018"), ("11002", "library"), ("-1", "its own")],
+)
+def test_explain_a_code(code, words, run):
+    result = run("explain", code)
+    assert (result.code, words in result.out) == (0, True)

@@ -74,7 +74,7 @@ def test_dtype_spellings(spelling, ge, tf):
 def test_dtypes_that_a_numbering_lacks():
     with pytest.raises(ext.RefusedError, match="tf numbering has no int4"):
         dtypes.TF.word("int4")
-    with pytest.raises(ext.RefusedError, match="--dtypes"):
+    with pytest.raises(ext.RefusedError, match="numbering is not known"):
         dtypes.NONE.word("int32")
     with pytest.raises(ext.BadValueError, match="float32, float16"):
         dtypes.GE.word("flaot")

@@ -1,5 +1,6 @@
 import io
 import json
+import random
 import re
 import struct
 from pathlib import Path
@@ -13,7 +14,7 @@ from aicpu_extinfo import Edits, TensorEdit, om
 
 from . import blobs as b
 from . import models as m
-from .conftest import SHARED_MODELS, write
+from .conftest import FIXTURES, SHARED_MODELS, write
 
 CPU, TF = b.ge_cpu(), b.ge_tf()
 ONE = m.partitions(m.graph(m.op(3, "Cast")), [m.task(3), m.tf_kernel(3, TF)])
@@ -29,7 +30,8 @@ def model_of(ops, tasks, **values):
 
 
 def findings(data):
-    return [(finding.rule, finding.severity) for task in read(data).checkable for finding in task.validate()]
+    tasks = (task for task in read(data).aicpu_ops if task.needs_check)
+    return [(finding.rule, finding.severity) for task in tasks for finding in task.validate()]
 
 
 def changed(data, offset, new):
@@ -58,8 +60,8 @@ def test_containers(data, submodels, run):
     blobs = read(data).blobs
     assert [(task.submodel, task.position, task.name) for task in blobs] == [(each, 1, "Cast") for each in submodels]
     assert all(data[task.offset :].startswith(TF) and task.validate() == [] for task in blobs)
-    edited = TF.replace(b.topic(), b.topic(0x100))
-    assert run("patch --op * --qos 1", stdin=data).data == data.replace(TF, edited)
+    edited = TF.replace(b.topic(), b.topic(0x30))
+    assert run("patch --op * --placement host_first", stdin=data).data == data.replace(TF, edited)
 
 
 def test_the_four_places_of_a_blob():
@@ -81,7 +83,9 @@ def test_the_four_places_of_a_blob():
         (4, "tf", "libffts.so", TF * 3),
         (5, "aicpu", "libfused.so", blobs[3]),
     ]
-    assert all(data[at:].startswith(task.data) for task in read(data).blobs for at in (task.offset, task.copy_offset))
+    assert all(
+        data[at:].startswith(task.data) for task in read(data).blobs for at in task.owner.offsets_of_copies(task)
+    )
     assert findings(data) == []
 
 
@@ -130,7 +134,8 @@ def test_ops_are_found_by_id():
     main, sub = m.op(1, "main"), m.graph(m.op(0, "zero"), m.op(1, "sub"))
     assert names(m.graph(main) + sub) == ["sub", "zero"]
     assert names(m.graph(main, _graph_unknown_flag=True) + sub) == ["main", "zero"]
-    assert names(m.graph(main) + sub, ROOT) == ["main", "zero"]
+    assert names(m.graph(main) + sub, ROOT) == ["sub", "zero"]
+    assert names(m.graph(main, _graph_unknown_flag=True) + sub, ROOT) == ["main", "zero"]
 
 
 def test_coded_attribute_names():
@@ -154,11 +159,11 @@ def test_coded_attribute_names():
 
 
 def test_graph_dtypes():
-    numbers = [m.tensor([], number) for number in (0, 1, 7, 13, 25, 27, 28, 41, 99)]
+    numbers = [m.tensor([], number) for number in (0, 1, 7, 13, 25, 27, 28, 41, 42, 99)]
     overridden = [m.tensor([], 1, __tensor_desc_data_type__=number) for number in (13, 16, 2)]
     (task,) = read(m.single(node=m.op(3, "a", ins=numbers + overridden))).blobs
     assert " ".join(tensor.dtype.name for tensor in task.node.inputs) == (
-        "undefined float32 int32 string dual bfloat16 int4 hifloat4 undefined dual complex64 undefined"
+        "undefined float32 int32 string dual bfloat16 int4 hifloat4 hifloat4_scale undefined dual complex64 undefined"
     )
 
 
@@ -180,26 +185,34 @@ X, KEEP = m.tensor([2, 3], m.INT32), {"optional_input_placeholder": True}
         (cast(X, m.tensor([], 0, format_for_int=40)), [m.kernel(3, CPU)], []),
         (cast(X, m.tensor([], 0)), [m.kernel(3, CPU)], [("tensor-count", "error")]),
         (cast(X, m.tensor([], 1, "RESERVED")), [m.kernel(3, CPU)], [("tensor-count", "error")]),
-        (cast(X, m.ABSENT, m.tensor([9])), [m.kernel(3, b.ge_cpu([[2, 3], []]))], []),
+        (cast(X, m.ABSENT, m.tensor([9])), [m.kernel(3, b.ge_cpu([[2, 3], []]))], [("absent-input", "error")]),
+        (cast(X, m.ABSENT, m.tensor([9]), _AllShape=False), [m.kernel(3, b.ge_cpu([[2, 3], []]))], []),
+        (cast(), [m.kernel(3, b.shape_type() + b.bitmap(1) + b.outputs([2, 3]))], [("missing-record", "error")]),
+        (
+            cast(_AllShape=False),
+            [m.kernel(3, b.shape_type() + b.bitmap(1) + b.outputs([2, 3]))],
+            [("missing-record", "warning")],
+        ),
         (cast(m.ABSENT, X, **KEEP), [m.kernel(3, b.ge_cpu([[7], [2, 3]]))], []),
         (cast(m.ABSENT, X, **KEEP), [m.kernel(3, b.ge_cpu([[], [2]]))], [("shape-differs", "warning")]),
         (cast(X, m.ABSENT, **KEEP), [m.tf_kernel(3, TF)], []),
         (cast(X, m.ABSENT, **KEEP), [m.ffts(0, m.ffts_context(3, CPU))], []),
-        (cast(X, m.ABSENT, **KEEP, _aicpu_unknown_shape=True), [m.tf_kernel(3, TF)], [("tensor-count", "error")]),
+        (cast(X, m.ABSENT, **KEEP, _aicpu_unknown_shape=True), [m.tf_kernel(3, TF)], []),
         (m.op(3, "Cast", values={}), [m.kernel(3, CPU)], [("shape-type-mismatch", "error")]),
-        (cast(), [m.kernel(3, CPU, size=0)], [("size-field", "error")]),
-        (cast(), [m.ffts(0, m.ffts_context(3, CPU, size=218))], [("size-field", "error")]),
-        (cast(), [m.kernel(3, CPU * 2, size=1)], [("size-field", "error")]),
+        (cast(), [m.kernel(3, CPU, size=0)], [("size-field", "warning")]),
+        (cast(), [m.ffts(0, m.ffts_context(3, CPU, size=218))], [("size-field", "warning")]),
+        (cast(), [m.kernel(3, CPU * 2)], [("unexpected-slices", "error")]),
+        (cast(), [m.kernel(3, CPU.replace(b.bitmap(), b.bitmap(1)) * 2)], [("unexpected-slices", "warning")]),
         (cast(), [m.kernel(0, CPU)], [("op-not-found", "error")]),
         (cast(), [m.kernel(3)], []),
-        (cast(_aicpu_unknown_shape=True, _is_blocking_op=True), [m.kernel(3), m.kernel(3)], [("empty-blob", "error")]),
+        (cast(_aicpu_unknown_shape=True, _is_blocking_op=True), [m.kernel(3), m.kernel(3)], []),
         (
             cast(_aicpu_unknown_shape=True, _unknown_shape_type=4),
             [m.kernel(3, b.ge_cpu(outs=[[0] * 8], kind=4)), m.kernel(3)],
             [],
         ),
         (cast(_is_blocking_op=True), [m.kernel(3, CPU + b.wait())], []),
-        (cast(), [m.kernel(3, b.ge_cpu([[1, 3]]) * 2)], []),
+        (cast(), [m.ffts(0, m.ffts_context(3, b.ge_cpu([[1, 3]]) * 2))], []),
         (cast(m.tensor([-1, 3], m.INT32)), [m.tf_kernel(3, TF)], []),
         (cast(m.tensor([-2], m.INT32)), [m.tf_kernel(3, TF)], []),
         (cast(), [m.tf_kernel(3, tf_with([0, 3]))], [("shape-differs", "warning")]),
@@ -217,6 +230,64 @@ X, KEEP = m.tensor([2, 3], m.INT32), {"optional_input_placeholder": True}
 )
 def test_validation_against_the_graph(node, tasks, expected):
     assert findings(model_of([node], tasks)) == expected
+
+
+def dynamic_model(node, tasks, **values):
+    return m.om(m.partitions(m.graph(node, _graph_unknown_flag=True), tasks, **values))
+
+
+OPEN = m.tensor([-1, 3], m.INT32)
+
+
+@pytest.mark.parametrize(
+    ("node", "tasks", "expected"),
+    [
+        (cast(), [m.kernel(3, CPU, size=0)], [("size-field", "error")]),
+        (cast(), [m.kernel(3)], []),
+        (cast(OPEN), [m.kernel(3), m.kernel(3)], [("empty-blob", "error")]),
+        (cast(_force_unknown_shape=True), [m.kernel(3)], [("empty-blob", "error")]),
+        (cast(X, m.ABSENT, **KEEP), [m.tf_kernel(3, TF)], [("tensor-count", "error")]),
+    ],
+    ids=lambda value: "",
+)
+def test_validation_in_a_dynamic_graph(node, tasks, expected):
+    assert findings(dynamic_model(node, tasks)) == expected
+
+
+LOADER_CASES = json.loads((FIXTURES / "models" / "loader" / "cases.json").read_text())
+
+
+@pytest.mark.parametrize("name", LOADER_CASES)
+def test_the_loaders_corner_cases(name, run):
+    path, expected = FIXTURES / "models" / "loader" / name, LOADER_CASES[name]
+    checked = run("validate --format json", path)
+    assert checked.code == expected["validate_exit"]
+    assert [each["op_name"] for each in checked.json["results"] if not each["ok"]] == expected["errors_in"]
+    assert [each["op_name"] for each in run("list --format json", path).json] == expected["aicpu_ops"]
+    assert run("info --format json", path).json[0]["aicpu_ops"] == len(expected["aicpu_ops"])
+    if "o finding" in expected["note"]:
+        assert not any(each["findings"] for each in checked.json["results"])
+
+
+def test_both_offsets_of_a_fault_are_named(run):
+    data = m.single(TF + b"\n")
+    in_file = data.rindex(TF) + len(TF)
+    (finding,) = run("validate --format json", stdin=data).json["results"][0]["findings"]
+    (fault,) = run("parse --format json", stdin=data).json[0]["faults"]
+    assert (finding["offset"], fault["offset"]) == (in_file, len(TF))
+    assert [(each["offset_in_file"], each["offset_in_blob"]) for each in (finding, fault)] == [(in_file, len(TF))] * 2
+
+
+def test_the_graph_is_kept():
+    ops = [
+        m.op(1, "x", "Data", []),
+        m.op(2, "a", edges=["x:0"]),
+        m.op(3, "b", ins=[X, m.ABSENT], edges=["a:0", "", "x:-1"]),
+    ]
+    model = read(model_of(ops, [m.kernel(2, CPU)]))
+    assert [op.name for op in model.ops] == ["x", "a", "b"]
+    assert (model.find("b").producers, model.find("x").consumers) == ((model.find("a"), None), (model.find("a"),))
+    assert (model.find("nope"), model.blobs[0].graph_op) == (None, model.find("a"))
 
 
 def test_offsets_are_positions_in_the_file():
@@ -237,7 +308,7 @@ def test_a_blob_without_its_op():
     (task,) = read(m.single(TF + b.wait(), m.op(4, "Cast"))).blobs
     assert [(finding.offset, finding.size) for finding in task.validate()] == [(task.offset, len(task.data))]
     for edits in (RESHAPE, Edits(event_id=1)):
-        with pytest.raises(ext.RefusedError, match="overwrites"):
+        with pytest.raises(ext.RefusedError, match="not in the graph"):
             om.patch_model([task], edits)
 
 
@@ -255,7 +326,7 @@ def test_selection():
     ]:
         assert [each.name for each in model.select(op, task)] == names
     for op, task, reason in [
-        ("z", None, "no blob matches --op z"),
+        ("z", None, "no blob matches the op z"),
         (None, "0:0", "no blob"),
         (None, "0", "1:0 or 2:0"),
         (None, "x", "SUBMODEL:N"),
@@ -265,36 +336,59 @@ def test_selection():
 
 
 RESHAPE = Edits([TensorEdit("input", 0, [3, 2])])
-FULL = CPU + b.wait() + b.workspace()
+FULL = CPU + b.wait() + b.workspace() + b.update_addr()
+DTYPE = Edits([TensorEdit("input", 0, dtype=9)])
+
+# The columns of the loader's table: static kernel, static TensorFlow, static FFTS+, then a dynamic graph's op with an
+# unknown dim, and with fixed shapes. Each letter: the edit takes effect (y), has none (n), or depends (d).
+COLUMNS = [
+    lambda values: model_of([cast(**values)], [m.kernel(3, FULL)]),
+    lambda values: model_of([cast(**values)], [m.tf_kernel(3, FULL)]),
+    lambda values: model_of([cast(**values)], [m.ffts(0, m.ffts_context(3, FULL))]),
+    lambda values: dynamic_model(cast(OPEN, **values), [m.kernel(3, FULL)]),
+    lambda values: dynamic_model(cast(**values), [m.kernel(3, FULL)]),
+]
+EFFECTS = [
+    ({}, RESHAPE, "nnnnd"),
+    ({}, Edits(shapes_from=b.ge_cpu([[9]])), "nnnnd"),
+    ({"_AllShape": False}, RESHAPE, "nydny"),
+    ({"_AllShape": False, "_force_unknown_shape": True}, RESHAPE, "nydnd"),
+    ({}, DTYPE, "nynnn"),
+    ({}, Edits(update_addr="input"), "nynnn"),
+    ({}, Edits(kernel_id=1), "nynnn"),
+    ({}, Edits(static=True), "nnnyy"),
+    ({}, Edits(placement="host_first"), "yyndd"),
+    ({}, Edits(qos=1), "ynndd"),
+    ({"_is_blocking_op": True}, Edits(event_id=1), "nnnnn"),
+    ({}, Edits(event_id=1), "yyyyy"),
+    ({}, Edits(workspace_size=1), "nnndd"),
+    ({}, Edits(shape_type=2), "nnnnn"),
+]
 
 
-@pytest.mark.parametrize(
-    ("values", "edits", "reason"),
-    [
-        ({}, RESHAPE, "overwrites this op's dims"),
-        ({}, Edits(shapes_from=ext.parse(b.ge_cpu([[9]]))), "dims"),
-        ({"_AllShape": False, "_aicpu_unknown_shape": True}, RESHAPE, "dims"),
-        ({}, Edits([TensorEdit("output", 0, ranges=[(1, 4)])], shape_type=3), "dims"),
-        ({}, Edits(kernel_id=1), "session id"),
-        ({}, Edits(static=True), "bit 0"),
-        ({}, Edits(workspace_size=1), "workspace"),
-        ({"_is_blocking_op": True}, Edits(event_id=1), "blocking"),
-        ({}, Edits(shape_type=2), "would reject"),
-        ({"_AllShape": False}, RESHAPE, None),
-        ({}, Edits(event_id=1), None),
-        ({"_is_blocking_op": True}, Edits(qos=1), None),
-        ({}, Edits([TensorEdit("input", 0, dtype="int32")]), None),
-    ],
-)
-def test_an_edit_that_the_loader_would_undo_needs_force(values, edits, reason):
-    tasks = read(model_of([cast(**values)], [m.kernel(3, FULL)])).blobs
+def effect(data, edits):
+    tasks = read(data).blobs
     (forced,) = om.patch_model(tasks, edits, force=True)
-    assert forced.blob.to_bytes() != FULL
-    if reason:
-        with pytest.raises(ext.RefusedError, match=f"Cast .*{reason}.*--force"):
-            om.patch_model(tasks, edits)
-    else:
+    assert forced.blob != tasks[0].blob
+    try:
         assert om.patch_model(tasks, edits) == [forced]
+    except ext.RefusedError as refusal:
+        assert refusal.argument == "force"
+        return "n"
+    return "d" if forced.notes else "y"
+
+
+@pytest.mark.parametrize(("values", "edits", "expected"), EFFECTS, ids=range(len(EFFECTS)))
+def test_which_edits_take_effect(values, edits, expected):
+    assert "".join(effect(column(values), edits) for column in COLUMNS) == expected
+
+
+def test_effects_outside_the_table(run):
+    single_op = model_of([cast()], [m.kernel(3, FULL)], _single_op_scene=True)
+    ffts = dynamic_model(cast(), [m.ffts(0, m.ffts_context(3, FULL))])
+    assert [effect(single_op, Edits(qos=1)), effect(single_op, Edits(kernel_id=1)), effect(ffts, DTYPE)] == list("dnd")
+    result = run("patch --task 0 --kernel-id 1", stdin=ffts)
+    assert (result.code, "depends on the executor" in result.err) == (0, True)
 
 
 def test_a_refusal_names_its_place_in_the_file():
@@ -302,15 +396,6 @@ def test_a_refusal_names_its_place_in_the_file():
     with pytest.raises(ext.RefusedError) as refusal:
         om.patch_model([task], Edits(shape_type=2))
     assert refusal.value.offset == task.offset + 20
-
-
-def test_a_static_tensorflow_task_keeps_its_session():
-    def tasks(**values):
-        return read(m.single(TF + b.session(), cast(**values))).blobs
-
-    assert om.patch_model(tasks(), Edits(kernel_id=1))[0].blob.session.kernel_id == 1
-    with pytest.raises(ext.RefusedError, match="session id"):
-        om.patch_model(tasks(_aicpu_unknown_shape=True), Edits(kernel_id=1))
 
 
 def test_force_reaches_the_blobs_own_refusals():
@@ -325,13 +410,24 @@ def test_a_length_may_not_change():
 
 def test_copies_that_differ(run):
     data = m.single().replace(TF, b.ge_tf(op="Cost"), 1)
-    assert "two copies" in run("patch --task 0 --qos 1", stdin=data).err
+    assert "two copies" in run("patch --task 0 --placement host_first", stdin=data).err
     assert run("patch --task 0 --op-name Cost --force", stdin=data).data == data.replace(TF, b.ge_tf(op="Cost"))
 
 
-def test_patching_a_signed_model_warns(run):
-    result = run("patch --task 0 --qos 1 --in-place", write("a.om", changed(m.single(), 20, b"sig")))
-    assert (result.code, "signature" in result.err) == (0, True)
+def test_a_signed_model_needs_force(run):
+    data = changed(m.single(), 20, b"sig")
+    result = run("patch --task 0 --placement host_first --in-place", write("a.om", data))
+    assert (result.code, "signature" in result.err, Path("a.om").read_bytes()) == (1, True, data)
+    assert run("patch a.om --task 0 --placement host_first --in-place --force").code == 0
+
+
+@pytest.mark.parametrize(
+    "line", ["patch --op * --placement host_first -o b.om", "shape --input 0", "info", "diff a.om"]
+)
+def test_no_command_passes_over_a_flow_models_unread_parts(line, run):
+    write("a.om", m.flow(m.field(3, m.om(ONE)), m.field(2, "NPU") + m.field(9, "sub.om")))
+    result = run(line, "a.om")
+    assert (result.code, "not read: sub.om" in result.err, Path("b.om").exists()) == (2, True, False)
 
 
 def test_weights_are_never_read(tmp_path):
@@ -350,33 +446,13 @@ def test_weights_are_never_read(tmp_path):
             assert file.total < 8192
 
 
-def test_diff():
-    def tasks(*more, **settings):
-        ops = [m.op(1, "same"), m.op(2, "retyped", **settings), m.op(3, "other")]
-        return read(model_of(ops, [*more, m.kernel(2, CPU)])).aicpu_ops
-
-    old = tasks(m.kernel(1, CPU))
-    new = tasks(m.kernel(3), m.kernel(1, b.ge_cpu(kernel_id=1)), op_type="Neg", ins=[m.tensor([2, 3])])
-    assert [
-        (change, task.name, list(map(str, differences))) for change, task, differences in om.diff_models(old, new)
-    ] == [
-        (
-            "changed",
-            "retyped",
-            ["op type: Cast -> Neg", "input 0 dtype: int32 (from the graph) -> int64 (from the graph)"],
-        ),
-        ("added", "other", []),
-    ]
-    assert [change.change for change in om.diff_models(new, old, counters=True)] == ["removed", "changed", "changed"]
-
-
 def nested(depth):
     return m.bundle(nested(depth - 1)) if depth else m.om(ONE)
 
 
 SOUND = m.om(ONE)
 UNREADABLE = {
-    "not a model, perhaps encrypted": b"\x75\x57" * 500,
+    "not a model: .*perhaps encrypted": random.Random(0).randbytes(1000),
     "PICO": b"PICO" + bytes(300),
     "om2": b"PK\3\4" + bytes(300),
     "mobile": m.om(ONE, wide=False, version=1, model_type=3),
@@ -385,6 +461,11 @@ UNREADABLE = {
     "lite": m.om([(20, b"x")], model_type=4),
     "nano": m.om([(20, b"x"), (9, b"x")]),
     "uncompiled": m.om(ROOT),
+    "the partition with its tasks is missing": m.om(ONE[:2]),
+    "the partition with its tasks is missing or empty": m.om([*ROOT, (m.WEIGHTS, b"w")]),
+    "a CSV table, which holds no blobs": b"op_name,type\na,Cast\n",
+    "ATC's JSON, which holds no blobs": b'{"attr": [], "graph": []}',
+    "a GE graph dump, which holds no blobs": b'name: "x"\ngraph {\n  op {\n',
     "offset 100: the model is cut off": SOUND[:100],
     "offset 900: the model is cut off": SOUND[:900],
     "trailing bytes": SOUND + b"\0",
@@ -425,11 +506,10 @@ def test_any_damage_gives_an_answer_or_our_error(data, draw):
 
 def test_a_model_without_blobs(run):
     write("a.om", model_of([cast()], [m.kernel(3)]))
-    for line, expected in (("list", []), ("parse", []), ("validate", {"results": []})):
+    for line, expected in (("parse", []), ("validate", {"results": []})):
         result = run(line, "a.om --format json")
         assert (result.code, result.json) == (0, expected)
-    listed = run("list a.om")
-    assert ("no AICPU blobs" in listed.out, "1 AICPU op without a blob" in listed.err) == (True, True)
+    assert [(each["op_name"], each["size"]) for each in run("list a.om --format json").json] == [("Cast", 0)]
     assert (run("extract a.om -o out").code, Path("out").exists()) == (0, False)
 
 
@@ -455,7 +535,7 @@ def test_public_models(run):
         if not expected["readable"]:
             assert listed.code == checked.code == 2
             continue
-        for blob, wanted in zip(listed.json, expected["blobs"], strict=True):
+        for blob, wanted in zip([each for each in listed.json if each["size"]], expected["blobs"], strict=True):
             blob |= {side: [tensor["shape"] for tensor in blob[side]] for side in ("inputs", "outputs")}
             assert {key: blob[key] for key in wanted} == wanted
         results = checked.json["results"]

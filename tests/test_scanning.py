@@ -1,14 +1,16 @@
 import io
 import random
 import struct
+import threading
 import zipfile
 
 import pytest
-from aicpu_extinfo_cli import searching
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aicpu_extinfo import scanning, strategies, window
+import aicpu_extinfo as ext
+from aicpu_extinfo import scanning, strategies
+from aicpu_extinfo.files import parallel, stretches
 
 from . import blobs as b
 from .conftest import write
@@ -40,11 +42,12 @@ def test_exact_bounds(case, before, after):
         ([b.name("no producer puts one here"), CPU], [1]),
         ([b.name() + b.shape_type() + b.inputs([]) + b.outputs([]) + b.update_addr()], [0]),
         (
-            [CPU, b.session(), TF, b.indices(9), TF, b.indices(9, 0, 0), TF, b.record(8, b"?"), TF, b.wait()[:-1]],
-            [0, 2, 4, 6, 8],
+            [CPU, b.session(), TF, b.indices(9), TF, b.indices(9, 0, 0), TF, b.record(8, b"?")],
+            [0, 2, 4, 6],
         ),
-        ([CPU[:191]], []),
-        ([CPU[:-1]], []),
+        ([CPU[:191]], [0]),
+        ([CPU[:-1]], [0]),
+        ([TF + b.wait()[:-1]], [0]),
         ([CPU[:116], NOISE], []),
         ([b.shape_type(77) + CPU[12:]], []),
         ([struct.pack("<7i", 0, 4, 1, 1, 0, 2, 0), bytes(1 << 20), NOISE], []),
@@ -56,9 +59,9 @@ def test_neighbours(pieces, found):
 
 
 def test_no_boundary_splits_a_blob(tmp_path, monkeypatch):
-    monkeypatch.setattr(window, "STRETCH_SIZE", window.CHUNK_SIZE)
+    monkeypatch.setattr(stretches, "STRETCH_SIZE", stretches.CHUNK_SIZE)
     for blob in (TF * 2, b.ge_tf([b.entry([1])] * 9000)):
-        for padding in range(window.CHUNK_SIZE - 300, window.CHUNK_SIZE + 1, 7):
+        for padding in range(stretches.CHUNK_SIZE - 300, stretches.CHUNK_SIZE + 1, 7):
             path = write(tmp_path / "dump", b"\4" * padding + blob + bytes(9) + CPU)
             expected = [(padding, len(blob)), (padding + len(blob) + 9, len(CPU))]
             assert (
@@ -73,12 +76,39 @@ def test_near_matches():
     assert bounds(near * 150_000 + CPU) == [(len(near) * 150_000, len(CPU))]
 
 
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_a_large_file_is_shared_between_processes(run, monkeypatch):
-    monkeypatch.setattr(searching, "_WORTH_SPREADING", 1)
-    monkeypatch.setattr(window, "STRETCH_SIZE", 1000)
+def test_a_large_file_is_shared_between_threads(run, monkeypatch):
+    threads, search = set(), scanning._runs_in
+    monkeypatch.setattr(scanning, "_runs_in", lambda stretch: threads.add(threading.get_ident()) or search(stretch))
+    monkeypatch.setattr(parallel, "cores", lambda: 2)
+    monkeypatch.setattr(stretches, "STRETCH_SIZE", 1000)
     result = run("scan --format json", write("dump", (NOISE + TF) * 3))
     assert [each["offset"] for each in result.json] == [5000, 10204, 15408]
+    assert threads
+    assert threading.get_ident() not in threads
+
+
+HALF = b.aclnn_tf([b.entry([2, 3], 1, b.SPACES)])  # with its session it is float16, and without it float32
+
+
+@pytest.mark.parametrize(
+    ("session", "after"),
+    [(b.record(5, bytes(24)), NOISE), (b.session()[:-3], b""), (b.session()[:8], b""), (b.session()[:3], b"")],
+    ids=["unpacked", "cut in the payload", "cut after the header", "cut in the header"],
+)
+def test_a_damaged_record_is_kept_and_marked(session, after, run):
+    (found,) = run("scan -o out --format json", write("dump", NOISE + HALF + session + after)).json
+    assert (found["size"], found["damaged"]) == (len(HALF + session), True)
+    assert "float32" not in [each["dtype"] for each in found["inputs"]]
+    assert "damaged" in run("scan dump").out
+    assert run("validate out").code == 1
+
+
+def test_a_doubled_blob_is_shown_whole(run):
+    (found,) = run("scan --format json", stdin=NOISE + CPU + b.ge_cpu([[7]])).json
+    assert [each["inputs"][0]["shape"] for each in found["slices"]] == [[2, 3], [7]]
+    assert "read as 2 slices" in run("scan", stdin=CPU * 2).out
+    assert "read as 2 slices" in run("validate", stdin=CPU * 2).err
+    assert len(ext.read(CPU * 2)[0].slices) == 2
 
 
 def test_an_om2_archive(run, tmp_path):
@@ -88,6 +118,5 @@ def test_an_om2_archive(run, tmp_path):
     data = (tmp_path / "a.om2").read_bytes()
     for result in (run("scan a.om2 --format json -o out"), run("scan --format json", stdin=data)):
         assert [(each["member"], each["offset"], each["size"]) for each in result.json] == [("../a/lib.so", 5000, 217)]
-        assert "untried" in result.err
     assert [path.read_bytes() for path in (tmp_path / "out").iterdir()] == [CPU]
     assert run("scan", stdin=data[:-30]).code == 2

@@ -1,7 +1,6 @@
 import base64
 
 import pytest
-from aicpu_extinfo.textforms import guess_text_form
 
 import aicpu_extinfo as ext
 
@@ -28,21 +27,19 @@ DATA = b'\x04\0\n"\\\xfb\xff?'
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_forms(form, text, encoding):
     assert ext.from_text(text.encode(encoding), form) == DATA
-    assert guess_text_form(text.encode(encoding)) == form
+    assert ext.from_text(text.encode(encoding)) == DATA
 
 
 @pytest.mark.parametrize(
     ("form", "text", "message"),
     [
         ("hex", "04 00\n0g", "line 2, column 2: 'g' is not hex"),
-        ("hex", "00000000: 0400", "':' is not hex"),
         ("hex", "04x00", "'x' is not hex"),
         ("hex", "0x 04", "'x' is not hex"),
         ("hex", "4 0 0 0", "odd number"),
-        ("hex", "0000000 04 00\n0000002", "odd number"),
         ("hex", "040", "found 3 digits"),
         ("hex", "0x00000004 0x00000000", "order is not known"),
-        ("hex", b"\xff\xfd\1", "leave out --from hex"),
+        ("hex", b"\xff\xfd\1", "this is not text"),
         ("base64", "BA*K", "column 3"),
         ("base64", "BA==BA==", "'=' is not base64"),
         ("base64", "BAAKI", "cut off"),
@@ -63,17 +60,3 @@ def test_misuse():
         ext.from_text("", "octal")
     with pytest.raises(ext.UnreadableError, match="32 MiB"):
         ext.from_text(b"0" * ((32 << 20) + 1), "hex")
-
-
-@pytest.mark.parametrize(
-    ("data", "form"),
-    [
-        (b'{"records": []}', "json"),
-        (b"char blob[] = {4, 0};", "hex|base64|escaped"),
-        (DATA, None),
-        (b"", None),
-        (bytes(16), None),
-    ],
-)
-def test_guess(data, form):
-    assert guess_text_form(data) == form

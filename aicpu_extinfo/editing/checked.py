@@ -9,7 +9,8 @@ from typing import NamedTuple
 from ..blob import Blob
 from ..errors import BadValueError, RefusedError
 from ..layout.fields import Field
-from ..meaning.dtypes import NONE, UNFILLED, Numbering
+from ..layout.numbers import several
+from ..meaning.dtypes import MINDSPORE, MINDSPORE_UNFILLED, NONE, UNFILLED, Numbering
 from ..meaning.item import BlobLike, DTypes, Item, as_item
 from ..meaning.op import UNKNOWN_OP, Op
 from ..records import AsyncWait, Bitmap, SessionInfo, ShapeType, TopicType, UpdateAddr, WorkspaceInfo
@@ -101,12 +102,12 @@ def apply_edits(item: Item, edits: Edits, force: bool) -> Blob:
 
 def _apply(item: Item, edits: Edits, force: bool) -> Blob:
     blob, occurrence = item.blob, edits.occurrence
-    edited_inputs = {tensor.position for tensor in edits.tensors if tensor.side == "input"}
-    if lost := edited_inputs.intersection(edits.drop_inputs):
+    edited_inputs = {tensor.position for tensor in single.read_tensor_edits(edits.tensors) if tensor.side == "input"}
+    if lost := edited_inputs.intersection(several(edits.drop_inputs, "a list of inputs")):
         raise RefusedError(f"input {min(lost)} is both edited and dropped")
-    for kind in edits.remove:
+    for kind in several(edits.remove, "a list of records"):
         blob = single.remove_record(blob, kind, occurrence=occurrence)
-    for kind in edits.add:
+    for kind in several(edits.add, "a list of records"):
         blob = single.add_record(blob, kind)
     for field, value in edits.fields():
         blob = single.set_field(blob, field, value, occurrence=occurrence)
@@ -136,7 +137,8 @@ def require_no_harm(item: Item, result: Blob) -> None:
 def require_same_dtypes(blob: Blob, meant: Numbering) -> None:
     """A blob does not say how it numbers dtypes. Readers go by the record order, so another order can change them."""
     read = Item(blob)
-    if meant is NONE or read.numbering in (meant, NONE):
+    gets_first_dtype = meant is MINDSPORE_UNFILLED and read.numbering is MINDSPORE
+    if meant is NONE or read.numbering in (meant, NONE) or gets_first_dtype:
         return
     for tensor in read.all_tensors():
         intended = tensor._replace(numbering=meant)

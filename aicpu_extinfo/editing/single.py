@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeVar
 from ..blob import Blob, Splice, shape_type_in
 from ..errors import BadValueError, RefusedError
 from ..layout.fields import Field, Span
-from ..layout.numbers import one_of, whole
+from ..layout.numbers import one_of, several, whole
 from ..layout.record import Record, frame, kind_of
 from ..meaning.dtypes import NONE
 from ..meaning.item import BlobLike, DTypes, Item, as_blob, as_item, numbering_of
@@ -106,6 +106,13 @@ def set_op_name(blob: Blob, name: str | bytes, *, occurrence: Occurrence = None)
     return blob.spliced((record, frame(OpName.TYPE, payload)) for record in pick(blob, OpName, occurrence))
 
 
+def read_tensor_edits(edits: Iterable[TensorEdit]) -> list[TensorEdit]:
+    listed = several(edits, "a list of TensorEdit")
+    if not all(isinstance(edit, TensorEdit) for edit in listed):
+        raise BadValueError(f"expected a list of TensorEdit, found {edits!r:.60}")
+    return listed
+
+
 def set_tensors(
     blob: BlobLike,
     edits: Collection[TensorEdit],
@@ -115,6 +122,7 @@ def set_tensors(
     force: bool = False,
 ) -> Blob:
     """Set shapes and dtypes. `force` allows an output's shape under DEPEND_COMPUTE."""
+    edits = read_tensor_edits(edits)
     if len({(edit.side, edit.position) for edit in edits}) < len(edits):
         raise BadValueError("a tensor has two edits, and one would be lost")
     numbering = numbering_of(blob, dtypes) if any(edit.dtype is not None for edit in edits) else NONE
@@ -137,20 +145,25 @@ def set_tensors(
 def _new_shape(tensor: Tensor, edit: TensorEdit, shape_type: int | None, force: bool) -> Shape:
     if edit.shape is None:
         shape = tensor.shape
-    elif not isinstance(edit.shape, Iterable) or isinstance(edit.shape, str):
-        raise BadValueError(f"expected a shape such as (4, 8), found {edit.shape!r:.60}")
     elif is_computed_side(edit.side, shape_type) and not force:
         raise _computed(edit.position)
     else:
-        shape = tuple(edit.shape)
+        shape = tuple(several(edit.shape, "a shape such as (4, 8)"))
     if edit.ranges is None:
         return shape
     if edit.side != "output" or shape_type != DEPEND_SHAPE_RANGE:
         raise RefusedError("a range applies only to an output under DEPEND_SHAPE_RANGE")
-    if len(edit.ranges) > len(shape):
-        raise RefusedError(f"{count(len(edit.ranges), 'range')} for output {edit.position}, of rank {len(shape)}")
-    bounded = [maximum if dim < 0 else dim for dim, (_, maximum) in zip(shape, edit.ranges, strict=False)]
+    maxima = list(map(_maximum_of, several(edit.ranges, "a list of ranges")))
+    if len(maxima) > len(shape):
+        raise RefusedError(f"{count(len(maxima), 'range')} for output {edit.position}, of rank {len(shape)}")
+    bounded = [maximum if dim < 0 else dim for dim, maximum in zip(shape, maxima, strict=False)]
     return (*bounded, *shape[len(bounded) :])
+
+
+def _maximum_of(pair: tuple[int, int]) -> int:
+    if not isinstance(pair, Collection) or len(pair) != 2:
+        raise BadValueError(f"expected a range as (minimum, maximum), found {pair!r:.60}")
+    return pair[1]
 
 
 def _computed(position: int) -> RefusedError:

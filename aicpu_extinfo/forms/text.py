@@ -63,7 +63,7 @@ def decode(text: str | bytes, form: TextForm) -> Decoded:
 
 
 def _form_of(text: str) -> TextForm:
-    if is_dump(text):
+    if is_dump(text) or re.match(r"\s*(?:[0-9a-fA-F]{2} ){4}", text):
         return "hex"
     if find_string(text) is not None:
         return "escaped"
@@ -101,10 +101,11 @@ def _read_digits(text: str) -> bytes:
         for group in re.finditer(r"\b[0-9a-fA-F]+\b", text):
             if len(group[0]) % 2:
                 refuse_first(r"\w+", text, "has an odd number of digits", group.start())
-    digits = text.replace("X", "x")
-    for digit in "0123456789abcdefABCDEF" if "x" in digits else "":
-        digits = re.sub(rf"0x{digit}\b", f"0{digit}", digits)
-    digits = digits.replace("0x", "").translate(_NOT_DIGITS)
+    # With `replace`, because `re.sub` keeps an object for each match, which takes many times the text's size.
+    digits = f"{text} ".lower().translate(dict.fromkeys(_NOT_DIGITS, " "))
+    for digit in "0123456789abcdef" if "x" in digits else "":
+        digits = digits.replace(f"0x{digit} ", f"0{digit}")
+    digits = digits.replace("0x", "").replace(" ", "")
     try:
         return bytes.fromhex(digits)
     except ValueError:

@@ -3,7 +3,7 @@
 from .corpus import corpus_files, harness_files
 from .examples import Coverage
 from .hunt import Defect, hunt
-from .judging import Judge
+from .judging import Expected, Judge
 from .own_parser import OwnParser
 from .saving import SavedFinding, finding_files, read_findings
 from .sweep import Example
@@ -15,6 +15,7 @@ __all__ = [
     "Coverage",
     "Defect",
     "Example",
+    "Expected",
     "Harness",
     "Judge",
     "OwnParser",

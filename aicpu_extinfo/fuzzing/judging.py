@@ -34,6 +34,8 @@ _BY_KIND = {declared.KIND: declared for declared in RECORD_TYPES.values()}
 
 
 class Expected(NamedTuple):
+    """The right verdict for a case, and the errors behind it."""
+
     accepts: bool | None  # None where the runtimes disagree
     errors: list[Finding]
 

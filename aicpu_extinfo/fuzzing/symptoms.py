@@ -15,6 +15,7 @@ SANITIZER_NAMES = (
     "heap-buffer-overflow",
     "stack-buffer-overflow",
     "segv",
+    "unknown-crash",
     "detected-memory-leaks",
 )
 

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from ..errors import BadValueError
 
+T = TypeVar("T")
 Choice = TypeVar("Choice", bound=str)
 
 
@@ -92,6 +93,13 @@ def whole(number: object) -> int:
         return operator.index(number)  # type: ignore[arg-type]
     except TypeError:
         raise BadValueError(f"expected a whole number, found {number!r:.60}") from None
+
+
+def several(values: Iterable[T], what: str) -> list[T]:
+    """`values` as a list. Text is not accepted, since it would be taken letter by letter."""
+    if not isinstance(values, Iterable) or isinstance(values, str):
+        raise BadValueError(f"expected {what}, found {values!r:.60}")
+    return list(values)
 
 
 def within(number: int, bounds: range) -> int:

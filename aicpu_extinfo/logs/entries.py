@@ -65,6 +65,9 @@ class Entries:
 
     def _of_text(self, entry: Entry, has_keyword: bool) -> Iterator[Entry]:
         key, last_line = (entry.wrapper, entry.path), entry.line
+        if self.wrapped and key == ("", None) and key not in self.wrapped:
+            # A terminal or a mail program wraps a line without repeating its prefix.
+            key = next((each for each, (_, line) in self.wrapped.items() if line == entry.line - 1), key)
         if key in self.wrapped:
             prefix = _PREFIX.match(entry.text)
             rest = entry.text[prefix.end() if prefix else 0 :]
@@ -79,7 +82,7 @@ class Entries:
         yield from (entry._replace(text=text) for text in whole)
         entry = entry._replace(text=last) if whole or last != entry.text else entry
         if last.endswith(","):
-            self.wrapped[key] = entry, last_line
+            self.wrapped[entry.wrapper, entry.path] = entry, last_line
         else:
             yield entry
 
@@ -100,7 +103,7 @@ def _inner_lines(line: str) -> list[str]:
 
 
 def _json_strings(line: str) -> list[str]:
-    """What stands before the JSON, then each of its values that is a string. Keys and short values say nothing."""
+    """What stands before the JSON, then each of its values that is a string. Keys and single words say nothing."""
     position = line.index('"')
     texts = [line[:position]]
     while position >= 0:
@@ -108,7 +111,7 @@ def _json_strings(line: str) -> list[str]:
             text, end = scanstring(line, position + 1, False)
         except ValueError:  # cut short, or not JSON after all
             return [*texts, line[position + 1 :]]
-        if not line.startswith((":", " :"), end):
+        if not line.startswith((":", " :"), end) and any(sign in text for sign in " =:\xa0"):
             texts.append(_COLOUR.sub("", text))
         position = line.find('"', end)
     return texts

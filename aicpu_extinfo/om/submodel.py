@@ -24,6 +24,8 @@ _KERNEL_ENGINES = ("AIcoreEngine", "VectorEngine", "aicpu_ascend_kernel", "aicpu
 
 
 class Submodel:
+    """A graph with its own task list. A dynamic model has several, and a static one has one."""
+
     def __init__(self, model: Model, number: int, file: FileBytes, where: Partitions, root: Submodel | None) -> None:
         self.model, self.number, self.root = model, number, root or self
         self.is_one_of_many = where.is_one_of_many

@@ -68,7 +68,8 @@ def command(
         elif destinations[0] is None and len(paths) > 1:
             raise click.UsageError("several files need --in-place or -o DIR")
         else:
-            _write(changes, destinations, other_inputs, stamps, folder)
+            _require_safe(changes, paths, destinations, other_inputs)
+            _write(changes, destinations, stamps, folder)
     _point_out_surprises(changes)
 
 
@@ -112,19 +113,22 @@ def _change(path: str, edits: ext.Edits, reading: Reading, force: bool) -> Chang
     return edit_source(source, [(item, [edits]) for item in items], force=force)
 
 
+def _require_safe(
+    changes: Sequence[Change], paths: Sequence[str], destinations: Sequence[str | None], others: Sequence[str | None]
+) -> None:
+    for change, path, destination in zip(changes, paths, destinations, strict=True):
+        source = change.source
+        # A file may replace itself, unless it is text, which binary data would replace.
+        if not (destination and is_same_file(destination, path) and source.form == "binary"):
+            require_safe(destination, "blob" if isinstance(source.content, ext.Blob) else "model", [*others, *paths])
+
+
 def _write(
     changes: Sequence[Change],
     destinations: Sequence[str | None],
-    other_inputs: Sequence[str | None],
     stamps: dict[str, tuple[int, ...]],
     folder: str | None,
 ) -> None:
-    inputs = [*other_inputs, *(change.source.name for change in changes)]
-    for change, destination in zip(changes, destinations, strict=True):
-        source = change.source
-        # A file may replace itself, unless it is text, which binary data would replace.
-        if source.name not in stamps or source.form != "binary":
-            require_safe(destination, "blob" if isinstance(source.content, ext.Blob) else "model", inputs)
     if folder is not None:
         os.makedirs(folder, exist_ok=True)
     with Replacements() as replacements:

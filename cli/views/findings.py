@@ -50,7 +50,9 @@ def text_report(pen: Pen, results: Iterable[Result]) -> Iterator[str]:
         for finding in result.findings:
             severities[finding.severity] += 1
             yield finding_line(pen, result, finding)
-    if blobs or severities or not unchecked:
+    if skipped and not (blobs or severities or unchecked):
+        yield f"0 blobs checked ({count(skipped, 'file')} skipped)"
+    elif blobs or severities or not unchecked:
         tally = [count(severities[severity], severity) for severity in ("error", "warning") if severities[severity]]
         tally += [f"{count(unchecked, 'file')} not checked"] if unchecked else []
         left_out = f" ({count(skipped, 'other file')} skipped)" if skipped else ""

@@ -125,7 +125,7 @@ class TextReport:
 
     def _in_model(self, incident: Incident, match: Match) -> Iterator[str]:
         if match.candidates:
-            yield self._row("model", "the log does not give the op's name. These AICPU ops have its type:")
+            yield self._row("model", "it was not found by name. These AICPU ops have its type:")
             yield from (self._row("", task.title) for task in match.candidates[:_MAX_LISTED])
             if len(match.candidates) > _MAX_LISTED:
                 yield self._row("", f"and {len(match.candidates) - _MAX_LISTED:,} more")

@@ -1,0 +1,165 @@
+"""The fuzzer against a C parser with switchable bugs."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from aicpu_extinfo import Edits, TensorEdit, fuzzing
+
+from . import blobs as b
+from .conftest import Word, write
+
+SOURCE = Path(__file__).with_name("buggy_parser.c")
+UPDATES = Edits([TensorEdit("input", 0, [6])], kernel_id=9)
+UPDATE_FLAGS = Word("--kernel-id 9 --input 0 --shape 6")
+SEEDS = range(10)
+
+# Each bug, and words of its finding. The device itself accepts what those marked "ge" let through.
+BUGS = {
+    "lax-shape-type": "(record-length) in shape_type",
+    "lax-session": "(record-length) in session_info",
+    "lax-bitmap": "(record-length) in bitmap",
+    "lax-topic": "(record-length) in topic_type",
+    "lax-wait": "(record-length) in async_wait",
+    "lax-workspace": "(record-length) in workspace_info",
+    "surplus-inputs": "(tensor-count) in input_shape",
+    "surplus-outputs": "(tensor-count) in output_shape",
+    "rejects-unknown": "rejects a blob that the runtime accepts (an unknown record)",
+    "rank-7": "wrong input shape",
+    "past-the-marker": "wrong input shape",
+    "dims-32": "wrong input shape",
+    "stride": "wrong input dtype",
+    "swapped-ids": "wrong session_info session_id",
+    "id-32": "wrong session_info session_id",
+    "padded-wait": "wrong async_wait wait_id",
+    "update-offset": "updates the blob wrongly in session_info",
+    "update-without-marker": "updates the blob wrongly in input_shape",
+    "read-past-the-end": "READ in load at buggy_parser.c:",
+    "write-past-the-end": "WRITE in store at buggy_parser.c:",
+    "hang": "no answer within",
+}
+ONLY_UNDER_GE = {
+    "lax-update-addr": "(record-length) in update_addr",
+    "any-shape-type": "(shape-type-mismatch)",
+    "stray-bytes": "(stray-bytes)",
+}
+
+
+@pytest.fixture(scope="module")
+def compile_parser(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("harness")
+    sources = [write(folder / name, data) for name, data in fuzzing.harness_files().items()]
+
+    def compile_(compiler, *flags):
+        if not shutil.which(compiler):
+            pytest.skip(f"needs {compiler}")
+        program = folder / re.sub(r"\W", "", compiler + "".join(flags))
+        subprocess.run(
+            [compiler, "-g", "-Wall", "-Wextra", "-Werror", *flags, SOURCE, *sources, "-o", program], check=True
+        )
+        return str(program)
+
+    return compile_
+
+
+@pytest.fixture(scope="module")
+def program(compile_parser):
+    return compile_parser("cc", "-fsanitize=address")
+
+
+def hunt(program, scratch, seed, runtimes=None, timeout=10):
+    judge = fuzzing.Judge(runtimes, updates=UPDATES)
+    return fuzzing.hunt(fuzzing.Harness(program, str(scratch), timeout, judge=judge), seed=seed)
+
+
+@pytest.mark.parametrize("bug", BUGS | ONLY_UNDER_GE)
+def test_each_bug_is_found_on_every_seed(bug, program, tmp_path, monkeypatch):
+    monkeypatch.setenv("BUG", bug)
+    # The sweep comes first and is the same for every seed, so the slow kinds of finding are tried on one.
+    for seed in SEEDS[:1] if bug.endswith(("hang", "the-end")) else SEEDS:
+        defects = hunt(program, tmp_path, seed, ["ge"] if bug in ONLY_UNDER_GE else None, 0.3 if bug == "hang" else 10)
+        assert any((BUGS | ONLY_UNDER_GE)[bug] in str(defect.symptom) for defect in defects)
+        defects.close()
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_nothing_is_found_when_the_bugs_are_off(seed, program, tmp_path):
+    assert list(hunt(program, tmp_path, seed, ["ge"] if seed % 2 else None)) == []
+
+
+def test_findings_are_saved_and_replayed(program, run, monkeypatch):
+    monkeypatch.setenv("BUG", "write-past-the-end")
+    result = run("fuzz --examples 0 --jobs 2 -o found --harness", program)
+    (report,) = Path("found").glob("*.txt")
+    assert (result.code, "AddressSanitizer" in report.read_text(), "cut-off workspace_info" in result.out) == (
+        1,
+        True,
+        True,
+    )
+    shell_line = next(line for line in result.out.splitlines() if program in line)
+    assert b"WRITE of size 8" in subprocess.run(shell_line, shell=True, capture_output=True).stderr
+    assert run("fuzz --replay found --harness", program).code == 1
+    assert run("fuzz --examples 0 --ignore sanitizer --harness", program).code == 0
+    monkeypatch.delenv("BUG")
+    assert run("fuzz --replay found --harness", program)[:2] == (0, b"1 example from found: no findings\n")
+
+
+def test_version_1_of_a_finding_as_users_have_stored_it(program, run, monkeypatch):
+    write("found/update-0.bin", b.ge_cpu())
+    write(
+        "found/update-0.json",
+        """{"version": 1, "inputs": 1, "outputs": 1, "shape_type": 1, "runtimes": ["ge"],
+            "expect_patch": "--kernel-id 9 --input 0 --shape 6", "kind": "update", "finding": "updates wrongly"}""",
+    )
+    assert run("fuzz --replay found --harness", program).code == 0
+    monkeypatch.setenv("BUG", "update-offset")
+    assert "(kernel_id 9): expected 09 00" in run("fuzz --replay found --harness", program).out
+    write("found/update-0.json", '{"version": 2}')
+    assert run("fuzz --replay found --harness", program).code == 2
+
+
+def test_as_cpp_and_as_a_command(compile_parser, run, monkeypatch):
+    program = compile_parser("c++", "-x", "c++")
+    monkeypatch.setenv("BUG", "update-offset")
+    command = Word(f"{program} @@ {{inputs}} {{outputs}} {{shape_type}} {{out}}")
+    result = run("fuzz --examples 0 --exec", command, "--expect-patch", UPDATE_FLAGS)
+    assert re.search(
+        r"\n[\d,]+ examples with seed 0, \d+ updates compared, [\d,]+ values compared: 1 finding", result.out
+    )
+
+
+def test_a_time_limit_ends_an_endless_run(program, run):
+    assert run("fuzz --time 0.5 --harness", program).out.endswith("no findings\n")
+
+
+def test_as_a_libfuzzer_target_with_our_seeds(compile_parser, run, monkeypatch):
+    program = compile_parser("clang", "-fsanitize=fuzzer,address")
+    assert run("fuzz --corpus seeds --examples 5").code == 0
+    command = [program, "-runs=0", "-dict=seeds/extinfo.dict", "seeds"]
+    assert subprocess.run(command, capture_output=True).returncode == 0
+    monkeypatch.setenv("BUG", "write-past-the-end")
+    assert b"WRITE of size 8" in subprocess.run(command, capture_output=True).stderr
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "--harness true",
+        "--harness true --exec true",
+        "--exec true --expect-patch=--static",
+        "--exec {out} --expect-patch=--nope",
+        "--exec true --ignore nope",
+        "--ignore timeout",
+        "--exec true --replay .",
+    ],
+)
+def test_misuse(line, run):
+    assert run("fuzz", line).code == 2
+
+
+def test_write_harness(run):
+    assert run("fuzz --write-harness h").code == 0
+    assert {path.name: path.read_bytes() for path in Path("h").iterdir()} == fuzzing.harness_files()
