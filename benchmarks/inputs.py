@@ -28,6 +28,10 @@ def long_blob(records):
     return blobs.ge_cpu() * (records // 6)
 
 
+def as_dump(data):
+    return "".join(f"{at:08x}: {data[at : at + 16].hex(' ', -2)}\n" for at in range(0, len(data), 16))
+
+
 def write_folder(folder, files):
     folder.mkdir()
     for number, data in enumerate(mixed_blobs(files)):
@@ -35,36 +39,74 @@ def write_folder(folder, files):
     return folder
 
 
+_TYPES = ["Conv2D", "Add", "Mul", "Relu", "MatMulV2", "Cast", "TransData", "GatherV2", "Softmax", "ConcatD"]
+_AICPU_TYPES = ["Cast", "Cast", "CacheUpdate", "TopK", "GatherV2", "Where"]
+
+
+def _attributes(count):
+    kinds = [lambda: random.randrange(1 << 20), lambda: random.randbytes(8).hex(), lambda: [3, 224, 224], lambda: True]
+    return {f"_compiler_attribute_{number}": kinds[number % 4]() for number in range(count)}
+
+
 def write_model(path, ops, weights=0):
-    """A tenth of the ops are on AICPU, and each op has as many attributes as a compiler gives it."""
-    values = models.USUAL_ATTRS | {f"attribute_{number}": number for number in range(40)}
-    nodes, tasks = [], []
+    """A chain of ops with about 3.5 KB of attributes each, as real ones have. One in fifty is on AICPU."""
+    op_attrs = [models.attrs(10, models.USUAL_ATTRS | _attributes(50)) for _ in range(20)]
+    tensor_attrs = [models.attrs(5, _attributes(14)) for _ in range(20)]
+    nodes, tasks, previous = [models.op(ops, "x", "Data", values={})], [], "x"
     for op_id in random.sample(range(ops), ops):
-        dims = _dims()
-        nodes.append(
-            models.op(op_id, f"block/op_{op_id}", "Cast", [models.tensor(dims)], [models.tensor(dims)], values)
-        )
-        tasks.append(
-            models.kernel(op_id, kernel_type=2) if op_id % 10 else models.kernel(op_id, blobs.ge_cpu([dims], [dims]))
-        )
+        dims, is_aicpu = _dims(), op_id % 50 == 0
+        op_type = random.choice(_AICPU_TYPES if is_aicpu else _TYPES)
+        name = f"trans_Cast_{op_id}" if op_type == "Cast" else f"model/block_{op_id // 40}/{op_type}_{op_id}"
+        dtype = random.choice([models.INT64, models.INT32] if is_aicpu else [models.FLOAT32, 2])
+        first, second, result = (models.tensor(dims, dtype) + random.choice(tensor_attrs) for _ in range(3))
+        edges = [f"{previous}:0", "x:0"]
+        nodes.append(models.op(op_id, name, op_type, [first, second], [result], random.choice(op_attrs), edges))
+        blob = blobs.ge_cpu([dims, dims], [dims])
+        tasks.append(models.kernel(op_id, blob) if is_aicpu else models.kernel(op_id, kernel_type=2))
+        previous = name
+    nodes.append(models.op(ops + 1, "out", "NetOutput", values={}, edges=[f"{previous}:0"]))
     models.write_with_weights(path, models.graph(*nodes), tasks, weights)
     return path
 
 
-_LOG_LINES = [
-    "[INFO] ASCENDCL(41,app):2026-03-14-09:26:50.100.{:03} [model.cpp:90] model loaded, info: id={}\n",
-    "[DEBUG] GE(41,app):2026-03-14-09:27:01.002.{:03} [davinci_model.cc:1166]41 InitTaskInfo: op index {} of graph\n",
-    "[INFO] RUNTIME(41,app):2026-03-14-09:26:53.589.{:03} [stream.cc:612]41 Synchronize: task_id={}, addr=0x12f0c0\n",
+_HOST = "[{}] {}(4117,python3):2026-03-14-09:26:{:02}.{:03}.{:03} [{}.cc:{}]4117 "
+_CHATTER = [
+    "Synchronize: stream_id={0}, task_id={1}, addr=0x12f0{1:x}, aicpuNum[6], timeout=-1.",
+    "LaunchKernel: aicpu kernel launch success, soName=libcpu_kernels.so, kernelName=Cast, task_id={1}, flip_num={0}",
+    "InitTaskInfo: op index {1} of graph, Node[block_{0}/Add] parse ext input shape success infoLen=68.",
+    "TryRecycleTask: query failed tasks: 0, device_id=0, stream_id={0}, error count=0, retry {1}",
+    "GetOpsKernelInfo: check support failed for engine AIcoreEngine, try aicpu_ascend_kernel, op type Op{0}",
+    "Load: model loaded, info: id={0}, size={1}, Current aicpu mode is online",
 ]
-_FAILURE = "[ERROR] RUNTIME(41,app): Aicpu kernel execute failed, device_id=0, stream_id=7, task_id={}, extend_info=.\n"
+_FAILURE = (
+    "[ERROR] RUNTIME(4117,python3):2026-03-14-09:27:{:02}.{:03}.000 [task.cc:612]4117 PrintAicpuErrorInfo:Aicpu kernel "
+    "execute failed, device_id=0, stream_id={}, task_id={}, flip_num=0, fault op_name={}, extend_info=.\n"
+)
+
+
+def _chatter():
+    level, module = random.choice(["INFO", "DEBUG", "WARNING"]), random.choice(["RUNTIME", "GE", "ASCENDCL"])
+    header = _HOST.format(level, module, *(random.randrange(end) for end in (60, 1000, 1000)), "stream", 612)
+    return header + random.choice(_CHATTER).format(random.randrange(100), random.randrange(9999)) + "\n"
+
+
+def _failure(number, name="head/cast"):
+    return _FAILURE.format(number // 1000 % 60, number % 1000, *divmod(number, 1 << 16), name)
 
 
 def write_log(path, mebibytes):
-    lines = (random.choice(_LOG_LINES).format(random.randrange(1000), random.randrange(9999)) for _ in range(10_000))
-    block = "".join(lines)
+    """Lines that are full of words such as "aicpu" and "failed", with one real failure in every 20,000."""
+    block = "".join(_chatter() for _ in range(20_000))
     with open(path, "w") as file:
         while file.tell() < mebibytes << 20:
-            file.write(block + _FAILURE.format(random.randrange(100)))
+            file.write(block + _failure(random.randrange(1000)))
+    return path
+
+
+def write_failures(path, count, names=("head/cast",), different=None):
+    """Nothing but failures. Only `different` of them differ, if that is given."""
+    lines = (_failure(number % (different or count), names[number % len(names)]) for number in range(count))
+    path.write_text("".join(lines))
     return path
 
 

@@ -37,8 +37,8 @@ def extinfo(*words, codes=(0,)):
     return command(EXTINFO, *words, codes=codes)
 
 
-def peak_megabytes(*words):
-    output = subprocess.check_output([sys.executable, "-c", _PEAK_MEMORY, EXTINFO, *map(str, words)])
+def peak_megabytes(*words, program=EXTINFO):
+    output = subprocess.check_output([sys.executable, "-c", _PEAK_MEMORY, program, *map(str, words)])
     return f"{int(output) / 1000:.0f} MB"
 
 

@@ -36,6 +36,8 @@ def _value(value):
 
 
 def attrs(number, values):
+    if isinstance(values, bytes):  # written out already
+        return values
     return b"".join(field(number, field(1, key), field(2, _value(value))) for key, value in values.items())
 
 

@@ -98,6 +98,7 @@ _WITHOUT_IDS = [
         "code",
     ),
     Wording("during fftsplus AI", rf"exception occurred during fftsplus {_AICPU} execution", "code"),
+    Wording("CPU execution ...", rf"{_AICPU} execution(?= \.\.\.)", "code", True),  # a person has cut the ids out
     Wording("AI CPU operator execution time", r"AI CPU operator execution (?P<timeout>timed? out)", "code"),
 ]
 _GE_OP = rf"origin_op_name \[{_IN_BRACKETS}\], ?op_name \[(?P<ge_op>{_IN_BRACKETS})\], ?"
@@ -122,7 +123,7 @@ _DETAILS = [
     ),
     Wording(
         "Other info[0]:time",
-        rf"Other info\[0\]:time=(?P<time>{TIME}).{{0,160}}?error code=(?P<retcode>\w{{1,12}})",
+        rf"Other info\[0\]:time=(?P<device_time>{TIME}).{{0,160}}?error code=(?P<retcode>\w{{1,12}})",
         "sequel",
     ),
     Wording("Launch kernel failed: ", rf"Launch kernel failed: (?P<victim>{_NAME})", "victim"),
