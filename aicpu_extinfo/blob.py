@@ -42,7 +42,7 @@ _ZERO_HEADER = (0, 0)
 class Blob:
     """Any bytes, read as far as they go. `parse` is the form that refuses faulty ones."""
 
-    __slots__ = ("_data", "_end", "_has_malformed", "_records")
+    __slots__ = ("_data", "_end", "_has_malformed", "_records", "_slices")
 
     def __init__(self, data: Bytes) -> None:
         if type(data) is not bytes:
@@ -76,6 +76,7 @@ class Blob:
             records.append(declared((offset, record_type, length, declared.PAYLOAD.decode(data, start, end))))
             offset = end
         self._data, self._records, self._end, self._has_malformed = data, tuple(records), offset, has_malformed
+        self._slices: tuple[tuple[Record, ...], ...] = ()
 
     def to_bytes(self) -> bytes:
         """The bytes, exactly as they were read. `bytes(blob)` gives the same."""
@@ -153,6 +154,10 @@ class Blob:
     @property
     def slices(self) -> tuple[tuple[Record, ...], ...]:
         """The records of each FFTS+ thread. An ordinary blob is one slice."""
+        self._slices = self._slices or self._find_slices()
+        return self._slices
+
+    def _find_slices(self) -> tuple[tuple[Record, ...], ...]:
         records = self._records
         types = list(map(type_of, records))
         length = _slice_length(types)

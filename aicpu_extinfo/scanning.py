@@ -157,12 +157,8 @@ def _joined(slices: list[Found]) -> Found:
 
 def _runs_in(stretch: Stretch) -> list[tuple[int, int]]:
     with stretch.window(_LOOK_BACK) as window:
-        runs = [
-            (window.offset + start, window.offset + end) for start, end in _runs(window, stretch.start, stretch.end)
-        ]
-    if window.problem:
-        raise window.problem
-    return runs
+        runs = _runs(window, stretch.start, stretch.end)
+        return [(window.offset + start, window.offset + end) for start, end in runs]
 
 
 def _runs(window: Window, start: int = 0, end: int = ENDLESS) -> Iterator[tuple[int, int]]:

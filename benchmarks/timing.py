@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -23,10 +24,10 @@ def best_times(*jobs, rounds=5):
     return times
 
 
-def command(*words, codes=(0,)):
+def command(*words, codes=(0,), cwd=None):
     def run():
         # A pipe, since grep stops at its first match when it writes to /dev/null.
-        done = subprocess.run(list(map(str, words)), capture_output=True, check=False)
+        done = subprocess.run(list(map(str, words)), capture_output=True, check=False, cwd=cwd)
         if done.returncode not in codes:
             raise SystemExit(f"{words} exited with {done.returncode}: {done.stderr.decode()}")
 
@@ -34,7 +35,7 @@ def command(*words, codes=(0,)):
 
 
 def extinfo(*words, codes=(0,)):
-    return command(EXTINFO, *words, codes=codes)
+    return command(EXTINFO, *words, codes=codes, cwd=tempfile.gettempdir())  # away from our own pyproject.toml
 
 
 def peak_megabytes(*words, program=EXTINFO):

@@ -446,6 +446,14 @@ def test_weights_are_never_read(tmp_path):
             assert file.total < 8192
 
 
+def test_a_large_graph(run):
+    data = m.single(node=cast(filler=b"x" * (3 << 20)))
+    write("a.om", data)
+    write("b.om", data.replace(b"xxx", b"xxy", 1))
+    assert run("patch a.om --task 0 --placement host_first").data == data.replace(b.topic(), b.topic(0x30))
+    assert ["models differ" in run("diff a.om", other).err for other in ("a.om", "b.om")] == [False, True]
+
+
 def nested(depth):
     return m.bundle(nested(depth - 1)) if depth else m.om(ONE)
 

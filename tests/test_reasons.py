@@ -39,6 +39,12 @@ ON_AI_CORE = [m.kernel(1, CPU), m.kernel(2, kernel_type=2)]
 REASONS = [
     ([subject(outs=[I64])], [m.kernel(1, CPU, kernel_type=8)], "host-cpu", "host's CPU"),
     ([subject(**CAST), HELPER], [m.kernel(2, CPU), m.kernel(1, CPU)], "compiler-helper", "`trans_Cast_5`"),
+    (
+        [HELPER, subject(edges=["u:0"])],
+        [m.kernel(2, CPU), m.kernel(1, CPU)],
+        "compiler-helper",
+        "beside the AICPU op `a`",
+    ),
     ([subject(outs=[I64], _exclude_engines="AiCore|VectorCore")], None, "forced-engine", "_exclude_engines"),
     ([subject(_specified_engine_name="E", _specified_kernel_lib_name="L")], None, "forced-engine", "asks for E"),
     ([subject(_specified_engine_name="E")], None, "no-evidence", "kernel for Sort"),

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from .streams import Path
 from .unpacking import Reader
 
-CHUNK_SIZE = 1 << 19  # stays in the processor's cache between reading and searching
+CHUNK_SIZE = 1 << 18  # stays in the processor's cache between reading and searching
 STRETCH_SIZE = 1 << 24
 ENDLESS = 1 << 63
 
@@ -44,8 +44,24 @@ class Window:
         self.offset += size
 
 
+class _FileWindow(Window):
+    """A file can be read again from any place, which is quicker than joining the new bytes to those that are left."""
+
+    def __init__(self, file: BinaryIO, offset: int) -> None:
+        super().__init__(file.read, offset)
+        self._file = file
+
+    def reach(self, size: int) -> bool:
+        if len(self.data) < size and not self.is_final:
+            wanted = max(size, len(self.data) + CHUNK_SIZE)
+            self._file.seek(self.offset)
+            self.data = self._file.read(wanted)
+            self.is_final = len(self.data) < wanted
+        return len(self.data) >= size
+
+
 class Stretch(NamedTuple):
-    """A part of a file that can be searched by itself, in any thread or process."""
+    """A part of a file that can be searched by itself, in any thread."""
 
     path: str
     start: int
@@ -53,8 +69,8 @@ class Stretch(NamedTuple):
 
     @contextmanager
     def window(self, look_back: int) -> Iterator[Window]:
-        with open(self.path, "rb", buffering=0) as file:
-            yield Window(file.read, file.seek(max(0, self.start - look_back)))
+        with open(self.path, "rb") as file:
+            yield _FileWindow(file, max(0, self.start - look_back))
 
 
 def stretches(path: Path) -> list[Stretch]:

@@ -51,7 +51,8 @@ def blocks(member: Member, is_ready: Callable[[], bool] | None = None) -> Iterat
     except (OSError, ValueError):  # the last line before the damage is still worth reading
         yield b"".join(pieces)
         raise
-    yield b"".join(pieces)
+    if size:
+        yield b"".join(pieces)
 
 
 def search_block(block: bytes) -> Found:

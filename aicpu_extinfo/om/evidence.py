@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cached_property
 
 from ..meaning.op import Node
@@ -17,7 +18,8 @@ class ModelEvidence:
 
     def __init__(self) -> None:
         self.feeders: dict[int, set[tuple[str, str]]] = {}  # by the number of the root sub-model
-        self.ai_core_signatures: dict[str, list[str]] = {}  # by op type
+        self.ai_core_signatures: dict[str, dict[object, str]] = {}  # by op type
+        self.aicpu_readers: dict[str, str] | None = None  # by an op's name: an AICPU op that reads from it
 
 
 class Evidence:
@@ -57,17 +59,20 @@ class Evidence:
         return edge is not None and edge.producer.type in _CONSTANT_TYPES
 
     def aicpu_neighbour(self) -> str | None:
-        for side in ("producers", "consumers"):  # in turn, because finding consumers reads the edges of every op
-            for op in getattr(self.op, side):
-                if op and op.type != CACHE_UPDATE and self._model.aicpu_ops_named(op.name):
-                    return str(op.name)
-        return None
+        for op in self.op.producers:
+            if op and op.type != CACHE_UPDATE and self._model.aicpu_ops_named(op.name):
+                return op.name
+        if self._shared.aicpu_readers is None:  # from the AICPU ops' side, since `consumers` decodes every op
+            ops = filter(None, (task.graph_op for task in self._model.one_task_per_op))
+            readers = (op for op in ops if op.type != CACHE_UPDATE)
+            self._shared.aicpu_readers = {source.name: op.name for op in readers for source in op.producers if source}
+        return self._shared.aicpu_readers.get(self.op.name)
 
-    def signatures_on_ai_core(self) -> list[str]:
-        """The dtypes with which ops of this type have AI Core tasks in this model."""
-        shared, op_type = self._shared, self.node.type
-        if op_type not in shared.ai_core_signatures:
+    def signatures_on_ai_core(self) -> Mapping[object, str]:
+        """The dtypes with which ops of this type have AI Core tasks in this model, by their `stored_dtypes`."""
+        known, op_type = self._shared.ai_core_signatures, self.node.type
+        if op_type not in known:
             ops = (op for submodel in self._model.submodels for op in submodel.ai_core_ops(op_type))
-            signatures = (signature_of(op_type, op.inputs, op.outputs) for op in ops)
-            shared.ai_core_signatures[op_type] = list(dict.fromkeys(signatures))
-        return shared.ai_core_signatures[op_type]
+            one_of_each = {op.stored_dtypes: op for op in ops}
+            known[op_type] = {key: signature_of(op_type, op.inputs, op.outputs) for key, op in one_of_each.items()}
+        return known[op_type]

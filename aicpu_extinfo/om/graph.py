@@ -10,7 +10,7 @@ from ..meaning.op import GraphTensor
 from ..phrases import as_text
 from .attributes import Attrs, Dictionary
 from .descriptors import read_tensor
-from .schema import Message, decode, numbers
+from .schema import Message, decode, decode_each, numbers
 from .wire import Loaded, Range, damaged, delimited_fields, follow
 
 INPUT_TYPES = ("Data", "RefData", "AippData", "AnnData")
@@ -93,6 +93,12 @@ class GraphOp:
         """The outputs."""
         return tuple([read_tensor(descriptor, self._graph.dictionary) for descriptor in self.message.outputs])
 
+    @property
+    def stored_dtypes(self) -> tuple[tuple[int, ...], ...]:
+        """The dtype numbers of its inputs and of its outputs. This is much quicker than reading the tensors."""
+        message = decode("OpDtypes", self._graph.loaded, *self._graph.op_ranges[self._index])
+        return tuple([tuple([tensor.dtype for tensor in side]) for side in (message.inputs, message.outputs)])
+
     def edge(self, position: int) -> Edge | None:
         """Where an input comes from in the same graph. None if it is absent."""
         edges = self.message.edges
@@ -143,8 +149,7 @@ class Graph:
     @cached_property
     def outlines(self) -> _Outlines:
         ids, names, types = outlines = _Outlines([], [], [])
-        for start, end in self.op_ranges:
-            outline = decode("OpOutline", self.loaded, start, end)
+        for outline in decode_each("OpOutline", self.loaded, self.op_ranges):
             ids.append(outline.id)
             names.append(outline.name)
             types.append(outline.type)
@@ -186,7 +191,7 @@ class Graph:
         return None if index is None else GraphOp(self, index)
 
     def links(self) -> Iterator[tuple[int, Message]]:
-        return ((index, decode("OpLinks", self.loaded, *where)) for index, where in enumerate(self.op_ranges))
+        return enumerate(decode_each("OpLinks", self.loaded, self.op_ranges))
 
     @cached_property
     def readers(self) -> dict[bytes, dict[int, None]]:

@@ -163,15 +163,10 @@ class Model:
 
     def equals_apart_from_weights(self, other: Model) -> bool:
         """Whether the two files have the same size, name, graphs and tasks."""
-        ours, theirs = (
-            [
-                model._size,
-                model._container.name,
-                *((each.definition.loaded, each.task_bytes) for each in model._submodels),
-            ]
-            for model in (self, other)
-        )
-        return ours == theirs
+        if (self._size, self.name, len(self._submodels)) != (other._size, other.name, len(other._submodels)):
+            return False
+        pairs = zip(self._submodels, other._submodels, strict=True)
+        return all(ours.has_same_bytes(theirs) for ours, theirs in pairs)
 
     def __repr__(self) -> str:
         return f"<Model {self.name}: {count(len(self.one_task_per_op), 'AICPU op')}>"

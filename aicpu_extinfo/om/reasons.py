@@ -181,8 +181,9 @@ def dynamic_shape(facts: Evidence) -> Answer:
     "use dtypes with which it runs on AI Core",
 )
 def other_dtypes_on_ai_core(facts: Evidence) -> Answer:
-    others = facts.signatures_on_ai_core()
-    if not others or facts.task.signature in others:
+    on_ai_core = facts.signatures_on_ai_core()
+    others = list(dict.fromkeys(on_ai_core.values()))
+    if not others or facts.op.stored_dtypes in on_ai_core or facts.task.signature in others:
         return None
     shown = "; ".join(others[:3]) + ("; and more" if len(others) > 3 else "")
     return f"its dtypes are likely the cause: on AI Core this model has only {shown}"

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
 from google.protobuf import descriptor_pb2, message_factory
 from google.protobuf.message import DecodeError
 
-from .wire import Loaded, damaged, delimited_fields
+from .wire import Loaded, Range, damaged, delimited_fields
 
 Message = Any  # the classes are made at run time
 
@@ -19,6 +20,7 @@ PLAIN_BODIES |= {25: 8, 31: 6, 46: 4, 47: 2, 49: 4, 50: 2, 51: 2}
 # message: {field: (number, type)}; [a type] is repeated, and {a type} is a map from names to it.
 _MESSAGES: dict[str, dict[str, tuple[int, str]]] = {
     "TaskList": {"tasks": (10, "[Task]")},
+    "TaskBytes": {"tasks": (10, "[bytes]")},
     "Task": {
         "type": (2, "uint32"),
         "kernel": (20, "Kernel"),
@@ -49,9 +51,11 @@ _MESSAGES: dict[str, dict[str, tuple[int, str]]] = {
     "FusionKernel": {"context": (1, "Context"), "library": (4, "bytes"), "name": (5, "bytes"), "blob": (6, "bytes")},
     "Model": {"name": (1, "bytes"), "graphs": (7, "[Graph]"), "attrs": (11, "[Attr]")},
     "Graph": {"name": (1, "bytes"), "ops": (6, "[Op]"), "attrs": (11, "[Attr]")},
-    # Nearly all of an op's bytes are attributes. These two views of it do not decode them.
+    # Nearly all of an op's bytes are attributes. These three views of it do not decode them.
     "OpOutline": {"name": (1, "bytes"), "type": (2, "bytes"), "id": (21, "int64")},
     "OpLinks": {"edges": (5, "[bytes]"), "subgraphs": (35, "[bytes]")},
+    "OpDtypes": {"inputs": (33, "[TensorDtype]"), "outputs": (34, "[TensorDtype]")},
+    "TensorDtype": {"dtype": (2, "int64")},
     "Op": {
         "edges": (5, "[bytes]"),
         "attrs": (10, "{Value}"),
@@ -128,11 +132,18 @@ def message_at(message: str, path: str) -> str:
 
 def decode(message: str, loaded: Loaded, start: int, end: int) -> Message:
     """The message that lies from `start` to `end` in the loaded bytes."""
-    try:
-        return _CLASSES[message].FromString(loaded.data[start:end])
-    except (DecodeError, RecursionError, UnicodeDecodeError):
-        _raise_at_damage(message, loaded, start, end)
-        raise damaged(f"this {message} is not valid protobuf", loaded.offset + start) from None
+    (decoded,) = decode_each(message, loaded, [(start, end)])
+    return decoded
+
+
+def decode_each(message: str, loaded: Loaded, ranges: Iterable[Range]) -> Iterator[Message]:
+    parse, data = _CLASSES[message].FromString, loaded.data
+    for start, end in ranges:
+        try:
+            yield parse(data[start:end])
+        except (DecodeError, RecursionError, UnicodeDecodeError):
+            _raise_at_damage(message, loaded, start, end)
+            raise damaged(f"this {message} is not valid protobuf", loaded.offset + start) from None
 
 
 def _raise_at_damage(message: str, loaded: Loaded, start: int, end: int) -> None:

@@ -11,8 +11,8 @@ from ..meaning.op import Loader, Node
 from .container import Partitions
 from .graph import INPUT_TYPES, OUTPUT_TYPE, Graph, GraphOp, ModelDef
 from .schema import decode, message_at, numbers
-from .tasks import Task, aicpu_tasks_in, other_task
-from .wire import FileBytes, Loaded, Range, damaged, follow
+from .tasks import Task, aicpu_tasks_in, other_task, processor_and_op
+from .wire import MAX_FIELDS, FileBytes, Loaded, Range, damaged, follow, too_many_fields
 
 if TYPE_CHECKING:
     from .model import Model
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 # Ops that need no task. Any other op that the compiler has not given to an engine without kernels needs one.
 _PASSIVE_TYPES = {*INPUT_TYPES, OUTPUT_TYPE, "Const", "Constant", "FileConstant", "Variable", "NoOp", "Reshape"}
 _PASSIVE_TYPES |= {"Squeeze", "Unsqueeze", "ExpandDims", "Identity", "Shape", "Rank", "Size", "PartitionedCall"}
+_PIECE = 1 << 16
 _KERNEL_ENGINES = ("AIcoreEngine", "VectorEngine", "aicpu_ascend_kernel", "aicpu_tf_kernel")
 
 
@@ -29,13 +30,15 @@ class Submodel:
     def __init__(self, model: Model, number: int, file: FileBytes, where: Partitions, root: Submodel | None) -> None:
         self.model, self.number, self.root = model, number, root or self
         self.is_one_of_many = where.is_one_of_many
-        loaded = Loaded(file.read(*where.graph), where.graph.offset)
+        loaded = file.load(*where.graph)
         self.definition: ModelDef = ModelDef(loaded, root.definition if root else None)
         self.task_bytes = Loaded(file.read(*where.tasks), where.tasks.offset) if where.tasks else Loaded(b"", 0)
-        self._task_ranges = follow(self.task_bytes, 0, len(self.task_bytes.data), *numbers("TaskList", "tasks"))
         if not self.task_bytes.data and where.is_compiled and self._needs_tasks():
             raise damaged("its graph is compiled, but the partition with its tasks is missing or empty", loaded.offset)
-        messages = decode("TaskList", self.task_bytes, 0, len(self.task_bytes.data)).tasks
+        whole = self.task_bytes, 0, len(self.task_bytes.data)
+        if len(decode("TaskBytes", *whole).tasks) > MAX_FIELDS:  # counted first, since a decoded task is much larger
+            raise too_many_fields(self.task_bytes.offset)
+        messages = decode("TaskList", *whole).tasks
         self.aicpu_tasks = tuple(
             task for position, message in enumerate(messages) for task in aicpu_tasks_in(self, position, message)
         )
@@ -65,18 +68,19 @@ class Submodel:
 
     def ai_core_ops(self, op_type: str) -> Iterator[GraphOp]:
         """The ops of one type that have an AI Core task."""
-        for graph in self.definition.graphs:
-            for op in graph.ops_of_type(op_type):
-                if op.id not in self._aicpu_ids and op.id in self._ai_core_ids and self._with_id(op.id) == op:
-                    yield op
-
-    @cached_property
-    def _aicpu_ids(self) -> set[int | None]:
-        return {task.op_id for task in self.aicpu_tasks}
+        on_aicpu, graphs = {task.op_id for task in self.aicpu_tasks}, self.definition.graphs
+        for op in (op for graph in graphs for op in graph.ops_of_type(op_type)):
+            op_id = op.id
+            if (
+                op_id not in on_aicpu
+                and op_id in self._ai_core_ids
+                and (len(graphs) == 1 or self._with_id(op_id) == op)
+            ):
+                yield op
 
     @cached_property
     def _ai_core_ids(self) -> set[int | None]:
-        return {task.op_id for task in self.all_tasks if task.processor == "AI Core"}
+        return {op_id for processor, op_id in map(processor_and_op, self._messages) if processor == "AI Core"}
 
     @cached_property
     def is_dynamic(self) -> bool:
@@ -89,6 +93,15 @@ class Submodel:
         """Whether the second copy of the task list, if there is one, differs from the one that the loader reads."""
         copy = self.definition.stored_tasks
         return copy is not None and self.definition.loaded.data[slice(*copy)] != self.task_bytes.data
+
+    def has_same_bytes(self, other: Submodel) -> bool:
+        ours, theirs = self.definition.loaded.data, other.definition.loaded.data
+        pieces = (slice(start, start + _PIECE) for start in range(0, max(len(ours), len(theirs)), _PIECE))
+        return self.task_bytes == other.task_bytes and all(ours[piece] == theirs[piece] for piece in pieces)
+
+    @cached_property
+    def _task_ranges(self) -> list[Range]:
+        return follow(self.task_bytes, 0, len(self.task_bytes.data), *numbers("TaskList", "tasks"))
 
     def offset_of(self, task: Task) -> int:
         where, place, message = self._task_ranges[task.position], task.blob_place, "Task"

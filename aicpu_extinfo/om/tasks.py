@@ -220,13 +220,16 @@ def _fusion_parts(fusion: Message) -> Iterator[_Part]:
 
 def other_task(owner: Submodel, position: int, message: Message) -> Task:
     """A stored task that has no AICPU part."""
-    kind = _kind(message)
-    processor = _PROCESSORS.get(kind, "runtime control")
+    return Task(owner, position, _kind(message), *processor_and_op(message))
+
+
+def processor_and_op(message: Message) -> tuple[Processor, int | None]:
+    """For such a task: where it runs, and the id of its op."""
+    processor = _PROCESSORS.get(_kind(message), "runtime control")
     if message.HasField("handle_kernel"):
         context = message.handle_kernel.context
     elif message.HasField("kernel"):
         context = message.kernel.context
     else:
-        op_ids = (body.op_id for field, body in message.ListFields() if field.name != "type")
-        return Task(owner, position, kind, processor, next(op_ids, None))
-    return Task(owner, position, kind, "DVPP" if context.kernel_type == _DVPP_KERNEL else processor, context.op_id)
+        return processor, next((body.op_id for field, body in message.ListFields() if field.name != "type"), None)
+    return "DVPP" if context.kernel_type == _DVPP_KERNEL else processor, context.op_id

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from math import prod
+from typing import NamedTuple
 
 from ..blob import shape_type_in
 from ..layout.fields import Span
@@ -10,9 +12,17 @@ from ..layout.record import Record
 from ..meaning.item import Item
 from ..meaning.tensors import TensorInfo, is_computed_side
 from ..records import SHAPE_RECORDS, Bitmap, InputShape, OutputShape, ShapeRecord, ShapeType
-from ..tensor import Side, Tensor
+from ..tensor import MAX_RANK, UNKNOWN_DIM, Side, Tensor
 
 _SHAPE_TYPES = (InputShape.TYPE, OutputShape.TYPE)
+_SURELY_SMALL = 1 << 56  # this many elements of the widest dtype still fit
+
+
+class OddShape(NamedTuple):
+    """A tensor with eight dims, a dim below -1, or very many elements. No other shape can break a rule by itself."""
+
+    title: str
+    tensor: Tensor
 
 
 class Scope:
@@ -54,6 +64,19 @@ class Scope:
         for record in self.records:
             if isinstance(record, ShapeRecord):
                 yield from self.item.tensors_of(record)
+
+    def odd_shapes(self) -> list[OddShape]:
+        """Among the entries that are meant to hold a shape."""
+        odd = []
+        for record in self.records:
+            if not isinstance(record, ShapeRecord):
+                continue
+            for position, tensor in enumerate(record.tensors):
+                shape = tensor.shape
+                is_odd = shape and (len(shape) == MAX_RANK or min(shape) < UNKNOWN_DIM or prod(shape) > _SURELY_SMALL)
+                if is_odd and not tensor.is_absent and not self.is_computed(record.SIDE):
+                    odd.append(OddShape(f"{record.SIDE} {position}", tensor))
+        return odd
 
     def collected(self, side: Side) -> int:
         """How many tensors the device has collected at the end."""

@@ -107,7 +107,8 @@ def rule(
     """Declare the decorated check as a rule of the same name.
 
     `subject` is a record class, or `Scope` for each slice, `Op` or `Node` for a known op, `Blob` for a faulty blob,
-    or `Item` for a sliced one. `documentation` is three or more paragraphs: the summary, the reasons, the remedy.
+    `Item` for a sliced one, or `OddShape` for a suspect tensor. `documentation` is three or more paragraphs: the
+    summary, the reasons, the remedy.
     """
 
     def declare(check: Callable[[S, Scope], Iterable[Hit]]) -> Rule:

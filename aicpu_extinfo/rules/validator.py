@@ -151,7 +151,7 @@ class Validator:
         hits = []
         for records in slices:
             scope = Scope(item, records, is_sliced)
-            for subject in (*wholes, *records, scope, op.node):
+            for subject in (*wholes, *records, *scope.odd_shapes(), scope, op.node):
                 for rule in rules[type(subject)]:
                     for hit in rule.check(subject, scope):
                         hits.append((rule, hit))

@@ -1,6 +1,5 @@
 """Rules on the values inside records. No parser checks these, so the harm comes later."""
 
-import math
 from collections.abc import Iterator
 
 from ..blob import first
@@ -9,24 +8,15 @@ from ..meaning import dtypes
 from ..meaning.tensors import SPILLED_WORDS
 from ..phrases import bracketed, count
 from ..records import SHAPE_RECORDS, Bitmap, InputIndex, OpName, OutputIndex, ShapeRecord, TopicType
-from ..tensor import ABSENT_DTYPE, DIMS, DUMMY_SHAPE, MAX_RANK, SPACES, UNKNOWN_DIM, UNKNOWN_RANK, Tensor, byte_size
-from .scope import Scope
+from ..tensor import ABSENT_DTYPE, DIMS, DUMMY_SHAPE, MAX_RANK, SPACES, UNKNOWN_DIM, UNKNOWN_RANK, byte_size
+from .scope import OddShape, Scope
 from .table import Hit, Logged, rule
 
 _UNMAPPED = -1  # what MindSpore stores for a type that it has no number for
-_SURELY_SMALL = 1 << 56  # this many elements of the widest dtype still fit
-
-
-def _shapes(record: ShapeRecord, scope: Scope) -> Iterator[tuple[str, Tensor]]:
-    """The entries that are meant to hold a shape, each with its title."""
-    if not scope.is_computed(record.SIDE):
-        for position, tensor in enumerate(record.tensors):
-            if not tensor.is_absent:
-                yield f"{record.SIDE} {position}", tensor
 
 
 @rule(
-    ShapeRecord,
+    OddShape,
     """A shape seems to lack its end marker.
 
     Without INT64_MIN after the last dim, the padding reads as dims, and the tensor has rank 8. Reported when the last
@@ -34,45 +24,40 @@ def _shapes(record: ShapeRecord, scope: Scope) -> Iterator[tuple[str, Tensor]]:
 
     Write the shape again with `extinfo patch --shape`.""",
 )
-def missing_end_marker(record: ShapeRecord, scope: Scope) -> Iterator[Hit]:
-    for title, tensor in _shapes(record, scope):
-        shape = tensor.shape
-        if len(shape) == MAX_RANK and (shape[-2:] == (0, 0) or shape[-1] == SPACES):
-            yield Hit(tensor, f"{title}: expected an end marker, found the 8 dims {bracketed(shape)}")
+def missing_end_marker(odd: OddShape, scope: Scope) -> Iterator[Hit]:
+    shape = odd.tensor.shape
+    if len(shape) == MAX_RANK and (shape[-2:] == (0, 0) or shape[-1] == SPACES):
+        yield Hit(odd.tensor, f"{odd.title}: expected an end marker, found the 8 dims {bracketed(shape)}")
 
 
 @rule(
-    ShapeRecord,
+    OddShape,
     """A dim is negative, and is none of the special values.
 
     -1 is an unknown dim. -2 (unknown rank) and -3 (dummy shape) mean something only as the whole shape.
 
     Write the shape again with `extinfo patch --shape`.""",
 )
-def invalid_dim(record: ShapeRecord, scope: Scope) -> Iterator[Hit]:
-    for title, tensor in _shapes(record, scope):
-        shape = tensor.shape
-        if shape and min(shape) < UNKNOWN_DIM and shape not in (UNKNOWN_RANK, DUMMY_SHAPE):
-            message = f"{title}: expected dims of -1 or more, or just [-2], found {bracketed(shape)}"
-            yield Hit(tensor.slot_span(shape.index(min(shape))), message)
+def invalid_dim(odd: OddShape, scope: Scope) -> Iterator[Hit]:
+    shape = odd.tensor.shape
+    if min(shape) < UNKNOWN_DIM and shape not in (UNKNOWN_RANK, DUMMY_SHAPE):
+        message = f"{odd.title}: expected dims of -1 or more, or just [-2], found {bracketed(shape)}"
+        yield Hit(odd.tensor.slot_span(shape.index(min(shape))), message)
 
 
 @rule(
-    ShapeRecord,
+    OddShape,
     """A tensor's element count, or its size in bytes, overflows an int64.
 
     GE cannot size such a tensor. The dims are usually uninitialised memory.
 
     Write the shape again with `extinfo patch --shape`.""",
 )
-def size_overflow(record: ShapeRecord, scope: Scope) -> Iterator[Hit]:
-    for title, tensor in _shapes(record, scope):
-        shape = tensor.shape
-        if math.prod(shape) > _SURELY_SMALL and min(shape) > 0:
-            dtype = scope.item.numbering.dtypes.get(tensor.dtype)
-            if byte_size(shape, (dtype and dtype.bits) or 1) is None:
-                message = f"{title}: expected a size up to {DIMS.stop - 1}, found {bracketed(shape)}"
-                yield Hit(tensor, message + ", which overflows")
+def size_overflow(odd: OddShape, scope: Scope) -> Iterator[Hit]:
+    shape, dtype = odd.tensor.shape, scope.item.numbering.dtypes.get(odd.tensor.dtype)
+    if min(shape) > 0 and byte_size(shape, (dtype and dtype.bits) or 1) is None:
+        message = f"{odd.title}: expected a size up to {DIMS.stop - 1}, found {bracketed(shape)}, which overflows"
+        yield Hit(odd.tensor, message)
 
 
 @rule(
@@ -86,9 +71,10 @@ def size_overflow(record: ShapeRecord, scope: Scope) -> Iterator[Hit]:
 )
 def unknown_dtype(record: ShapeRecord, scope: Scope) -> Iterator[Hit]:
     numbering = scope.item.numbering
+    known = numbering.dtypes
     for position, tensor in enumerate(record.tensors):
         word = tensor.dtype
-        if word in numbering.dtypes or word == 0 or numbering is dtypes.NONE:
+        if word in known or word == 0 or numbering is dtypes.NONE:
             continue
         may_be_ge_cpu = numbering in (dtypes.GE_UNFILLED, dtypes.MINDSPORE)
         if not (

@@ -8,9 +8,7 @@ import click
 from aicpu_extinfo.files.parallel import on_threads
 from aicpu_extinfo.files.streams import STDIN
 from aicpu_extinfo.phrases import count
-from aicpu_extinfo.sources import load_model
 
-from ..inputs import report_unread_parts
 from ..options import PATH, Command, format_option, paths_argument
 from ..problems import FINE, report
 from ..progress import progress
@@ -40,6 +38,10 @@ def command(paths: Sequence[str], model_path: str | None, fallbacks: bool, style
 
     code, model = FINE, None
     if model_path is not None:
+        from aicpu_extinfo.sources import load_model
+
+        from ..inputs import report_unread_parts
+
         source, model = load_model(model_path)
         code = report_unread_parts(source)
     view = JsonReport(model, fallbacks) if style == "json" else TextReport(Pen(sys.stdout), model)
