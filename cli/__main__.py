@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+from contextlib import suppress
 
 
 def main() -> None:
@@ -26,11 +27,21 @@ def main() -> None:
     sys.stdout = open(os.dup(sys.stdout.fileno()), "w", encoding=sys.stdout.encoding, errors="backslashreplace")  # noqa: SIM115
     try:
         extinfo(prog_name="extinfo")
+    except SystemExit as end:
+        _exit_at_once(end.code if isinstance(end.code, int) else MISUSE)
     except Exception as error:
         if sys.flags.dev_mode:
             raise
         message("error", f"a bug in extinfo: {error!r}; PYTHONDEVMODE=1 shows where")
         sys.exit(MISUSE)
+
+
+def _exit_at_once(code: int) -> None:
+    """Every file is closed by now. Freeing the modules and a model's objects one by one would only take time."""
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(code)
 
 
 if __name__ == "__main__":

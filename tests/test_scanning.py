@@ -1,7 +1,7 @@
 import io
+import os
 import random
 import struct
-import threading
 import zipfile
 
 import pytest
@@ -76,15 +76,20 @@ def test_near_matches():
     assert bounds(near * 150_000 + CPU) == [(len(near) * 150_000, len(CPU))]
 
 
-def test_a_large_file_is_shared_between_threads(run, monkeypatch):
-    threads, search = set(), scanning._runs_in
-    monkeypatch.setattr(scanning, "_runs_in", lambda stretch: threads.add(threading.get_ident()) or search(stretch))
+def runs_and_process(stretch, search=scanning._runs_in):
+    write(f"searched-by/{os.getpid()}", "")
+    return search(stretch)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_large_file_is_shared_between_processes(run, monkeypatch):
+    monkeypatch.setattr(scanning, "_runs_in", runs_and_process)
+    monkeypatch.setattr(parallel, "_SOLO_SECONDS", 0)
     monkeypatch.setattr(parallel, "cores", lambda: 2)
     monkeypatch.setattr(stretches, "STRETCH_SIZE", 1000)
     result = run("scan --format json", write("dump", (NOISE + TF) * 3))
     assert [each["offset"] for each in result.json] == [5000, 10204, 15408]
-    assert threads
-    assert threading.get_ident() not in threads
+    assert set(os.listdir("searched-by")) - {str(os.getpid())}, "no worker process took part"
 
 
 HALF = b.aclnn_tf([b.entry([2, 3], 1, b.SPACES)])  # with its session it is float16, and without it float32

@@ -12,11 +12,12 @@ import hyperscan
 class Literals:
     """A set of byte strings. The search runs outside the interpreter's lock, so threads can share the work."""
 
-    def __init__(self, literals: Sequence[bytes]) -> None:
+    def __init__(self, literals: Sequence[bytes], *, first_only: bool = False) -> None:
         # As patterns, because hyperscan's own literal mode ends a string at its first zero byte.
         patterns = [b"".join(b"\\x%02x" % byte for byte in literal) for literal in literals]
         self._database: Any = hyperscan.Database()
-        self._database.compile(expressions=patterns, ids=list(range(len(patterns))))
+        flags = hyperscan.HS_FLAG_SINGLEMATCH if first_only else 0
+        self._database.compile(expressions=patterns, ids=list(range(len(patterns))), flags=flags)
         self._per_thread = threading.local()
 
     def find(self, data: bytes) -> list[tuple[int, int]]:

@@ -61,7 +61,7 @@ class _FileWindow(Window):
 
 
 class Stretch(NamedTuple):
-    """A part of a file that can be searched by itself, in any thread."""
+    """A part of a file that can be searched by itself, in any thread or process."""
 
     path: str
     start: int

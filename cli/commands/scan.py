@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 import click
 
 from aicpu_extinfo.errors import PROBLEMS, Problem
-from aicpu_extinfo.files.parallel import on_threads
+from aicpu_extinfo.files.parallel import on_processes
 from aicpu_extinfo.phrases import count, file_stem
 from aicpu_extinfo.scanning import Found, scan_file
 
@@ -36,7 +36,7 @@ def command(path: str, out: str | None, style: str) -> int:
     def until_a_problem() -> Iterator[Found]:
         try:
             with progress("reading", in_bytes=True) as advance:
-                yield from scan_file(path, on_threads, on_progress=advance)
+                yield from scan_file(path, on_processes, on_progress=advance)
         except PROBLEMS as problem:
             problems.append(problem)
 
