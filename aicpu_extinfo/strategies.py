@@ -131,18 +131,18 @@ _NAMES = st.sampled_from(["a", "Cast", "model/block_1/TopK", "模型/去重", "o
 
 
 @cache
-def _sound_fixed(declared: type[FixedRecord]) -> st.SearchStrategy[bytes]:
+def _valid_fixed(declared: type[FixedRecord]) -> st.SearchStrategy[bytes]:
     names = [field.name for field in declared.FIELDS]
     return st.tuples(*map(_values, declared.FIELDS)).map(
         lambda values: declared.encode(**dict(zip(names, values, strict=True)))
     )
 
 
-def _sound_record(draw: st.DrawFn, declared: type[Record], producer: Producer, op: Op) -> bytes:
+def _valid_record(draw: st.DrawFn, declared: type[Record], producer: Producer, op: Op) -> bytes:
     if declared is ShapeType:
         return ShapeType.encode(value=op.shape_type)
     if issubclass(declared, FixedRecord):
-        return draw(_sound_fixed(declared))
+        return draw(_valid_fixed(declared))
     if issubclass(declared, ShapeRecord):
         entries = [draw(tensors(producer.name)) for _ in range(op.tensor_count(declared.SIDE) or 0)]
         if producer.leaves_blank(declared.SIDE, op.shape_type):
@@ -155,12 +155,12 @@ def _sound_record(draw: st.DrawFn, declared: type[Record], producer: Producer, o
 
 
 @st.composite
-def _sound_blobs(draw: st.DrawFn, producers: st.SearchStrategy[Producer], least: int, may_slice: bool) -> Case:
+def _valid_blobs(draw: st.DrawFn, producers: st.SearchStrategy[Producer], least: int, may_slice: bool) -> Case:
     producer = draw(producers)
     inputs, outputs, shape_type = max(least, draw(_COUNTS)), max(least, draw(_COUNTS)), draw(_SHAPE_TYPES)
     op = Op(inputs, outputs, shape_type)
     types = [each for each in producer.order if each not in producer.optional or draw(st.booleans())]
-    data = b"".join(_sound_record(draw, RECORD_TYPES[each], producer, op) for each in types)
+    data = b"".join(_valid_record(draw, RECORD_TYPES[each], producer, op) for each in types)
     slices = draw(st.sampled_from([1, 1, 1, 2, 3])) if producer.is_compiler and may_slice else 1
     return Case(data * slices, inputs, outputs, shape_type, producer.name)
 
@@ -171,7 +171,7 @@ def _producers(name: ProducerName | None) -> st.SearchStrategy[Producer]:
 
 def sound_blobs(producer: ProducerName | None = None) -> st.SearchStrategy[Case]:
     """Blobs as one producer, or any, writes them. None gets a finding for its op under any runtime."""
-    return _sound_blobs(_producers(producer), 0, True)
+    return _valid_blobs(_producers(producer), 0, True)
 
 
 def _without(blob: Blob, declared: type[Record]) -> Blob:
@@ -245,8 +245,8 @@ FAULTS = tuple(_BREAKERS)
 
 
 @st.composite
-def _faulty_blobs(draw: st.DrawFn, rules: st.SearchStrategy[str], sound: st.SearchStrategy[Case]) -> Case:
-    rule, case = draw(rules), draw(sound)
+def _faulty_blobs(draw: st.DrawFn, rules: st.SearchStrategy[str], valid: st.SearchStrategy[Case]) -> Case:
+    rule, case = draw(rules), draw(valid)
     broken = _BREAKERS[rule](draw, Blob(case.data))
     return case._replace(data=broken if isinstance(broken, bytes) else broken.to_bytes(), rule=rule)
 
@@ -256,4 +256,4 @@ def faulty_blobs(rule: str | None = None, producer: ProducerName | None = None) 
     if rule is not None and rule not in FAULTS:
         raise BadValueError(f"expected one of the rules {', '.join(FAULTS)}, found {rule!r}")
     rules = st.sampled_from(FAULTS) if rule is None else st.just(rule)
-    return _faulty_blobs(rules, _sound_blobs(_producers(producer), 1, False))
+    return _faulty_blobs(rules, _valid_blobs(_producers(producer), 1, False))

@@ -3,8 +3,10 @@
 It needs `pip install atheris`. Anything but an answer or an ExtInfoError is a fault.
 """
 
+import importlib
 import io
 import json
+import pkgutil
 import sys
 import tempfile
 from contextlib import suppress
@@ -13,66 +15,111 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["aicpu_extinfo"]):
+    # The package loads its modules when they are first used, which would be too late for atheris.
     import aicpu_extinfo as ext
-    from aicpu_extinfo import anatomy, differences, jsonform, logs, om, scanning, textforms, trace
+
+    for module in pkgutil.walk_packages(ext.__path__, "aicpu_extinfo."):
+        if not module.name.startswith(("aicpu_extinfo.fuzzing", "aicpu_extinfo.strategies")):
+            importlib.import_module(module.name)
+
+from aicpu_extinfo import baselines, logs, om, scanning
 
 from .conftest import FIXTURES
+from .test_archives import PACKERS
+from .test_dumps import DUMPERS, dumped
 from .test_models import CONTAINERS
+from .test_plans import STORED_PLAN
+from .test_reasons import REASONS, model
+from .test_settings import STORED_BASELINE
 
-SOUND = ext.new("aclnn", inputs=1, outputs=1)
+VALID = ext.new("aclnn", inputs=1, outputs=1)
 EDITS = ext.Edits([ext.TensorEdit("output", 0, [4], "int32")], drop_inputs=[0], add=["async_wait"], qos=1)
+SCRATCH = Path(tempfile.mkdtemp())
 
 
 def read_blob(data):
     blob = ext.Blob(data)
     ext.validate(blob, inputs=1, outputs=1, shape_type=1)
     assert bool(ext.faults(blob)) == blob.is_faulty
-    assert jsonform.from_json(json.dumps(jsonform.to_json(blob))) == blob
-    assert b"".join(blob.bytes_at(part.span) for part in anatomy.parts(blob)) == data
-    assert bool(differences.diff(blob, SOUND)) == (blob != SOUND)
-    list(trace.trace_lines(blob))
-    assert all(data[found.offset :].startswith(found.blob.to_bytes()) for found in scanning.scan(io.BytesIO(data).read))
+    assert ext.from_json(json.dumps(ext.to_json(blob))) == blob
+    assert b"".join(blob.bytes_at(part.span) for part in ext.parts(blob)) == data
+    assert bool(ext.diff(blob, VALID)) == (blob != VALID)
+    list(ext.trace_lines(blob))
     with suppress(ext.RefusedError):
-        ext.patch(blob, EDITS)
+        ext.patch(blob, EDITS._replace(occurrence="all"))
+    for found in scanning.scan(io.BytesIO(b"-" + data).read):
+        assert data[found.offset - 1 :].startswith(bytes(found.blob))
 
 
 def read_json(data):
-    with suppress(ext.ExtInfoError):
-        jsonform.from_json(data)
-
-
-def read_model(data):
-    with suppress(ext.UnreadableError):
-        model = om.read_model(io.BytesIO(data), all_tasks=True)
-        assert not om.diff_models(model.aicpu_ops, model.aicpu_ops)
-        for task in model.checkable:
-            task.validate()
-            assert all(data[at:].startswith(task.data) for at in (task.offset, task.copy_offset) if at is not None)
+    ext.build(data)
 
 
 def read_text(data):
-    list(logs.find_failures(io.BytesIO(b" " + data).read))
-    textforms.guess_text_form(data)
-    for form in textforms.TEXT_FORMS:
-        with suppress(ext.FaultyError):
-            textforms.from_text(data, form)
+    for form in ("hex", "base64", "escaped", "auto"):
+        with suppress(ext.ExtInfoError):
+            ext.from_text(data, form)
+    ext.read(data)
+
+
+def read_model(data):
+    found = om.read_model(data)
+    assert not om.diff_models(found.aicpu_ops, found.aicpu_ops)
+    for task in found.aicpu_ops:
+        assert task.validate() is not None
+        assert task.reasons is not None
+        assert all(data[at:].startswith(task.data) for at in task.owner.offsets_of_copies(task))
+    om.describe(found)
+    om.patch_model(found.blobs, ext.Edits(qos=1))
+
+
+def read_log(data):
+    logs.group_alike(logs.find_failures(io.BytesIO(data).read))
+
+
+def read_archive(data):
+    list(scanning.scan_archive(io.BytesIO(data)))
+
+
+def read_toml(data):
+    (SCRATCH / "a.toml").write_bytes(data)
+    for reader in (ext.read_settings, ext.read_plan, baselines.read_baseline):
+        with suppress(ext.ExtInfoError, OSError):
+            reader(SCRATCH / "a.toml")
 
 
 def files(pattern):
     return [path.read_bytes() for path in FIXTURES.rglob(pattern)]
 
 
+LITERALS = [
+    "\n".join(ext.c_lines(VALID)).encode(),
+    repr(bytes(VALID)).encode(),
+    b"$1 = {0x4, 0x0 <repeats 3 times>}",
+    rb"""$1 = "\004\000", '\000' <repeats 9 times>, <incomplete sequence \340>""",
+]
+MODELS = [*(data for data, _ in CONTAINERS.values()), *(model(ops, tasks) for ops, tasks, _, _ in REASONS)]
+SETTINGS = b"strict = true\nignore = []\n[[blob]]\npath = 'a'\ninputs = 1\n[aicpu]\nshape-types = [1]\nbaseline = 'b'"
 READERS = {
     "blob": (read_blob, files("*.bin")),
     "json": (read_json, files("*.json")),
-    "model": (read_model, files("*.om") + [data for data, _ in CONTAINERS.values()]),
-    "text": (read_text, [*files("*.log"), b"{0x04, 0x0}", b"BAAK", rb'"\004\x00" "a"']),
+    "text": (read_text, [*files("gdb.txt"), *LITERALS, *(dumped(each, bytes(VALID)) for each in DUMPERS)]),
+    "model": (read_model, files("*.om") + MODELS),
+    "log": (read_log, files("*.log")),
+    "archive": (read_archive, [pack(bytes(VALID)) for pack, _ in PACKERS.values()]),
+    "toml": (read_toml, [*files("*.toml"), SETTINGS, STORED_PLAN.encode(), STORED_BASELINE.encode()]),
 }
+
+
+def try_one(data):
+    with suppress(ext.ExtInfoError):
+        reader(data)
+
 
 if __name__ == "__main__":
     reader, seeds = READERS[sys.argv.pop(1)]
     corpus = tempfile.mkdtemp()
     for number, seed in enumerate(seeds):
         Path(corpus, str(number)).write_bytes(seed)
-    atheris.Setup([*sys.argv, "-timeout=5", corpus], reader)
+    atheris.Setup([*sys.argv, "-timeout=5", corpus], try_one)
     atheris.Fuzz()

@@ -13,8 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-FILES = ["rules/*.py", "validation.py", "edits.py", "patching.py", "om/patching.py"]
-TESTS = "rules edits models meaning fixtures upstream_cases blob edit_sequences"
+FILES = ["rules/*.py", "editing/single.py", "editing/checked.py", "om/patching.py", "om/effects.py"]
+TESTS = "rules edits models meaning fixtures upstream_cases blob edit_sequences items settings"
 
 _PAIRS = [(ast.Eq, ast.NotEq), (ast.Lt, ast.LtE), (ast.Gt, ast.GtE), (ast.In, ast.NotIn), (ast.Is, ast.IsNot)]
 _PAIRS += [(ast.And, ast.Or), (ast.Add, ast.Sub), (ast.Mod, ast.FloorDiv)]

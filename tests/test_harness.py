@@ -126,6 +126,9 @@ def test_as_cpp_and_as_a_command(compile_parser, run, monkeypatch):
     monkeypatch.setenv("BUG", "update-offset")
     command = Word(f"{program} @@ {{inputs}} {{outputs}} {{shape_type}} {{out}}")
     result = run("fuzz --examples 0 --exec", command, "--expect-patch", UPDATE_FLAGS)
+    assert run("fuzz --examples 0 --harness", program, "--expect-patch", UPDATE_FLAGS).out.endswith(
+        result.out.splitlines(keepends=True)[-1]
+    )
     assert re.search(
         r"\n[\d,]+ examples with seed 0, \d+ updates compared, [\d,]+ values compared: 1 finding", result.out
     )

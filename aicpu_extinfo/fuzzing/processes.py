@@ -71,7 +71,7 @@ def finish(child: subprocess.Popen[bytes], timeout: float) -> int | None:
 
 
 def take_output(file: IO[bytes]) -> str:
-    """What has been written since the last call. The file must be open for appending."""
+    """What has been written since the last call."""
     descriptor = file.fileno()
     size = os.fstat(descriptor).st_size
     if not size:
@@ -81,4 +81,5 @@ def take_output(file: IO[bytes]) -> str:
         start = max(_OUTPUT_LIMIT, size - _OUTPUT_LIMIT)
         data = data.rpartition(b"\n")[0] + b"\n" + os.pread(descriptor, _OUTPUT_LIMIT, start)
     os.ftruncate(descriptor, 0)
+    os.lseek(descriptor, 0, os.SEEK_SET)  # the parser shares this position, and would write on after a gap
     return data.decode(errors="replace")

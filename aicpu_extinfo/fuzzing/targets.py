@@ -155,7 +155,7 @@ class Command(_External):
 
     def _run(self, case: Case, is_fresh: bool) -> Run:
         path, out = (os.path.join(self._scratch, f"{name}-{threading.get_ident()}.bin") for name in ("blob", "out"))
-        with open(path, "w+b") as blob, tempfile.TemporaryFile("ab+", dir=self._scratch) as output:
+        with open(path, "w+b") as blob, tempfile.TemporaryFile(dir=self._scratch) as output:
             blob.write(case.data)
             blob.seek(0)
             child = processes.start(self._arguments(case, path, out), None if self._takes_file else blob, output)
@@ -204,7 +204,7 @@ class _Session:
     """One process of a harness. The parser may print anything, so requests and replies have pipes of their own."""
 
     def __init__(self, words: Sequence[str], scratch: str) -> None:
-        self._output = tempfile.TemporaryFile("ab+", dir=scratch)  # noqa: SIM115
+        self._output = tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115
         (their_requests, requests), (replies, their_replies) = os.pipe(), os.pipe()
         self._requests, self._replies = open(requests, "wb"), open(replies, "rb", buffering=0)  # noqa: SIM115
         try:

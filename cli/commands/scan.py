@@ -5,6 +5,7 @@ import click
 
 from aicpu_extinfo.errors import PROBLEMS, Problem
 from aicpu_extinfo.files.parallel import on_processes
+from aicpu_extinfo.files.streams import name_of
 from aicpu_extinfo.phrases import count, file_stem
 from aicpu_extinfo.scanning import Found, scan_file
 
@@ -32,11 +33,18 @@ def command(path: str, out: str | None, style: str) -> int:
       extinfo scan args.dump -o blobs --format json
     """
     problems: list[Problem] = []
+    size = 0
 
     def until_a_problem() -> Iterator[Found]:
         try:
             with progress("reading", in_bytes=True) as advance:
-                yield from scan_file(path, on_processes, on_progress=advance)
+
+                def on_progress(amount: int) -> None:
+                    nonlocal size
+                    size += amount
+                    advance(amount)
+
+                yield from scan_file(path, on_processes, on_progress=on_progress)
         except PROBLEMS as problem:
             problems.append(problem)
 
@@ -48,6 +56,8 @@ def command(path: str, out: str | None, style: str) -> int:
         emit(found_json(found))
     elif (found := list(found)) or not problems:
         emit(found_table(Pen(sys.stdout), found) if found else ["No blob was found."])
+    if not size and not problems:
+        message("note", f"{name_of(path)} is empty")
     return max(map(report, problems), default=FINE)
 
 

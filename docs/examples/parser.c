@@ -1,16 +1,13 @@
-/* A small ext-info parser with a planted fault: it reads the shape type before it knows that the payload is there.
- * Compile with -DMENDED to mend it. Exit 0 accepts the blob, and exit 1 rejects it. */
-#include <stdint.h>
+/* A small ext-info parser with two planted bugs. Compile it with -DFIXED to fix them. */
+#include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-static volatile int32_t shape_type;
-
-static int length_suits(int32_t type, uint32_t length) {
+static int length_is_right(int32_t type, uint32_t length, uint32_t inputs, uint32_t outputs) {
     switch (type) {
     case 0: case 3: case 7: return length == 4;
-    case 1: case 2: return length % 68 == 0;
+    case 1: return length == inputs * 68;
+    case 2: return length == outputs * 68;
     case 5: case 8: return length == 17;
     case 6: return length == 8;
     case 11: return length == 16;
@@ -18,34 +15,28 @@ static int length_suits(int32_t type, uint32_t length) {
     }
 }
 
-static int accepts(const unsigned char *blob, size_t size) {
+int extinfo_parse(uint8_t *blob, size_t size, uint32_t inputs, uint32_t outputs, int32_t shape_type) {
     size_t offset = 0;
+    int has_session = 0;
     while (offset + 8 <= size) {
-        int32_t type, value;
+        int32_t type;
         uint32_t length;
+        uint64_t session_id;
         memcpy(&type, blob + offset, 4);
         memcpy(&length, blob + offset + 4, 4);
-        if (!length_suits(type, length)) return 0;
-#ifdef MENDED
-        if (length > size - offset - 8) return 0;
+        if (!length_is_right(type, length, inputs, outputs)) return 1;
+#ifdef FIXED
+        if (length > size - offset - 8) return 1;
 #endif
-        if (type == 0) {
-            memcpy(&value, blob + offset + 8, 4);
-            shape_type = value;
+        if (type == 0 && memcmp(blob + offset + 8, &shape_type, 4)) return 1;
+        if (type == 5 && !has_session++ && length <= size - offset - 8) {
+            memcpy(&session_id, blob + offset + 8, 8);
+#ifndef FIXED
+            session_id = (uint32_t)session_id;
+#endif
+            printf("extinfo: session_info session_id = %" PRIu64 "\n", session_id);
         }
         offset += 8 + (size_t)length;
     }
-    return size > 0 && offset == size;
-}
-
-int main(int argc, char **argv) {
-    static unsigned char buffer[1 << 16];
-    FILE *file = argc == 2 ? fopen(argv[1], "rb") : NULL;
-    if (!file) return 2;
-    size_t size = fread(buffer, 1, sizeof buffer, file);
-    fclose(file);
-    unsigned char *blob = memcpy(malloc(size), buffer, size); /* of the exact size, so that the sanitizer can tell */
-    int verdict = accepts(blob, size);
-    free(blob);
-    return !verdict;
+    return size == 0 || offset != size;
 }
