@@ -1,4 +1,4 @@
-"""Writes the Python examples of the manual into a folder, one module for each page, so that they can be type-checked."""
+"""Writes the manual's Python examples into a folder, one module for each page, for the type checkers."""
 
 import doctest
 import sys

@@ -18,6 +18,8 @@ DATA = b'\x04\0\n"\\\xfb\xff?'
         ("hex", "{0x4, 0x0, 0XA, 0x22,\n 0x5c, 0xfb, 0xff, 0x3f,};"),
         ("base64", base64.b64encode(DATA).decode()),
         ("base64", "BAAK\r\nIlz7_z8\n"),
+        ("base64", "BAAK\u2003Ilz7\x1f_z8"),
+        ("hex", "04\u202f00\u200a0a\u300022\xa05cfbff3f"),
         ("escaped", r'"\004\000\n\"\\\373\377?"'),
         ("escaped", r"\4\0\x0a\42\\\xFB\xff\?" + "\r\n"),
         ("escaped", r'kernel_ext_info: "\004\000\n" ' + "\r\n" + r'  "\"\\\373\377?";'),

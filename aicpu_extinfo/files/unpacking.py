@@ -140,7 +140,7 @@ class _Unpacker:
         if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_SIZE:
             raise _too_much(name)
         for entry in archive.infolist():
-            if not entry.is_dir():
+            if not entry.filename.endswith("/"):  # `is_dir` fails on an empty name
                 inner_name = _joined(name, entry.filename)
                 with _reading("zip", inner_name):
                     inner = archive.open(entry)

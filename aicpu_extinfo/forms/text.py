@@ -20,7 +20,8 @@ TextForm = Literal["auto", "hex", "base64", "escaped"]
 TEXT_FORMS: tuple[TextForm, ...] = ("auto", "hex", "base64", "escaped")
 
 _SEPARATORS = r"\s,，;{}\[\]"
-_NOT_DIGITS = dict.fromkeys(map(ord, " \t\n\r\f\v\xa0\u3000,，;{}[]"))
+_SPACES = [*range(0x09, 0x0E), *range(0x1C, 0x21), 0x85, 0xA0, 0x1680, *range(0x2000, 0x200B), 0x2028, 0x2029]
+_NOT_DIGITS = dict.fromkeys([*_SPACES, *map(ord, "\u202f\u205f\u3000,，;{}[]")])  # all that _SEPARATORS matches
 
 
 class Decoded(NamedTuple):
@@ -117,4 +118,4 @@ def _read_base64(text: str) -> bytes:
     digits = text.translate(_NOT_DIGITS).rstrip("=")
     if len(digits) % 4 == 1:
         raise FaultyError("the base64 text is cut off")
-    return base64.urlsafe_b64decode(digits.encode("ascii", "ignore") + b"==")
+    return base64.urlsafe_b64decode(digits + "==")
