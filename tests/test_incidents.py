@@ -59,7 +59,9 @@ def in_json(line):
 
 
 def wrapped(line):
-    return re.sub(r"(device_id=\d+,) (?=stream_id=)", r"\1\n    ", line)
+    """After every comma of a message that a key follows."""
+    is_message = re.search(r"kernel execut|during AI ?CPU|engine process failed|Task run failed|to tsdaemon", line)
+    return re.sub(r", (?=(?:fault )?\w+[=:\[])", ",\n    ", line) if is_message else line
 
 
 CHANGES = {
@@ -83,6 +85,7 @@ def test_the_form_of_the_lines_changes_nothing(name, change):
 PREFIXES = ["", "app_1  | ", "[rank3]: ", "08:15:02.123  ", "2025-01-31T08:15:02Z stderr F ", "> ", "    "]
 UNRELATED = [
     "",
+    "loss=0.5, lr=0.001",
     "epoch 3: loss=0.507018, aicpu ops: 4, failed: 0",
     "[INFO] RUNTIME(99991,x):2025-01-31-08:15:02.123.456 [a.cc:1]99991 Init:Current aicpu mode is online",
     "[ERROR] HCCL(99992,y):2025-01-31-08:15:02.123.456 [b.cc:2] link failed, device_id=7, stream_id=1, task_id=3",
@@ -91,7 +94,7 @@ UNRELATED = [
 
 
 @pytest.mark.parametrize("name", [name for name in EXPECTED if "grep" not in name])
-@settings(max_examples=10)
+@settings(max_examples=25)
 @given(st.sampled_from(PREFIXES), st.sampled_from(["\n", "\r\n"]), st.randoms())
 def test_prefixes_line_ends_and_unrelated_lines_change_nothing(name, prefix, end, chance):
     def change(lines):

@@ -108,13 +108,18 @@ def apply_plan(
     sources = [load(path, form) for path in as_paths(paths)]
     chosen = [_choose(plan, source, dtypes) for source in sources]
     used = {entry.title for blobs in chosen for _, entries in blobs for entry in entries}
-    if unused := [entry.title for entry in plan.entries if entry.title not in used]:
+    if unused := [entry for entry in plan.entries if entry.title not in used]:
         with Blame(plan.files[0] if plan.files else None):
-            raise BadValueError(f"{unused[0]}: this entry matches no blob in the files given")
+            raise _matches_nothing(unused[0])
     return [
         edit_source(source, ((item, _steps(item, entries)) for item, entries in blobs), force=force)
         for source, blobs in zip(sources, chosen, strict=True)
     ]
+
+
+def _matches_nothing(entry: PlanEntry) -> BadValueError:
+    wanted = (f"{key} = {value!r}" for key in ("op", "task", "when") if (value := getattr(entry, key)) is not None)
+    return BadValueError(f"{entry.title}: this entry matches no blob in the files given ({', '.join(wanted) or 'any'})")
 
 
 def _choose(plan: Plan, source: Source, dtypes: DTypeChoice) -> list[tuple[Item, list[PlanEntry]]]:

@@ -8,6 +8,7 @@ from json.decoder import scanstring  # type: ignore[attr-defined]
 from typing import NamedTuple
 
 from .lines import WRAP_DISTANCE
+from .messages import vocabulary
 
 _LEVEL = r"\[(?:ERROR|WARNING|WARN|INFO|DEBUG|EVENT|CRITICAL)\]"
 HEADER_START = rf"{_LEVEL} ?\w{{1,20}}\(\d"
@@ -29,8 +30,10 @@ _PREFIX = re.compile(
     rf"(?:\S{{1,80}} {{1,40}}\|)?(?:{_WRAPPERS}|<std\w{{3}}>|[\s:>|]|[\d\-:.,/TZ+]{{2,40}}|[A-Z]{{4,8}}\b|"
     r"\[(?!aicpu )[^\]]{0,120}\]|std(?:out|err) [FP] ){0,200}"
 )
-_SECOND_HALF = re.compile(
-    r"(?:fault |op |thread |stream |model |task |recently \w{1,10} task |AI CPU error )?[a-z]\w{0,24} ?[=:\[]|"
+_KEY = re.compile(
+    r"(?:fault |op |thread |stream |model |task |recently \w{1,10} task |AI CPU error )?([a-z]\w{0,24}) ?[=:\[]"
+)
+_WORDS_AFTER_A_COMMA = re.compile(
     r"(?:task_id|stream_id|tid|device_id|retcode) \d|serial number|an exception|\[aicpu |but |as |must be|parse not|"
     r"tsdaemon |the so name|and the entry|(?:in|out)put s|Now this kernel|which might"
 )
@@ -71,10 +74,10 @@ class Entries:
         if key in self.wrapped:
             prefix = _PREFIX.match(entry.text)
             rest = entry.text[prefix.end() if prefix else 0 :]
-            if _SECOND_HALF.match(rest) and len(self.wrapped[key][0].text) < 1 << 13:
+            if _is_second_half(rest) and len(self.wrapped[key][0].text) < 1 << 13:
                 first_half, _ = self.wrapped.pop(key)
                 entry, has_keyword = first_half._replace(text=f"{first_half.text} {rest}"), True
-            elif has_keyword and rest:
+            elif has_keyword and vocabulary().messages_in(rest):
                 yield self.wrapped.pop(key)[0]
         if not has_keyword or not entry.text:
             return
@@ -90,6 +93,13 @@ class Entries:
         """The first halves whose second half has not come in time."""
         for key in [key for key, (_, last_line) in self.wrapped.items() if last_line < before]:
             yield self.wrapped.pop(key)[0]
+
+
+def _is_second_half(text: str) -> bool:
+    """A program's own line, such as "loss=0.5", may stand between the halves. So one of its keys must be ours."""
+    if _WORDS_AFTER_A_COMMA.match(text):
+        return True
+    return bool(_KEY.match(text)) and not vocabulary().words.isdisjoint(_KEY.findall(text, 0, _LONGEST_PREFIX))
 
 
 def _inner_lines(line: str) -> list[str]:

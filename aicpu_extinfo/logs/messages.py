@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from ..files.literal_search import Literals
@@ -39,6 +39,12 @@ class Vocabulary:
         keywords = (*(wording.keyword for wording in self._wordings), *OTHER_KEYWORDS)
         self.keywords = Literals([keyword.encode() for keyword in keywords])
         self._remembered = lru_cache(maxsize=4096)(self._read)
+
+    @cached_property
+    def words(self) -> set[str]:
+        """Every word that a wording has, and every key that may follow one."""
+        patterns = " ".join(wording.pattern for wording in self._wordings)
+        return {*re.findall(r"\w+", patterns), *NUMBER_KEYS, *NAME_KEYS, "msg", "extend_info", "info_len", "msg_info"}
 
     def messages_in(self, text: str, start: int = 0) -> tuple[Message, ...]:
         """The messages of an entry whose header ends at `start`. Lines that differ only in it are read once."""
