@@ -32,7 +32,8 @@ def test_layering(path):
 
 
 @pytest.mark.parametrize("line", ["validate", "patch --static", "shape --input 0", "parse", "parse --format json"])
-def test_a_piped_command_on_a_blob_loads_no_heavy_library(line, tmp_path):
+def test_a_piped_command_on_a_blob_loads_no_heavy_library(line, tmp_path, monkeypatch):
+    monkeypatch.delenv("COVERAGE_PROCESS_CONFIG", raising=False)  # coverage loads a TOML parser of its own
     command = [
         sys.executable,
         "-X",

@@ -176,6 +176,7 @@ def test_a_dump_that_does_not_give_the_bytes(command, words, run):
     [
         ("unsigned char a[3] = {0x04, 0x00};", "size is given as 3"),
         ("uint32_t a[] = {4, 0};", "wider numbers"),
+        ("/* a */ char a[] = { oops 4, 0};", "column 22: expected a number"),
         ("{4, 0, 256}", "more than one byte"),
         ("{4, 0, 0", "no closing bracket"),
         ("{4, 0} {4, 0}", "one blob at a time"),

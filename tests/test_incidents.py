@@ -150,6 +150,24 @@ def test_the_same_failure_on_many_cards_is_one_block(run):
     assert (text.count("Sort"), text.splitlines()[0]) == (1, "Sort failed on cards 1, 2 and 3")
 
 
+def test_among_many_failures_each_line_joins_its_own(tmp_path):
+    host = "[ERROR] RUNTIME(77,a):2025-01-31-08:{:02}:00.00{}.000 [a.cc:1]77 {}\n"
+    device = "[ERROR] {}(9,aicpu_scheduler):1970-01-01-00:{:02}:0{}.000.000 [k.cc:1][f][tid:5] {}\n"
+    plog = device_log = ""
+    for task in range(40):
+        plog += host.format(task, 0, f"retCode=0x2a, [aicpu {'exception' if task % 3 else 'timeout'}]")
+        plog += host.format(task, 1, f"Aicpu kernel execute failed, device_id=0, stream_id=1, task_id={task}.")
+        device_log += device.format("AICPU", task, 0, "an old complaint")
+        device_log += device.format("AICPU", task, 5, f"bad index {task}")
+        closing = f"Aicpu engine process failed, result[1], opName[Gather], streamId[1], taskId[{task}]."
+        device_log += device.format("CCECPU", task, 5, closing)
+    write(tmp_path / "plog" / "plog-77_1.log", plog)
+    write(tmp_path / "device-0" / "device-77_1.log", device_log)
+    assert [(each.task_id, each.kind, each.cause) for each in gist(tmp_path)] == [
+        (task, "exception" if task % 3 else "timeout", f"bad index {task}") for task in range(40)
+    ]
+
+
 def test_fallbacks_come_last(run):
     text = run("log", SCENARIOS / "28-fallbacks.log", SCENARIOS / "01-torch-report.log").out
     assert text.index("open so failed") < text.index("fallen back") < text.index("float32")

@@ -66,6 +66,13 @@ def test_slices_and_templates(run):
     assert run("patch --plan plans/p.toml", stdin=b.ge_cpu() * 2).data == b.ge_cpu([[7, 7]]) + b.ge_cpu(kind=2)
 
 
+def test_ranges_and_every_slice(run):
+    write("plan.toml", "[[edit]]\noccurrence = 'all'\noutput.0.range = [[1, 16], [8, 8]]")
+    before, after = (b.ge_cpu(outs=[[first, 8]], kind=3) * 2 for first in (-1, 16))
+    by_flags = run("patch --occurrence ALL --output 0 --range 1:16,8:8", stdin=before)
+    assert run("patch --plan plan.toml", stdin=before).data == by_flags.data == after
+
+
 def test_a_model_is_copied_once(run, monkeypatch):
     copies = []
     monkeypatch.setattr(ext.om, "patched_copy", lambda *given: copies.append(1) or patching.patched_copy(*given))

@@ -11,7 +11,7 @@ _COMMENT = r"/\*(?s:.*?)(?:\*/|\Z)|//[^\n]*|#[^\n]*"
 _REPEATS = r"(?: <repeats (?P<times>\d{1,9}) times>)?"
 _CUT_SHORT = "gdb has cut the value short: run `set print elements unlimited`, and print it again"
 
-_OPENING = re.compile(rf"{_COMMENT}|(?P<bracket>[{{\[(])(?=\s*(?:[-\d]\w*\s*[,，<'/#]|/[*/]|#))")
+_OPENING = re.compile(rf"{_COMMENT}|(?P<bracket>(?<== ){{|[{{\[(](?=\s*(?:[-\d]\w*\s*[,，<'/#]|/[*/]|#)))")
 _ELEMENT = re.compile(
     rf"[\s,，]+|{_COMMENT}|(?P<close>[}}\])])|(?P<cut>\.\.\.)"
     rf"|(?P<number>-?\w{{1,24}}?)[uU]?\b(?: '(?:\\\w{{1,3}}|\\?.)')?{_REPEATS}"
