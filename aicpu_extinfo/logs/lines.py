@@ -14,6 +14,7 @@ BLOCK_SIZE = 1 << 20
 MAX_LINE_SIZE = 16 << 20  # a longer line is searched in pieces
 WRAP_DISTANCE = 16  # lines of other workers may stand between the two halves of a wrapped message
 
+_FOLLOWERS = 8 * WRAP_DISTANCE  # it may be wrapped several times
 _ENTRY_ENDS = (b"\r", b"\\n", b"[ERROR]", b"[FUNC:")
 _WRAPPED_IN_JSON = (b',\\n"', b',\\r\\n"', b',",', b',"}')
 
@@ -60,7 +61,7 @@ def search_block(block: bytes) -> Found:
     lines: list[Line] = []
     keywords = iter(vocabulary().keywords.find(block))
     keyword_end, _ = next(keywords, (None, 0))
-    start, number, followers = 0, 0, WRAP_DISTANCE
+    start, number, followers = 0, 0, _FOLLOWERS
     while start < len(block) and (followers or keyword_end is not None):
         if not followers and keyword_end is not None:
             line_start = max(start, block.rfind(b"\n", start, keyword_end) + 1)
@@ -72,7 +73,7 @@ def search_block(block: bytes) -> Found:
             keyword_end, _ = next(keywords, (None, 0))
         data = block[start:end]
         lines.append(Line(number, data, has_keyword))
-        followers = WRAP_DISTANCE if _may_be_wrapped(data) else max(0, followers - 1)
+        followers = _FOLLOWERS if has_keyword and _may_be_wrapped(data) else max(0, followers - 1)
         start, number = end, number + data.endswith(b"\n")
     return Found(lines, number + _line_feeds(block[start:]))
 
