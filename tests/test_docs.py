@@ -45,7 +45,7 @@ def replayed(command):
 @pages_with("```console")
 def test_sessions(page, checkout, golden):
     text = page.read_text(encoding="utf-8")
-    for tool in {"cc", "gdb", "xxd"}.intersection(command.split()[0] for command in COMMAND.findall(text)):
+    for tool in {"cc", "gdb"}.intersection(word for command in COMMAND.findall(text) for word in command.split()):
         if not shutil.which(tool):
             pytest.skip(f"needs {tool}")
     golden(page, SESSION.sub(lambda session: "".join(map(replayed, COMMAND.findall(session[0]))), text))

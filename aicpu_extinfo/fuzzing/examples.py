@@ -18,7 +18,7 @@ from ..runtimes import CURRENT, Runtime
 from ..strategies import FAULTS, Case, faulty_blobs, sound_blobs
 from .sweep import Example, variations
 
-_BATCH = 90  # valid cases, and as many faulty ones, so that a default run sees a whole batch
+_BATCH = 90  # valid cases, and as many that break a rule, so that a default run sees a whole batch
 _VARIED_RECORDS = 3  # of each valid case
 
 
@@ -29,11 +29,11 @@ def samples(seed: int) -> Iterator[Example]:
     sweep's variations of its valid cases, which cost almost nothing.
     """
     valid = [sound_blobs(producer) for producer in PRODUCERS]
-    faulty = [faulty_blobs(rule) for rule in FAULTS]
+    invalid = [faulty_blobs(rule) for rule in FAULTS]
     chance = random.Random(seed)
     for batch in count():
         drawn = [_draw(strategy, _BATCH // len(valid), (seed, batch)) for strategy in valid]
-        drawn += [_draw(strategy, _BATCH // len(faulty), (seed, batch, at)) for at, strategy in enumerate(faulty)]
+        drawn += [_draw(strategy, _BATCH // len(invalid), (seed, batch, at)) for at, strategy in enumerate(invalid)]
         # Spread each kind evenly, so that a short run is as varied as a long one.
         ranked = [((at + 0.5) / len(cases), case) for cases in drawn for at, case in enumerate(reversed(cases))]
         cases = [case for _, case in sorted(ranked, key=lambda pair: pair[0])]

@@ -17,7 +17,7 @@ from .sweep import Example
 from .symptoms import Symptom
 from .targets import Target
 
-_LABEL = "a valid blob has no finding, and a faulty one has its rule's"
+_LABEL = "a valid blob has no finding, and one that was made to break a rule breaks it"
 
 
 class OwnParser(Target):
