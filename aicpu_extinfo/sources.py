@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 Form = Literal["auto", "binary", "hex", "base64", "escaped"]
 FORMS: tuple[Form, ...] = ("auto", "binary", "hex", "base64", "escaped")
+_MAY_BE_BINARY = (None, "auto", "binary")
 Opener = Callable[[], AbstractContextManager[BinaryIO]]
 
 
@@ -127,8 +128,9 @@ def _load(name: str, file: BinaryIO, opener: Opener | None, form: Form | None, a
     head = file.read(HEAD_SIZE)
     if as_model or head.startswith((*MODEL_MAGICS, ZIP)):
         return _load_model(name, file, head, opener)
-    source = Source(name, Blob(head), opener or io.BytesIO)
-    if form in (None, "auto", "binary") and not (len(head) == HEAD_SIZE or Blob(head).is_faulty):
+    blob = Blob(head)
+    source = Source(name, blob, opener or io.BytesIO)
+    if form in _MAY_BE_BINARY and len(head) < HEAD_SIZE and not blob.is_faulty:
         return source
     return _load_doubtful(source, file, head, form)
 
@@ -147,13 +149,12 @@ def _load_doubtful(source: Source, file: BinaryIO, head: bytes, form: Form | Non
     from .forms.text import MAX_TEXT_SIZE, decode, decode_if_blob
 
     is_text = kind_of_file(head) == "text" and bool(head)
-    is_decoded = form not in (None, "auto", "binary") or (is_text and form != "binary")
+    is_decoded = form not in _MAY_BE_BINARY or (is_text and form != "binary")
     data = head + file.read(MAX_TEXT_SIZE if is_decoded else MAX_BLOB_SIZE)
-    is_too_large = len(data) > MAX_BLOB_SIZE
-    if form in (None, "auto", "binary") and not is_too_large and not Blob(data).is_faulty:
-        return source._replace(content=Blob(data))
+    if form in _MAY_BE_BINARY and len(data) <= MAX_BLOB_SIZE and not (blob := Blob(data)).is_faulty:
+        return source._replace(content=blob)
     description = describe_file(head)
-    if description and form in (None, "auto", "binary") and not (is_text and _likely_form(data)):
+    if description and form in _MAY_BE_BINARY and not (is_text and _likely_form(data)):
         raise UnreadableError(description)
     if form == "binary" or not is_decoded:
         return source._replace(content=Blob(data), likely_form=_likely_form(data) if is_text else None)

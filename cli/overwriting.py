@@ -18,23 +18,35 @@ from .destinations import descriptor_named
 Content = Literal["model", "blob", "report", "shape"]
 
 
-def is_same_file(path: str, other: str) -> bool:
-    """As files and not as names, so that links, `..` and a redirected standard input count."""
+def _identity(path: str) -> tuple[int, int] | None:
+    """The file and not its name, so that links, `..` and a redirected standard input count."""
     try:
-        return os.path.samestat(os.stat(path), os.fstat(sys.stdin.fileno()) if other == STDIN else os.stat(other))
+        status = os.fstat(sys.stdin.fileno()) if path == STDIN else os.stat(path)
     except (OSError, ValueError):
-        return False
+        return None
+    return status.st_dev, status.st_ino
+
+
+def is_same_file(destination: str, path: str) -> bool:
+    identity = _identity(os.path.join(os.curdir, destination))  # as a destination, "-" is not standard input
+    return identity is not None and identity == _identity(path)
 
 
 def require_safe(destination: str | None, content: Content, inputs: Iterable[str | None] = ()) -> None:
     """Refuse to replace one of the command's inputs, a model with anything else, or a blob with what is not one."""
-    if destination is None or descriptor_named(destination) is not None or not os.path.isfile(destination):
-        return
-    with Blame(destination):
-        if any(is_same_file(destination, path) for path in inputs if path is not None):
-            raise BadValueError("this file is an input of the command, and would be lost: choose another name")
-        if (old := _precious_content(destination, content)) and old != content:
-            raise BadValueError(f"this file is a {old}, and would be replaced by a {content}: choose another name")
+    require_all_safe([(destination, content)], inputs)
+
+
+def require_all_safe(writes: Iterable[tuple[str | None, Content]], inputs: Iterable[str | None]) -> None:
+    """The same for many destinations. Each input is looked at once."""
+    replaced = [(path, new) for path, new in writes if path and descriptor_named(path) is None and os.path.isfile(path)]
+    read = {_identity(path) for path in inputs if path is not None} - {None} if replaced else set()
+    for path, content in replaced:
+        with Blame(path):
+            if _identity(path) in read:
+                raise BadValueError("this file is an input of the command, and would be lost: choose another name")
+            if (old := _precious_content(path, content)) and old != content:
+                raise BadValueError(f"this file is a {old}, and would be replaced by a {content}: choose another name")
 
 
 def _precious_content(path: str, new: Content) -> str | None:

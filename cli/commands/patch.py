@@ -15,7 +15,7 @@ from ..destinations import Replacements, is_standard_output, taking_turns
 from ..edit_options import edit_options, occurrence_option, template_of
 from ..inputs import load_with_notes
 from ..options import PATH, Command, Reading, force_option, out_option, paths_argument, reading_options
-from ..overwriting import is_same_file, require_safe
+from ..overwriting import Content, is_same_file, require_all_safe
 from ..terminal import Pen, emit, message
 
 
@@ -116,11 +116,13 @@ def _change(path: str, edits: ext.Edits, reading: Reading, force: bool) -> Chang
 def _require_safe(
     changes: Sequence[Change], paths: Sequence[str], destinations: Sequence[str | None], others: Sequence[str | None]
 ) -> None:
+    writes: list[tuple[str | None, Content]] = []
     for change, path, destination in zip(changes, paths, destinations, strict=True):
         source = change.source
         # A file may replace itself, unless it is text, which binary data would replace.
         if not (destination and is_same_file(destination, path) and source.form == "binary"):
-            require_safe(destination, "blob" if isinstance(source.content, ext.Blob) else "model", [*others, *paths])
+            writes.append((destination, "blob" if isinstance(source.content, ext.Blob) else "model"))
+    require_all_safe(writes, [*others, *paths])
 
 
 def _write(
