@@ -13,7 +13,7 @@ _PATIENCE, _INTERVAL = 0.25, 0.1  # in seconds
 
 
 @contextmanager
-def progress(activity: str, total: int | None = None, *, in_bytes: bool = False) -> Iterator[Callable[[int], None]]:
+def progress(activity: str, *, in_bytes: bool = False) -> Iterator[Callable[[int], None]]:
     """Gives a function to call with each amount of work done. Any other output takes the bar away until the next."""
     if not sys.stderr.isatty():
         yield lambda amount: None
@@ -26,7 +26,7 @@ def progress(activity: str, total: int | None = None, *, in_bytes: bool = False)
         nonlocal done, due, draw
         done += amount
         if time.monotonic() >= due:
-            draw = draw or stack.enter_context(_bar(activity, total, in_bytes))
+            draw = draw or stack.enter_context(_bar(activity, in_bytes))
             draw(done)
             due = time.monotonic() + _INTERVAL
 
@@ -44,7 +44,7 @@ def progress(activity: str, total: int | None = None, *, in_bytes: bool = False)
 
 
 @contextmanager
-def _bar(activity: str, total: int | None, in_bytes: bool) -> Iterator[Callable[[int], None]]:
+def _bar(activity: str, in_bytes: bool) -> Iterator[Callable[[int], None]]:
     from rich import progress as rich
     from rich.console import Console
 
@@ -55,5 +55,5 @@ def _bar(activity: str, total: int | None, in_bytes: bool) -> Iterator[Callable[
     with rich.Progress(
         *columns, console=console, transient=True, auto_refresh=False, redirect_stdout=False, redirect_stderr=False
     ) as bar:
-        task = bar.add_task(activity, total=total)
+        task = bar.add_task(activity, total=None)
         yield lambda done: bar.update(task, completed=done, refresh=True)

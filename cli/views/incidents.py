@@ -27,13 +27,10 @@ class JsonReport:
     def __init__(self, model: Model | None, with_fallbacks: bool) -> None:
         self._model, self._with_fallbacks = model, with_fallbacks
         self._match_members = cache(_match_members)  # many incidents name the same op
-        self.failures = 0
         self._is_open = False
 
     def show(self, batch: Sequence[Incident]) -> None:
-        shown = [each for each in batch if self._with_fallbacks or each.kind != "fallback"]
-        self.failures += len(shown)
-        emit(map(self._line, shown))
+        emit(self._line(each) for each in batch if self._with_fallbacks or each.kind != "fallback")
 
     def _line(self, incident: Incident) -> str:
         evidence = [{"source": source, "line": line} for source, line in incident.evidence]
