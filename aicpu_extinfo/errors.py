@@ -1,6 +1,6 @@
 """Everything that the library raises on purpose."""
 
-from typing import Literal
+from typing import Literal, TypeVar
 
 Argument = Literal["add", "dtypes", "force", "form", "glob", "occurrence", "op"]
 
@@ -47,8 +47,18 @@ PROBLEMS = (ExtInfoError, OSError, MemoryError)
 Problem = ExtInfoError | OSError | MemoryError
 
 
+_P = TypeVar("_P", bound=Problem)
+
+
+def blamed(problem: _P, source: str | None) -> _P:
+    """`problem`, with `source` as its file unless it already names one."""
+    if not vars(problem).get("source"):
+        vars(problem)["source"] = source
+    return problem
+
+
 class Blame:
-    """A `with` block whose problems get `source` as their file, unless they already name one."""
+    """A `with` block whose problems are `blamed` on `source`."""
 
     def __init__(self, source: str | None) -> None:
         self._source = source
@@ -57,5 +67,5 @@ class Blame:
         return None
 
     def __exit__(self, kind: object, problem: BaseException | None, traceback: object) -> None:
-        if isinstance(problem, PROBLEMS) and not vars(problem).get("source"):
-            vars(problem)["source"] = self._source
+        if isinstance(problem, PROBLEMS):
+            blamed(problem, self._source)

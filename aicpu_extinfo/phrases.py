@@ -34,6 +34,11 @@ def as_text(data: bytes) -> str:
     return data.decode(errors="backslashreplace")
 
 
+def dashed(name: str) -> str:
+    """The name of a rule, a reason or a kind of finding as we spell it, from a function's name or a user's text."""
+    return name.strip().lower().replace("_", "-")
+
+
 def file_stem(name: str) -> str:
     """A short form of `name` that any file system and shell takes literally."""
     return re.sub(r"[^A-Za-z0-9]+", "_", name)[-80:].strip("_")

@@ -10,6 +10,8 @@ from typing import IO, Any, AnyStr
 
 import click
 
+from aicpu_extinfo.errors import blamed
+
 _STYLES: dict[str, dict[str, Any]] = {
     "title": {"bold": True},
     "faint": {"dim": True},
@@ -109,7 +111,7 @@ def _write(stream: IO[AnyStr], data: AnyStr) -> None:
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # later output, and Python's last flush, go there
         if not isinstance(error, BrokenPipeError):
-            vars(error)["source"] = "standard output"
+            blamed(error, "standard output")
             raise
 
 

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, TypeVar
 
-from ..errors import BadValueError, ExtInfoError, UnreadableError
+from ..errors import BadValueError, ExtInfoError, UnreadableError, blamed
 from ..phrases import unknown_name
 from .kinds import decode_text
 from .streams import Path
@@ -30,9 +30,7 @@ class Table:
         return key in self._values
 
     def fault(self, key: str, message: str) -> BadValueError:
-        error = BadValueError(f"{self._path_to(key)}: {message}")
-        error.source = self.file
-        return error
+        return blamed(BadValueError(f"{self._path_to(key)}: {message}"), self.file)
 
     def _path_to(self, key: str) -> str:
         return ".".join(filter(None, (self.key_path, key)))
@@ -98,6 +96,4 @@ def read_table(path: Path) -> Table:
             raise ValueError(f"it may be {MAX_TOML_SIZE >> 20} MiB at most")
         return Table(tomllib.loads(decode_text(data)), os.fspath(path))
     except (ValueError, RecursionError) as cause:
-        error = UnreadableError(f"this is not a valid TOML file: {cause}")
-        error.source = os.fspath(path)
-        raise error from None
+        raise blamed(UnreadableError(f"this is not a valid TOML file: {cause}"), os.fspath(path)) from None

@@ -20,8 +20,6 @@ TextForm = Literal["auto", "hex", "base64", "escaped"]
 TEXT_FORMS: tuple[TextForm, ...] = ("auto", "hex", "base64", "escaped")
 
 _SEPARATORS = r"\s,，;{}\[\]"
-_SPACES = [*range(0x09, 0x0E), *range(0x1C, 0x21), 0x85, 0xA0, 0x1680, *range(0x2000, 0x200B), 0x2028, 0x2029]
-_NOT_DIGITS = dict.fromkeys([*_SPACES, *map(ord, "\u202f\u205f\u3000,，;{}[]")])  # all that _SEPARATORS matches
 
 
 class Decoded(NamedTuple):
@@ -91,6 +89,12 @@ def _is_from_a_tool(text: str) -> bool:
     return is_dump(text) or bool(re.search(r"(?m)^\$\d+ = |^\*\s*$|kernel_ext_info: ?\"|char +\w+\[\d*\] *=", text))
 
 
+def _with_separators_as(new: str, text: str) -> str:
+    """Not `re.sub`, which keeps an object for each match and so takes many times the text's size."""
+    separators = re.findall(f"[{_SEPARATORS}]", "".join(set(text)))
+    return text.translate(dict.fromkeys(map(ord, separators), new))
+
+
 def _read_digits(text: str) -> bytes:
     refuse_first(r"(?m)^\*[ \t\r]*$", text, "stands for repeated lines, and no offsets say how many: dump with -v")
     text = re.sub(r"(?m)  >.*<\r?$", "", text)  # the column of characters that `od -An -tx1z` adds
@@ -102,8 +106,7 @@ def _read_digits(text: str) -> bytes:
         for group in re.finditer(r"\b[0-9a-fA-F]+\b", text):
             if len(group[0]) % 2:
                 refuse_first(r"\w+", text, "has an odd number of digits", group.start())
-    # With `replace`, because `re.sub` keeps an object for each match, which takes many times the text's size.
-    digits = f"{text} ".lower().translate(dict.fromkeys(_NOT_DIGITS, " "))
+    digits = _with_separators_as(" ", f"{text} ".lower())
     for digit in "0123456789abcdef" if "x" in digits else "":
         digits = digits.replace(f"0x{digit} ", f"0{digit}")
     digits = digits.replace("0x", "").replace(" ", "")
@@ -115,7 +118,7 @@ def _read_digits(text: str) -> bytes:
 
 def _read_base64(text: str) -> bytes:
     refuse_first(r"[^A-Za-z0-9+/_=\s-]|=(?=\s*[^=\s])", text, "is not base64")
-    digits = text.translate(_NOT_DIGITS).rstrip("=")
+    digits = _with_separators_as("", text).rstrip("=")
     if len(digits) % 4 == 1:
         raise FaultyError("the base64 text is cut off")
     return base64.urlsafe_b64decode(digits + "==")

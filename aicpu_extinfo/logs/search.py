@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO
 
-from ..errors import PROBLEMS, Blame, Problem, UnreadableError
+from ..errors import PROBLEMS, Blame, Problem, UnreadableError, blamed
 from ..files.folders import files_in
 from ..files.parallel import Mapper
 from ..files.streams import STDIN, Path, as_paths, name_of, open_binary, size_of
@@ -98,8 +98,7 @@ class Search:
                 except PROBLEMS as problem:
                     self.problems.append(problem)
             if self.files_read + len(self.problems) == answers_before:
-                self.problems.append(UnreadableError("there is no text file in it"))
-                vars(self.problems[-1])["source"] = name_of(path)
+                self.problems.append(blamed(UnreadableError("there is no text file in it"), name_of(path)))
         yield self._batch(is_last=True)
 
     def read_stream(self, read: Reader, name: str) -> Iterator[list[Incident]]:
@@ -145,13 +144,16 @@ class Search:
     def _read_text(self, member: Member, name: str, path: str, patience: _Patience | None) -> Iterator[list[Incident]]:
         entries, clues = Entries(), Clues(name, path, self._places.setdefault(name, len(self._places)))
 
-        def take(found: Iterable[Entry], *, is_end: bool = False) -> None:
+        def take(found: Iterable[Entry]) -> None:
             for entry in found:
                 for clue in clues.of_entry(entry):
                     self._add(clue)
-            for clue in clues.flush() if is_end else ():
+
+        def flush() -> None:
+            take(entries.flush())
+            for clue in clues.flush():
                 self._add(clue)
-            self._origins |= clues.origins if is_end else set()
+            self._origins |= clues.origins
 
         first_line = 1
         mapper = map if patience else self._mapper  # a pool would read ahead, and so wait
@@ -163,10 +165,10 @@ class Search:
                 first_line += line_feeds
                 is_full = len(self._joiner) >= MAX_OPEN_INCIDENTS
                 if is_full or (patience and patience.is_due(any(line.has_keyword for line in lines))):
-                    take(entries.flush(), is_end=True)
+                    flush()
                     yield self._batch(is_last=False, forget=is_full)
         finally:
-            take(entries.flush(), is_end=True)
+            flush()
 
     def _add(self, clue: Draft) -> None:
         self._clues += 1

@@ -11,7 +11,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
-from ..phrases import listing
+from ..phrases import dashed, listing
 from ..records import DEPEND_COMPUTE, DEPEND_SHAPE_RANGE
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def _reason(
     summary: str, remedy: str, *, is_final: bool = False
 ) -> Callable[[Callable[[Evidence], Answer]], ReasonKind]:
     def declare(test: Callable[[Evidence], Answer]) -> ReasonKind:
-        name = test.__name__.replace("_", "-")
+        name = dashed(test.__name__)
         return _DECLARED.setdefault(name, ReasonKind(name, summary, remedy, test, is_final))
 
     return declare

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from ..blob import Place
 from ..errors import BadValueError
-from ..phrases import listing, unknown_name
+from ..phrases import dashed, listing, unknown_name
 from ..runtimes import RUNTIMES, Runtime
 
 if TYPE_CHECKING:
@@ -113,18 +113,14 @@ def rule(
 
     def declare(check: Callable[[S, Scope], Iterable[Hit]]) -> Rule:
         fields = tuple(rejected_by), subject, check, documentation, tuple(logged), is_framing
-        return _declare(Rule(_name_of(check), *fields))
+        return _declare(Rule(dashed(check.__name__), *fields))
 
     return declare
 
 
 def model_rule(documentation: str) -> Callable[[Callable[[Model, Policy], Iterable[OpHit]]], Rule]:
     """Declare a rule whose subject is a whole model. Its findings are errors."""
-    return lambda check: _declare(Rule(_name_of(check), (), None, check, documentation))
-
-
-def _name_of(check: Callable[..., object]) -> str:
-    return check.__name__.replace("_", "-")
+    return lambda check: _declare(Rule(dashed(check.__name__), (), None, check, documentation))
 
 
 def _declare(declared: Rule) -> Rule:
@@ -134,7 +130,7 @@ def _declare(declared: Rule) -> Rule:
 
 def rule_named(name: str) -> Rule:
     """The rule of this name, in any letter case."""
-    tidied = str(name).strip().lower().replace("_", "-")
+    tidied = dashed(str(name))
     if tidied not in RULES:
         raise BadValueError(unknown_name(f"rule {name!r}", tidied, RULES))
     return RULES[tidied]

@@ -7,7 +7,7 @@ import click
 from aicpu_extinfo.errors import BadValueError
 from aicpu_extinfo.logs.codes import code_named
 from aicpu_extinfo.om.reasons import REASONS
-from aicpu_extinfo.phrases import unknown_name
+from aicpu_extinfo.phrases import dashed, unknown_name
 from aicpu_extinfo.rules import RULES
 
 from ..options import Command, Value
@@ -37,7 +37,7 @@ def command(subject: str | None) -> None:
 def _explanation(pen: Pen, subject: str | None) -> Iterator[str]:
     if subject is None:
         return explanations.overview(pen)
-    name = subject.strip().lower().replace("_", "-")
+    name = dashed(subject)
     if name in RULES:
         return explanations.of_rule(pen, RULES[name])
     if name in REASONS:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
-from aicpu_extinfo.phrases import count, unknown_name
+from aicpu_extinfo.phrases import count, dashed, unknown_name
 from aicpu_extinfo.runtimes import CURRENT, Runtime
 
 from ..destinations import write_new_files
@@ -19,8 +19,6 @@ from ..terminal import Pen, emit, message
 if TYPE_CHECKING:
     from aicpu_extinfo.fuzzing import Defect, Judge, Target
     from aicpu_extinfo.strategies import Case
-
-_DEFAULT_EXAMPLES = 200
 
 
 class _Choice(NamedTuple):
@@ -97,12 +95,14 @@ def command(
 
     with tempfile.TemporaryDirectory(prefix="extinfo-") as scratch:
         set_hypothesis_home_dir(scratch)  # or it leaves a cache in the current folder
-        _write_files(write_harness, corpus, _DEFAULT_EXAMPLES if examples is None else examples, seed)
+        from aicpu_extinfo.fuzzing.hunt import DEFAULT_EXAMPLES
+
+        _write_files(write_harness, corpus, DEFAULT_EXAMPLES if examples is None else examples, seed)
         if replay is not None:
             return _replay(choice, scratch, replay)
         if choice.is_own_parser and (write_harness, corpus) != (None, None):
             return FINE
-        examples = _DEFAULT_EXAMPLES if examples is None and seconds is None else examples
+        examples = DEFAULT_EXAMPLES if examples is None and seconds is None else examples
         return _fuzz(choice, scratch, out, examples=examples, seconds=seconds, jobs=jobs, seed=seed)
 
 
@@ -124,7 +124,7 @@ def _target(choice: _Choice, scratch: str) -> tuple[Target, Judge]:
     from ..edit_options import read_edit_flags
 
     known = [*RULES, *KINDS, *SANITIZER_NAMES]
-    ignore = [name.strip().lower().replace("_", "-") for name in choice.ignore]
+    ignore = list(map(dashed, choice.ignore))
     for name in set(ignore).difference(known):
         raise click.UsageError(f"--ignore: {unknown_name(f'name {name!r}', name, known)}")
     updates = None if choice.expect_patch is None else read_edit_flags(choice.expect_patch)
