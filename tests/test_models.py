@@ -108,6 +108,10 @@ def test_every_task_with_its_processor():
         m.task(6, m.field(25, m.field(8, 1))),
         m.ffts(1),
         m.task(11),
+        m.task(0, m.field(20, context), m.field(40)),
+        m.task(26, m.field(20, m.field(1, m.field(1, 6))), m.field(40, context)),
+        m.task(1, m.field(20), m.field(26, m.field(1, 1))),
+        m.task(14, m.field(1, 1)),
         m.task(99),
     ]
     assert [
@@ -121,6 +125,10 @@ def test_every_task_with_its_processor():
         ("Hccl", "HCCL", "x"),
         ("FftsPlus", "AI Core", "x"),
         ("LabelGoto", "runtime control", None),
+        ("Kernel", "AI Core", "x"),
+        ("AllKernel", "AI Core", "x"),
+        ("EventRecord", "runtime control", "x"),
+        ("NotifyRecord", "runtime control", "x"),
         ("type 99", "runtime control", None),
     ]
 
@@ -556,3 +564,25 @@ def test_a_compiler_made_blob_can_be_reproduced(run):
     real = (SHARED_MODELS / "atc-1.80-tf-kernel.om").read_bytes()[611224 : 611224 + 234]
     edits = "--op-name random_normal/RandomStandardNormal --input 0 --shape 2 --dtype int32 --output 0 --shape 100,20"
     assert run("new --producer ge-tf", edits).data == real
+
+
+REAL_MODELS = sorted([*SHARED_MODELS.glob("atc-*.om"), *SHARED_MODELS.glob("ge-test-*.om")])
+
+
+@pytest.mark.parametrize("path", [*REAL_MODELS, *sorted(FIXTURES.glob("models/*.om"))], ids=lambda path: path.name)
+def test_what_must_hold_for_any_model(path):
+    model = om.read_model(path)
+    kernels = [task for task in model.all_tasks if task.processor != "runtime control"]
+    assert [task for task in model.all_tasks if task.op_type in ("Data", "Const", "NetOutput")] == []
+    assert [task for task in kernels if task.name is None] == []
+    assert len({(task.submodel, task.name) for task in kernels}) == len(kernels)
+    for facts in om.describe(model):
+        has_unknown_dims = any(dim < 0 for port in facts.inputs + facts.outputs for dim in port.shape)
+        assert facts.is_dynamic or not has_unknown_dims
+    assert sum(sum(facts.tasks.values()) for facts in om.describe(model)) == len(model.all_tasks)
+
+
+@needs_shared
+def test_the_ai_core_tasks_of_atc_7(run):
+    tasks = run("list --all --format json", SHARED_MODELS / "atc-7.0-coded-attrs.om").json
+    assert sorted(each["op_type"] for each in tasks if each["processor"] == "AI Core") == ["GEMM"] + ["TransData"] * 4

@@ -72,6 +72,9 @@ def _describe(model: Model, submodels: Sequence[Submodel]) -> ModelFacts:
     is_dynamic = root.is_dynamic or root.is_one_of_many
     gear_kind, gears = _gears(root)
     aicpu_ops = [task for task in model.one_task_per_op if task.owner.root is root]
+    inputs = tuple(port for graph in main for port in _inputs(graph, is_dynamic))
+    outputs = tuple(port for graph in main for port in _outputs(graph, root, is_dynamic))
+    has_unknown_dims = any(dim < 0 for port in inputs + outputs for dim in port.shape)
     return ModelFacts(
         name=root.definition.name or model.name,
         soc=first_text(submodels, "soc_version"),
@@ -79,9 +82,9 @@ def _describe(model: Model, submodels: Sequence[Submodel]) -> ModelFacts:
         opp=first_text(submodels, "opp_version"),
         framework=first_text(submodels, "framework_type"),
         command=first_text(submodels, "atc_cmdline"),
-        inputs=tuple(port for graph in main for port in _inputs(graph, is_dynamic)),
-        outputs=tuple(port for graph in main for port in _outputs(graph, root, is_dynamic)),
-        is_dynamic=is_dynamic,
+        inputs=inputs,
+        outputs=outputs,
+        is_dynamic=is_dynamic or (has_unknown_dims and not gears),
         is_single_op=root.definition.attrs.flag("_single_op_scene"),
         gear_kind=gear_kind,
         gears=gears,

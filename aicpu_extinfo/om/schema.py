@@ -13,24 +13,43 @@ from .wire import Loaded, Range, damaged, delimited_fields
 
 Message = Any  # the classes are made at run time
 
-# Tasks that hold no blob: their field in a task, and the op id's field in them.
-PLAIN_BODIES = dict.fromkeys([26, 32, 33, 36, 37, 38, 39, 41, 43, 48, 52], 1)
-PLAIN_BODIES |= {25: 8, 31: 6, 46: 4, 47: 2, 49: 4, 50: 2, 51: 2}
+# The bodies that hold nothing for us but an op id: their field in a task, and the op id's field in them.
+_PLAIN_BODIES = {
+    "hccl": (25, 8),
+    "event": (26, 1),
+    "memcpy": (31, 6),
+    "stream_switch": (32, 1),
+    "stream_active": (33, 1),
+    "stream_switch_n": (36, 1),
+    "label_set": (37, 1),
+    "label_goto": (38, 1),
+    "label_switch": (39, 1),
+    "first_ffts": (41, 1),
+    "dsa": (43, 1),
+    "get_status": (46, 4),
+    "clear_status": (47, 2),
+    "dvpp": (48, 1),
+    "get_debug_status": (49, 4),
+    "clear_debug_status": (50, 2),
+    "cmo_addr": (51, 2),
+    "update": (52, 1),
+}
 
 # message: {field: (number, type)}; [a type] is repeated, and {a type} is a map from names to it.
 _MESSAGES: dict[str, dict[str, tuple[int, str]]] = {
     "TaskList": {"tasks": (10, "[Task]")},
     "TaskBytes": {"tasks": (10, "[bytes]")},
     "Task": {
+        "id": (1, "uint32"),
         "type": (2, "uint32"),
         "kernel": (20, "Kernel"),
         "tf_kernel": (21, "TfKernel"),
         "handle_kernel": (40, "HandleKernel"),
         "ffts": (42, "Ffts"),
         "fusion": (53, "Fusion"),
-        **{f"body{number}": (number, f"Body{number}") for number in PLAIN_BODIES},
+        **{name: (number, f"{name}_body") for name, (number, _) in _PLAIN_BODIES.items()},
     },
-    **{f"Body{number}": {"op_id": (op_id, "uint32")} for number, op_id in PLAIN_BODIES.items()},
+    **{f"{name}_body": {"op_id": (op_id, "uint32")} for name, (_, op_id) in _PLAIN_BODIES.items()},
     "Context": {"kernel_type": (1, "uint32"), "op_id": (4, "uint32")},
     "Kernel": {
         "context": (1, "Context"),

@@ -21,15 +21,69 @@ if TYPE_CHECKING:
 Processor = Literal["AI Core", "AICPU", "host CPU", "tiling", "HCCL", "DSA", "DVPP", "CCU", "runtime control"]
 Family = Literal["aicpu", "custom", "host", "tf"]
 
-_KINDS = """Kernel EventRecord EventWait FusionStart FusionEnd KernelEx Hccl StreamSwitch StreamActive LabelSet
-    LabelSwitch LabelGoto ProfilerTrace MemcpyAsync NotifyRecord NotifyWait ReduceAsync RdmaSend EventReset EndGraph
-    StreamSwitchN RdmaDbSend MemcpyAddrAsync StreamLabelSwitchByIndex StreamLabelGoto ModelExit AllKernel
-    ProfilerTraceEx Ffts FftsPlus Dsa Cmo Barrier NpuGetFloatStatus NpuClearFloatStatus Dvpp NpuGetDebugFloatStatus
-    NpuClearDebugFloatStatus CmoAddr VectorKernel VectorAllKernel Update Nop PreprocessKernel SuperKernel
-    MemEventRecord MemEventWait FusionKernel KernelLaunchV2 CcuKernel CustomKernel""".split()  # noqa: SIM905
-_TILING = _KINDS.index("PreprocessKernel")  # it works out the tiling of an AI Core op, and is not an op of its own
-_PROCESSORS: dict[str, Processor] = {kind: "AI Core" for kind in _KINDS if "Kernel" in kind or "Ffts" in kind}
-_PROCESSORS |= {"Hccl": "HCCL", "Dsa": "DSA", "Dvpp": "DVPP", "CcuKernel": "CCU", "PreprocessKernel": "tiling"}
+
+class _Kind(NamedTuple):
+    """A type of task. It alone says which body counts: compilers from 7.0 on write an unused one beside it."""
+
+    name: str
+    body: str | None = None
+    processor: Processor = "runtime control"
+
+
+_OWN_ID = "id"  # in place of a body: the task's own id is that of its op
+_KINDS = {
+    0: _Kind("Kernel", "kernel", "AI Core"),
+    1: _Kind("EventRecord", "event"),
+    2: _Kind("EventWait", "event"),
+    3: _Kind("FusionStart"),
+    4: _Kind("FusionEnd"),
+    5: _Kind("KernelEx", "tf_kernel", "AICPU"),
+    6: _Kind("Hccl", "hccl", "HCCL"),
+    7: _Kind("StreamSwitch", "stream_switch"),
+    8: _Kind("StreamActive", "stream_active"),
+    9: _Kind("LabelSet", "label_set"),
+    10: _Kind("LabelSwitch"),
+    11: _Kind("LabelGoto"),
+    12: _Kind("ProfilerTrace"),
+    13: _Kind("MemcpyAsync", "memcpy"),
+    14: _Kind("NotifyRecord", _OWN_ID),
+    15: _Kind("NotifyWait", _OWN_ID),
+    16: _Kind("ReduceAsync"),
+    17: _Kind("RdmaSend"),
+    18: _Kind("EventReset"),
+    19: _Kind("EndGraph"),
+    20: _Kind("StreamSwitchN", "stream_switch_n"),
+    21: _Kind("RdmaDbSend"),
+    22: _Kind("MemcpyAddrAsync", "memcpy"),
+    23: _Kind("StreamLabelSwitchByIndex", "label_switch"),
+    24: _Kind("StreamLabelGoto", "label_goto"),
+    25: _Kind("ModelExit"),
+    26: _Kind("AllKernel", "handle_kernel", "AI Core"),
+    27: _Kind("ProfilerTraceEx"),
+    28: _Kind("Ffts", "first_ffts", "AI Core"),
+    29: _Kind("FftsPlus", "ffts", "AI Core"),
+    30: _Kind("Dsa", "dsa", "DSA"),
+    31: _Kind("Cmo"),
+    32: _Kind("Barrier"),
+    33: _Kind("NpuGetFloatStatus", "get_status"),
+    34: _Kind("NpuClearFloatStatus", "clear_status"),
+    35: _Kind("Dvpp", "dvpp", "DVPP"),
+    36: _Kind("NpuGetDebugFloatStatus", "get_debug_status"),
+    37: _Kind("NpuClearDebugFloatStatus", "clear_debug_status"),
+    38: _Kind("CmoAddr", "cmo_addr"),
+    39: _Kind("VectorKernel", "kernel", "AI Core"),
+    40: _Kind("VectorAllKernel", "handle_kernel", "AI Core"),
+    41: _Kind("Update", "update"),
+    42: _Kind("Nop"),
+    43: _Kind("PreprocessKernel", "kernel", "tiling"),  # it works out an AI Core op's tiling, and is no op of its own
+    44: _Kind("SuperKernel", "kernel", "AI Core"),
+    45: _Kind("MemEventRecord", "event"),
+    46: _Kind("MemEventWait", "event"),
+    47: _Kind("FusionKernel", "fusion", "AI Core"),
+    48: _Kind("KernelLaunchV2", "kernel", "AI Core"),
+    49: _Kind("CcuKernel", None, "CCU"),
+    50: _Kind("CustomKernel", "kernel", "AI Core"),
+}
 
 # By kernel type. Only those with a family have their blob read. FFTS+ numbers its kernel types in its own way.
 _FAMILIES: dict[int, Family | None] = {1: None, 5: None, 6: "aicpu", 7: "custom", 8: "host", 10: None}
@@ -171,25 +225,25 @@ def signature_of(op_type: str, inputs: Sequence[GraphTensor], outputs: Sequence[
 
 def aicpu_tasks_in(owner: Submodel, position: int, message: Message) -> list[Task]:
     """The AICPU parts of one stored task. Most have none."""
-    if message.HasField("kernel"):
+    kind = _kind_of(message)
+    if kind.body == "kernel":
         context = message.kernel.context
-        if context.kernel_type not in _FAMILIES or message.type == _TILING:
+        if context.kernel_type not in _FAMILIES or kind.processor == "tiling":
             return []
         parts = [_part(context.op_id, _FAMILIES[context.kernel_type], message.kernel, BlobPlace("kernel.blob"))]
-    elif message.HasField("tf_kernel"):
+    elif kind.body == "tf_kernel":
         parts = [_part(message.tf_kernel.op_id, "tf", message.tf_kernel, BlobPlace("tf_kernel.blob"))]
-    elif message.HasField("ffts"):
+    elif kind.body == "ffts":
         parts = list(_ffts_parts(message.ffts))
-    elif message.HasField("fusion"):
+    elif kind.body == "fusion":
         parts = list(_fusion_parts(message.fusion))
     else:
         return []
-    return [Task(owner, position, _kind(message), *part) for part in parts]
+    return [Task(owner, position, kind.name, *part) for part in parts]
 
 
-def _kind(message: Message) -> str:
-    number: int = message.type
-    return _KINDS[number] if number < len(_KINDS) else f"type {number}"
+def _kind_of(message: Message) -> _Kind:
+    return _KINDS.get(message.type) or _Kind(f"type {message.type}")
 
 
 _Part = tuple[Processor, int, Family | None, str, str, bytes, int | None, BlobPlace, int | None]  # the rest of a Task
@@ -220,16 +274,19 @@ def _fusion_parts(fusion: Message) -> Iterator[_Part]:
 
 def other_task(owner: Submodel, position: int, message: Message) -> Task:
     """A stored task that has no AICPU part."""
-    return Task(owner, position, _kind(message), *processor_and_op(message))
+    return Task(owner, position, _kind_of(message).name, *processor_and_op(message))
 
 
 def processor_and_op(message: Message) -> tuple[Processor, int | None]:
     """For such a task: where it runs, and the id of its op."""
-    processor = _PROCESSORS.get(_kind(message), "runtime control")
-    if message.HasField("handle_kernel"):
-        context = message.handle_kernel.context
-    elif message.HasField("kernel"):
-        context = message.kernel.context
-    else:
-        return processor, next((body.op_id for field, body in message.ListFields() if field.name != "type"), None)
-    return "DVPP" if context.kernel_type == _DVPP_KERNEL else processor, context.op_id
+    _, body, processor = _kind_of(message)
+    if body == _OWN_ID:
+        return processor, message.id
+    if body is None or not message.HasField(body):
+        return processor, None
+    if body not in ("kernel", "handle_kernel"):
+        return processor, getattr(message, body).op_id
+    context = getattr(message, body).context
+    if context.kernel_type == _DVPP_KERNEL:
+        processor = "DVPP"
+    return processor, context.op_id

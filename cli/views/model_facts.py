@@ -49,7 +49,11 @@ def _rows(pen: Pen, facts: ModelFacts) -> Iterator[tuple[str, str]]:
 
 
 def _shapes(facts: ModelFacts) -> str:
-    words = ["dynamic" if facts.is_dynamic else "static"]
+    words = []
+    if facts.is_dynamic:
+        words.append("dynamic")
+    elif not facts.gears:
+        words.append("static")
     if facts.gears:
         gears = ", ".join(str(gear[0]) if len(gear) == 1 else bracketed(gear) for gear in facts.gears)
         words.append(f"{count(len(facts.gears), 'gear')} of {facts.gear_kind or 'shape'}: {gears}")
