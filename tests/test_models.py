@@ -566,6 +566,15 @@ def test_a_compiler_made_blob_can_be_reproduced(run):
     assert run("new --producer ge-tf", edits).data == real
 
 
+@pytest.mark.parametrize(
+    "data", [m.demo(), m.om(ONE, wide=False), m.flow(m.field(3, m.demo())), m.bundle(m.demo())], ids=len
+)
+def test_a_model_whose_end_is_all_zeros_is_never_ok(data, run):
+    for kept in [*range(256, 400, 4), len(data) // 2]:
+        result = run("validate", write("a.om", data[:kept].ljust(len(data), b"\0")))
+        assert (kept, result.code) == (kept, 2)
+
+
 REAL_MODELS = sorted([*SHARED_MODELS.glob("atc-*.om"), *SHARED_MODELS.glob("ge-test-*.om")])
 
 

@@ -111,11 +111,14 @@ class Container:
         if header.model_type not in (_FLOW, _BUNDLE):
             yield from self._compiled(header, table, file, depth)
             return
-        for kind, span in self._table(table, file.offset + _HEADER_SIZE, file):
-            if (header.model_type, kind) == (_BUNDLE, _BUNDLE_MEMBER):
-                yield from self._walk(span, depth + 1)
-            elif (header.model_type, kind) == (_FLOW, _FLOW_SUBMODEL):
-                yield from self._flow_part(span, depth + 1)
+        is_bundle, table_start = header.model_type == _BUNDLE, file.offset + _HEADER_SIZE
+        wanted = _BUNDLE_MEMBER if is_bundle else _FLOW_SUBMODEL
+        members = [span for kind, span in self._table(table, table_start, file) if kind == wanted]
+        if not members:
+            raise damaged("this partition table names none of the models that the file should hold", table_start)
+        read_member = self._walk if is_bundle else self._flow_part
+        for span in members:
+            yield from read_member(span, depth + 1)
 
     def _compiled(self, header: Any, table: _Table, file: Span, depth: int) -> Iterator[Partitions]:
         is_multi = header.model_count > 1 or header.is_dynamic == 1
@@ -157,8 +160,12 @@ class Container:
         kind, model, path = (self._field(part, name) for name in ("type", "model", "path"))
         if model and self._start(model).startswith(kinds.MODEL):
             yield from self._walk(model, depth)
-        elif path and not (kind and self._start(kind) == b"UDF"):
+        elif kind and self._start(kind) == b"UDF":  # a user's function, which is no compiled graph
+            return
+        elif path:
             self.external_files.append(as_text(self._start(path)))
+        else:
+            raise damaged("this part of the flow model has neither a model nor the name of a file", part.offset)
 
     def _field(self, part: Span, name: str) -> Span | None:
         found = follow(Loaded(self._source, 0), part.offset, part.end, *numbers("FlowPart", name))

@@ -32,6 +32,9 @@ class Submodel:
         self.is_one_of_many = where.is_one_of_many
         loaded = file.load(*where.graph)
         self.definition: ModelDef = ModelDef(loaded, root.definition if root else None)
+        is_only_a_dictionary = where.is_one_of_many and where.is_root and loaded.data
+        if not self.definition.graphs and not is_only_a_dictionary:
+            raise damaged("its MODEL_DEF has no graph", loaded.offset)
         self.task_bytes = Loaded(file.read(*where.tasks), where.tasks.offset) if where.tasks else Loaded(b"", 0)
         if not self.task_bytes.data and where.is_compiled and self._needs_tasks():
             raise damaged("its graph is compiled, but the partition with its tasks is missing or empty", loaded.offset)
