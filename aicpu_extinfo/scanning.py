@@ -66,14 +66,8 @@ _UP_TO_INPUTS = re.compile(
 
 
 @cache
-def _searches() -> tuple[Literals, Literals]:
-    return Literals([_header(ShapeType)], first_only=True), Literals(_ANCHOR_STARTS)
-
-
-def _anchors(data: bytes) -> list[int]:
-    """One literal is found two to four times as fast as many, and most of a dump has not even the anchor's header."""
-    header, starts = _searches()
-    return [end - len(_ANCHOR_STARTS[number]) for end, number in starts.find(data)] if header.find(data) else []
+def _anchor_search() -> Literals:
+    return Literals(_ANCHOR_STARTS)
 
 
 class Found(NamedTuple):
@@ -173,7 +167,7 @@ def _runs(window: Window, start: int = 0, end: int = ENDLESS) -> Iterator[tuple[
     while window.offset + position < end and (window.reach(position + CHUNK_SIZE // 2) or position < len(window.data)):
         size = len(window.data)
         limit = min(end - window.offset, size if window.is_final else size - _LOOK_AHEAD)
-        for anchor in _anchors(window.data):
+        for anchor in _anchor_search().find(window.data):
             if max(position, claimed) <= anchor < limit and (bounds := _bounds(window, anchor, claimed)):
                 _, claimed = bounds
                 yield bounds

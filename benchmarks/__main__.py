@@ -83,8 +83,8 @@ def start(folder):
         (["diff", blob, blob], ""),
         (["explain", "507018"], ""),
         *(([name, model], protobuf) for name in ("info", "list", "validate")),
-        (["log", log_file], ", hyperscan"),
-        (["scan", blob], ", hyperscan"),
+        (["log", log_file], ", yara_x"),
+        (["scan", blob], ", yara_x"),
     ):
         floor = f"import click, construct{more_imports}"
         ours, theirs = best_times(extinfo(*words), command(PYTHON, "-c", floor), rounds=30)

@@ -2,32 +2,22 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Sequence
-from typing import Any
 
-import hyperscan
+import yara_x
 
 
 class Literals:
-    """A set of byte strings. The search runs outside the interpreter's lock, so threads can share the work."""
+    """A set of byte strings.
 
-    def __init__(self, literals: Sequence[bytes], *, first_only: bool = False) -> None:
-        # As patterns, because hyperscan's own literal mode ends a string at its first zero byte.
-        patterns = [b"".join(b"\\x%02x" % byte for byte in literal) for literal in literals]
-        self._database: Any = hyperscan.Database()
-        flags = hyperscan.HS_FLAG_SINGLEMATCH if first_only else 0
-        self._database.compile(expressions=patterns, ids=list(range(len(patterns))), flags=flags)
-        self._per_thread = threading.local()
+    YARA-X does the search because it chooses its vector instructions at run time, and so runs on any processor.
+    """
 
-    def find(self, data: bytes) -> list[tuple[int, int]]:
-        """For each match, in order: where it ends, and the number of its literal."""
-        if not hasattr(self._per_thread, "scratch"):
-            self._per_thread.scratch = hyperscan.Scratch(self._database)
-        matches: list[tuple[int, int]] = []
+    def __init__(self, literals: Sequence[bytes]) -> None:
+        strings = " ".join(f"$s{number} = {{{literal.hex(' ')}}}" for number, literal in enumerate(literals))
+        self._rules = yara_x.compile(f"rule literals {{ strings: {strings} condition: any of them }}")
 
-        def on_match(number: int, start: int, end: int, flags: int, context: object) -> None:
-            matches.append((end, number))
-
-        self._database.scan(data, on_match, scratch=self._per_thread.scratch)
-        return matches
+    def find(self, data: bytes) -> list[int]:
+        """Where each match starts, in order. Only the first million matches of each string are given."""
+        rules = self._rules.scan(data).matching_rules
+        return sorted(match.offset for rule in rules for string in rule.patterns for match in string.matches)

@@ -60,17 +60,17 @@ def search_block(block: bytes) -> Found:
     """The lines with a keyword, and those that may continue them. The first lines may continue the block before."""
     lines: list[Line] = []
     keywords = iter(vocabulary().keywords.find(block))
-    keyword_end, _ = next(keywords, (None, 0))
+    keyword_at = next(keywords, None)
     start, number, followers = 0, 0, _FOLLOWERS
-    while start < len(block) and (followers or keyword_end is not None):
-        if not followers and keyword_end is not None:
-            line_start = max(start, block.rfind(b"\n", start, keyword_end) + 1)
+    while start < len(block) and (followers or keyword_at is not None):
+        if not followers and keyword_at is not None:
+            line_start = max(start, block.rfind(b"\n", start, keyword_at) + 1)
             number += _line_feeds(block[start:line_start])
             start = line_start
         end = block.find(b"\n", start) + 1 or len(block)
-        has_keyword = keyword_end is not None and keyword_end <= end
-        while keyword_end is not None and keyword_end <= end:
-            keyword_end, _ = next(keywords, (None, 0))
+        has_keyword = keyword_at is not None and keyword_at < end
+        while keyword_at is not None and keyword_at < end:
+            keyword_at = next(keywords, None)
         data = block[start:end]
         lines.append(Line(number, data, has_keyword))
         followers = _FOLLOWERS if has_keyword and _may_be_wrapped(data) else max(0, followers - 1)

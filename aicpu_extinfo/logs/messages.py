@@ -53,12 +53,11 @@ class Vocabulary:
         return self._remembered(text) if len(text) <= _LONGEST_CACHED else self._read(text)
 
     def _read(self, text: str) -> tuple[Message, ...]:
-        numbers = {number for _, number in self.keywords.find(text.encode(errors="replace"))}
         found = [
-            (match, self._wordings[number])
-            for number in sorted(numbers)
-            if number < len(self._wordings)
-            for match in _compiled(self._wordings[number].pattern).finditer(text)
+            (match, wording)
+            for wording in self._wordings
+            if wording.keyword in text
+            for match in _compiled(wording.pattern).finditer(text)
         ]
         found.sort(key=lambda pair: pair[0].start())
         messages, position = [], 0
