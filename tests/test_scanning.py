@@ -1,7 +1,12 @@
 import io
 import os
+import platform
 import random
+import shutil
 import struct
+import subprocess
+import sys
+import threading
 import zipfile
 
 import pytest
@@ -90,6 +95,34 @@ def test_a_large_file_is_shared_between_processes(run, monkeypatch):
     result = run("scan --format json", write("dump", (NOISE + TF) * 3))
     assert [each["offset"] for each in result.json] == [5000, 10204, 15408]
     assert set(os.listdir("searched-by")) - {str(os.getpid())}, "no worker process took part"
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("allowed", [0, 1])
+def test_where_no_thread_and_few_processes_can_start(allowed, run, monkeypatch):
+    fork, forks = os.fork, []
+
+    def limited_fork():
+        forks.append(None)
+        if len(forks) > allowed:
+            raise BlockingIOError
+        return fork()
+
+    monkeypatch.setattr(os, "fork", limited_fork)
+    monkeypatch.setattr(threading.Thread, "start", None)
+    monkeypatch.setattr(parallel, "_SOLO_SECONDS", 0)
+    monkeypatch.setattr(parallel, "cores", lambda: 2)
+    monkeypatch.setattr(stretches, "STRETCH_SIZE", 1000)
+    result = run("scan --format json", write("dump", (NOISE + TF) * 3))
+    assert ([each["offset"] for each in result.json], len(forks)) == ([5000, 10204, 15408], allowed + 1)
+
+
+@pytest.mark.skipif(not shutil.which("qemu-x86_64") or platform.machine() != "x86_64", reason="needs qemu-user")
+@pytest.mark.parametrize(("command", "words"), [("scan", b"ge-tf"), ("log", b"task 2")])
+def test_on_a_processor_without_sse4(command, words):
+    data = b"Aicpu kernel execute failed, device_id=0, stream_id=7, task_id=2\n" if command == "log" else TF
+    qemu = ["qemu-x86_64", "-cpu", "qemu64", sys.executable, "-m", "aicpu_extinfo_cli", command]
+    assert words in subprocess.run(qemu, input=b"filler\n" * 100_000 + data, capture_output=True, check=True).stdout
 
 
 HALF = b.aclnn_tf([b.entry([2, 3], 1, b.SPACES)])  # with its session it is float16, and without it float32

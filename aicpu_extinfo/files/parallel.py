@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import os
 import signal
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, TypeVar
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor, Future
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -19,26 +18,14 @@ R = TypeVar("R")
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 """`map`, or a function that does the same on several cores."""
 
-_SOLO_SECONDS = 0.03  # about what it costs to start the workers
-_MAX_PROCESSES, _MAX_THREADS = 8, 4
-_job: Callable[[Any], Any]  # in a worker process: what to do with each item
+_SOLO_SECONDS = 0.02  # about what it costs to start the workers
+_MAX_PROCESSES = 8
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def on_threads(work: Callable[[T], R], items: Iterable[T], threads: int | None = None) -> Iterator[R]:
-    """As `map`, for work that is mostly done outside the interpreter: reading, searching, or waiting."""
-    remaining, threads = iter(items), threads or min(cores(), _MAX_THREADS)
-    first_two = list(islice(remaining, 2))
-    if len(first_two) < 2 or threads == 1:
-        yield from map(work, chain(first_two, remaining))
-        return
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(threads) as pool:
-        yield from _in_order(pool, work, chain(first_two, remaining), 2 * threads)
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def on_processes(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
@@ -52,53 +39,81 @@ def on_processes(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
 
 
 def _spread(work: Callable[[T], R], items: Iterator[T], batch_size: int) -> Iterator[R]:
+    """Each worker has one batch at a time, and they take turns. So the results come back in order.
+
+    The standard library's pools would start threads, and they hang where a limit on tasks does not allow that.
+    """
     batches = iter(lambda: list(islice(items, batch_size)), [])
-    first_two = list(islice(batches, 2))
-    if len(first_two) < 2:
-        yield from map(work, chain(*first_two))
-        return
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+    first_batches = list(islice(batches, min(cores(), _MAX_PROCESSES)))
+    workers: list[_Worker] = []
+    try:
+        if len(first_batches) > 1:
+            with suppress(OSError):  # the system allows no more processes
+                workers.extend(_Worker(work) for _ in first_batches)
+        waiting = chain(first_batches, batches)
+        if workers:
+            yield from _in_turns(workers, waiting)
+        else:
+            yield from map(work, chain.from_iterable(waiting))
+    finally:
+        for worker in workers:
+            worker.stop()
 
-    workers = min(cores(), _MAX_PROCESSES)
-    with ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(work,)) as pool:
+
+def _in_turns(workers: list[_Worker], batches: Iterator[list[Any]]) -> Iterator[Any]:
+    busy = deque(workers)
+    for worker in workers:
+        worker.give(next(batches))
+    while busy:
+        worker = busy.popleft()
+        results = worker.take()
+        if batch := next(batches, None):
+            worker.give(batch)
+            busy.append(worker)
+        yield from results
+
+
+class _Worker:
+    """A process that does `work` on each item of the batches that it is given."""
+
+    def __init__(self, work: Callable[[Any], Any]) -> None:
+        import multiprocessing
+
+        # A fork starts at once, with everything imported. It is safe, because we start no threads.
+        context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
+        self._pipe, its_end = context.Pipe()
+        self._process = context.Process(target=_serve, args=(work, its_end, self._pipe), daemon=True)
+        with its_end:
+            self._process.start()
+
+    def give(self, batch: list[Any]) -> None:
+        with suppress(ConnectionError):  # `take` says that the worker is gone
+            self._pipe.send(batch)
+
+    def take(self) -> list[Any]:
         try:
-            for results in _in_order(pool, _work_on, chain(first_two, batches), 2 * workers):
-                yield from results
-        except BrokenExecutor:
+            answer: list[Any] | Exception = self._pipe.recv()
+        except (EOFError, ConnectionError):
             raise ChildProcessError("a worker process was killed, perhaps for lack of memory") from None
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self._pipe.close()
 
 
-def _in_order(pool: Executor, work: Callable[[T], R], items: Iterable[T], ahead: int) -> Iterator[R]:
-    """`Executor.map` would take all the items at once. If `items` raises, the results so far still come first."""
-    pending: deque[Future[R]] = deque()
-    remaining = iter(items)
-    while True:
-        try:
-            pending.append(pool.submit(work, next(remaining)))
-        except Exception as end:
-            yield from (future.result() for future in pending)
-            if isinstance(end, StopIteration):
-                return
-            raise
-        if len(pending) >= ahead:
-            yield pending.popleft().result()
-
-
-def _start_worker(work: Callable[[Any], Any]) -> None:
-    """A worker leaves Ctrl-C to its parent, and ends with it, even if the parent is killed."""
-    import multiprocessing
-    import threading
-
-    def wait() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    global _job
-    _job = work
+def _serve(work: Callable[[Any], Any], pipe: Any, parents_end: Any) -> None:
+    """A worker leaves Ctrl-C to its parent. It ends when the pipe closes, so also if the parent is killed."""
+    parents_end.close()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=wait, daemon=True).start()
-
-
-def _work_on(batch: list[Any]) -> list[Any]:
-    return list(map(_job, batch))
+    with suppress(EOFError, ConnectionError):
+        while True:
+            batch = pipe.recv()
+            try:
+                answer: object = list(map(work, batch))
+            except Exception as error:
+                answer = error
+            pipe.send(answer)

@@ -8,12 +8,12 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from ..blob import Blob
-from ..files.parallel import on_threads
 from ..layout.record import WRAPPING_LENGTH
 from ..phrases import count as count_of
 from ..rules.validator import validate
 from ..strategies import Case
 from .examples import samples
+from .processes import on_threads
 from .shrinking import smaller_forms
 from .sweep import Example, sweep
 from .symptoms import Symptom

@@ -6,11 +6,16 @@ import os
 import signal
 import subprocess
 import threading
-from collections.abc import Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, TypeVar
 
 from ..errors import BadValueError
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 # UBSan exits with 1 when it is set to stop, which would read as a rejection. This code tells the two apart.
 SANITIZER_EXIT = 86
@@ -83,3 +88,17 @@ def take_output(file: IO[bytes]) -> str:
     os.ftruncate(descriptor, 0)
     os.lseek(descriptor, 0, os.SEEK_SET)  # the parser shares this position, and would write on after a gap
     return data.decode(errors="replace")
+
+
+def on_threads(work: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
+    """As `map`, for work that mostly waits for a parser. `Executor.map` would take all the items at once."""
+    if threads == 1:
+        yield from map(work, items)
+        return
+    pending: deque[Future[R]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import click
 
-from aicpu_extinfo.files.parallel import on_threads
 from aicpu_extinfo.files.streams import STDIN
 from aicpu_extinfo.phrases import count
 
@@ -46,7 +45,7 @@ def command(paths: Sequence[str], model_path: str | None, fallbacks: bool, style
         code = report_unread_parts(source)
     view = JsonReport(model, fallbacks) if style == "json" else TextReport(Pen(sys.stdout), model)
     with progress("reading", in_bytes=True) as advance:
-        search = Search(paths or [STDIN], on_threads, on_progress=advance)
+        search = Search(paths or [STDIN], on_progress=advance)
         for batch in search:
             view.show(batch)
     view.end()
