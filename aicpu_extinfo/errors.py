@@ -1,5 +1,6 @@
 """Everything that the library raises on purpose."""
 
+from collections.abc import Callable
 from typing import Literal, TypeVar
 
 Argument = Literal["add", "dtypes", "force", "form", "glob", "occurrence", "op"]
@@ -45,6 +46,7 @@ class UnreadableError(ExtInfoError):
 # What can go wrong with one input, without stopping the work on the others.
 PROBLEMS = (ExtInfoError, OSError, MemoryError)
 Problem = ExtInfoError | OSError | MemoryError
+OnProblem = Callable[[Problem], object]
 
 
 _P = TypeVar("_P", bound=Problem)

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import chain
 from typing import IO, BinaryIO, NamedTuple, cast
 
 from .blob import MAX_BLOB_SIZE, Blob
-from .errors import Blame
+from .errors import Blame, OnProblem, Problem, blamed
 from .files.literal_search import Literals
 from .files.parallel import Mapper
-from .files.streams import STDIN, Path, name_of, open_binary, size_of
-from .files.stretches import CHUNK_SIZE, ENDLESS, Stretch, Window, stretches
-from .files.unpacking import Member, Reader, members, stream_members
+from .files.streams import PIECE_SIZE, Path, Reader, Stream, name_of, open_binary, path_of, pieces_of
+from .files.stretches import ENDLESS, Stretch, Window, stretches
+from .files.unpacking import Member, OnProgress, members
 from .layout.record import HEADER_CODEC, HEADER_SIZE, RECORD_TYPES
 from .meaning.item import Item
 from .meaning.producers import PRODUCERS, Producer, guess_producer
@@ -33,7 +31,7 @@ from .records import (
 )
 from .tensor import Tensor
 
-__all__ = ["Found", "scan", "scan_archive", "scan_file"]
+__all__ = ["Found", "scan", "scan_file"]
 
 _TYPE_SIZE = HEADER_SIZE // 2
 _LOOK_BACK = HEADER_SIZE + LONGEST_NAME + HEADER_SIZE
@@ -85,37 +83,40 @@ class Found(NamedTuple):
 
 def scan(read: Reader) -> Iterator[Found]:
     """The blobs in a stream, at any alignment. `read` is a binary file's `read` method."""
-    return chain.from_iterable(map(_scan_member, stream_members(read)))
-
-
-def scan_archive(file: IO[bytes]) -> Iterator[Found]:
-    """The same for an open file, such as the ZIP archive of an om2 model."""
-    return chain.from_iterable(map(_scan_member, members(cast(BinaryIO, file))))
+    return scan_file(cast(BinaryIO, Stream(pieces_of(read))))
 
 
 def scan_file(
-    path: Path, mapper: Mapper = map, *, on_progress: Callable[[int], object] | None = None
+    file: Path | IO[bytes],
+    mapper: Mapper = map,
+    *,
+    on_progress: OnProgress | None = None,
+    on_problem: OnProblem | None = None,
 ) -> Iterator[Found]:
-    """The same for a path. A plain file is searched in stretches, which `mapper` may spread over the cores."""
-    with Blame(name_of(path)), open_binary(path) as file:
-        for member in members(file, on_progress):
-            if member.is_unpacked or path == STDIN or not size_of(file):
-                yield from _scan_member(member)
+    """The same for a path or an open file, which may be compressed or an archive.
+
+    A plain file is searched in stretches, which `mapper` may spread over the cores. A damaged part does not end the
+    search: it is given to `on_problem`, or else raised at the end.
+    """
+    problems: list[Problem] = []
+    report, name = on_problem or problems.append, name_of(file)
+    with Blame(name), open_binary(file) as opened:
+        path = path_of(file, opened)
+        for member in members(opened, lambda problem: report(blamed(problem, name)), on_progress):
+            if member.is_unpacked or path is None:
+                yield from _with_slices_joined(_in_stream(member))
             else:
-                yield from _with_slices_joined(_in_stretches(os.path.realpath(path), file, mapper, on_progress))
+                yield from _with_slices_joined(_in_stretches(path, opened, mapper, on_progress))
+    if problems:
+        raise problems[0]
 
 
-def _scan_member(member: Member) -> Iterator[Found]:
+def _in_stream(member: Member) -> Iterator[Found]:
     window = Window(member.read)
-    runs = (Found(window.offset + start, Blob(window.data[start:end]), member.name) for start, end in _runs(window))
-    yield from _with_slices_joined(runs)
-    if window.problem:
-        raise window.problem
+    return (Found(window.offset + start, Blob(window.data[start:end]), member.name) for start, end in _runs(window))
 
 
-def _in_stretches(
-    path: str, file: BinaryIO, mapper: Mapper, on_progress: Callable[[int], object] | None
-) -> Iterator[Found]:
+def _in_stretches(path: str, file: BinaryIO, mapper: Mapper, on_progress: OnProgress | None) -> Iterator[Found]:
     claimed, parts = 0, stretches(path)
     for stretch, runs in zip(parts, mapper(_runs_in, parts), strict=True):
         for start, end in runs:
@@ -164,7 +165,7 @@ def _runs_in(stretch: Stretch) -> list[tuple[int, int]]:
 def _runs(window: Window, start: int = 0, end: int = ENDLESS) -> Iterator[tuple[int, int]]:
     """The bounds of each run of records whose anchor lies from `start` to `end`. They count from the window's start."""
     position, claimed = start - window.offset, 0
-    while window.offset + position < end and (window.reach(position + CHUNK_SIZE // 2) or position < len(window.data)):
+    while window.offset + position < end and (window.reach(position + PIECE_SIZE // 2) or position < len(window.data)):
         size = len(window.data)
         limit = min(end - window.offset, size if window.is_final else size - _LOOK_AHEAD)
         for anchor in _anchor_search().find(window.data):

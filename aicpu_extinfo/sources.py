@@ -140,7 +140,7 @@ def _load_model(name: str, file: BinaryIO, head: bytes, opener: Opener | None) -
     from .om.model import Model
 
     if opener is None and size_of(file) is None:
-        file = seekable_copy(file, head, declared_size(head))
+        file = seekable_copy(file.read, declared_size(head), head)
     return Source(name, Model(file), opener or (lambda: nullcontext(file)))
 
 

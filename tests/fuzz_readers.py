@@ -78,7 +78,7 @@ def read_log(data):
 
 
 def read_archive(data):
-    list(scanning.scan_archive(io.BytesIO(data)))
+    list(scanning.scan_file(io.BytesIO(data)))
 
 
 def read_toml(data):

@@ -64,9 +64,9 @@ def test_neighbours(pieces, found):
 
 
 def test_no_boundary_splits_a_blob(tmp_path, monkeypatch):
-    monkeypatch.setattr(stretches, "STRETCH_SIZE", stretches.CHUNK_SIZE)
+    monkeypatch.setattr(stretches, "STRETCH_SIZE", stretches.PIECE_SIZE)
     for blob in (TF * 2, b.ge_tf([b.entry([1])] * 9000)):
-        for padding in range(stretches.CHUNK_SIZE - 300, stretches.CHUNK_SIZE + 1, 7):
+        for padding in range(stretches.PIECE_SIZE - 300, stretches.PIECE_SIZE + 1, 7):
             path = write(tmp_path / "dump", b"\4" * padding + blob + bytes(9) + CPU)
             expected = [(padding, len(blob)), (padding + len(blob) + 9, len(CPU))]
             assert (

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Literal
 
-Kind = Literal["model", "zip", "tar", "gzip", "bzip2", "xz", "zstd", "7z", "rar", "lz4", "lzma", "text", "binary"]
+FileKind = Literal["model", "zip", "tar", "gzip", "bzip2", "xz", "zstd", "7z", "rar", "lz4", "lzma", "text", "binary"]
 
 HEAD_SIZE = 8192  # holds any ordinary blob, and tells what a longer file is
 
@@ -13,7 +13,7 @@ MODEL, PICO, ZIP = b"IMOD", b"PICO", b"PK\x03\x04"
 BLANK_BUNDLE = bytes(82) + b"\x05"  # the writer of bundles sets the model type, and not even the magic
 MODEL_MAGICS = (MODEL, BLANK_BUNDLE, PICO)
 
-_PACKED: dict[Kind, tuple[bytes, ...]] = {
+_PACKED: dict[FileKind, tuple[bytes, ...]] = {
     "zip": (ZIP, b"PK\x05\x06"),
     "gzip": (b"\x1f\x8b\x08",),
     "bzip2": tuple(b"BZh%d%b" % (level, block) for level in range(1, 10) for block in (b"1AY&SY", b"\x17rE8P\x90")),
@@ -39,7 +39,7 @@ _TEXTS = {
 }
 
 
-def kind_of_file(head: bytes) -> Kind:
+def kind_of_file(head: bytes) -> FileKind:
     if head.startswith(MODEL_MAGICS):
         return "model"
     for kind, magics in _PACKED.items():

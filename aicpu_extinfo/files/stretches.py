@@ -7,10 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, NamedTuple
 
-from .streams import Path
-from .unpacking import Reader
+from .streams import PIECE_SIZE, Path, Reader
 
-CHUNK_SIZE = 1 << 18  # stays in the processor's cache between reading and searching
 STRETCH_SIZE = 1 << 24
 ENDLESS = 1 << 63
 
@@ -23,17 +21,12 @@ class Window:
         self.data = b""
         self.offset = offset  # of `data` in the stream
         self.is_final = False
-        self.problem: Exception | None = None  # what ended the stream early
 
     def reach(self, size: int) -> bool:
         """Read on until `data` has `size` bytes. False if the stream ends first."""
         chunks, total = [self.data], len(self.data)
         while total < size and not self.is_final:
-            try:
-                chunks.append(self._read(CHUNK_SIZE))
-            except (OSError, ValueError) as problem:  # kept for later, so that what was read is still searched
-                self.problem = problem
-                chunks.append(b"")
+            chunks.append(self._read(PIECE_SIZE))
             total += len(chunks[-1])
             self.is_final = not chunks[-1]
         self.data = b"".join(chunks)
@@ -53,7 +46,7 @@ class _FileWindow(Window):
 
     def reach(self, size: int) -> bool:
         if len(self.data) < size and not self.is_final:
-            wanted = max(size, len(self.data) + CHUNK_SIZE)
+            wanted = max(size, len(self.data) + PIECE_SIZE)
             self._file.seek(self.offset)
             self.data = self._file.read(wanted)
             self.is_final = len(self.data) < wanted

@@ -6,13 +6,13 @@ import os
 import select
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from ..errors import PROBLEMS, Blame, Problem, UnreadableError, blamed
 from ..files.folders import files_in
 from ..files.parallel import Mapper
-from ..files.streams import STDIN, Path, as_paths, name_of, open_binary, size_of
-from ..files.unpacking import Member, Reader, members, stream_members
+from ..files.streams import STDIN, Path, Reader, Stream, as_paths, name_of, open_binary, pieces_of, size_of
+from ..files.unpacking import Member, members
 from .clues import Clues, Origin
 from .drafts import Draft
 from .entries import Entries, Entry
@@ -103,15 +103,17 @@ class Search:
 
     def read_stream(self, read: Reader, name: str) -> Iterator[list[Incident]]:
         """The same for one stream, in place of the paths. Here a problem is raised."""
-        for member in stream_members(read):
+        for member in members(cast(BinaryIO, Stream(pieces_of(read))), self.problems.append):
             yield from self._read_member(member, name, name, is_named=True)
         yield self._batch(is_last=True)
+        if self.problems:
+            raise self.problems[0]
 
     def _read_file(self, path: str, is_named: bool) -> Iterator[list[Incident]]:
         name = name_of(path)
         with Blame(name), open_binary(path) as file:
             is_live = size_of(file) is None and len(self._paths) == 1
-            for member in members(file, self._on_progress):
+            for member in members(file, lambda problem: self.problems.append(blamed(problem, name)), self._on_progress):
                 patience = _Patience(file) if is_live and not member.is_unpacked else None
                 yield from self._read_member(member, name, os.path.abspath(path), is_named, patience)
 

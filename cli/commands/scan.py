@@ -44,7 +44,7 @@ def command(path: str, out: str | None, style: str) -> int:
                     size += amount
                     advance(amount)
 
-                yield from scan_file(path, on_processes, on_progress=on_progress)
+                yield from scan_file(path, on_processes, on_progress=on_progress, on_problem=problems.append)
         except PROBLEMS as problem:
             problems.append(problem)
 
