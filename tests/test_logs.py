@@ -188,7 +188,20 @@ def test_every_text_file_in_a_folder_is_read(run):
     write("other/a.om", m.demo())
     result = run("log log other --format json")
     assert (result.code, sorted(each["task_id"] for each in result.json)) == (2, [1, 2])
-    assert all(words in result.err for words in ("3 files read", "2 skipped", "is empty", "other: there is no text"))
+    assert all(
+        words in result.err
+        for words in ("3 files read", "core is not text", "a.om is not text", "is empty", "other: there is no text")
+    )
+
+
+@pytest.mark.parametrize(
+    ("before", "zeros", "encoding"),
+    [(0, 40, "utf-8"), (0, 20_000, "utf-8"), (1, 8, "utf-8"), (300, 4096, "utf-8"), (1, 4096, "utf-16")],
+)
+def test_a_run_of_zeros_hides_no_log(before, zeros, encoding, run):
+    start, rest = ("step ok\n" * before).encode(encoding), (FAILED + "task_id=1\n").encode(encoding)
+    write("log/a.log", start + bytes(zeros) + rest)
+    assert [each["task_id"] for each in run("log log --format json").json] == [1]
 
 
 @pytest.mark.parametrize(("data", "words"), [(m.demo(), "a model, not a log"), (bytes(range(256)), "extinfo scan")])

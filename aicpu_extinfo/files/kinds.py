@@ -61,6 +61,14 @@ def decode_text(data: bytes, errors: str = "strict") -> str:
     return data.decode(encoding_of(data), errors)
 
 
+def encoding_of_log(head: bytes) -> str | None:
+    """None if it is not text. A crash or NFS leaves runs of zeros in a log, at its start or anywhere else."""
+    for text in (head, re.sub(b"(?:\0{4})+", b"", head)):
+        if _is_text(text):
+            return encoding_of(text)
+    return None
+
+
 def _is_text(head: bytes) -> bool:
     """A log may hold a few odd bytes. Binary data has many control characters, or as UTF-16 has few letters."""
     text = decode_text(head[:HEAD_SIZE], "replace")

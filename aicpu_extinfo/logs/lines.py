@@ -6,7 +6,7 @@ import codecs
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from ..files.kinds import encoding_of
+from ..files.kinds import encoding_of_log
 from ..files.unpacking import Member
 from .messages import vocabulary
 
@@ -32,7 +32,7 @@ class Found(NamedTuple):
 
 def blocks(member: Member, is_ready: Callable[[], bool] | None = None) -> Iterator[bytes]:
     """The text as UTF-8, in blocks of whole lines. While `is_ready` says that no input has come, they are empty."""
-    encoding = encoding_of(member.head) if member.kind == "text" else "utf-8"
+    encoding = encoding_of_log(member.head) or "utf-8"
     decode = None if encoding.startswith("utf-8") else codecs.getincrementaldecoder(encoding)("replace").decode
     pieces: list[bytes | memoryview] = []
     size = 0

@@ -10,6 +10,7 @@ from typing import BinaryIO, cast
 
 from ..errors import PROBLEMS, Blame, Problem, UnreadableError, blamed
 from ..files.folders import files_in
+from ..files.kinds import encoding_of_log
 from ..files.parallel import Mapper
 from ..files.streams import STDIN, Path, Reader, Stream, as_paths, name_of, open_binary, pieces_of, size_of
 from ..files.unpacking import Member, members
@@ -79,7 +80,7 @@ class Search:
         self.problems: list[Problem] = []
         self.has_folders = False
         self.files_read = 0
-        self.files_skipped = 0  # in folders and archives, because they are not text
+        self.files_skipped: list[str] = []  # in folders and archives, because they are not text
         self.empty_files: list[str] = []
 
     def __iter__(self) -> Iterator[list[Incident]]:
@@ -122,22 +123,21 @@ class Search:
     ) -> Iterator[list[Incident]]:
         if member.name is not None:
             name, path, is_named = f"{name}:{member.name}", member.name, False
-        # A log that was truncated while it was open begins with zeros.
-        may_be_text = member.kind == "text" or not member.head.strip(b"\0")
+        may_be_text = encoding_of_log(member.head) is not None
         if member.kind == "model" and is_named:
             raise UnreadableError("this is a model, not a log")
         if not may_be_text and not is_named:
-            self.files_skipped += 1
+            self.files_skipped.append(name)
             return
         clues_before = self._clues
         try:
             yield from self._read_text(member, name, path, patience)
         finally:
             self._joiner.end_file()
-        if member.kind != "text" and self._clues == clues_before:
+        if (not may_be_text or (member.head and not member.head.strip(b"\0"))) and self._clues == clues_before:
             if is_named:
                 raise UnreadableError("this is not a text file: for blobs in a binary file, try `extinfo scan`")
-            self.files_skipped += 1
+            self.files_skipped.append(name)
             return
         self.files_read += 1
         if not member.head:

@@ -53,8 +53,8 @@ def command(paths: Sequence[str], model_path: str | None, fallbacks: bool, style
         message("note", f"{name} is empty")
     code = max([code, *map(report, search.problems)])
     read = count(search.files_read, "file") + " read"
-    if search.files_skipped:
-        read += f", and {search.files_skipped:,} skipped that {'is' if search.files_skipped == 1 else 'are'} not text"
+    for name in search.files_skipped:
+        message("note", f"{name} is not text, and was skipped")
     if isinstance(view, TextReport) and not view.failures and search.files_read and not search.problems:
         emit(["No AICPU failure was found."])
     if search.files_read > 1 or search.files_skipped or search.has_folders:
