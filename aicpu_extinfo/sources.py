@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, BinaryIO, Literal, NamedTuple
@@ -114,10 +113,10 @@ def load_template(path: Path, form: Form | None) -> Item:
 
 def _reopener(path: Path, file: BinaryIO) -> Opener:
     """No file is kept open: Windows could not replace it, and a plan may name thousands."""
-    stamp = stamp_of(os.fstat(file.fileno()))
+    stamp = stamp_of(file.fileno())
 
     def reopen() -> BinaryIO:
-        if stamp_of(os.stat(path)) != stamp:
+        if stamp_of(path) != stamp:
             raise UnreadableError("another program changed the file after it was read")
         return open(path, "rb")
 

@@ -10,16 +10,17 @@ from contextlib import suppress
 def main() -> None:
     # Importing is most of a short run, and collecting garbage meanwhile, or at exit, finds none.
     gc.disable()
-    on_interrupt = signal.signal(signal.SIGINT, signal.SIG_DFL)  # nothing to tidy up yet
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # nothing to tidy up yet
     from .app import extinfo
     from .problems import MISUSE
+    from .signals import end_on_signals
     from .terminal import message
 
-    signal.signal(signal.SIGINT, on_interrupt)
+    end_on_signals()
     gc.freeze()
     gc.set_threshold(100_000)
     gc.enable()
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that temporary files are removed
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # closed by the caller
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115

@@ -1,4 +1,4 @@
-"""Writing files. A write that fails, or is killed, leaves the old file whole."""
+"""Writing files. A write that fails or is interrupted leaves either all the old files or all the new ones."""
 
 from __future__ import annotations
 
@@ -6,13 +6,15 @@ import errno
 import os
 import stat
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from typing import NamedTuple
 
 from aicpu_extinfo.errors import BadValueError, Blame, RefusedError, UnreadableError
-from aicpu_extinfo.files.streams import stamp_of
+from aicpu_extinfo.files.streams import Stamp, stamp_of
 
-from .terminal import emit_bytes
+from .signals import signals_held
+from .terminal import emit_bytes, message
 
 _NOT_TO_A_TERMINAL = "binary data is never written to a terminal: give -o FILE, or redirect the output"
 _STANDARD_OUTPUT = 1
@@ -37,23 +39,30 @@ def is_standard_output(path: str | None) -> bool:
     return descriptor_named(path) == _STANDARD_OUTPUT
 
 
-def write_file(path: str | None, chunks: Iterable[bytes], *, is_text: bool = False) -> None:
+def write_file(path: str | None, chunks: Iterable[bytes], *, is_text: bool = False, stamp: Stamp | None = None) -> None:
     """Write to `path`, or to standard output."""
     with Replacements() as replacements:
-        replacements.add(path, chunks, is_text=is_text)
+        replacements.add(path, chunks, is_text=is_text, stamp=stamp)
+
+
+class _Replacement(NamedTuple):
+    target: str
+    new: str  # a temporary file beside the target
+    old: str  # a second name for the old file, so that it can be put back
+    stamp: Stamp | None
 
 
 class Replacements:
     """New files that take their places together at the end of the `with` block, and only if it ends well."""
 
     def __init__(self) -> None:
-        self._pending: list[tuple[str, str, tuple[int, ...] | None]] = []  # temporary file, target, expected stamp
+        self._pending: dict[str, _Replacement] = {}
 
     def __enter__(self) -> Replacements:
         return self
 
     def add(
-        self, path: str | None, chunks: Iterable[bytes], *, is_text: bool = False, stamp: tuple[int, ...] | None = None
+        self, path: str | None, chunks: Iterable[bytes], *, is_text: bool = False, stamp: Stamp | None = None
     ) -> None:
         """With a `stamp`, the old file must still be as it was when that was taken."""
         descriptor = descriptor_named(path)
@@ -63,40 +72,97 @@ class Replacements:
             emit_bytes(chunks)
             return
         with Blame(path):
-            try:
-                old = os.stat(path)
-            except FileNotFoundError:
-                old = None
-            if descriptor is not None or (old and not stat.S_ISREG(old.st_mode)):  # these cannot be replaced
-                with open(path if descriptor is None else os.dup(descriptor), "wb") as file:
-                    if file.isatty() and not is_text:
-                        raise BadValueError(_NOT_TO_A_TERMINAL)
-                    file.writelines(chunks)
-            elif old and not os.access(path, os.W_OK):
-                raise PermissionError(errno.EACCES, "the file is read-only")
-            elif not os.path.basename(path):
-                raise BadValueError("expected a file's name, found a folder's")
+            if descriptor is not None:
+                _write_through(os.dup(descriptor), chunks, is_text)
+            elif os.path.exists(path) and not os.path.isfile(path):  # a device or a pipe cannot be replaced
+                _write_through(path, chunks, is_text)
             else:
-                target = os.path.realpath(path)
-                temporary = os.path.join(os.path.dirname(target), f".extinfo-{os.urandom(6).hex()}.tmp")
-                self._pending.append((temporary, target, stamp))
-                _write_like(old, temporary, chunks)
+                self._write_beside(path, chunks, stamp)
+
+    def _write_beside(self, path: str, chunks: Iterable[bytes], stamp: Stamp | None) -> None:
+        if not os.path.basename(path):
+            raise BadValueError("expected a file's name, found a folder's")
+        old = None
+        with suppress(FileNotFoundError):
+            old = os.stat(path)
+        if old and not os.access(path, os.W_OK):
+            raise PermissionError(errno.EACCES, "the file is read-only")
+        target = os.path.realpath(path)
+        if target in self._pending:
+            raise BadValueError("a link leads here from another destination, so one result would be lost")
+        stem = os.path.join(os.path.dirname(target), f".extinfo-{os.urandom(6).hex()}")
+        self._pending[target] = _Replacement(target, f"{stem}.tmp", f"{stem}.old.tmp", stamp)
+        _write_like(old, f"{stem}.tmp", chunks)
 
     def __exit__(self, failure: object, *details: object) -> None:
-        try:
-            for _, target, stamp in () if failure else self._pending:
-                with Blame(target):
-                    if stamp and stamp_of(os.stat(target)) != stamp:
-                        raise UnreadableError("another program changed the file after it was read: nothing was written")
-            while self._pending and not failure:
-                temporary, target, _ = self._pending[-1]
-                with Blame(target):
-                    os.replace(temporary, target)
-                self._pending.pop()
-        finally:
-            for temporary, _, _ in self._pending:
-                with suppress(OSError):
-                    os.unlink(temporary)
+        replacements = list(self._pending.values())
+        with signals_held() as held, ExitStack() as tidying:
+            tidying.callback(_remove, [each.new for each in replacements])
+            if replacements and not failure:
+                _require_unchanged(replacements)
+                _replace_all(replacements)
+                if held:
+                    message("note", "the signal came too late to stop the change: every file was written")
+
+
+def _write_through(file: str | int, chunks: Iterable[bytes], is_text: bool) -> None:
+    with open(file, "wb") as opened:
+        if opened.isatty() and not is_text:
+            raise BadValueError(_NOT_TO_A_TERMINAL)
+        opened.writelines(chunks)
+
+
+def _require_unchanged(replacements: Iterable[_Replacement]) -> None:
+    for each in replacements:
+        if each.stamp is not None and stamp_of(each.target) != each.stamp:
+            with Blame(each.target):
+                raise UnreadableError("another program changed the file after it was read: nothing was written")
+
+
+def _replace_all(replacements: Sequence[_Replacement]) -> None:
+    """If one rename fails, those before it are undone."""
+    done: list[_Replacement] = []
+    try:
+        for each in replacements:
+            with Blame(each.target):
+                if each is not replacements[-1] and os.path.exists(each.target):
+                    _keep_old(each)
+                os.replace(each.new, each.target)
+            done.append(each)
+    except OSError:
+        _remove([replacements[len(done)].old])
+        for each in done:
+            _undo(each)
+        raise
+    _remove(each.old for each in done)
+
+
+def _keep_old(replacement: _Replacement) -> None:
+    try:
+        os.link(replacement.target, replacement.old)
+    except OSError:  # this file system has no hard links
+        import shutil
+
+        shutil.copy2(replacement.target, replacement.old)
+
+
+def _undo(replacement: _Replacement) -> None:
+    target, _, old, _ = replacement
+    had_old = os.path.exists(old)
+    try:
+        if had_old:
+            os.replace(old, target)
+        else:
+            os.unlink(target)
+    except OSError as error:
+        where = f"; the old file is {old}" if had_old else ""
+        message("error", f"{target}: it was written, and that cannot be undone: {error.strerror}{where}")
+
+
+def _remove(paths: Iterable[str]) -> None:
+    for path in paths:
+        with suppress(OSError):
+            os.unlink(path)
 
 
 def _write_like(old: os.stat_result | None, path: str, chunks: Iterable[bytes]) -> None:
@@ -108,24 +174,6 @@ def _write_like(old: os.stat_result | None, path: str, chunks: Iterable[bytes]) 
         with suppress(PermissionError, AttributeError):  # only root may give a file away, and Windows cannot
             os.chown(path, old.st_uid, old.st_gid)
         os.chmod(path, stat.S_IMODE(old.st_mode))
-
-
-@contextmanager
-def taking_turns(paths: Iterable[str]) -> Iterator[None]:
-    """Make other runs of extinfo wait that would also read and then replace these files.
-
-    The lock is on the folder, because a file that is replaced is a new file. Where there are no such locks, the stamp
-    in `Replacements` makes the later run fail instead.
-    """
-    with ExitStack() as locks:
-        for folder in sorted({os.path.dirname(os.path.realpath(path)) for path in paths}):
-            with suppress(ImportError, OSError):
-                import fcntl
-
-                descriptor = os.open(folder, os.O_RDONLY)
-                locks.callback(os.close, descriptor)
-                fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
 
 
 def write_new_files(folder: str, files: Mapping[str, bytes]) -> list[str]:

@@ -233,7 +233,7 @@ def test_a_device_is_written_to_and_not_replaced(run):
         ("patch /dev/null --add bitmap --in-place", 2),
         ("validate --report a.bin b.bin", 2),
         ("patch a.bin --static -o missing/b.bin", 2),
-        ("patch a.bin --static -o missing/", 2),
+        ("patch a.bin --static -o missing/new.bin", 2),
     ],
 )
 def test_a_failed_command_leaves_every_file_as_it_was(line, code, run):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -179,3 +180,71 @@ def test_chinese_text_fits_the_terminal(line, run, monkeypatch):
     write("a.om", m.single(b.ge_tf(op=name + "二"), m.op(3, name, name)))
     write("a.log", f"Node[{name}] parse ext info failed as ext info is empty.")
     assert 70 < max(map(cell_len, run(line, terminals=["stdout"]).out.splitlines())) <= 80
+
+
+def test_a_slash_or_several_names_mean_a_folder(run):
+    write("a.bin", CPU)
+    os.symlink("a.bin", "twin.bin")
+    for line in ("a.bin -o one/", "a.bin twin.bin -o two", "a.bin ./a.bin -o three", "a.bin twin.bin --in-place"):
+        assert run("patch --static", line).code == 0
+    assert [sorted(os.listdir(each)) for each in ("one", "two", "three")] == [
+        ["a.bin"],
+        ["a.bin", "twin.bin"],
+        ["a.bin"],
+    ]
+    assert (run("patch --static -o four/", stdin=CPU).code, os.path.exists("four")) == (2, False)
+
+
+@pytest.mark.parametrize("has_links", [True, False])
+@pytest.mark.parametrize("destination", ["--in-place", "-o out/"])
+def test_a_rename_that_fails_undoes_the_others(destination, has_links, run, monkeypatch):
+    names = [write(f"{number}.bin", CPU) for number in range(5)]
+    write("out/1.bin", b.aclnn())
+    before, replace = snapshot(), os.replace
+
+    def failing(new, target):
+        if target.endswith("3.bin"):
+            raise PermissionError(1, "Operation not permitted")
+        replace(new, target)
+
+    monkeypatch.setattr(os, "replace", failing)
+    if not has_links:
+        monkeypatch.setattr(os, "link", lambda *names: failing("", "3.bin"))
+    result = run("patch --static", *names, destination)
+    assert (result.code, "3.bin: Operation not permitted" in result.err, snapshot()) == (2, True, before)
+
+
+SIGNAL_IN_THE_SECOND_CALL = """
+import os, signal, sys
+from aicpu_extinfo_cli.__main__ import main
+name, number, calls = sys.argv.pop(1), int(sys.argv.pop(1)), []
+function = getattr(os, name)
+def interrupted(*arguments):
+    calls.append(arguments)
+    if len(calls) >= 2:
+        signal.raise_signal(number)
+    return function(*arguments)
+setattr(os, name, interrupted)
+main()
+"""
+
+
+@on_linux
+@pytest.mark.parametrize("number", [1, 2, 15], ids=["SIGHUP", "SIGINT", "SIGTERM"])
+@pytest.mark.parametrize(("during", "is_done"), [("fsync", False), ("replace", True)])
+def test_a_signal_leaves_all_files_old_or_all_new(number, during, is_done, tmp_path):
+    paths = [write(tmp_path / f"{each}.bin", CPU) for each in range(5)]
+    command = [sys.executable, "-c", SIGNAL_IN_THE_SECOND_CALL, during, str(number), "patch", "--static", "--in-place"]
+    done = subprocess.run(
+        [*command, *paths], capture_output=True, text=True, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)
+    )
+    assert (done.returncode, "every file was written" in done.stderr) == (128 + number, is_done)
+    assert [path.read_bytes() != CPU for path in tmp_path.iterdir()] == [is_done] * 5
+
+
+@on_linux
+def test_more_folders_than_descriptors(shell):
+    for number in range(100):
+        write(f"m/{number}/e.bin", CPU)
+    assert shell("ulimit -n 64; extinfo patch m/*/e.bin --static --in-place") == (0, "")
+    assert CPU not in snapshot().values()

@@ -14,6 +14,7 @@ from ..errors import BadValueError, UnreadableError
 from .kinds import HEAD_SIZE
 
 Path = str | os.PathLike[str]
+Stamp = tuple[int, ...]
 
 STDIN = "-"
 MAX_PIPED_SIZE = 2 << 30  # a pipe may never end
@@ -107,8 +108,12 @@ def size_of(file: BinaryIO) -> int | None:
     return os.fstat(file.fileno()).st_size if stat.S_ISREG(mode_of(file)) else None
 
 
-def stamp_of(status: os.stat_result) -> tuple[int, ...]:
-    """This changes when the file is written to or replaced."""
+def stamp_of(file: Path | int) -> Stamp:
+    """Of a path or a descriptor. It changes when the file is made, written to, replaced or removed."""
+    try:
+        status = os.stat(file)
+    except FileNotFoundError:
+        return ()
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 

@@ -9,11 +9,12 @@ import click
 import aicpu_extinfo as ext
 from aicpu_extinfo.editing.changes import Change, edit_source
 from aicpu_extinfo.errors import Blame
-from aicpu_extinfo.files.streams import STDIN, stamp_of
+from aicpu_extinfo.files.streams import STDIN, Stamp
 
-from ..destinations import Replacements, is_standard_output, taking_turns
+from ..destinations import Replacements, is_standard_output
 from ..edit_options import edit_options, occurrence_option, template_of
 from ..inputs import load_with_notes
+from ..locks import taking_turns
 from ..options import PATH, Command, Reading, force_option, out_option, paths_argument, reading_options
 from ..overwriting import Content, is_same_file, require_all_safe
 from ..terminal import Pen, emit, message
@@ -24,7 +25,7 @@ from ..terminal import Pen, emit, message
 @edit_options
 @occurrence_option
 @click.option("--plan", metavar="FILE", type=PATH, help="Take the edits for each op from a TOML file.")
-@out_option("FILE|DIR", "Write the result here. Default: standard output.")
+@out_option("FILE|DIR/", "Write the result here. Default: standard output.")
 @click.option("--in-place", is_flag=True, help="Replace FILE.")
 @force_option()
 @reading_options
@@ -47,15 +48,14 @@ def command(
       extinfo patch blob.bin --output 0 --shape 4,8 -o new.bin
       extinfo patch blob.bin --session-id 7 --static --in-place
       extinfo patch model.om --op TopK --placement host_first -o new.om
-      extinfo patch blobs/*.bin --plan plan.toml -o adapted
+      extinfo patch blobs/*.bin --plan plan.toml -o adapted/
     """
-    paths = list({os.path.realpath(path): path for path in paths}.values()) or [STDIN]
-    _check_usage(paths, edits, plan, out, in_place, reading)
-    folder = out if _is_folder(out, paths, plan) else None
-    destinations: Sequence[str | None] = paths if in_place else _destinations(paths, out, folder)
-    replaced = [path for path, each in zip(paths, destinations, strict=True) if each and is_same_file(each, path)]
-    with taking_turns(replaced):
-        stamps = {path: stamp_of(os.stat(path)) for path in replaced if path != STDIN}
+    _check_usage(paths or [STDIN], edits, plan, out, in_place, reading)
+    folder = out if out is not None and _means_a_folder(out, paths) else None
+    jobs = _jobs(paths or [STDIN], out, folder, in_place)
+    paths, destinations = list(jobs), list(jobs.values())
+    replaced = [path for path, each in jobs.items() if each and path != STDIN and is_same_file(each, path)]
+    with taking_turns(replaced) as stamps:
         if plan is None:
             changes, other_inputs = [_change(path, edits, reading, force) for path in paths], [template_of(edits)]
         else:
@@ -87,20 +87,23 @@ def _check_usage(
             raise click.UsageError(f"--in-place needs a regular file, and {path} is not one")
 
 
-def _is_folder(out: str | None, paths: Sequence[str], plan: str | None) -> bool:
-    """A plan is meant for any number of files, so there a closing slash is enough to ask for a new folder."""
-    return out is not None and (
-        len(paths) > 1 or os.path.isdir(out) or (plan is not None and out.endswith(("/", os.sep)))
-    )
+def _means_a_folder(out: str, paths: Sequence[str]) -> bool:
+    return len(paths) > 1 or out.endswith(("/", os.sep)) or os.path.isdir(out)
 
 
-def _destinations(paths: Sequence[str], out: str | None, folder: str | None) -> list[str | None]:
-    if folder is None:
-        return [out] * len(paths)
-    names = [os.path.basename(path) for path in paths]
-    if STDIN in paths or is_standard_output(out) or len({name.lower() for name in names}) < len(names):
-        raise click.UsageError("-o DIR needs files with different names")
-    return [os.path.join(folder, name) for name in names]
+def _jobs(paths: Sequence[str], out: str | None, folder: str | None, in_place: bool) -> dict[str, str | None]:
+    """Each input with its destination. Two names for one file count once only if they lead to one destination too."""
+    jobs: dict[object, tuple[str, str | None]] = {}
+    for path in paths:
+        destination = path if in_place else out
+        if folder is not None:
+            destination = os.path.join(folder, os.path.basename(path))
+        jobs.setdefault((os.path.realpath(path), destination and os.path.realpath(destination)), (path, destination))
+    if folder is not None:
+        names = {os.path.basename(path).lower() for path, _ in jobs.values()}
+        if STDIN in paths or is_standard_output(out) or len(names) < len(jobs):
+            raise click.UsageError("-o DIR needs files with different names")
+    return dict(jobs.values())
 
 
 def _change(path: str, edits: ext.Edits, reading: Reading, force: bool) -> Change:
@@ -128,7 +131,7 @@ def _require_safe(
 def _write(
     changes: Sequence[Change],
     destinations: Sequence[str | None],
-    stamps: dict[str, tuple[int, ...]],
+    stamps: dict[str, Stamp],
     folder: str | None,
 ) -> None:
     if folder is not None:
