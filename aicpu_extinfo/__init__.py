@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from . import fuzzing, logs, om, records, rules, scanning, strategies, tensor  # noqa: F401
     from .baselines import baseline_text
     from .blob import Blob
-    from .checking import Result, check
+    from .checker import Result
+    from .checking import check
     from .editing.changes import Change, Edited
     from .editing.checked import Edits, patch
     from .editing.creating import build, new
@@ -42,7 +43,7 @@ if TYPE_CHECKING:
     from .rules.table import Severity
     from .rules.validator import Finding, Validator, faults, parse, validate
     from .runtimes import Runtime
-    from .settings import Settings, find_settings, read_settings
+    from .settings import NearestSettings, Settings, find_settings, read_settings
     from .sources import Form, Source, read
     from .tensor import Shape, Side, Tensor
 else:
@@ -50,7 +51,8 @@ else:
         "": "fuzzing logs om records rules scanning strategies tensor",
         "baselines": "baseline_text",
         "blob": "Blob",
-        "checking": "Result check",
+        "checker": "Result",
+        "checking": "check",
         "editing.changes": "Change Edited",
         "editing.checked": "Edits patch",
         "editing.creating": "build new",
@@ -78,7 +80,7 @@ else:
         "rules.table": "Severity",
         "rules.validator": "Finding Validator faults parse validate",
         "runtimes": "Runtime",
-        "settings": "Settings find_settings read_settings",
+        "settings": "NearestSettings Settings find_settings read_settings",
         "sources": "Form Source read",
         "tensor": "Shape Side Tensor",
     }
@@ -104,6 +106,7 @@ __all__ = [
     "Form",
     "GraphTensor",
     "Item",
+    "NearestSettings",
     "Node",
     "Numbering",
     "Occurrence",

@@ -2,62 +2,87 @@
 
 from __future__ import annotations
 
-import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterable, Mapping
+from functools import cached_property
 
-from .blob import Blob
 from .errors import BadValueError
 from .files.folders import relative_name
 from .files.streams import Path
 from .files.tables import read_table
 from .layout.numbers import read_index
-from .sources import load
+from .phrases import as_text
+from .sources import ModelSource, load
 
 VERSION = 1
+_HEADING = "# The AICPU ops that each model may have. `extinfo validate --write-baseline` writes this file.\n"
 
-Baseline = Mapping[str, Mapping[str, int]]  # by the model's path from the baseline's folder, then by signature
-
-
-def model_key(model: str, baseline: Path) -> str:
-    return relative_name(model, os.path.dirname(baseline) or os.curdir)
+Signatures = Mapping[str, int]
 
 
-def read_baseline(path: Path) -> Baseline:
-    root = read_table(path)
-    root.require_version(VERSION, is_optional=False)
-    root.allow(["version", "models"])
-    models = root.table("models")
-    return {name: {key: models.table(name).get(key, read_index) or 0 for key in models.table(name)} for name in models}
+class Baseline:
+    """A model is named by its path from the baseline's folder, as the user gave it."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._folder = path, os.path.dirname(path)
+        self.models: dict[str, Signatures] = {}
+
+    def read(self) -> Baseline:
+        root = read_table(self._path)
+        root.require_version(VERSION, is_optional=False)
+        root.allow(["version", "models"])
+        models = root.table("models")
+        for name in models:
+            counts = models.table(name)
+            self.models[name] = {signature: counts.get(signature, read_index) or 0 for signature in counts}
+        return self
+
+    def name_of(self, model: str) -> str:
+        """TOML is UTF-8, so any other byte of a file's name is written as an escape."""
+        return as_text(relative_name(model, self._folder).encode(errors="surrogateescape"))
+
+    def path_of(self, name: str) -> str:
+        raw = re.sub(rb"\\x([89a-f][0-9a-f])", lambda escape: bytes.fromhex(escape[1].decode()), name.encode())
+        return os.path.join(self._folder, name if raw == name.encode() else os.fsdecode(raw))
+
+    @cached_property
+    def _names_by_place(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for name in self.models:
+            names.setdefault(_place_of(self.path_of(name)), []).append(name)
+        return names
+
+    def names_for(self, model: str) -> list[str]:
+        """Its own name, then those that lead to the same file through other links to folders."""
+        return [self.name_of(model), *self._names_by_place.get(_place_of(model), ())]
+
+    def signatures_for(self, model: str) -> Signatures:
+        return next((self.models[name] for name in self.names_for(model) if name in self.models), {})
+
+
+def _place_of(path: str) -> str:
+    folder, name = os.path.split(path)
+    return os.path.join(os.path.realpath(folder), name)
 
 
 def baseline_text(models: Iterable[str], path: Path) -> str:
-    """The new text for the baseline at `path`, with today's AICPU ops of `models`. Bare blobs are passed over.
+    """The new text for the baseline at `path`, with today's AICPU ops of `models`. Other files are passed over.
 
     Other models that the file names keep their entries, if they still exist.
     """
-    recorded: dict[str, Mapping[str, int]] = {}
-    for model in models:
-        source = load(model, "binary")
-        source.require_whole()
-        if not isinstance(source.content, Blob):
-            recorded[model_key(source.name, path)] = source.content.signatures
+    import tomli_w
+
+    old = Baseline(path)
+    if os.path.isfile(path) and os.path.getsize(path):
+        old.read()
+    recorded: dict[str, Signatures] = {}
+    for file in models:
+        source = load(file, "binary", was_found=True)
+        if isinstance(source, ModelSource):
+            recorded |= dict.fromkeys(old.names_for(source.name), source.model.signatures)
     if not recorded:
         raise BadValueError("a baseline records models, but none was found")
-    old = read_baseline(path) if os.path.isfile(path) and os.path.getsize(path) else {}
-    kept = {name: ops for name, ops in old.items() if os.path.exists(os.path.join(os.path.dirname(path), name))}
-    return "".join(f"{line}\n" for line in _lines(kept | recorded))
-
-
-def _lines(baseline: Baseline) -> Iterator[str]:
-    yield "# The AICPU ops that each model may have. `extinfo validate --write-baseline` writes this file."
-    yield f"version = {VERSION}"
-    for name, signatures in sorted(baseline.items()):
-        yield ""
-        yield f"[models.{_quoted(name)}]"
-        yield from (f"{_quoted(signature)} = {number}" for signature, number in sorted(signatures.items()))
-
-
-def _quoted(text: str) -> str:
-    """A JSON string is a TOML string too, except that TOML also forbids a bare DEL."""
-    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
+    kept = {name: counts for name, counts in old.models.items() if os.path.exists(old.path_of(name))}
+    tables = {name: dict(sorted(counts.items())) for name, counts in sorted((kept | recorded).items())}
+    return _HEADING + tomli_w.dumps({"version": VERSION, "models": tables})

@@ -3,57 +3,24 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import groupby
 
-from .blob import Blob
-from .errors import PROBLEMS, BadValueError, Blame, Problem, UnreadableError
-from .files.kinds import HEAD_SIZE, MODEL_MAGICS, ZIP
-from .files.streams import STDIN, Path, as_paths, name_of
+from .checker import Checker, Request, Result, unchecked
+from .choosing import chosen_in, is_chosen, is_folder
+from .errors import PROBLEMS, BadValueError, Problem, UnreadableError, source_of
+from .files.parallel import Mapper, on_processes
+from .files.streams import STDIN, Path, as_paths
 from .meaning.dtypes import DTypeChoice
-from .meaning.item import Item
 from .meaning.op import UNKNOWN_OP, Op
-from .phrases import count
-from .rules.validator import Finding, Validator
-from .settings import Settings
-from .sources import Form, Source, load, require_no_selector
-
-if TYPE_CHECKING:
-    from .om import Model, Task
-
-_READ_BINARY = os.O_RDONLY | getattr(os, "O_BINARY", 0)
-
-
-class Result(NamedTuple):
-    """The answer for one blob, one op or one model, or the problem that kept a file from giving one."""
-
-    source: str
-    ok: bool
-    findings: tuple[Finding, ...] = ()
-    op_name: str | None = None
-    slices: int = 1  # how many slices the blob was read as. 0 if this result is not about a blob.
-    task: tuple[int, int] | None = None  # in a model: the sub-model and the position
-    error: Problem | None = None
-    is_skipped: bool = False  # the file was not checked: it is excluded, or a folder search found it and it is no blob
-    form: Form = "binary"  # for a blob written as text, offsets count the decoded bytes
-    likely_form: Form | None = None  # for text that was checked as a binary blob: the form that would read it
-    notes: tuple[str, ...] = ()
-
-    @property
-    def title(self) -> str:
-        """The file and, in a model, the op."""
-        if not self.task:
-            return self.source
-        submodel, position = self.task
-        task = f"task {submodel}:{position}"
-        return f"{self.source}: {self.op_name} ({task})" if self.op_name else f"{self.source}: {task}"
+from .settings import NearestSettings, Settings
+from .sources import Form
 
 
 def check(
     paths: Path | Iterable[Path],
-    settings: Settings | None = None,
+    settings: Settings | NearestSettings | None = None,
     *,
     facts: Op = UNKNOWN_OP,
     form: Form = "binary",
@@ -70,184 +37,111 @@ def check(
     is spread over worker processes.
     """
     settings = Settings() if settings is None else settings
-    if not isinstance(settings, Settings):
+    if not isinstance(settings, Settings | NearestSettings):
         raise BadValueError(f"expected Settings, found {settings!r:.60}")
-    names = as_paths(paths)
-    checker = _Checker(settings, facts, form, dtypes, op, task)
-    return chain.from_iterable(_check_path(checker, path, force_exclude, parallel) for path in _grouped(names))
+    checkers = _Checkers(settings, Request(facts, form, dtypes, op, task))
+    if isinstance(settings, Settings):
+        checkers.of_folder(os.curdir)  # a fault in the caller's own settings is raised
+    return _Run(checkers, on_processes if parallel else map, force_exclude).results(as_paths(paths))
 
 
-def _grouped(paths: Sequence[str]) -> Iterator[str | list[str]]:
-    """Each folder and each pipe alone, and the plain files between them together."""
-    files: list[str] = []
-    for path in paths:
-        if path != STDIN and os.path.isfile(path):
-            files.append(path)
-        else:
-            if files:
-                yield files
-            yield path
-            files = []
-    if files:
-        yield files
+class _Checkers:
+    """A checker for each settings file that is met. A worker process makes its own."""
 
-
-def files_to_check(paths: Iterable[str], settings: Settings) -> Iterator[str]:
-    """`paths`, with the matching files in place of each folder."""
-    from .files.folders import files_in
-
-    for path in paths:
-        is_folder = path != STDIN and os.path.isdir(path)
-        yield from files_in(path, settings.glob, settings.exclude, settings.folder) if is_folder else [path]
-
-
-def _check_path(checker: _Checker, path: str | list[str], force_exclude: bool, parallel: bool) -> Iterator[Result]:
-    if isinstance(path, list):
-        excluded = dict.fromkeys(file for file in path if force_exclude and not _is_chosen(file, checker.settings))
-        yield from (Result(file, True, slices=0, is_skipped=True) for file in excluded)
-        files = [file for file in path if file not in excluded]
-        yield from chain.from_iterable(_check_files(checker, files, force_exclude, parallel and len(files) > 1))
-    elif path == STDIN or not os.path.isdir(path):
-        yield from checker.check_file(path, was_found=False)
-    else:
-        yield from _check_folder(checker, path, parallel)
-
-
-def _check_folder(checker: _Checker, folder: str, parallel: bool) -> Iterator[Result]:
-    found = skipped = 0
-    for results in _check_files(checker, files_to_check([folder], checker.settings), True, parallel):
-        found += 1
-        for result in results:
-            skipped += result.is_skipped
-            yield result
-    if found == skipped:
-        cause = "every matching file was skipped" if found else f"no file matches {' or '.join(checker.settings.glob)}"
-        error = UnreadableError(f"nothing was checked in this folder: {cause}", argument="glob")
-        yield Result(folder, False, slices=0, error=error)
-
-
-def _is_chosen(file: str, settings: Settings) -> bool:
-    from .files.folders import is_chosen, relative_name
-
-    return is_chosen(relative_name(file, settings.folder or os.curdir), settings.glob, settings.exclude)
-
-
-def _check_files(checker: _Checker, files: Iterable[str], was_found: bool, parallel: bool) -> Iterator[list[Result]]:
-    work = partial(checker.check_file, was_found=was_found)
-    if not parallel:
-        return map(work, files)
-    from .files.parallel import on_processes
-
-    return on_processes(work, files)
-
-
-class _Checker:
-    """Checks one file at a time. Another process can be given a copy."""
-
-    def __init__(
-        self, settings: Settings, facts: Op, form: Form, dtypes: DTypeChoice, op: str | None, task: str | int | None
-    ) -> None:
-        self.settings, self._facts = settings, facts
-        self._form: Form = form
-        self._dtypes: DTypeChoice = dtypes
-        self._op, self._task = op, task
-        self._validator = Validator(settings.runtimes, settings.ignore)
-        self._baseline = None
-        if settings.baseline is not None:
-            from .baselines import read_baseline
-
-            self._baseline = read_baseline(settings.baseline)
+    def __init__(self, settings: Settings | NearestSettings, request: Request) -> None:
+        self.settings, self._request = settings, request
+        self._by_file: dict[str | None, Checker] = {}
+        self._latest: tuple[str, Checker] | None = None  # files come folder by folder
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _Checker, (self.settings, self._facts, self._form, self._dtypes, self._op, self._task)
+        return _Checkers, (self.settings, self._request)
+
+    def of_folder(self, folder: str) -> Checker:
+        if self._latest is None or self._latest[0] != folder:
+            settings = self.settings.of_folder(folder)
+            if settings.file not in self._by_file:
+                self._by_file[settings.file] = Checker(settings, self._request)
+            self._latest = folder, self._by_file[settings.file]
+        return self._latest[1]
+
+    def of_file(self, path: str) -> Checker:
+        if os.altsep:
+            path = path.replace(os.altsep, os.sep)
+        return self.of_folder(path[: path.rfind(os.sep) + 1])  # `dirname` would take a tenth of a blob's time
 
     def check_file(self, path: str, was_found: bool) -> list[Result]:
+        return self.of_file(path).check_file(path, was_found)
+
+
+class _Run:
+    def __init__(self, checkers: _Checkers, mapper: Mapper, force_exclude: bool) -> None:
+        self._checkers, self._mapper, self._force_exclude = checkers, mapper, force_exclude
+        self._bad_settings: dict[tuple[str, str], Problem] = {}
+        self._with_bare_blobs: dict[Checker, None] = {}
+
+    def results(self, paths: list[str]) -> Iterator[Result]:
+        for is_plain_file, group in groupby(paths, lambda path: path != STDIN and os.path.isfile(path)):
+            if is_plain_file:
+                yield from self._of_named_files(list(group))
+                continue
+            for path in group:
+                if is_folder(path):
+                    yield from self._of_folder(path)
+                else:  # a pipe, which only this process can read
+                    yield from self._of_files([path], was_found=False, mapper=map)
+        for checker in self._with_bare_blobs:
+            for error in checker.entries.errors() if checker.entries else ():
+                self._note_bad_settings(error)
+        yield from (unchecked(source, problem) for (source, _), problem in self._bad_settings.items())
+
+    def _note_bad_settings(self, problem: Problem) -> None:
+        self._bad_settings.setdefault((source_of(problem) or "the settings", str(problem)), problem)
+
+    def _has_checker(self, file: str) -> bool:
         try:
-            if was_found and self._form == "binary" and (result := self._check_by_start(path)):
-                return [result]
-            source = load(path, self._form)
-            if not isinstance(source.content, Blob):
-                return list(self._check_model(source, source.content))
-            result = self._check_blob(source.name, source.content)
-            is_text = source.form != "binary" or source.likely_form is not None
-            return [
-                result._replace(form=source.form, likely_form=source.likely_form, notes=source.notes)
-                if is_text
-                else result
-            ]
+            self._checkers.of_file(file)
         except PROBLEMS as problem:
-            return [Result(name_of(path), False, slices=0, error=problem.with_traceback(None))]
+            self._note_bad_settings(problem)
+            return False
+        return True
 
-    def _check_by_start(self, path: str) -> Result | None:
-        """The answer for a file in a folder, if its first bytes give it: a short blob, or a file that is not a blob.
+    def _of_named_files(self, files: list[str]) -> Iterator[Result]:
+        chosen = []
+        for file in filter(self._has_checker, files):
+            if self._force_exclude and not is_chosen(file, self._checkers.of_file(file).settings):
+                yield Result(file, True, slices=0, is_skipped=True)
+            else:
+                chosen.append(file)
+        yield from self._of_files(chosen, self._force_exclude, self._mapper)
 
-        Nearly all files are one of these, and a raw tensor of any size is not read to its end.
-        """
-        descriptor = os.open(path, _READ_BINARY)
-        try:
-            head = os.read(descriptor, HEAD_SIZE)
-        finally:
-            os.close(descriptor)
-        if head.startswith((*MODEL_MAGICS, ZIP)) or path[-3:].lower() == ".om":
-            return None
-        blob = Blob(head)
-        result = self._check_blob(path, blob) if len(head) < HEAD_SIZE and not blob.is_faulty else None
-        if result and not result.findings:
-            return result
-        findings = self._validator.check_start(blob)
-        if findings is None:
-            return result
-        return Result(path, self._is_ok(findings), tuple(findings), slices=len(findings), is_skipped=not findings)
+    def _of_folder(self, folder: str) -> Iterator[Result]:
+        found = skipped = 0
 
-    def _check_blob(self, name: str, blob: Blob) -> Result:
-        require_no_selector(self._op, self._task)
-        facts = self._facts_for(name) if self.settings.blobs else self._facts
-        findings = self._validator.check(Item(blob, self._dtypes, facts))
-        return Result(name, not findings or self._is_ok(findings), tuple(findings), blob.op_name, len(blob.slices))
+        def counted(files: Iterable[str]) -> Iterator[str]:
+            nonlocal found
+            for file in files:
+                found += 1
+                yield file
 
-    def _facts_for(self, path: str) -> Op:
-        """Later entries win over earlier ones, and the caller's facts win over all."""
-        from .files.folders import glob_pattern, relative_name
+        files = counted(chosen_in(folder, self._checkers.settings, self._note_bad_settings))
+        for result in self._of_files(files, was_found=True, mapper=self._mapper):
+            skipped += result.is_skipped
+            yield result
+        if found == skipped and not self._bad_settings:
+            globs = " or ".join(self._checkers.settings.of_folder(folder).glob)
+            cause = "every matching file was skipped" if found else f"no file matches {globs}"
+            yield unchecked(folder, UnreadableError(f"nothing was checked in this folder: {cause}", argument="glob"))
 
-        name, facts = relative_name(path, self.settings.folder or os.curdir), UNKNOWN_OP
-        for glob, given in self.settings.blobs:
-            if glob_pattern((glob,), anchored="/" in glob).match(name):
-                facts = facts.overlaid(given)
-        return facts.overlaid(self._facts)
+    def _of_files(self, files: Iterable[str], was_found: bool, mapper: Mapper) -> Iterator[Result]:
+        work = partial(self._checkers.check_file, was_found=was_found)
+        for results in mapper(work, filter(self._has_checker, files)):
+            for result in results:
+                if result.slices and not result.task:
+                    self._note_bare_blob(result.source)
+                yield result
 
-    def _check_model(self, source: Source, model: Model) -> Iterator[Result]:
-        with Blame(source.name):
-            tasks = model.select(self._op, self._task, among=model.aicpu_ops)
-        with_blob = sum(task.needs_check for task in tasks)
-        if self._facts.data_files and with_blob != 1:
-            raise BadValueError(f"tensor data belongs to one blob, found {with_blob}", argument="op")
-        policy, notes = self.settings.policy, []
-        if self._baseline is not None and self.settings.baseline is not None:
-            from .baselines import model_key
-
-            policy = policy._replace(baseline=self._baseline.get(model_key(source.name, self.settings.baseline), {}))
-            if gone := sum(max(0, number - model.signatures[each]) for each, number in (policy.baseline or {}).items()):
-                notes.append(f"{count(gone, 'op')} of the baseline left AICPU, so the baseline can be tightened")
-        breaches: dict[Task | None, list[Finding]] = {}
-        for task, finding in self._validator.check_model(model, policy):
-            breaches.setdefault(task, []).append(finding)
-        for task in tasks:
-            if task.needs_check or task in breaches:
-                yield self._check_task(source.name, task, breaches.get(task, []))
-        if None in breaches or notes:
-            findings = breaches.get(None, [])
-            yield Result(source.name, self._is_ok(findings), tuple(findings), slices=0, notes=tuple(notes))
-        try:
-            source.require_whole()
-        except UnreadableError as error:
-            yield Result(source.name, False, slices=0, error=error)
-
-    def _check_task(self, name: str, task: Task, breaches: list[Finding]) -> Result:
-        findings, slices = breaches, 0
-        if task.needs_check:
-            item = task.item(self._dtypes, name)
-            findings, slices = self._validator.check(item, self._facts) + breaches, len(item.blob.slices)
-        return Result(name, self._is_ok(findings), tuple(findings), task.name, slices, (task.submodel, task.position))
-
-    def _is_ok(self, findings: Sequence[Finding]) -> bool:
-        return not any(self.settings.strict or finding.severity == "error" for finding in findings)
+    def _note_bare_blob(self, file: str) -> None:
+        checker = self._checkers.of_file(file)
+        if checker.entries:
+            self._with_bare_blobs[checker] = None
+            checker.entries.note_file(file)

@@ -59,6 +59,12 @@ def blamed(problem: _P, source: str | None) -> _P:
     return problem
 
 
+def source_of(problem: Problem) -> str | None:
+    """The file that a problem is about."""
+    source: str | None = getattr(problem, "source", None) or getattr(problem, "filename", None)
+    return source
+
+
 class Blame:
     """A `with` block whose problems are `blamed` on `source`."""
 

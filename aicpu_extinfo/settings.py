@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from .errors import PROBLEMS, BadValueError, Blame, Problem
 from .files.streams import Path
 from .layout.numbers import one_of, read_index
 from .meaning.op import Op
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 VERSION = 1
 OWN_FILE, SHARED_FILE = "extinfo.toml", "pyproject.toml"
+_KEYS = ("strict", "runtimes", "ignore", "glob", "exclude", "blob", "aicpu", "version")
 
 
 class Settings(NamedTuple):
@@ -39,49 +41,118 @@ class Settings(NamedTuple):
         """The folder of the settings file."""
         return None if self.file is None else os.path.dirname(self.file) or os.curdir
 
+    def of_folder(self, folder: str) -> Settings:
+        """Settings that are given hold in every folder."""
+        return self
+
+
+class NearestSettings:
+    """For each path, the nearest settings above it. The working folder's cover a path that has none.
+
+    `overrides` are fields of `Settings`, and take the place of what the files say.
+    """
+
+    def __init__(self, **overrides: Any) -> None:
+        self.overrides = overrides
+        self.used: dict[str, Settings] = {}  # by their file
+        self._found: dict[str, Settings | Problem | None] = {}  # by folder
+
+    def of_folder(self, folder: str) -> Settings:
+        """The settings for the files in `folder`."""
+        found = self.nearest(folder) or self.nearest(os.curdir) or Settings()
+        settings = found._replace(**self.overrides)
+        if settings.file is not None:
+            self.used[settings.file] = settings
+        return settings
+
+    def nearest(self, folder: str) -> Settings | None:
+        """Those in `folder` or above it, as they are stored. A file with a fault gives the same error each time."""
+        folder, way_up = os.path.abspath(folder), []
+        while folder not in self._found:
+            way_up.append(folder)
+            try:
+                self._found[folder] = _settings_of(folder)
+            except PROBLEMS as problem:
+                self._found[folder] = problem
+            if self._found[folder] is None:
+                folder = os.path.dirname(folder)
+        found = self._found[folder]
+        self._found |= dict.fromkeys(way_up, found)
+        if isinstance(found, PROBLEMS):
+            raise found
+        return found
+
 
 def find_settings(folder: Path = os.curdir) -> Settings:
     """The settings in `folder`, or in the nearest folder above it that has some. Without any, the defaults."""
-    current = os.path.abspath(folder)
-    while True:
-        own, shared = os.path.join(current, OWN_FILE), os.path.join(current, SHARED_FILE)
-        if os.path.lexists(own):
-            return read_settings(os.path.relpath(own))
-        if os.path.isfile(shared) and (table := _our_part(os.path.relpath(shared))) is not None:
-            return _settings_in(table)
-        current, below = os.path.dirname(current), current
-        if current == below:
-            return Settings()
+    return NearestSettings().nearest(os.fspath(folder)) or Settings()
 
 
-def _our_part(pyproject: str) -> Table | None:
+def _settings_of(folder: str) -> Settings | None:
+    """Those of this very folder."""
+    own, shared = (os.path.join(folder, name) for name in (OWN_FILE, SHARED_FILE))
+    in_own = _our_table(_short(own)) if os.path.lexists(own) else None
+    in_shared = _our_table(_short(shared)) if _may_have_settings(shared) else None
+    if in_own is None:
+        return None if in_shared is None else _settings_in(in_shared)
+    if list(in_own) and list(in_shared or ()):
+        with Blame(in_own.file):
+            raise BadValueError(f"the {SHARED_FILE} beside it has settings too: keep them all in one of the two files")
+    return _settings_in(in_own)
+
+
+def _short(path: str) -> str:
+    try:
+        return os.path.relpath(path)
+    except ValueError:  # on another Windows drive
+        return path
+
+
+def _may_have_settings(pyproject: str) -> bool:
+    """Importing a TOML parser takes longer than checking a blob, and most projects have no settings."""
+    if not os.path.isfile(pyproject):
+        return False
     with open(pyproject, "rb") as file:
-        # Importing a TOML parser takes longer than checking a blob, and most projects have no settings.
-        if b"extinfo" not in file.read().replace(b"\0", b""):
-            return None
-    from .files.tables import read_table
-
-    tools = read_table(pyproject).table("tool")
-    return tools.table("extinfo") if "extinfo" in tools else None
+        text = file.read().replace(b"\0", b"").lower()
+    return any(word in text for word in (b"extinfo", b"[aicpu]", b"[[blob]]"))
 
 
 def read_settings(path: Path) -> Settings:
     """The settings in one file. If it has `[tool.extinfo]`, or is a pyproject.toml, they are in that table."""
+    table = _our_table(path)
+    if table is None:
+        with Blame(os.fspath(path)):
+            raise BadValueError("tool.extinfo: expected this table, found none")
+    return _settings_in(table)
+
+
+def _our_table(path: Path) -> Table | None:
+    """None for a pyproject.toml without settings. Settings that stand where they would not be read are an error."""
     from .files.tables import read_table
 
-    root = read_table(path)
-    if os.path.basename(path) != SHARED_FILE and "tool" not in root:
-        return _settings_in(root)
-    if "extinfo" not in root.table("tool"):
+    root, name = read_table(path), os.path.basename(path)
+    if name != SHARED_FILE and "tool" not in root:
+        return root
+    tools = root.table("tool")
+    for key in root:
+        if key in _KEYS or (name == OWN_FILE and key != "tool"):
+            raise root.fault(key, "this key would not be read: move it into [tool.extinfo]")
+    for table in (root, tools):
+        for key in table:
+            if "extinfo" in key.lower() and (table, key) != (tools, "extinfo"):
+                raise table.fault(key, "this table would not be read: name it [tool.extinfo]")
+    if "extinfo" in tools:
+        return tools.table("extinfo")
+    if name == OWN_FILE:
         raise root.fault("tool.extinfo", "expected this table, found none")
-    return _settings_in(root.table("tool").table("extinfo"))
+    return None
 
 
 def _settings_in(table: Table) -> Settings:
     from .editing.options import read_switch, read_text
 
     table.require_version(VERSION, is_optional=True)
-    table.allow(["strict", "runtimes", "ignore", "glob", "exclude", "blob", "aicpu", "version"])
+    table.allow(_KEYS)
     aicpu = table.table("aicpu")
     aicpu.allow(["allow", "deny", "shape-types", "max-ops", "baseline"])
     policy = Policy(

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import io
+import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, BinaryIO, Literal, NamedTuple
 
-from .blob import MAX_BLOB_SIZE, Blob, Bytes
-from .errors import BadValueError, Blame, FaultyError, UnreadableError
-from .files.kinds import HEAD_SIZE, MODEL_MAGICS, ZIP, describe_file, kind_of_file
+from .blob import MAX_BLOB_SIZE, Blob, Bytes, begins_like_a_blob
+from .errors import BadValueError, Blame, FaultyError, OnProblem, UnreadableError, blamed
+from .files.kinds import HEAD_SIZE, describe_file, is_meant_as_model, kind_of_file
 from .files.streams import STDIN, Path, name_of, open_binary, seekable_copy, size_of, stamp_of
 from .layout.numbers import one_of
 from .meaning.dtypes import DTypeChoice
@@ -18,52 +19,48 @@ from .phrases import count
 from .rules.validator import parse
 
 if TYPE_CHECKING:
-    from .om import Model
+    from .om.model import Model
 
 Form = Literal["auto", "binary", "hex", "base64", "escaped"]
 FORMS: tuple[Form, ...] = ("auto", "binary", "hex", "base64", "escaped")
 _MAY_BE_BINARY = (None, "auto", "binary")
+_READ_BINARY = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+
 Opener = Callable[[], AbstractContextManager[BinaryIO]]
 
 
-class Source(NamedTuple):
-    """One input that has been read."""
+class BlobSource(NamedTuple):
+    """A file that holds one bare blob."""
 
     name: str
-    content: Blob | Model
-    open: Opener  # gives the file again, for copying a model
-    form: Form = "binary"  # how a bare blob was written
+    blob: Blob
+    form: Form = "binary"  # how the blob was written
     notes: tuple[str, ...] = ()  # what was done to its bytes beyond decoding them
     likely_form: Form | None = None  # for text that was taken as a binary blob: the form that would read it
+    is_foreign: bool = False  # a search found it, and it does not begin like a blob. Only its start was read.
 
     def items(self, dtypes: DTypeChoice = "auto", op: str | None = None, task: str | int | None = None) -> list[Item]:
-        """The blobs. `op` and `task` pick among a model's."""
+        """Its blob."""
+        if op is not None or task is not None:
+            message = "an op or a task can be picked only in a model, but this is a bare blob"
+            raise blamed(BadValueError(message), self.name)
+        return [Item(self.blob, dtypes, source=self.name)]
+
+
+class ModelSource(NamedTuple):
+    """A file that holds a model."""
+
+    name: str
+    model: Model
+    open: Opener  # gives the file again, for copying it
+
+    def items(self, dtypes: DTypeChoice = "auto", op: str | None = None, task: str | int | None = None) -> list[Item]:
+        """Its blobs, or those that `op` and `task` pick."""
         with Blame(self.name):
-            if not isinstance(self.content, Blob):
-                return [each.item(dtypes, self.name) for each in self.content.select(op, task)]
-            require_no_selector(op, task)
-            return [Item(self.content, dtypes, source=self.name)]
-
-    def only_item(self, dtypes: DTypeChoice = "auto", op: str | None = None, task: str | int | None = None) -> Item:
-        """The one blob. Finding none or several is an error, and so are parts of a model that were not read."""
-        with Blame(self.name):
-            self.require_whole()
-            items = self.items(dtypes, op, task)
-            if len(items) != 1:
-                raise BadValueError(f"expected one blob, found {len(items)}", argument="op" if items else None)
-        return items[0]
-
-    def require_whole(self) -> None:
-        """A flow model can keep its parts in other files. Then no answer about it is complete."""
-        files = () if isinstance(self.content, Blob) else self.content.external_files
-        if files:
-            with Blame(self.name):
-                raise UnreadableError(f"{count(len(files), 'sub-model')} in other files, not read: {', '.join(files)}")
+            return [each.item(dtypes, self.name) for each in self.model.select(op, task)]
 
 
-def require_no_selector(op: str | None, task: str | int | None) -> None:
-    if op is not None or task is not None:
-        raise BadValueError("an op or a task can be picked only in a model, but this is a bare blob")
+Source = BlobSource | ModelSource
 
 
 def read(
@@ -79,40 +76,111 @@ def read(
     Without a `form`, text is decoded if the result begins like a blob. `op` and `task` pick blobs in a model. A faulty
     blob is read as far as it goes: `faults` tells what is wrong with it.
     """
-    loaded = load(source, form)
-    loaded.require_whole()
-    return loaded.items(dtypes, op, task)
+    return load(source, form).items(dtypes, op, task)
 
 
-def load(source: Path | Bytes, form: Form | None = None, *, as_model: bool = False) -> Source:
-    """Read one input. The path "-" is standard input."""
-    form = form and one_of("forms", form, FORMS)
-    if isinstance(source, bytes | bytearray | memoryview | Blob | Item):
-        data = bytes(source)
-        return _load("<bytes>", io.BytesIO(data), lambda: io.BytesIO(data), form, as_model)
-    name = name_of(source)
-    with Blame(name), open_binary(source) as file:
-        is_named_file = source != STDIN and size_of(file) is not None
-        opener = _reopener(source, file) if is_named_file else None
-        return _load(name, file, opener, form, as_model or name.lower().endswith(".om"))
-
-
-def load_model(path: Path) -> tuple[Source, Model]:
-    source = load(path, as_model=True)
-    assert not isinstance(source.content, Blob)
-    return source, source.content
+def only_item(
+    source: Source, dtypes: DTypeChoice = "auto", op: str | None = None, task: str | int | None = None
+) -> Item:
+    """The one blob of a source. Finding none or several is an error."""
+    items = source.items(dtypes, op, task)
+    if len(items) != 1:
+        error = BadValueError(f"expected one blob, found {len(items)}", argument="op" if items else None)
+        raise blamed(error, source.name)
+    return items[0]
 
 
 def load_template(path: Path, form: Form | None) -> Item:
     """The one blob in a file, which must not be faulty."""
-    item = load(path, form).only_item()
+    item = only_item(load(path, form))
     with Blame(item.source):
         parse(item)
     return item
 
 
-def _reopener(path: Path, file: BinaryIO) -> Opener:
-    """No file is kept open: Windows could not replace it, and a plan may name thousands."""
+def load_model(path: Path, *, on_unread: OnProblem | None = None) -> ModelSource:
+    """As `load`, for a file that must be a model."""
+    source = _load(path, _Request(None, True, False, on_unread))
+    assert isinstance(source, ModelSource)
+    return source
+
+
+def load(
+    source: Path | Bytes, form: Form | None = None, *, was_found: bool = False, on_unread: OnProblem | None = None
+) -> Source:
+    """Read one input. The path "-" is standard input.
+
+    A flow model can keep its parts in other files, and then no answer about it is complete. That is an error, unless
+    `on_unread` is there to be given it. A file that `was_found` by a search may be anything, such as a raw tensor of
+    any size, so it is read on only if it begins like a blob or a model.
+    """
+    if form not in FORMS and form is not None:
+        form = one_of("forms", form, FORMS)
+    return _load(source, _Request(form, False, was_found, on_unread))
+
+
+class _Request(NamedTuple):
+    form: Form | None
+    must_be_model: bool
+    was_found: bool
+    on_unread: OnProblem | None
+
+
+def _load(source: Path | Bytes, request: _Request) -> Source:
+    if isinstance(source, (bytes, bytearray, memoryview, Blob, Item)):
+        file = io.BytesIO(bytes(source))
+        return _read_source("<bytes>", file.read(HEAD_SIZE), lambda: file, request, None)
+    name = name_of(source)
+    with Blame(name):
+        if source == STDIN or not isinstance(source, (str, os.PathLike)):
+            with open_binary(source) as opened:
+                return _read_source(name, opened.read(HEAD_SIZE), lambda: opened, request, None)
+        # Most files end within their head. For those, making a file object would take longer than all the rest.
+        descriptor = os.open(source, _READ_BINARY)
+        try:
+            head = _read_head(descriptor)
+            return _read_source(name, head, lambda: open(descriptor, "rb", closefd=False), request, name)
+        finally:
+            os.close(descriptor)
+
+
+def _read_head(descriptor: int) -> bytes:
+    head = b""
+    while len(head) < HEAD_SIZE and (more := os.read(descriptor, HEAD_SIZE - len(head))):
+        head += more
+    return head
+
+
+def _read_source(name: str, head: bytes, rest: Callable[[], BinaryIO], request: _Request, path: str | None) -> Source:
+    if request.must_be_model or is_meant_as_model(name, head):
+        return _read_model(name, head, rest(), request.on_unread, path)
+    blob = Blob(head)
+    if request.was_found and request.form == "binary" and not begins_like_a_blob(blob):
+        return BlobSource(name, blob, is_foreign=True)
+    if request.form in _MAY_BE_BINARY and len(head) < HEAD_SIZE and not blob.is_faulty:
+        return BlobSource(name, blob)
+    return _read_doubtful(name, head, rest(), request.form)
+
+
+def _read_model(name: str, head: bytes, file: BinaryIO, on_unread: OnProblem | None, path: str | None) -> ModelSource:
+    from .om.container import declared_size
+    from .om.model import Model
+
+    if size_of(file) is None and not isinstance(file, io.BytesIO):
+        file, path = seekable_copy(file.read, declared_size(head), head), None
+    model = Model(file)
+    if parts := model.external_files:
+        error = UnreadableError(f"{count(len(parts), 'sub-model')} in other files, not read: {', '.join(parts)}")
+        if on_unread is None:
+            raise error
+        on_unread(blamed(error, name))
+    return ModelSource(name, model, _reopener(path, file))
+
+
+def _reopener(path: str | None, file: BinaryIO) -> Opener:
+    """No named file is kept open: Windows could not replace it, and a plan may name thousands."""
+    if path is None:
+        return lambda: nullcontext(file)
     stamp = stamp_of(file.fileno())
 
     def reopen() -> BinaryIO:
@@ -123,44 +191,25 @@ def _reopener(path: Path, file: BinaryIO) -> Opener:
     return reopen
 
 
-def _load(name: str, file: BinaryIO, opener: Opener | None, form: Form | None, as_model: bool) -> Source:
-    head = file.read(HEAD_SIZE)
-    if as_model or head.startswith((*MODEL_MAGICS, ZIP)):
-        return _load_model(name, file, head, opener)
-    blob = Blob(head)
-    source = Source(name, blob, opener or io.BytesIO)
-    if form in _MAY_BE_BINARY and len(head) < HEAD_SIZE and not blob.is_faulty:
-        return source
-    return _load_doubtful(source, file, head, form)
-
-
-def _load_model(name: str, file: BinaryIO, head: bytes, opener: Opener | None) -> Source:
-    from .om.container import declared_size
-    from .om.model import Model
-
-    if opener is None and size_of(file) is None:
-        file = seekable_copy(file.read, declared_size(head), head)
-    return Source(name, Model(file), opener or (lambda: nullcontext(file)))
-
-
-def _load_doubtful(source: Source, file: BinaryIO, head: bytes, form: Form | None) -> Source:
+def _read_doubtful(name: str, head: bytes, file: BinaryIO, form: Form | None) -> BlobSource:
     """A long blob, a faulty one, text, or a file of another kind."""
     from .forms.text import MAX_TEXT_SIZE, decode, decode_if_blob
 
-    is_text = kind_of_file(head) == "text" and bool(head)
+    is_text = bool(head) and kind_of_file(head) == "text"
     is_decoded = form not in _MAY_BE_BINARY or (is_text and form != "binary")
     data = head + file.read(MAX_TEXT_SIZE if is_decoded else MAX_BLOB_SIZE)
-    if form in _MAY_BE_BINARY and len(data) <= MAX_BLOB_SIZE and not (blob := Blob(data)).is_faulty:
-        return source._replace(content=blob)
-    description = describe_file(head)
-    if description and form in _MAY_BE_BINARY and not (is_text and _likely_form(data)):
-        raise UnreadableError(description)
+    if form in _MAY_BE_BINARY:
+        if len(data) <= MAX_BLOB_SIZE and not (blob := Blob(data)).is_faulty:
+            return BlobSource(name, blob)
+        description = describe_file(head)
+        if description and not (is_text and _likely_form(data)):
+            raise UnreadableError(description)
     if form == "binary" or not is_decoded:
-        return source._replace(content=Blob(data), likely_form=_likely_form(data) if is_text else None)
+        return BlobSource(name, Blob(data), likely_form=_likely_form(data) if is_text else None)
     decoded = decode_if_blob(data) if form is None else decode(data, form)
     if decoded is None:
-        return source._replace(content=Blob(data), notes=("this is text, but not a blob in any form that we read",))
-    return source._replace(content=Blob(decoded.data), form=decoded.form, notes=decoded.notes)
+        return BlobSource(name, Blob(data), notes=("this is text, but not a blob in any form that we read",))
+    return BlobSource(name, Blob(decoded.data), decoded.form, decoded.notes)
 
 
 def _likely_form(text: bytes) -> Form | None:

@@ -1,6 +1,6 @@
 """What can go wrong, as a message and an exit code."""
 
-from aicpu_extinfo.errors import Argument, ExtInfoError, FaultyError, Problem, RefusedError
+from aicpu_extinfo.errors import Argument, ExtInfoError, FaultyError, Problem, RefusedError, source_of
 
 from .terminal import message
 
@@ -32,6 +32,13 @@ def exit_code(problem: Problem) -> int:
 
 
 def report(problem: Problem) -> int:
-    source = getattr(problem, "source", None) or getattr(problem, "filename", None)
+    source = source_of(problem)
     message("error", f"{source}: {describe(problem)}" if source else describe(problem))
     return exit_code(problem)
+
+
+class Problems(list[Problem]):
+    """Those that do not stop a command. They are told after its answer, where they are not overlooked."""
+
+    def report(self) -> int:
+        return max(map(report, self), default=FINE)

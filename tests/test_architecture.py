@@ -41,7 +41,7 @@ def test_a_piped_command_on_a_blob_loads_no_heavy_library(line, tmp_path, monkey
         "-m",
         "aicpu_extinfo_cli",
         *line.split(),
-        FIXTURES / "sound/aclnn.bin",
+        shutil.copy(FIXTURES / "sound/aclnn.bin", tmp_path),
     ]
     loaded = {
         row.rpartition("|")[2].strip()

@@ -203,7 +203,7 @@ def process_id(_):
 def test_validate_gives_its_files_to_the_workers(run, monkeypatch):
     given = []
     monkeypatch.setattr(
-        parallel, "on_processes", lambda work, files: (given.append(each) or work(each) for each in files)
+        "aicpu_extinfo.checking.on_processes", lambda work, files: (given.append(each) or work(each) for each in files)
     )
     write("d/a.bin", b.ge_cpu())
     assert (run("validate d").code, given) == (0, [os.path.join("d", "a.bin")])
@@ -233,7 +233,6 @@ def test_a_device_is_written_to_and_not_replaced(run):
         ("patch /dev/null --add bitmap --in-place", 2),
         ("validate --report a.bin b.bin", 2),
         ("patch a.bin --static -o missing/b.bin", 2),
-        ("patch a.bin --static -o missing/new.bin", 2),
     ],
 )
 def test_a_failed_command_leaves_every_file_as_it_was(line, code, run):

@@ -163,7 +163,7 @@ def test_a_rules_wording():
         "An error under ge, device and ge-2020.",
         "A warning under ge, device and ge-2020.",
     ]
-    assert ext.Validator(ignore=["not-a-blob"]).check_start(ext.Blob(bytes(8))) == []
+    assert ext.Validator(ignore=["not-a-blob"]).check_foreign(bytes(8)) == []
 
 
 def test_shape_type():
@@ -262,13 +262,11 @@ def test_bad_arguments(settings):
         (struct.pack("<4f", 0.5, 1.5, 2.5, 3.5), False),
     ],
 )
-def test_how_a_blob_begins(data, is_blob):
-    findings = ext.Validator().check_start(ext.Blob(data))
-    assert (
-        findings is None
-        if is_blob
-        else [(f.rule, f.offset, f.size) for f in findings] == [("not-a-blob", 0, min(8, len(data)))]
-    )
+def test_how_a_blob_begins(data, is_blob, tmp_path):
+    (tmp_path / "a.bin").write_bytes(data)
+    (result,) = ext.check(tmp_path)
+    foreign = [(each.offset, each.size) for each in result.findings if each.rule == "not-a-blob"]
+    assert foreign == ([] if is_blob else [(0, min(8, len(data)))])
 
 
 def with_data(data, *files):

@@ -1,6 +1,7 @@
 """The checked-in gate: settings, the AICPU policy, and the baseline."""
 
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ import aicpu_extinfo as ext
 
 from . import blobs as b
 from . import models as m
-from .conftest import write
+from .conftest import EXTINFO, write
 
 CPU = b.ge_cpu()
 WARNED = CPU + b.session()
@@ -187,3 +188,120 @@ def test_a_fault_in_the_baseline(text, words, run):
     result = run("validate --baseline", write("b.toml", text), stdin=casts())
     assert (result.code, f"b.toml: {words}" in result.err) == (2, True)
     assert run("validate --baseline gone.toml", stdin=casts()).code == 2
+
+
+DENY = '[aicpu]\ndeny = ["Cast"]'
+
+
+@pytest.mark.parametrize("line", ["proj", ".", "proj/deep/a.om", "--force-exclude lax/a.om proj/deep/a.om"])
+def test_each_path_takes_the_nearest_settings_above_it(line, run):
+    write("proj/extinfo.toml", DENY)
+    write("proj/deep/a.om", m.demo())
+    write("lax/a.om", m.demo())
+    result = run("validate --format json", line)
+    assert [os.path.normpath(each["source"]) for each in result.json["results"] if not each["ok"]] == ["proj/deep/a.om"]
+    assert result.err == "note: used the settings in proj/extinfo.toml\n"
+
+
+def test_the_working_folder_covers_a_path_without_settings(run, monkeypatch):
+    write("ci/extinfo.toml", DENY)
+    write("own/extinfo.toml", 'glob = "*.model"')
+    write("own/a.model", m.demo())
+    write("own/data/b.model", b"")
+    write("bare/a.om", m.demo())
+    assert run("validate . --exclude own/data").out == "4 blobs checked: ok\n"
+    monkeypatch.chdir("ci")
+    assert [run("validate", path).code for path in ("../bare", "../own/a.model")] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("files", "words"),
+    [
+        ({"extinfo.toml": "strict = true\n[tool.extinfo]"}, "strict: this key would not be read"),
+        ({"pyproject.toml": "[tool.extinfo]\n" + DENY}, "aicpu: this key would not be read"),
+        ({"pyproject.toml": "[tool.aicpu-extinfo]\nstrict = true"}, "tool.aicpu-extinfo: this table would not"),
+        ({"pyproject.toml": "[tool.ExtInfo]\nstrict = true"}, "name it [tool.extinfo]"),
+        ({"pyproject.toml": "[extinfo]\nstrict = true"}, "name it [tool.extinfo]"),
+        ({"extinfo.toml": DENY, "pyproject.toml": "[tool.extinfo]\nstrict = true"}, "has settings too"),
+    ],
+)
+def test_settings_that_would_not_be_read_are_an_error(files, words, run):
+    for name, text in files.items():
+        write(f"proj/{name}", text)
+    for name in ("proj/a.bin", "proj/deep/b.bin", "other/c.bin"):
+        write(name, CPU)
+    for line in (".", "proj/a.bin proj/deep/b.bin other"):
+        result = run("validate", line)
+        assert (result.code, result.err.count(words), result.out) == (2, 1, "1 blob checked: 1 file not checked\n")
+
+
+@pytest.mark.parametrize("entry", ["cases/*.bin", "a_store/a.bin"])
+@pytest.mark.parametrize("path", ["cases", "cases/a.bin", "a_store", "."])
+def test_a_blob_entry_holds_through_a_link(entry, path, run):
+    write("a_store/a.bin", CPU)
+    os.symlink("a_store", "cases")
+    write("extinfo.toml", f'[[blob]]\npath = "{entry}"\ninputs = 2')
+    assert run("validate", path).code == 1
+
+
+def test_a_baseline_names_a_model_as_the_user_did(run, monkeypatch):
+    write("store/v7/a.om", casts(m.INT32))
+    write("store/v8/a.om", casts(m.INT32))
+    os.mkdir("proj")
+    monkeypatch.chdir("proj")
+    os.symlink("../store/v7", "models")
+    run("validate models --write-baseline b.toml")
+    assert '[models."models/a.om"]' in Path("b.toml").read_text()
+    write("released.toml", Path("b.toml").read_text().replace("models/a", "../store/v7/a"))
+    assert (
+        run("validate models --baseline released.toml").code == run("validate ../store/v7 --baseline b.toml").code == 0
+    )
+    os.unlink("models")
+    os.symlink("../store/v8", "models")
+    assert run("validate models --baseline b.toml").code == 0
+
+
+@pytest.mark.parametrize(
+    ("path", "words"), [("caes/*.bin", "fits no file"), ("cases/", "'cases/*'"), ("/cases/*", "first slash")]
+)
+def test_a_blob_entry_that_fits_no_file(path, words, run):
+    write("extinfo.toml", f'[[blob]]\npath = "other.bin"\n[[blob]]\npath = "{path}"\ninputs = 2')
+    write("cases/a.bin", CPU)
+    write("x/other.bin", CPU)
+    result = run("validate cases/a.bin")
+    assert (result.code, "blob[2].path" in result.err, words in result.err, "blob[1]" in result.err) == (
+        2,
+        True,
+        True,
+        False,
+    )
+    assert run("validate", write("a.om", m.demo())).code == 0
+
+
+def test_thousands_of_blob_entries(run):
+    spellings = ["d/{}_a.bin", "{}_*.bin", "d/*{}_?.bin"]
+    names = [f"n{number:04}" for number in range(1500)]
+    entries = (
+        f'[[blob]]\npath = "{spellings[at % 3].format(name)}"\ninputs = {1 + at % 2}\n' for at, name in enumerate(names)
+    )
+    write("extinfo.toml", "".join(entries))
+    for name in names:
+        write(f"d/{name}_a.bin", CPU)
+    assert [each.ok for each in ext.check("d", ext.NearestSettings())] == [True, False] * 750
+
+
+def test_baselines_that_are_written_at_once_lose_nothing(tmp_path):
+    paths = [write(tmp_path / f"{number}.om", m.demo()) for number in range(6)]
+    processes = [
+        subprocess.Popen([EXTINFO, "validate", path, "--write-baseline", tmp_path / "b.toml"]) for path in paths
+    ]
+    assert [process.wait() for process in processes] == [0] * 6
+    assert (tmp_path / "b.toml").read_text().count("[models.") == 6
+
+
+def test_a_baseline_beside_a_gbk_name_and_a_large_tensor(run):
+    write(os.fsdecode("d/模型.om".encode("gbk")), m.demo())
+    write("d/input.bin", b"\x3f" * (5 << 20))
+    write("b.om", m.demo())
+    assert [run("validate", each, "--write-baseline b.toml").code for each in ("d", "b.om")] == [0, 0]
+    assert run("validate d b.om --baseline b.toml --ignore not-a-blob").code == 0

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..blob import Blob
 from ..errors import Blame
 from ..meaning.item import Item
-from ..sources import Source
+from ..sources import BlobSource, Source
 from .checked import Edits, patch
 
 
@@ -33,9 +33,8 @@ class Change(NamedTuple):
 
     def chunks(self) -> Iterator[bytes]:
         """The whole new file. A model is copied once, however many of its blobs change."""
-        content = self.source.content
-        if isinstance(content, Blob):
-            yield bytes(self.blobs[0].after if self.blobs else content)
+        if isinstance(self.source, BlobSource):
+            yield bytes(self.blobs[0].after if self.blobs else self.source.blob)
             return
         from ..om import Write, patched_copy
 
@@ -47,7 +46,6 @@ class Change(NamedTuple):
 def edit_source(source: Source, edits: Iterable[tuple[Item, Sequence[Edits]]], *, force: bool = False) -> Change:
     """Apply to each of the file's blobs its own sets of edits, one after another."""
     with Blame(source.name):
-        source.require_whole()
         return Change(source, tuple(_edit(item, steps, force) for item, steps in edits))
 
 

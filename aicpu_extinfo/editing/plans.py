@@ -126,7 +126,6 @@ def _choose(plan: Plan, source: Source, dtypes: DTypeChoice) -> list[tuple[Item,
     """Each blob that an entry selects, with all the entries that select it."""
     chosen: dict[Item, list[PlanEntry]] = {}
     with Blame(source.name):
-        source.require_whole()
         items = source.items(dtypes)
         for entry in plan.entries:
             named = by_name(items, entry.op, lambda item: item.task.names if item.task else [item.op_name or ""])

@@ -2,50 +2,39 @@
 
 from __future__ import annotations
 
-import fnmatch
 import os
-import re
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator
 
-_NEVER = "(?!)"
-
-
-@lru_cache(maxsize=1024)
-def glob_pattern(globs: tuple[str, ...], root: str = "", *, anchored: bool = False) -> re.Pattern[str]:
-    """Globs ignore letter case. Unless anchored, one may match the end of a path, from the start of any name in it."""
-    tidied = (glob.removeprefix(root).replace("\\", "/").removeprefix("./").rstrip("/") for glob in globs)
-    # A star already matches across folders, so `**/` adds only that there may be no folder at all.
-    spellings = [each for glob in tidied for each in {glob, glob.replace("**/", "")}]
-    alternatives = "|".join(map(fnmatch.translate, spellings)) or _NEVER
-    return re.compile(f"{'' if anchored else '(?:.*/)?'}(?:{alternatives})", re.IGNORECASE | re.DOTALL)
+Choose = Callable[[str, list[str], list[str]], tuple[list[str], list[str]]]
+"""Is given a folder and the names of its files and folders, and gives those of each that are wanted."""
 
 
 def relative_name(path: str, base: str) -> str:
-    """`path` as seen from the folder `base`, with forward slashes."""
-    real_path = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
-    try:
-        return os.path.relpath(real_path, os.path.realpath(base)).replace(os.sep, "/")
-    except ValueError:  # on another Windows drive
-        return real_path.replace(os.sep, "/")
+    """`path` as seen from the folder `base`, with forward slashes.
 
-
-def is_chosen(name: str, globs: Sequence[str], excludes: Sequence[str]) -> bool:
-    """Whether a search would find the file at the relative path `name`."""
-    excluded, parts = glob_pattern(tuple(excludes)).match, name.split("/")
-    levels = ("/".join(parts[:depth]) for depth in range(1, len(parts) + 1))
-    return bool(glob_pattern(tuple(globs)).match(name)) and not any(map(excluded, levels))
-
-
-def files_in(folder: str, globs: Sequence[str], excludes: Sequence[str] = (), base: str | None = None) -> Iterator[str]:
-    """The matching files at any depth, in order, through links but never twice through one folder.
-
-    Globs see each path from `base`, or else from `folder`. A folder that cannot be listed is yielded like a file, so
-    that opening it tells the user why.
+    Links keep the names that the user gave them. Only the part of the path that leads to `base`, or to a folder above
+    it, is resolved, because one folder can be reached by several ways.
     """
-    root = os.path.join(folder, "")
-    above = "" if base is None else f"{relative_name(root, base)}/".removeprefix("./")
-    wanted, excluded = glob_pattern(tuple(globs), root).match, glob_pattern(tuple(excludes), root).match
+    real_base = os.path.join(os.path.realpath(base), "")
+    above, rest = os.path.abspath(path), ""
+    while not real_base.startswith(os.path.join(os.path.realpath(above), "")):
+        above, name = os.path.split(above)
+        if not name:  # on another Windows drive
+            return os.path.abspath(path).replace(os.sep, "/")
+        rest = os.path.join(name, rest)
+    return os.path.relpath(os.path.join(os.path.realpath(above), rest), real_base).replace(os.sep, "/")
+
+
+def relative_prefix(folder: str, base: str) -> str:
+    """What stands before a file's own name in its `relative_name`."""
+    return f"{relative_name(folder, base)}/".removeprefix("./")
+
+
+def files_in(folder: str, choose: Choose | None = None) -> Iterator[str]:
+    """The files at any depth, in order, through links but never twice through one folder.
+
+    A folder that cannot be listed is yielded like a file, so that opening it tells the user why.
+    """
     pending, seen = [folder], set()
     while pending:
         current = pending.pop()
@@ -58,11 +47,10 @@ def files_in(folder: str, globs: Sequence[str], excludes: Sequence[str] = (), ba
         except OSError:
             yield current
             continue
+        if choose:
+            files, folders = choose(current, files, folders)
         prefix = os.path.join(current, "")
-        inside = above + prefix.removeprefix(root).replace(os.sep, "/")
-        if excludes:
-            files, folders = ([name for name in names if not excluded(inside + name)] for names in (files, folders))
-        yield from [prefix + name for name in files if wanted(inside + name)]
+        yield from [prefix + name for name in files]
         pending += [prefix + name for name in reversed(folders)]
 
 

@@ -12,6 +12,7 @@ HEAD_SIZE = 8192  # holds any ordinary blob, and tells what a longer file is
 MODEL, PICO, ZIP = b"IMOD", b"PICO", b"PK\x03\x04"
 BLANK_BUNDLE = bytes(82) + b"\x05"  # the writer of bundles sets the model type, and not even the magic
 MODEL_MAGICS = (MODEL, BLANK_BUNDLE, PICO)
+_MODEL_OR_OM2 = (*MODEL_MAGICS, ZIP)
 
 _PACKED: dict[FileKind, tuple[bytes, ...]] = {
     "zip": (ZIP, b"PK\x05\x06"),
@@ -48,6 +49,11 @@ def kind_of_file(head: bytes) -> FileKind:
     if head.startswith((b"ustar\0", b"ustar  \0"), _TAR_MAGIC_AT):
         return "tar"
     return "text" if _is_text(head) else "binary"
+
+
+def is_meant_as_model(name: str, head: bytes) -> bool:
+    """Also for a file that only claims to be one, since the model reader says best what is wrong with it."""
+    return head.startswith(_MODEL_OR_OM2) or name[-3:].lower() == ".om"
 
 
 def encoding_of(head: bytes) -> str:

@@ -89,7 +89,7 @@ class Search:
             is_folder = path != STDIN and os.path.isdir(path)
             self.has_folders |= is_folder
             answers_before = self.files_read + len(self.problems)
-            for file in files_in(path, ["*"]) if is_folder else [path]:
+            for file in files_in(path) if is_folder else [path]:
                 if (real_path := os.path.realpath(file)) in seen:
                     answers_before = -1
                     continue

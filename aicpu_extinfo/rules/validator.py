@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..blob import Blob, begins_like_a_blob
+from ..blob import Blob
 from ..errors import BadValueError, FaultyError
 from ..layout.numbers import one_of, read_index
 from ..meaning.item import BlobLike, DTypes, Item, as_blob, as_item
@@ -119,11 +119,9 @@ class Validator:
         hits = self._hits(item)
         return self._findings(hits, item) if hits else []
 
-    def check_start(self, head: BlobLike) -> list[Finding] | None:
-        """For a file that a folder search found: None if it begins like a blob, or else all that there is to say."""
+    def check_foreign(self, head: BlobLike) -> list[Finding]:
+        """All that there is to say about a file that a folder search found, and that does not begin like a blob."""
         item = as_item(head)
-        if begins_like_a_blob(item.blob):
-            return None
         if not_a_blob.name not in self._rules.chosen:
             return []
         return self._findings([(not_a_blob, hit) for hit in not_a_blob.check(item.blob, None)], item)
@@ -190,7 +188,7 @@ class _RulesBySubject(dict[type, list[Rule]]):
         self.chosen = {rule.name: rule for rule in rules if rule.name not in ignored}
 
     def __missing__(self, subject: type) -> list[Rule]:
-        # A file that the user names is meant as a blob, so not-a-blob runs only in `check_start`.
+        # A file that the user names is meant as a blob, so not-a-blob runs only in `check_foreign`.
         rules = (rule for rule in self.chosen.values() if rule is not not_a_blob)
         return self.setdefault(subject, [rule for rule in rules if rule.subject and issubclass(subject, rule.subject)])
 

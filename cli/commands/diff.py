@@ -5,15 +5,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from aicpu_extinfo.blob import Blob
 from aicpu_extinfo.files.streams import STDIN
 from aicpu_extinfo.forms.differences import diff
 from aicpu_extinfo.meaning.item import Item
-from aicpu_extinfo.sources import Source
+from aicpu_extinfo.sources import BlobSource, Source, only_item
 
-from ..inputs import load_with_notes, report_unread_parts
+from ..inputs import load_with_notes
 from ..options import PATH, Command, Reading, format_option, reading_options
-from ..problems import FAILED, FINE
+from ..problems import FAILED, FINE, Problems
 from ..terminal import Pen, emit, message
 from ..views.differences import change_lines, difference_lines
 
@@ -40,21 +39,22 @@ def command(before: str, after: str, style: str, counters: bool, reading: Readin
     """
     if before == after == STDIN:
         raise click.UsageError("only one of A and B can be standard input")
-    old, new = load_with_notes(before, reading.form), load_with_notes(after, reading.form)
-    if isinstance(old.content, Blob) or isinstance(new.content, Blob):
-        return _diff_blobs(_only_item(old, new, reading), _only_item(new, old, reading), style)
-    is_different = _diff_models(old.content, new.content, reading, counters, style)
-    code = max(report_unread_parts(old), report_unread_parts(new), FAILED if is_different else FINE)
-    if code == FINE and not old.content.equals_apart_from_weights(new.content):
+    unread = Problems()
+    old, new = (load_with_notes(path, reading.form, unread.append) for path in (before, after))
+    if isinstance(old, BlobSource) or isinstance(new, BlobSource):
+        return unread.report() or _diff_blobs(_only_item(old, new, reading), _only_item(new, old, reading), style)
+    is_different = _diff_models(old.model, new.model, reading, counters, style)
+    code = max(unread.report(), FAILED if is_different else FINE)
+    if code == FINE and not old.model.equals_apart_from_weights(new.model):
         which = "the AICPU ops that were picked" if reading.selects else "their AICPU ops"
         message("note", f"the models differ, but they agree on {which}; other ops and weights are not compared")
     return code
 
 
 def _only_item(source: Source, other: Source, reading: Reading) -> Item:
-    if isinstance(other.content, Blob):
-        return source.only_item(reading.dtypes, reading.op, reading.task)
-    return source.only_item(reading.dtypes)  # --op and --task are meant for the model
+    if isinstance(other, BlobSource):
+        return only_item(source, reading.dtypes, reading.op, reading.task)
+    return only_item(source, reading.dtypes)  # --op and --task are meant for the model
 
 
 def _diff_blobs(old: Item, new: Item, style: str) -> int:

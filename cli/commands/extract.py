@@ -6,8 +6,8 @@ from aicpu_extinfo.phrases import file_stem
 from aicpu_extinfo.sources import load_model
 
 from ..destinations import write_new_files
-from ..inputs import report_unread_parts
 from ..options import PATH, Command, out_option, selector_options
+from ..problems import Problems
 from ..terminal import emit, message, printable
 from ..views.tasks import unique_places
 
@@ -26,7 +26,9 @@ def command(path: str, out: str, op: str | None, task: str | None) -> int:
       extinfo extract model.om -o blobs
       extinfo extract model.om --op 'decoder/*' -o blobs
     """
-    source, model = load_model(path)
+    unread = Problems()
+    source = load_model(path, on_unread=unread.append)
+    model = source.model
     with Blame(source.name):
         tasks = model.select(op, task)
         places = zip(tasks, unique_places(tasks), strict=True)
@@ -35,4 +37,4 @@ def command(path: str, out: str, op: str | None, task: str | None) -> int:
         emit(map(printable, write_new_files(out, files)))
     else:
         message("note", f"{source.name}: the model has no AICPU blobs")
-    return report_unread_parts(source)
+    return unread.report()

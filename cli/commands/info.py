@@ -7,9 +7,8 @@ from aicpu_extinfo.errors import PROBLEMS, Blame
 from aicpu_extinfo.files.streams import STDIN
 from aicpu_extinfo.sources import load_model
 
-from ..inputs import report_unread_parts
 from ..options import Command, format_option, paths_argument
-from ..problems import FINE, report
+from ..problems import Problems
 from ..terminal import Pen, emit
 
 
@@ -31,14 +30,13 @@ def command(paths: Sequence[str], style: str) -> int:
     from ..views.model_facts import facts_json, facts_text
 
     described: list[tuple[str, ModelFacts]] = []
-    code = FINE
+    problems = Problems()
     for path in paths or [STDIN]:
         try:
-            source, model = load_model(path)
+            source = load_model(path, on_unread=problems.append)
             with Blame(source.name):
-                described += [(source.name, facts) for facts in describe(model)]
-            code = max(code, report_unread_parts(source))
+                described += [(source.name, facts) for facts in describe(source.model)]
         except PROBLEMS as problem:
-            code = max(code, report(problem))
+            problems.append(problem)
     emit(facts_json(described) if style == "json" else facts_text(Pen(sys.stdout), described))
-    return code
+    return problems.report()

@@ -6,8 +6,8 @@ from aicpu_extinfo.errors import Blame
 from aicpu_extinfo.files.streams import STDIN
 from aicpu_extinfo.sources import load_model
 
-from ..inputs import report_unread_parts
 from ..options import PATH, Command, format_option, selector_options
+from ..problems import Problems
 from ..terminal import Pen, emit
 from ..views import tasks as views
 
@@ -28,7 +28,9 @@ def command(path: str, all_tasks: bool, style: str, op: str | None, task: str | 
       extinfo list model.om --all
       extinfo list model.om --format csv > aicpu.csv
     """
-    source, model = load_model(path)
+    unread = Problems()
+    source = load_model(path, on_unread=unread.append)
+    model = source.model
     pen = Pen(sys.stdout)
     with Blame(source.name):
         tasks = model.select(op, task, among=model.all_tasks if all_tasks else model.aicpu_ops)
@@ -40,4 +42,4 @@ def command(path: str, all_tasks: bool, style: str, op: str | None, task: str | 
         else:
             nothing = "The model has no tasks." if all_tasks else "No op runs on AICPU, so there are no AICPU blobs."
             emit([views.model_heading(pen, model, source.name), *([] if model.external_files else [nothing])])
-    return report_unread_parts(source)
+    return unread.report()

@@ -9,7 +9,7 @@ from aicpu_extinfo.files.streams import STDIN
 from aicpu_extinfo.phrases import count
 
 from ..options import PATH, Command, format_option, paths_argument
-from ..problems import FINE, report
+from ..problems import Problems
 from ..progress import progress
 from ..terminal import Pen, emit, message
 
@@ -35,14 +35,11 @@ def command(paths: Sequence[str], model_path: str | None, fallbacks: bool, style
 
     from ..views.incidents import JsonReport, TextReport
 
-    code, model = FINE, None
+    problems, model = Problems(), None
     if model_path is not None:
         from aicpu_extinfo.sources import load_model
 
-        from ..inputs import report_unread_parts
-
-        source, model = load_model(model_path)
-        code = report_unread_parts(source)
+        model = load_model(model_path, on_unread=problems.append).model
     view = JsonReport(model, fallbacks) if style == "json" else TextReport(Pen(sys.stdout), model)
     with progress("reading", in_bytes=True) as advance:
         search = Search(paths or [STDIN], on_progress=advance)
@@ -51,7 +48,8 @@ def command(paths: Sequence[str], model_path: str | None, fallbacks: bool, style
     view.end()
     for name in search.empty_files[:3]:
         message("note", f"{name} is empty")
-    code = max([code, *map(report, search.problems)])
+    problems += search.problems
+    code = problems.report()
     read = count(search.files_read, "file") + " read"
     for name in search.files_skipped:
         message("note", f"{name} is not text, and was skipped")

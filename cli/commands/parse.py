@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 import click
 
 import aicpu_extinfo as ext
+from aicpu_extinfo.sources import BlobSource
 
-from ..inputs import load_with_notes, report_unread_parts
+from ..inputs import load_with_notes
 from ..options import Command, Reading, file_argument, format_option, reading_options
-from ..problems import FAILED, FINE
+from ..problems import FAILED, FINE, Problems
 from ..terminal import Pen, emit, message
 
 Parsed = Sequence[tuple[ext.Item, Sequence[ext.Finding]]]
@@ -30,12 +31,13 @@ def command(path: str, style: str, reading: Reading) -> int:
       extinfo parse model.om --op TopK --format json
       xxd blob.bin | extinfo parse
     """
-    source = load_with_notes(path, reading.form)
+    unread = Problems()
+    source = load_with_notes(path, reading.form, unread.append)
     items = source.items(reading.dtypes, reading.op, reading.task)
     parsed = [(item, ext.faults(item)) for item in items]
     pen = Pen(sys.stdout)
     if style == "json":
-        emit(_json(items, is_bare=isinstance(source.content, ext.Blob)))
+        emit(_json(items, is_bare=isinstance(source, BlobSource)))
     else:
         emit(_c(items) if style == "c" else _text(pen, parsed, style))
     if not items:
@@ -45,7 +47,7 @@ def command(path: str, style: str, reading: Reading) -> int:
             for fault in faults:
                 in_blob = f" ({fault.offset_in_blob} in the blob)" if item.task else ""
                 message("error", f"{item.title}: offset {fault.offset}{in_blob}: {fault.message}")
-    return max(report_unread_parts(source), FAILED if any(faults for _, faults in parsed) else FINE)
+    return max(unread.report(), FAILED if any(faults for _, faults in parsed) else FINE)
 
 
 def _json(items: Sequence[ext.Item], is_bare: bool) -> Iterator[str]:

@@ -10,6 +10,7 @@ import aicpu_extinfo as ext
 from aicpu_extinfo.editing.changes import Change, edit_source
 from aicpu_extinfo.errors import Blame
 from aicpu_extinfo.files.streams import STDIN, Stamp
+from aicpu_extinfo.sources import BlobSource, ModelSource
 
 from ..destinations import Replacements, is_standard_output
 from ..edit_options import edit_options, occurrence_option, template_of
@@ -108,8 +109,7 @@ def _jobs(paths: Sequence[str], out: str | None, folder: str | None, in_place: b
 
 def _change(path: str, edits: ext.Edits, reading: Reading, force: bool) -> Change:
     source = load_with_notes(path, reading.form or "binary")
-    source.require_whole()
-    if not isinstance(source.content, ext.Blob) and not reading.selects:
+    if isinstance(source, ModelSource) and not reading.selects:
         with Blame(source.name):
             raise ext.BadValueError("pick the blobs to patch with --op or --task; --op '*' picks them all")
     items = source.items(reading.dtypes, reading.op, reading.task)
@@ -121,10 +121,11 @@ def _require_safe(
 ) -> None:
     writes: list[tuple[str | None, Content]] = []
     for change, path, destination in zip(changes, paths, destinations, strict=True):
-        source = change.source
+        is_model = isinstance(change.source, ModelSource)
+        is_text = isinstance(change.source, BlobSource) and change.source.form != "binary"
         # A file may replace itself, unless it is text, which binary data would replace.
-        if not (destination and is_same_file(destination, path) and source.form == "binary"):
-            writes.append((destination, "blob" if isinstance(source.content, ext.Blob) else "model"))
+        if is_text or not (destination and is_same_file(destination, path)):
+            writes.append((destination, "model" if is_model else "blob"))
     require_all_safe(writes, [*others, *paths])
 
 
@@ -144,7 +145,7 @@ def _write(
 
 
 def _chunks(change: Change) -> Iterator[bytes]:
-    if isinstance(change.source.content, ext.Blob):
+    if isinstance(change.source, BlobSource):
         yield from change.chunks()
         return
     from ..progress import progress

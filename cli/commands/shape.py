@@ -5,6 +5,7 @@ import click
 from aicpu_extinfo.errors import Blame
 from aicpu_extinfo.forms.shapes import shape_of, shape_tensor
 from aicpu_extinfo.rules.validator import parse
+from aicpu_extinfo.sources import only_item
 from aicpu_extinfo.tensor import Side
 
 from ..destinations import write_file
@@ -42,7 +43,7 @@ def command(
     if (input_at is None) == (output_at is None):
         raise click.UsageError("give either --input N or --output N")
     source = load_with_notes(path, reading.form)
-    item = source.only_item(reading.dtypes, reading.op, reading.task)
+    item = only_item(source, reading.dtypes, reading.op, reading.task)
     with Blame(source.name):
         parse(item)  # a faulty blob gives no answer that a script could trust
         side: Side = "output" if input_at is None else "input"

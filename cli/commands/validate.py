@@ -3,10 +3,13 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
 
 import click
 
-from aicpu_extinfo.checking import Result, check, files_to_check
+from aicpu_extinfo.checker import Result
+from aicpu_extinfo.checking import check
+from aicpu_extinfo.choosing import files_to_check
 from aicpu_extinfo.errors import BadValueError
 from aicpu_extinfo.files.streams import STDIN
 from aicpu_extinfo.layout.numbers import read_index
@@ -14,7 +17,7 @@ from aicpu_extinfo.meaning.op import UNKNOWN_OP, DataFile, Op
 from aicpu_extinfo.records import SHAPE_TYPES, ShapeType
 from aicpu_extinfo.rules.validator import read_op
 from aicpu_extinfo.runtimes import Runtime
-from aicpu_extinfo.settings import Settings, find_settings, read_settings
+from aicpu_extinfo.settings import NearestSettings, Settings, read_settings
 from aicpu_extinfo.tensor import Side
 
 from ..inputs import hint_at_form
@@ -67,9 +70,7 @@ def _data_flag(side: Side) -> Value:
 @click.option("--glob", metavar="G", multiple=True, help="In a folder, these files, not *.bin and *.om.")
 @click.option("--exclude", metavar="G", multiple=True, help="In a folder, not these files or folders.")
 @click.option("--force-exclude", is_flag=True, help="Apply the globs to named files too, as a pre-commit hook needs.")
-@click.option(
-    "--config", type=PATH, metavar="FILE", help="The settings. Default: the nearest extinfo.toml or pyproject.toml."
-)
+@click.option("--config", type=PATH, metavar="FILE", help="The settings. Default: the nearest above each file.")
 @click.option("--isolated", is_flag=True, help="Read no settings file.")
 @click.option("--baseline", type=PATH, metavar="FILE", help="Fail on an AICPU op that this file does not have.")
 @click.option("--write-baseline", type=PATH, metavar="FILE", help="Record today's AICPU ops there, and check nothing.")
@@ -110,11 +111,8 @@ def command(
       extinfo validate build/ --strict --report extinfo.xml
       extinfo validate models/ --write-baseline aicpu-baseline.toml
     """
-    if isolated and config is not None:
-        raise click.UsageError("give --config or --isolated, not both")
-    settings = Settings() if isolated else find_settings() if config is None else read_settings(config)
     flags = {name: value for name, value in overrides.items() if value not in (None, ())}
-    settings, paths = settings._replace(**flags), paths or [STDIN]  # type: ignore[arg-type]
+    settings, paths = _settings(config, isolated, flags), paths or [STDIN]
     if write_baseline is not None:
         return _write_baseline(write_baseline, paths, settings)
     data_files = (*input_data, *output_data)
@@ -135,9 +133,29 @@ def command(
     if report in (None, "-"):
         emit(_lines(style or "text", Pen(sys.stdout), results))
     else:
-        other_inputs = [*paths, settings.file, settings.baseline, *(file.name for file in data_files)]
-        _write_report(str(report), style, results, other_inputs)
+        _write_report(str(report), style, results, [*paths, *(file.name for file in data_files)], settings)
+    _name_settings(settings)
     return results.code
+
+
+def _settings(config: str | None, isolated: bool, flags: dict[str, Any]) -> Settings | NearestSettings:
+    if isolated and config is not None:
+        raise click.UsageError("give --config or --isolated, not both")
+    if isolated:
+        return Settings(**flags)
+    return NearestSettings(**flags) if config is None else read_settings(config)._replace(**flags)
+
+
+def _name_settings(settings: Settings | NearestSettings) -> None:
+    for file in settings.used if isinstance(settings, NearestSettings) else ():
+        message("note", f"used the settings in {file}")
+
+
+def _files_of(settings: Settings | NearestSettings) -> list[str | None]:
+    """The settings and baselines that have been read so far."""
+    if isinstance(settings, Settings):
+        return [settings.file, settings.baseline]
+    return [settings.overrides.get("baseline"), *(file for each in settings.used.values() for file in _files_of(each))]
 
 
 class _Announced:
@@ -184,16 +202,20 @@ def _lines(style: str, pen: Pen, results: Iterable[Result]) -> Iterable[str]:
 
 
 def _write_report(
-    path: str, style: str | None, announced: Iterable[Result], other_inputs: Sequence[str | None]
+    path: str,
+    style: str | None,
+    announced: Iterable[Result],
+    inputs: Sequence[str],
+    settings: Settings | NearestSettings,
 ) -> None:
     from ..destinations import write_file
     from ..overwriting import require_safe
 
     if path.lower().endswith((".bin", ".om")):  # as when a shell expands `--report *.bin`
         raise click.UsageError(f"--report would overwrite {path}, which looks like an input")
-    require_safe(path, "report", other_inputs)
+    require_safe(path, "report", inputs)
     results = list(announced)
-    require_safe(path, "report", {result.source for result in results})  # those that a folder search found
+    require_safe(path, "report", [*{result.source for result in results}, *_files_of(settings)])
     by_suffix = (each for suffix, each in _STYLES_BY_SUFFIX.items() if path.lower().endswith(suffix))
     lines = _lines(style or next(by_suffix, "text"), Pen(), results)
     try:
@@ -202,14 +224,17 @@ def _write_report(
         emit(text_report(Pen(sys.stdout), results))
 
 
-def _write_baseline(path: str, paths: Sequence[str], settings: Settings) -> int:
+def _write_baseline(path: str, paths: Sequence[str], settings: Settings | NearestSettings) -> int:
     from aicpu_extinfo.baselines import baseline_text
 
     from ..destinations import write_file
+    from ..locks import taking_turns
     from ..overwriting import require_safe
 
     files = list(files_to_check(paths, settings))
-    require_safe(path, "report", [*files, settings.file])
-    write_file(path, [baseline_text(files, path).encode(errors="backslashreplace")], is_text=True)
+    require_safe(path, "report", files)
+    with taking_turns([path]) as stamps:
+        write_file(path, [baseline_text(files, path).encode()], is_text=True, stamp=stamps[path])
+    _name_settings(settings)
     message("note", f"recorded the AICPU ops in {path}")
     return FINE

@@ -1,0 +1,61 @@
+"""Which files the `glob` and `exclude` of the settings choose."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+from .errors import PROBLEMS, OnProblem
+from .files.folders import files_in, relative_name, relative_prefix
+from .files.globs import glob_pattern
+from .files.streams import STDIN
+from .settings import NearestSettings, Settings
+
+
+def is_folder(path: str) -> bool:
+    return path != STDIN and os.path.isdir(path)
+
+
+def files_to_check(paths: Iterable[str], settings: Settings | NearestSettings) -> Iterator[str]:
+    """`paths`, with the files that the settings choose in place of each folder."""
+    for path in paths:
+        if is_folder(path):
+            yield from chosen_in(path, settings)
+        else:
+            yield path
+
+
+def chosen_in(root: str, settings: Settings | NearestSettings, on_problem: OnProblem | None = None) -> Iterator[str]:
+    """With `on_problem`, a folder whose settings have a fault is left out, and the search goes on."""
+    flags = settings.overrides if isinstance(settings, NearestSettings) else {}
+
+    def matching(key: Literal["glob", "exclude"], folder: str, names: list[str]) -> set[str]:
+        here = settings.of_folder(folder)
+        # A flag counts from where the search began, also in a folder with settings of its own.
+        base = settings.of_folder(root).folder if key in flags else here.folder
+        prefix = relative_prefix(folder, base or root)
+        matches = glob_pattern(tuple(getattr(here, key)), os.path.join(root, "")).match
+        return {name for name in names if matches(prefix + name)}
+
+    def choose(folder: str, files: list[str], folders: list[str]) -> tuple[list[str], list[str]]:
+        try:
+            excluded = matching("exclude", folder, files + folders) if settings.of_folder(folder).exclude else set()
+            wanted = matching("glob", folder, files) - excluded
+        except PROBLEMS as problem:
+            if on_problem is None:
+                raise
+            on_problem(problem)
+            return [], []
+        return [name for name in files if name in wanted], [name for name in folders if name not in excluded]
+
+    return files_in(root, choose)
+
+
+def is_chosen(file: str, settings: Settings) -> bool:
+    """Whether a search of the settings' folder would find the file."""
+    name = relative_name(file, settings.folder or os.curdir)
+    parts = name.split("/")
+    levels = ("/".join(parts[:depth]) for depth in range(1, len(parts) + 1))
+    is_excluded = any(map(glob_pattern(tuple(settings.exclude)).match, levels))
+    return not is_excluded and bool(glob_pattern(tuple(settings.glob)).match(name))
