@@ -10,8 +10,7 @@ import pytest
 import aicpu_extinfo as ext
 from aicpu_extinfo import Edits, TensorEdit, fuzzing, logs, om, scanning, strategies
 
-from . import blobs as b
-from . import models as m
+from . import blobs as b, models as m
 from .conftest import ROOT
 
 CPU = b.ge_cpu()

@@ -2,8 +2,7 @@ import pickle
 import tracemalloc
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import aicpu_extinfo as ext
 from aicpu_extinfo import strategies

@@ -4,8 +4,7 @@ import json
 import struct
 
 import pytest
-from hypothesis import settings
-from hypothesis import strategies as st
+from hypothesis import settings, strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 import aicpu_extinfo as ext

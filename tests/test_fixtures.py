@@ -5,8 +5,7 @@ import pytest
 import aicpu_extinfo as ext
 from aicpu_extinfo.meaning.producers import PRODUCERS
 
-from . import blobs as b
-from . import models as m
+from . import blobs as b, models as m
 from .conftest import FIXTURES
 
 # All the faulty blobs are meant for this op.

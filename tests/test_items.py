@@ -11,8 +11,7 @@ import pytest
 from aicpu_extinfo_cli.terminal import Pen
 from aicpu_extinfo_cli.views.found import found_json
 from aicpu_extinfo_cli.views.records import record_table
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import aicpu_extinfo as ext
 from aicpu_extinfo import scanning, strategies
@@ -20,8 +19,7 @@ from aicpu_extinfo.layout.record import FixedRecord
 from aicpu_extinfo.records import ShapeRecord
 from aicpu_extinfo.rules import Hit, table
 
-from . import blobs as b
-from . import models as m
+from . import blobs as b, models as m
 from .conftest import FIXTURES, write
 from .test_blob import ANY_BYTES
 

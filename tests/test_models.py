@@ -6,14 +6,12 @@ import struct
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import aicpu_extinfo as ext
 from aicpu_extinfo import Edits, TensorEdit, om
 
-from . import blobs as b
-from . import models as m
+from . import blobs as b, models as m
 from .conftest import FIXTURES, SHARED_MODELS, write
 
 CPU, TF = b.ge_cpu(), b.ge_tf()

@@ -14,8 +14,7 @@ from rich.cells import cell_len
 
 import aicpu_extinfo as ext
 
-from . import blobs as b
-from . import models as m
+from . import blobs as b, models as m
 from .conftest import EXTINFO, write
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's devices")

@@ -6,8 +6,7 @@ import aicpu_extinfo as ext
 from aicpu_extinfo.editing.options import BLOB_OPTIONS
 from aicpu_extinfo.om import patching
 
-from . import blobs as b
-from . import models as m
+from . import blobs as b, models as m
 from .conftest import write
 from .test_overwriting import snapshot
 

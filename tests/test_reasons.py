@@ -6,8 +6,7 @@ import pytest
 
 from aicpu_extinfo import om
 
-from . import blobs as b
-from . import models as m
+from . import blobs as b, models as m
 from .conftest import SHARED_MODELS, write
 from .test_models import needs_shared
 

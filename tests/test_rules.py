@@ -1,8 +1,7 @@
 import struct
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import aicpu_extinfo as ext
 from aicpu_extinfo import strategies

@@ -8,8 +8,7 @@ import pytest
 
 import aicpu_extinfo as ext
 
-from . import blobs as b
-from . import models as m
+from . import blobs as b, models as m
 from .conftest import EXTINFO, write
 
 CPU = b.ge_cpu()

@@ -4,35 +4,6 @@
 clues together, and `incident` turns each result into an answer.
 """
 
-from typing import TYPE_CHECKING
+from lazy_loader import attach_stub
 
-from ..lazy_names import load_lazily
-
-if TYPE_CHECKING:
-    from .codes import CODES, Code, code_named
-    from .incident import Evidence, Incident, group_alike
-    from .matching import Match, find_in_model
-    from .search import Search, find_failures, find_failures_in_file, find_incidents
-else:
-    _HOMES = {
-        "codes": "CODES Code code_named",
-        "incident": "Evidence Incident group_alike",
-        "matching": "Match find_in_model",
-        "search": "Search find_failures find_failures_in_file find_incidents",
-    }
-    __getattr__, __dir__ = load_lazily(__name__, _HOMES)
-
-__all__ = [
-    "CODES",
-    "Code",
-    "Evidence",
-    "Incident",
-    "Match",
-    "Search",
-    "code_named",
-    "find_failures",
-    "find_failures_in_file",
-    "find_in_model",
-    "find_incidents",
-    "group_alike",
-]
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)
