@@ -8,14 +8,11 @@ from . import (
     strategies as strategies,
     tensor as tensor,
 )
-from .baselines import baseline_text as baseline_text
 from .blob import Blob as Blob
-from .checker import Result as Result
-from .checking import check as check
-from .editing.changes import Change as Change, Edited as Edited
+from .blob_layout import LAYOUT as LAYOUT
+from .changes import Change as Change, Edited as Edited
 from .editing.checked import Edits as Edits, patch as patch
 from .editing.creating import build as build, new as new
-from .editing.plans import Plan as Plan, PlanEntry as PlanEntry, apply_plan as apply_plan, read_plan as read_plan
 from .editing.single import (
     Occurrence as Occurrence,
     TensorEdit as TensorEdit,
@@ -36,9 +33,17 @@ from .forms.jsonform import from_json as from_json, to_json as to_json
 from .forms.shapes import shape_of as shape_of, shape_tensor as shape_tensor
 from .forms.text import TextForm as TextForm, from_text as from_text
 from .forms.trace import trace_lines as trace_lines
+from .gate.baselines import baseline_text as baseline_text
+from .gate.checker import Result as Result
+from .gate.checking import check as check
+from .gate.settings import (
+    NearestSettings as NearestSettings,
+    Settings as Settings,
+    find_settings as find_settings,
+    read_settings as read_settings,
+)
 from .layout.fields import Field as Field, Span as Span
 from .layout.record import Record as Record
-from .layout.whole_blob import LAYOUT as LAYOUT
 from .meaning.dtypes import DType as DType, DTypeChoice as DTypeChoice, Numbering as Numbering
 from .meaning.item import (
     BlobLike as BlobLike,
@@ -50,6 +55,7 @@ from .meaning.item import (
 from .meaning.op import DataFile as DataFile, GraphTensor as GraphTensor, Node as Node, Op as Op
 from .meaning.producers import Producer as Producer, ProducerName as ProducerName
 from .meaning.tensors import TensorInfo as TensorInfo
+from .plans import Plan as Plan, PlanEntry as PlanEntry, apply_plan as apply_plan, read_plan as read_plan
 from .records import SessionInfo as SessionInfo
 from .rules import RULES as RULES, Rule as Rule
 from .rules.policy import Policy as Policy
@@ -62,12 +68,6 @@ from .rules.validator import (
     validate as validate,
 )
 from .runtimes import Runtime as Runtime
-from .settings import (
-    NearestSettings as NearestSettings,
-    Settings as Settings,
-    find_settings as find_settings,
-    read_settings as read_settings,
-)
 from .sources import Form as Form, Source as Source, read as read
 from .tensor import Shape as Shape, Side as Side, Tensor as Tensor
 

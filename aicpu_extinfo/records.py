@@ -8,7 +8,7 @@ from typing import ClassVar
 from construct import Int8ul, Int32sl, Int32ul, Int64ul
 
 from .layout.fields import Bits, Field, Integers, OtherBits, Raw, Text, bounds_of
-from .layout.numbers import FLAG, HEX, Names
+from .layout.notation import FLAG, HEX, Names
 from .layout.record import RECORD_TYPES, FixedRecord, VariableRecord, frame
 from .runtimes import CURRENT, DEVICE, GE, RUNTIMES
 from .tensor import Side, Tensors

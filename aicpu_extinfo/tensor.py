@@ -11,7 +11,7 @@ import construct as cs
 
 from .errors import BadValueError, RefusedError
 from .layout.fields import Payload, Span, bounds_of, codec_for
-from .layout.numbers import within
+from .layout.notation import within
 
 MAX_RANK = 8
 DTYPE_WORD, DIM = cs.Int32sl, cs.Int64sl

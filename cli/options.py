@@ -11,7 +11,7 @@ import click
 
 from aicpu_extinfo.errors import ExtInfoError
 from aicpu_extinfo.files.streams import STDIN
-from aicpu_extinfo.layout.numbers import read_index
+from aicpu_extinfo.layout.notation import read_index
 from aicpu_extinfo.meaning.dtypes import DTYPE_CHOICES, DTypeChoice
 from aicpu_extinfo.rules import RULES, rule_named
 from aicpu_extinfo.runtimes import RUNTIMES

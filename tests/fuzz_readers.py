@@ -22,7 +22,8 @@ with atheris.instrument_imports(include=["aicpu_extinfo"]):
         if not module.name.startswith(("aicpu_extinfo.fuzzing", "aicpu_extinfo.strategies")):
             importlib.import_module(module.name)
 
-from aicpu_extinfo import baselines, logs, om, scanning
+from aicpu_extinfo import logs, om, scanning
+from aicpu_extinfo.gate import baselines
 
 from .conftest import FIXTURES
 from .test_archives import PACKERS

@@ -202,7 +202,8 @@ def process_id(_):
 def test_validate_gives_its_files_to_the_workers(run, monkeypatch):
     given = []
     monkeypatch.setattr(
-        "aicpu_extinfo.checking.on_processes", lambda work, files: (given.append(each) or work(each) for each in files)
+        "aicpu_extinfo.gate.checking.on_processes",
+        lambda work, files: (given.append(each) or work(each) for each in files),
     )
     write("d/a.bin", b.ge_cpu())
     assert (run("validate d").code, given) == (0, [os.path.join("d", "a.bin")])

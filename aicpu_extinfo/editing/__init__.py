@@ -1,1 +1,1 @@
-"""Changing blobs: single edits, checked sets of edits, new blobs, and plans for many files."""
+"""Changing one blob: single edits, checked sets of edits, and new blobs."""

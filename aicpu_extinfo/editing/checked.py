@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..blob import Blob
 from ..errors import BadValueError, RefusedError
 from ..layout.fields import Field
-from ..layout.numbers import several
+from ..layout.notation import several
 from ..meaning.dtypes import MINDSPORE, MINDSPORE_UNFILLED, NONE, UNFILLED, Numbering
 from ..meaning.item import BlobLike, DTypes, Item, as_item
 from ..meaning.op import UNKNOWN_OP, Op

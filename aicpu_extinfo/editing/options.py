@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..errors import BadValueError
 from ..forms.shapes import read_ranges, read_shape
-from ..layout.numbers import read_index
+from ..layout.notation import read_index
 from ..meaning.dtypes import GE, read_dtype
 from ..records import KINDS, read_record_type
 from .checked import FIELD_EDITS

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeVar
 from ..blob import Blob, Splice, shape_type_in
 from ..errors import BadValueError, RefusedError
 from ..layout.fields import Field, Span
-from ..layout.numbers import one_of, several, whole
+from ..layout.notation import one_of, several, whole
 from ..layout.record import Record, frame, kind_of
 from ..meaning.dtypes import NONE
 from ..meaning.item import BlobLike, DTypes, Item, as_blob, as_item, numbering_of

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 from ..blob import Blob
 from ..errors import FaultyError, UnreadableError
 from ..layout.fields import Integers, OtherBits, Text
-from ..layout.numbers import NUMBER
+from ..layout.notation import NUMBER
 from ..layout.record import RECORD_TYPES, FixedRecord, Record, VariableRecord, frame
 from ..meaning.dtypes import DTypeChoice, Numbering
 from ..meaning.item import BlobLike, DTypes, Item, as_item, numbering_of

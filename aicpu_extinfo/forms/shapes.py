@@ -7,7 +7,7 @@ from typing import Literal
 
 from ..editing.single import pick, shape_record_for, tensor_at
 from ..errors import BadValueError, RefusedError
-from ..layout.numbers import one_of, whole, within
+from ..layout.notation import one_of, whole, within
 from ..meaning.item import BlobLike, as_item
 from ..tensor import DIMS, END, Shape, Side
 

@@ -12,7 +12,7 @@ from ..editing.checked import Edits, patch
 from ..errors import ExtInfoError
 from ..forms.byte_parts import parts
 from ..layout.fields import Field
-from ..layout.numbers import NUMBER
+from ..layout.notation import NUMBER
 from ..layout.record import RECORD_TYPES, FixedRecord, Record
 from ..meaning.op import Op
 from ..phrases import bracketed, count, hex_preview

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ..blob import MAX_BLOB_SIZE, Blob
 from ..errors import Blame, UnreadableError
 from ..files.streams import Path
-from ..layout.numbers import one_of
+from ..layout.notation import one_of
 from ..rules.validator import read_op
 from ..runtimes import RUNTIMES, Runtime
 from ..strategies import Case

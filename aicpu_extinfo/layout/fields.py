@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, overload
 import construct as cs
 
 from ..errors import BadValueError
-from .numbers import FLAG, HEX, NUMBER, Number
+from .notation import FLAG, HEX, NUMBER, Number
 
 if TYPE_CHECKING:
     from .record import FixedRecord, Record

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 from ..errors import BadValueError
-from ..layout.numbers import NUMBER
+from ..layout.notation import NUMBER
 
 
 class Code(NamedTuple):

@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 from ..errors import BadValueError, RefusedError
-from ..layout.numbers import NUMBER
+from ..layout.notation import NUMBER
 from ..tensor import DTYPE_WORDS
 
 DTypeChoice = Literal["auto", "ge", "tf", "mindspore", "none"]

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from ..blob import Blob
-from ..layout.numbers import one_of
+from ..layout.notation import one_of
 from ..layout.record import Record, type_of
 from ..records import OpName, SessionInfo, ShapeRecord, TopicType, default_record
 from ..tensor import SPACE_SLOTS, ZERO_SLOTS, Shape, Side

@@ -13,8 +13,8 @@ from typing import IO, TYPE_CHECKING, Any
 from ..blob import Bytes
 from ..errors import BadValueError
 from ..files.streams import Path
+from ..meaning.selecting import by_name, by_position
 from ..phrases import count, listing
-from ..selecting import by_name, by_position
 from .container import Container
 from .graph import GraphOp
 from .submodel import Submodel

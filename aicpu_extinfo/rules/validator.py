@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..blob import Blob
 from ..errors import BadValueError, FaultyError
-from ..layout.numbers import one_of, read_index
+from ..layout.notation import one_of, read_index
 from ..meaning.item import BlobLike, DTypes, Item, as_blob, as_item
 from ..meaning.op import UNKNOWN_OP, Op
 from ..phrases import more_like_it

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import click
 
 import aicpu_extinfo as ext
-from aicpu_extinfo.editing.changes import Change, edit_source
+from aicpu_extinfo.changes import Change, edit_source
 from aicpu_extinfo.errors import Blame
 from aicpu_extinfo.files.streams import STDIN, Stamp
 from aicpu_extinfo.sources import BlobSource, ModelSource

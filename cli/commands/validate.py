@@ -7,17 +7,17 @@ from typing import Any
 
 import click
 
-from aicpu_extinfo.checker import Result
-from aicpu_extinfo.checking import check
-from aicpu_extinfo.choosing import files_to_check
 from aicpu_extinfo.errors import BadValueError
 from aicpu_extinfo.files.streams import STDIN
-from aicpu_extinfo.layout.numbers import read_index
+from aicpu_extinfo.gate.checker import Result
+from aicpu_extinfo.gate.checking import check
+from aicpu_extinfo.gate.choosing import files_to_check
+from aicpu_extinfo.gate.settings import NearestSettings, Settings, read_settings
+from aicpu_extinfo.layout.notation import read_index
 from aicpu_extinfo.meaning.op import UNKNOWN_OP, DataFile, Op
 from aicpu_extinfo.records import SHAPE_TYPES, ShapeType
 from aicpu_extinfo.rules.validator import read_op
 from aicpu_extinfo.runtimes import Runtime
-from aicpu_extinfo.settings import NearestSettings, Settings, read_settings
 from aicpu_extinfo.tensor import Side
 
 from ..inputs import hint_at_form
@@ -225,7 +225,7 @@ def _write_report(
 
 
 def _write_baseline(path: str, paths: Sequence[str], settings: Settings | NearestSettings) -> int:
-    from aicpu_extinfo.baselines import baseline_text
+    from aicpu_extinfo.gate.baselines import baseline_text
 
     from ..destinations import write_file
     from ..locks import taking_turns

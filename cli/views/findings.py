@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from aicpu_extinfo.checker import Result
+from aicpu_extinfo.gate.checker import Result
 from aicpu_extinfo.phrases import count
 from aicpu_extinfo.rules import RULES
 from aicpu_extinfo.rules.validator import Finding

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, TypeVar
 
-from .errors import BadValueError
-from .phrases import as_text, listing
+from ..errors import BadValueError
+from ..phrases import as_text, listing
 
 if TYPE_CHECKING:
-    from .om import Task
+    from ..om import Task
 
 T = TypeVar("T")
 

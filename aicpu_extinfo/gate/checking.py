@@ -7,15 +7,15 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import groupby
 
+from ..errors import PROBLEMS, BadValueError, Problem, UnreadableError, source_of
+from ..files.parallel import Mapper, on_processes
+from ..files.streams import STDIN, Path, as_paths
+from ..meaning.dtypes import DTypeChoice
+from ..meaning.op import UNKNOWN_OP, Op
+from ..sources import Form
 from .checker import Checker, Request, Result, unchecked
 from .choosing import chosen_in, is_chosen, is_folder
-from .errors import PROBLEMS, BadValueError, Problem, UnreadableError, source_of
-from .files.parallel import Mapper, on_processes
-from .files.streams import STDIN, Path, as_paths
-from .meaning.dtypes import DTypeChoice
-from .meaning.op import UNKNOWN_OP, Op
 from .settings import NearestSettings, Settings
-from .sources import Form
 
 
 def check(

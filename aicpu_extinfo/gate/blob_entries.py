@@ -7,10 +7,10 @@ import os
 from collections.abc import Iterator
 from functools import lru_cache
 
-from .errors import BadValueError, blamed
-from .files.folders import files_in, relative_prefix
-from .files.globs import WILDCARD, GlobIndex
-from .meaning.op import UNKNOWN_OP, Op
+from ..errors import BadValueError, blamed
+from ..files.folders import files_in, relative_prefix
+from ..files.globs import WILDCARD, GlobIndex
+from ..meaning.op import UNKNOWN_OP, Op
 from .settings import Settings
 
 

@@ -7,10 +7,10 @@ import sys
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, TypeVar
 
-from ..errors import BadValueError, ExtInfoError, UnreadableError, blamed
-from ..phrases import unknown_name
-from .kinds import decode_text
-from .streams import Path
+from .errors import BadValueError, ExtInfoError, UnreadableError, blamed
+from .files.kinds import decode_text
+from .files.streams import Path
+from .phrases import unknown_name
 
 T = TypeVar("T")
 

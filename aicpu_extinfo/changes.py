@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ..blob import Blob
-from ..errors import Blame
-from ..meaning.item import Item
-from ..sources import BlobSource, Source
-from .checked import Edits, patch
+from .blob import Blob
+from .editing.checked import Edits, patch
+from .errors import Blame
+from .meaning.item import Item
+from .sources import BlobSource, Source
 
 
 class Edited(NamedTuple):
@@ -36,7 +36,7 @@ class Change(NamedTuple):
         if isinstance(self.source, BlobSource):
             yield bytes(self.blobs[0].after if self.blobs else self.source.blob)
             return
-        from ..om import Write, patched_copy
+        from .om import Write, patched_copy
 
         writes = [Write(edited.before.task, edited.after) for edited in self.blobs if edited.before.task]
         with Blame(self.source.name), self.source.open() as file:
@@ -54,7 +54,7 @@ def _edit(item: Item, steps: Sequence[Edits], force: bool) -> Edited:
     notes: list[str] = []
     for edits in steps:
         if item.task:
-            from ..om.patching import patch_task
+            from .om.patching import patch_task
 
             _, result, doubts = patch_task(item.task, current, edits, force)
             notes += doubts

@@ -7,13 +7,13 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from .errors import BadValueError
-from .files.folders import relative_name
-from .files.streams import Path
-from .files.tables import read_table
-from .layout.numbers import read_index
-from .phrases import as_text
-from .sources import ModelSource, load
+from ..documents import read_table
+from ..errors import BadValueError
+from ..files.folders import relative_name
+from ..files.streams import Path
+from ..layout.notation import read_index
+from ..phrases import as_text
+from ..sources import ModelSource, load
 
 VERSION = 1
 _HEADING = "# The AICPU ops that each model may have. `extinfo validate --write-baseline` writes this file.\n"

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from .errors import PROBLEMS, BadValueError, Problem
-from .files.streams import name_of
-from .meaning.dtypes import DTypeChoice
-from .meaning.op import Op
-from .phrases import count
-from .rules.policy import Policy
-from .rules.validator import Finding, Validator
+from ..errors import PROBLEMS, BadValueError, Problem
+from ..files.streams import name_of
+from ..meaning.dtypes import DTypeChoice
+from ..meaning.op import Op
+from ..phrases import count
+from ..rules.policy import Policy
+from ..rules.validator import Finding, Validator
+from ..sources import BlobSource, Form, ModelSource, load
 from .settings import Settings
-from .sources import BlobSource, Form, ModelSource, load
 
 if TYPE_CHECKING:
-    from .om.tasks import Task
+    from ..om.tasks import Task
 
 
 class Result(NamedTuple):

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import construct as cs
 
-from .. import records  # noqa: F401  (importing it declares the record types)
-from .record import HEADER, RECORD_TYPES
+from . import records  # noqa: F401  (importing it declares the record types)
+from .layout.record import HEADER, RECORD_TYPES
 
 if TYPE_CHECKING:
-    from .fields import Layout
+    from .layout.fields import Layout
 
 
 def _exactly(layout: Layout) -> Layout:

@@ -6,10 +6,10 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
-from .errors import PROBLEMS, OnProblem
-from .files.folders import files_in, relative_name, relative_prefix
-from .files.globs import glob_pattern
-from .files.streams import STDIN
+from ..errors import PROBLEMS, OnProblem
+from ..files.folders import files_in, relative_name, relative_prefix
+from ..files.globs import glob_pattern
+from ..files.streams import STDIN
 from .settings import NearestSettings, Settings
 
 

@@ -6,17 +6,17 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .errors import PROBLEMS, BadValueError, Blame, Problem
-from .files.streams import Path
-from .layout.numbers import one_of, read_index
-from .meaning.op import Op
-from .records import ShapeType
-from .rules.policy import Policy
-from .rules.table import rule_named
-from .runtimes import CURRENT, RUNTIMES, Runtime
+from ..errors import PROBLEMS, BadValueError, Blame, Problem
+from ..files.streams import Path
+from ..layout.notation import one_of, read_index
+from ..meaning.op import Op
+from ..records import ShapeType
+from ..rules.policy import Policy
+from ..rules.table import rule_named
+from ..runtimes import CURRENT, RUNTIMES, Runtime
 
 if TYPE_CHECKING:
-    from .files.tables import Table
+    from ..documents import Table
 
 VERSION = 1
 OWN_FILE, SHARED_FILE = "extinfo.toml", "pyproject.toml"
@@ -128,7 +128,7 @@ def read_settings(path: Path) -> Settings:
 
 def _our_table(path: Path) -> Table | None:
     """None for a pyproject.toml without settings. Settings that stand where they would not be read are an error."""
-    from .files.tables import read_table
+    from ..documents import read_table
 
     root, name = read_table(path), os.path.basename(path)
     if name != SHARED_FILE and "tool" not in root:
@@ -149,7 +149,7 @@ def _our_table(path: Path) -> Table | None:
 
 
 def _settings_in(table: Table) -> Settings:
-    from .editing.options import read_switch, read_text
+    from ..editing.options import read_switch, read_text
 
     table.require_version(VERSION, is_optional=True)
     table.allow(_KEYS)
@@ -180,7 +180,7 @@ def _settings_in(table: Table) -> Settings:
 
 
 def _blob_facts(table: Table) -> tuple[str, Op]:
-    from .editing.options import read_text
+    from ..editing.options import read_text
 
     table.allow(["path", "inputs", "outputs", "shape-type"])
     path = table.get("path", read_text)
