@@ -13,12 +13,7 @@ from .blob_layout import LAYOUT as LAYOUT
 from .changes import Change as Change, Edited as Edited
 from .editing.checked import Edits as Edits, patch as patch
 from .editing.creating import build as build, new as new
-from .editing.single import (
-    Occurrence as Occurrence,
-    TensorEdit as TensorEdit,
-    set_field as set_field,
-    set_tensors as set_tensors,
-)
+from .editing.single import TensorEdit as TensorEdit, set_field as set_field, set_tensors as set_tensors
 from .errors import (
     BadValueError as BadValueError,
     ExtInfoError as ExtInfoError,
@@ -52,7 +47,8 @@ from .meaning.item import (
     numbering_of as numbering_of,
     producer_of as producer_of,
 )
-from .meaning.op import DataFile as DataFile, GraphTensor as GraphTensor, Node as Node, Op as Op
+from .meaning.op import DataFile as DataFile, GraphTensor as GraphTensor, Node as Node, Op as Op, Reason as Reason
+from .meaning.picking import Occurrence as Occurrence
 from .meaning.producers import Producer as Producer, ProducerName as ProducerName
 from .meaning.tensors import TensorInfo as TensorInfo
 from .plans import Plan as Plan, PlanEntry as PlanEntry, apply_plan as apply_plan, read_plan as read_plan

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
+from .arguments import one_of, read_index, read_text
 from .changes import Change, edit_source
 from .documents import Table, read_table
 from .editing.checked import Edits
-from .editing.options import BLOB_OPTIONS, OCCURRENCE, TEMPLATE, TENSOR_OPTIONS, Option, read_text
+from .editing.options import BLOB_OPTIONS, OCCURRENCE, TEMPLATE, TENSOR_OPTIONS, Option
 from .editing.single import TensorEdit
 from .errors import BadValueError, Blame, RefusedError
 from .files.streams import Path, as_paths
-from .layout.notation import one_of, read_index
 from .meaning.dtypes import DTypeChoice
 from .meaning.item import Item
 from .meaning.selecting import by_name, by_position, read_position

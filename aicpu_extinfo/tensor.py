@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Literal
 
 import construct as cs
 
+from .arguments import within
 from .errors import BadValueError, RefusedError
 from .layout.fields import Payload, Span, bounds_of, codec_for
-from .layout.notation import within
 
 MAX_RANK = 8
 DTYPE_WORD, DIM = cs.Int32sl, cs.Int64sl

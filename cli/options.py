@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
+from aicpu_extinfo.arguments import read_index
 from aicpu_extinfo.errors import ExtInfoError
 from aicpu_extinfo.files.streams import STDIN
-from aicpu_extinfo.layout.notation import read_index
 from aicpu_extinfo.meaning.dtypes import DTYPE_CHOICES, DTypeChoice
 from aicpu_extinfo.rules import RULES, rule_named
 from aicpu_extinfo.runtimes import RUNTIMES

@@ -1,7 +1,7 @@
 import pytest
 
 import aicpu_extinfo as ext
-from aicpu_extinfo.forms.shapes import read_ranges, read_shape
+from aicpu_extinfo.editing.typed_shapes import read_ranges, read_shape
 from aicpu_extinfo.meaning import dtypes
 from aicpu_extinfo.records import KINDS, PLACEMENTS, SHAPE_TYPES
 from aicpu_extinfo.tensor import byte_size

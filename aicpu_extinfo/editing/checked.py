@@ -6,17 +6,18 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ..arguments import several
 from ..blob import Blob
 from ..errors import BadValueError, RefusedError
 from ..layout.fields import Field
-from ..layout.notation import several
 from ..meaning.dtypes import MINDSPORE, MINDSPORE_UNFILLED, NONE, UNFILLED, Numbering
 from ..meaning.item import BlobLike, DTypes, Item, as_item
 from ..meaning.op import UNKNOWN_OP, Op
+from ..meaning.picking import Occurrence
 from ..records import AsyncWait, Bitmap, SessionInfo, ShapeType, TopicType, UpdateAddr, WorkspaceInfo
 from ..rules.validator import Finding, errors_in, faults, validate
 from . import single
-from .single import Occurrence, TensorEdit
+from .single import TensorEdit
 
 
 class Edits(NamedTuple):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from ..arguments import whole
 from ..blob import MAX_BLOB_SIZE, Blob, too_large
 from ..errors import BadValueError, FaultyError, UnreadableError
 from ..files.kinds import describe_file
-from ..layout.notation import whole
 from ..layout.record import frame
 from ..meaning.dtypes import DTypeChoice
 from ..meaning.item import DTypes, as_blob

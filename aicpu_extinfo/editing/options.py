@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from ..arguments import read_index, read_switch, read_text
 from ..errors import BadValueError
-from ..forms.shapes import read_ranges, read_shape
-from ..layout.notation import read_index
 from ..meaning.dtypes import GE, read_dtype
+from ..meaning.picking import Occurrence
 from ..records import KINDS, read_record_type
 from .checked import FIELD_EDITS
-from .single import Occurrence
+from .typed_shapes import read_ranges, read_shape
 
 
 class Option(NamedTuple):
@@ -23,18 +23,6 @@ class Option(NamedTuple):
     choices: Iterable[str] = ()
     is_repeatable: bool = False
     opposite: str | None = None  # a switch has no value, but a second name that turns it off
-
-
-def read_text(value: object) -> str:
-    if not isinstance(value, str):
-        raise BadValueError(f"expected text, found {value!r:.60}")
-    return value
-
-
-def read_switch(value: object) -> bool:
-    if not isinstance(value, bool):
-        raise BadValueError(f"expected true or false, found {value!r:.60}")
-    return value
 
 
 def read_occurrence(value: object) -> Occurrence:

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import bisect
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Literal, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
+from ..arguments import several, whole
 from ..blob import Blob, Splice, shape_type_in
 from ..errors import BadValueError, RefusedError
 from ..layout.fields import Field, Span
-from ..layout.notation import one_of, several, whole
 from ..layout.record import Record, frame, kind_of
 from ..meaning.dtypes import NONE
 from ..meaning.item import BlobLike, DTypes, Item, as_blob, as_item, numbering_of
+from ..meaning.picking import Occurrence, pick, pick_any, shape_record_for, tensor_at
 from ..meaning.producers import COMMON_ORDER, guess_producer
 from ..meaning.tensors import TensorInfo, is_computed_side
 from ..phrases import count
 from ..records import (
     DEPEND_SHAPE_RANGE,
-    KINDS,
     SHAPE_RECORDS,
     InputIndex,
     InputShape,
@@ -27,13 +27,9 @@ from ..records import (
     default_record,
     read_record_type,
 )
-from ..tensor import SIDES, Shape, Side, Tensor, encode_tensor
+from ..tensor import Shape, Side, Tensor, encode_tensor
 
 R = TypeVar("R", bound=Record)
-T = TypeVar("T")
-
-Occurrence = int | Literal["all"] | None
-"""Which copy of a repeated record is meant. None means the only one."""
 
 
 class TensorEdit(NamedTuple):
@@ -46,46 +42,12 @@ class TensorEdit(NamedTuple):
     ranges: Sequence[tuple[int, int]] | None = None
 
 
-def pick(blob: Blob, declared: type[R], occurrence: Occurrence = None) -> list[R]:
-    """The well-formed records of a type that `occurrence` means."""
-    records = []
-    for record in _pick_any(blob, declared.TYPE, occurrence):
-        if not isinstance(record, declared):
-            raise RefusedError(f"{record.kind} has a length that its type cannot have", record.offset)
-        records.append(record)
-    return records
-
-
-def _pick_any(blob: Blob, record_type: int, occurrence: Occurrence) -> list[Record]:
-    copies = [record for record in blob.records if record.type == record_type]
-    if not copies:
-        name = KINDS.describe(record_type)
-        raise RefusedError(f"the blob has no {kind_of(record_type)} record", argument="add", value=name)
-    if occurrence == "all" or (occurrence is None and len(copies) == 1):
-        return copies
-    if occurrence is not None and 0 <= whole(occurrence) < len(copies):
-        return [copies[occurrence]]
-    choices = f"0 to {len(copies) - 1}, or all" if len(copies) > 1 else "0"
-    message = f"{kind_of(record_type)} occurs {count(len(copies), 'time')}"
-    raise RefusedError(message, argument="occurrence", value=choices)
-
-
 def _in_slices(blob: Blob, records: Sequence[R]) -> Iterator[tuple[list[R], Sequence[Record]]]:
     """`records`, grouped by slice, each group with all the records of its slice."""
     offsets = {record.offset: record for record in records}
     for neighbours in blob.slices:
         if group := [offsets[each.offset] for each in neighbours if each.offset in offsets]:
             yield group, neighbours
-
-
-def tensor_at(tensors: Sequence[T], side: Side, position: int) -> T:
-    if not 0 <= whole(position) < len(tensors):
-        raise RefusedError(f"{side} {position} is out of range: the blob has {count(len(tensors), side)}, from 0")
-    return tensors[position]
-
-
-def shape_record_for(side: Side) -> type[ShapeRecord]:
-    return SHAPE_RECORDS.get(side) or SHAPE_RECORDS[one_of("sides", side, SIDES)]
 
 
 def set_field(blob: BlobLike, field: Field, value: int | str, *, occurrence: Occurrence = None) -> Blob:
@@ -231,7 +193,7 @@ def drop_inputs(blob: Blob, positions: Collection[int], *, occurrence: Occurrenc
 
 
 def remove_record(blob: Blob, kind: str | int, *, occurrence: Occurrence = None) -> Blob:
-    return blob.spliced((record, b"") for record in _pick_any(blob, read_record_type(kind), occurrence))
+    return blob.spliced((record, b"") for record in pick_any(blob, read_record_type(kind), occurrence))
 
 
 def add_record(blob: Blob, kind: str | int) -> Blob:

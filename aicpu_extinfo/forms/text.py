@@ -6,10 +6,10 @@ import base64
 import re
 from typing import Literal, NamedTuple
 
+from ..arguments import one_of
 from ..blob import Blob, begins_like_a_blob
 from ..errors import BadValueError, FaultyError, UnreadableError
 from ..files.kinds import decode_text
-from ..layout.notation import one_of
 from .dumps import is_dump, read_dump
 from .literals import find_list, find_string, read_list, read_strings
 from .text_errors import refuse_first

@@ -7,10 +7,10 @@ import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from ..arguments import one_of
 from ..blob import MAX_BLOB_SIZE, Blob
 from ..errors import Blame, UnreadableError
 from ..files.streams import Path
-from ..layout.notation import one_of
 from ..rules.validator import read_op
 from ..runtimes import RUNTIMES, Runtime
 from ..strategies import Case

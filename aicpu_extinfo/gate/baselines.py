@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
+from ..arguments import read_index
 from ..documents import read_table
 from ..errors import BadValueError
 from ..files.folders import relative_name
 from ..files.streams import Path
-from ..layout.notation import read_index
 from ..phrases import as_text
 from ..sources import ModelSource, load
 

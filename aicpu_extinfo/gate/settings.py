@@ -6,9 +6,9 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ..arguments import one_of, read_index, read_switch, read_text
 from ..errors import PROBLEMS, BadValueError, Blame, Problem
 from ..files.streams import Path
-from ..layout.notation import one_of, read_index
 from ..meaning.op import Op
 from ..records import ShapeType
 from ..rules.policy import Policy
@@ -149,8 +149,6 @@ def _our_table(path: Path) -> Table | None:
 
 
 def _settings_in(table: Table) -> Settings:
-    from ..editing.options import read_switch, read_text
-
     table.require_version(VERSION, is_optional=True)
     table.allow(_KEYS)
     aicpu = table.table("aicpu")
@@ -180,8 +178,6 @@ def _settings_in(table: Table) -> Settings:
 
 
 def _blob_facts(table: Table) -> tuple[str, Op]:
-    from ..editing.options import read_text
-
     table.allow(["path", "inputs", "outputs", "shape-type"])
     path = table.get("path", read_text)
     if path is None:

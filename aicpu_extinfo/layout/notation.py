@@ -1,21 +1,15 @@
 """What a stored integer means, and how people write it. The layout keeps plain integers, so no byte is lost."""
 
-import operator
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from types import MappingProxyType
-from typing import TypeVar
 
-from ..errors import BadValueError
-
-T = TypeVar("T")
-Choice = TypeVar("Choice", bound=str)
+from ..arguments import ANY_NUMBER, read_number, within
 
 
 class Number:
     """A plain integer, written in decimal or with `0x`."""
 
-    accepts = "a whole number, in decimal or with 0x"
+    accepts = ANY_NUMBER
     names: Mapping[int, str] = MappingProxyType({})  # the values that a header defines, if it limits them
 
     def name(self, number: int) -> int | str:
@@ -27,13 +21,7 @@ class Number:
         return str(self.name(number))
 
     def read(self, value: object) -> int:
-        if hasattr(value, "__index__") and not isinstance(value, bool):
-            return whole(value)
-        if isinstance(value, float) and value.is_integer() and abs(value) < 1 << 53:  # past that it may be rounded
-            return int(value)
-        if isinstance(value, str) and re.fullmatch(r"\s*[+-]?(0[xX][\da-fA-F]{1,32}|\d{1,32})\s*", value):
-            return int(value, 16 if "x" in value.lower() else 10)
-        raise BadValueError(f"expected {self.accepts}, found {value!r:.60}")
+        return read_number(value, self.accepts)
 
     def read_within(self, value: object, bounds: range) -> int:
         return within(self.read(value), bounds)
@@ -85,40 +73,3 @@ def _folded(name: str) -> str:
 
 
 NUMBER, HEX, FLAG = Number(), Hex(), Flag()
-
-
-def whole(number: object) -> int:
-    """`number` as an int. NumPy's integers are accepted, and floats are not."""
-    try:
-        return operator.index(number)  # type: ignore[arg-type]
-    except TypeError:
-        raise BadValueError(f"expected a whole number, found {number!r:.60}") from None
-
-
-def several(values: Iterable[T], what: str) -> list[T]:
-    """`values` as a list. Text is not accepted, since it would be taken letter by letter."""
-    if not isinstance(values, Iterable) or isinstance(values, str):
-        raise BadValueError(f"expected {what}, found {values!r:.60}")
-    return list(values)
-
-
-def within(number: int, bounds: range) -> int:
-    if type(number) is not int:
-        number = whole(number)
-    if not bounds.start <= number < bounds.stop:
-        raise BadValueError(f"expected {bounds.start} to {bounds.stop - 1}, found {number}")
-    return number
-
-
-def read_index(value: object) -> int:
-    """A count, or a position that counts from 0."""
-    return NUMBER.read_within(value, range(2**32))
-
-
-def one_of(what: str, value: object, choices: Iterable[Choice]) -> Choice:
-    """The choice that `value` names, in any letter case."""
-    wanted = value.strip().lower() if isinstance(value, str) else None
-    for choice in choices:
-        if choice == wanted:
-            return choice
-    raise BadValueError(f"expected one of the {what} {', '.join(choices)}, found {value!r:.60}")

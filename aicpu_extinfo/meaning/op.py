@@ -69,6 +69,14 @@ class Node(NamedTuple):
         return bool(self.tensors(side)) and (self.has_all_shape or self.is_dynamic)
 
 
+class Reason(NamedTuple):
+    """One likely reason why an op is on AICPU."""
+
+    id: str
+    message: str
+    remedy: str
+
+
 class DataFile(NamedTuple):
     """A file that should hold one tensor's raw data."""
 

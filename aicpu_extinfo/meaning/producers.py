@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from ..arguments import one_of
 from ..blob import Blob
-from ..layout.notation import one_of
 from ..layout.record import Record, type_of
 from ..records import OpName, SessionInfo, ShapeRecord, TopicType, default_record
 from ..tensor import SPACE_SLOTS, ZERO_SLOTS, Shape, Side

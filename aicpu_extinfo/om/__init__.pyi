@@ -4,6 +4,6 @@ from .facts import ModelFacts as ModelFacts, Port as Port, describe as describe
 from .graph import Edge as Edge, Graph as Graph, GraphOp as GraphOp
 from .model import Model as Model, read_model as read_model
 from .patching import Write as Write, patch_model as patch_model, patched_copy as patched_copy
-from .reasons import REASONS as REASONS, Reason as Reason, ReasonKind as ReasonKind
+from .reasons import REASONS as REASONS, ReasonKind as ReasonKind
 from .submodel import Submodel as Submodel
 from .tasks import Task as Task

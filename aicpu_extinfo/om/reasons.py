@@ -11,6 +11,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
+from ..meaning.op import Reason
 from ..phrases import dashed, listing
 from ..records import DEPEND_COMPUTE, DEPEND_SHAPE_RANGE
 
@@ -18,14 +19,6 @@ if TYPE_CHECKING:
     from .evidence import Evidence, ModelEvidence
     from .model import Model
     from .tasks import Task
-
-
-class Reason(NamedTuple):
-    """One likely reason for one op."""
-
-    id: str
-    message: str
-    remedy: str
 
 
 class ReasonKind(NamedTuple):

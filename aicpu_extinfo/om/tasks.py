@@ -15,7 +15,7 @@ from .graph import GraphOp
 from .schema import Message
 
 if TYPE_CHECKING:
-    from .reasons import Reason
+    from ..meaning.op import Reason
     from .submodel import Submodel
 
 Processor = Literal["AI Core", "AICPU", "host CPU", "tiling", "HCCL", "DSA", "DVPP", "CCU", "runtime control"]

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..arguments import one_of, read_index
 from ..blob import Blob
 from ..errors import BadValueError, FaultyError
-from ..layout.notation import one_of, read_index
 from ..meaning.item import BlobLike, DTypes, Item, as_blob, as_item
 from ..meaning.op import UNKNOWN_OP, Op
 from ..phrases import more_like_it
@@ -19,7 +19,8 @@ from .scope import Scope
 from .table import RULES, Hit, Rule, Severity, rule_named
 
 if TYPE_CHECKING:
-    from ..om import Model, Reason, Task
+    from ..meaning.op import Reason
+    from ..om import Model, Task
     from .policy import Policy
 
 MAX_FINDINGS_PER_RULE = 50

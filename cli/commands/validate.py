@@ -7,13 +7,13 @@ from typing import Any
 
 import click
 
+from aicpu_extinfo.arguments import read_index
 from aicpu_extinfo.errors import BadValueError
 from aicpu_extinfo.files.streams import STDIN
 from aicpu_extinfo.gate.checker import Result
 from aicpu_extinfo.gate.checking import check
 from aicpu_extinfo.gate.choosing import files_to_check
 from aicpu_extinfo.gate.settings import NearestSettings, Settings, read_settings
-from aicpu_extinfo.layout.notation import read_index
 from aicpu_extinfo.meaning.op import UNKNOWN_OP, DataFile, Op
 from aicpu_extinfo.records import SHAPE_TYPES, ShapeType
 from aicpu_extinfo.rules.validator import read_op
