@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from .arguments import one_of, read_index, read_text
 from .changes import Change, edit_source
-from .documents import Table, read_table
+from .documents import Document, read_toml
 from .editing.checked import Edits
 from .editing.options import BLOB_OPTIONS, OCCURRENCE, TEMPLATE, TENSOR_OPTIONS, Option
 from .editing.single import TensorEdit
@@ -46,28 +46,30 @@ class Plan(NamedTuple):
 
 def read_plan(path: Path, *, form: Form | None = "binary") -> Plan:
     """Read a plan's file. `form` says how its templates are written."""
-    root = read_table(path)
+    root = read_toml(path)
     root.require_version(VERSION, is_optional=True)
     root.allow(["edit", "version"])
     tables = root.tables("edit")
     if not tables:
-        raise root.fault("edit", "expected one or more [[edit]] tables, found none")
+        raise root.at("edit").fault("expected one or more [[edit]] tables, found none")
     entries = tuple(_entry(table, form) for table in tables)
     templates = (entry.edits.shapes_from for entry in entries)
-    return Plan(entries, (root.file, *(each.source for each in templates if isinstance(each, Item) and each.source)))
+    return Plan(
+        entries, (root.origin.file, *(each.source for each in templates if isinstance(each, Item) and each.source))
+    )
 
 
-def _entry(table: Table, form: Form | None) -> PlanEntry:
+def _entry(table: Document, form: Form | None) -> PlanEntry:
     table.allow(_KEYS)
     values = {option.attribute: value for option in _OPTIONS if (value := _value(table, option)) is not None}
     if TEMPLATE.attribute in values:
         values[TEMPLATE.attribute] = load_template(table.path(values[TEMPLATE.attribute]), form)
     edits = Edits(tuple(_tensor_edits(table)), **values)
     if edits.is_empty:
-        raise table.fault("", "this entry changes nothing")
+        raise table.fault("this entry changes nothing")
     task = table.get("task", _read_task)
     when = table.get("when", lambda value: one_of("values", value, _WHEN))
-    return PlanEntry(table.key_path, edits, table.get("op", read_text), task, when)
+    return PlanEntry(table.place, edits, table.get("op", read_text), task, when)
 
 
 def _read_task(value: object) -> str:
@@ -75,22 +77,23 @@ def _read_task(value: object) -> str:
     return str(value)
 
 
-def _value(table: Table, option: Option) -> Any:
+def _value(table: Document, option: Option) -> Any:
     if option.is_repeatable:
         return table.get_list(option.name, option.read) or None
     value = table.get(option.name, option.read)
     if option.opposite and (is_off := table.get(option.opposite, option.read)) is not None:
         if value is not None:
-            raise table.fault(option.opposite, f"give {option.name} or {option.opposite}, not both")
+            raise table.at(option.opposite).fault(f"give {option.name} or {option.opposite}, not both")
         return not is_off
     return value
 
 
-def _tensor_edits(table: Table) -> Iterator[TensorEdit]:
+def _tensor_edits(table: Document) -> Iterator[TensorEdit]:
     for side in SIDES:
         tensors = table.table(side)
-        for key in tensors:
-            position, changes = tensors.check(key, read_index, key), tensors.table(key)
+        for key in tensors.value:
+            position = tensors.at(key).read(lambda _, key=key: read_index(key))  # type: ignore[misc]
+            changes = tensors.table(key)  # , tensors.table(key)
             changes.allow([option.name for option in TENSOR_OPTIONS])
             values = {option.attribute: changes.get(option.name, option.read) for option in TENSOR_OPTIONS}
             yield TensorEdit(side, position, **values)

@@ -114,7 +114,7 @@ def tensor(**values):
         ('{"records": [], "tail": "xyz"}', "tail: non-hex"),
         (one([]), r"records\[1\]: expected an object, found a list"),
         (one({"type": "sesion"}), r"records\[1\].type: expected shape_type, "),
-        (one({"type": "shape_type", "valeu": 1}), r"records\[1\].valeu: unknown key; expected type, value"),
+        (one({"type": "shape_type", "valeu": 1}), r"records\[1\].valeu: unknown key .did you mean value"),
         (one({"type": "shape_type"}), r'records\[1\]: the key "value" is missing'),
         (one({"type": "shape_type", "value": 1, "payload": ""}), r"records\[1\].value: unknown key"),
         (one({"type": "shape_type", "value": True}), r"records\[1\].value: expected depend_in_shape"),

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import json
-from collections import Counter
-from collections.abc import Callable, Collection, Iterator
 from typing import Any, TypeVar, cast
 
 from ..blob import Blob
-from ..errors import FaultyError, UnreadableError
+from ..documents import Document, Origin, read_json
+from ..errors import FaultyError
 from ..layout.fields import Integers, OtherBits, Text
 from ..layout.notation import NUMBER
 from ..layout.record import RECORD_TYPES, FixedRecord, Record, VariableRecord, frame
@@ -20,7 +18,6 @@ from ..rules.validator import Finding, faults
 from ..tensor import DIMS, MAX_RANK, SPACE_SLOTS, ZERO_SLOTS, Shape, encode_tensor
 
 VERSION = 1
-MAX_JSON_SIZE = 64 << 20
 
 Json = dict[str, Any]
 T = TypeVar("T")
@@ -95,71 +92,6 @@ def _tensor_values(tensor: TensorInfo) -> Json:
     return values
 
 
-class _Repeated(Json):
-    """An object in which `key` stands twice, so that one of its values would be lost."""
-
-    key: str
-
-
-def _object(pairs: list[tuple[str, Any]]) -> Json:
-    members = dict(pairs)
-    if len(members) < len(pairs):
-        members = _Repeated(members)
-        members.key = Counter(key for key, _ in pairs).most_common(1)[0][0]
-    return members
-
-
-class _Value:
-    """A JSON value that knows its path, so that a fault in it can be named."""
-
-    __slots__ = ("path", "value")
-
-    def __init__(self, value: Any, path: str = "") -> None:
-        self.value, self.path = value, path
-
-    def fault(self, message: str) -> FaultyError:
-        return FaultyError(f"{self.path.lstrip('.') or 'the document'}: {message}")
-
-    def expect(self, kind: type[T], name: str) -> T:
-        if not isinstance(self.value, kind):
-            is_nested = isinstance(self.value, dict | list)
-            found = ("a list" if isinstance(self.value, list) else "an object") if is_nested else f"{self.value!r:.60}"
-            raise self.fault(f"expected {name}, found {found}")
-        return self.value
-
-    def allow(self, keys: Collection[str], derived: Collection[str] = ()) -> None:
-        members = self.expect(dict, "an object")
-        if isinstance(members, _Repeated):
-            raise self[members.key].fault("this key is given twice")
-        for key in members:
-            if key not in keys and key not in derived:
-                raise self[key].fault(f"unknown key; expected {', '.join(keys)}")
-
-    def __contains__(self, key: str) -> bool:
-        return key in self.expect(dict, "an object")
-
-    def __getitem__(self, key: str) -> _Value:
-        if key not in self:
-            raise self.fault(f'the key "{key}" is missing')
-        return _Value(self.value[key], f"{self.path}.{key:.60}")
-
-    def __iter__(self) -> Iterator[_Value]:
-        return (_Value(item, f"{self.path}[{index}]") for index, item in enumerate(self.expect(list, "a list")))
-
-    def read(self, reader: Callable[[Any], T]) -> T:
-        try:
-            return reader(self.value)
-        except ValueError as error:
-            raise self.fault(str(error)) from None
-
-    def numbers(self, bounds: range) -> list[int]:
-        return [item.read(lambda value: NUMBER.read_within(value, bounds)) for item in self]
-
-    def hex(self) -> bytes:
-        self.expect(str, "hex digits")
-        return self.read(bytes.fromhex)
-
-
 def from_json(document: Json | str | bytes, dtypes: DTypeChoice = "auto") -> Blob:
     """The blob that a document, or its text in any UTF encoding, describes. The result may be faulty.
 
@@ -170,15 +102,14 @@ def from_json(document: Json | str | bytes, dtypes: DTypeChoice = "auto") -> Blo
 
 def read_document(document: Json | str | bytes, dtypes: DTypeChoice) -> Item:
     """The same, with the numbering in which the names were read."""
-    root = _Value(_load(document) if isinstance(document, str | bytes) else document)
+    root = read_json(document) if isinstance(document, str | bytes) else Document(document, Origin(error=FaultyError))
     if isinstance(root.value, list):
         raise root.fault("expected one blob's object, found a list; take one of a model's with `jq '.[0]'`")
-    if "version" in root and root["version"].read(NUMBER.read) != VERSION:
-        raise root["version"].fault(f"this release reads version {VERSION}")
+    root.require_version(VERSION, is_optional=True)
     root.allow(("version", "dtypes", "records", "tail"), _DERIVED_KEYS)
-    records = list(root["records"])
+    records = list(root["records"].elements())
     types = [record["type"].read(read_record_type) for record in records]
-    tail = root["tail"].hex() if "tail" in root else b""
+    tail = _hex(root["tail"]) if "tail" in root else b""
     # The order of the records tells the numbering, and that is needed before their payloads can be built.
     outline = Blob(b"".join(frame(record_type, b"\1") for record_type in types))
     numbering = numbering_of(outline, dtypes)
@@ -189,63 +120,59 @@ def read_document(document: Json | str | bytes, dtypes: DTypeChoice) -> Item:
     return Item(Blob(b"".join([*built, tail])), numbering)
 
 
-def _load(text: str | bytes) -> Any:
-    if len(text) > MAX_JSON_SIZE:
-        raise UnreadableError(f"a JSON document may be {MAX_JSON_SIZE >> 20} MiB at most")
-    try:
-        return json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text, object_pairs_hook=_object)
-    except RecursionError:
-        raise FaultyError("the JSON is nested too deeply") from None
-    except UnicodeDecodeError as error:
-        raise FaultyError("not JSON: the text is not UTF-8, UTF-16 or UTF-32", error.start) from None
-    except ValueError as error:
-        raise FaultyError(f"not JSON: {error}") from None
-
-
-def _build_record(record: _Value, record_type: int, numbering: Numbering) -> bytes:
+def _build_record(record: Document, record_type: int, numbering: Numbering) -> bytes:
     def allow(*keys: str) -> None:
-        record.allow(("type", *keys), derived=["offset"])
+        record.allow(("type", *keys), unlisted=["offset"])
 
     declared = RECORD_TYPES.get(record_type, UnknownRecord)
     if "payload" in record or declared is UnknownRecord:
         allow("payload")
-        return frame(record_type, record["payload"].hex())
+        return frame(record_type, _hex(record["payload"]))
     if issubclass(declared, FixedRecord):
         allow(*(field.name for field in declared.FIELDS))
         given = [field for field in declared.FIELDS if field.name in record or not isinstance(field, OtherBits)]
         return declared.encode(**{field.name: record[field.name].read(field.read) for field in given})
     if issubclass(declared, ShapeRecord):
         allow("tensors")
-        return frame(record_type, b"".join(_build_tensor(tensor, numbering) for tensor in record["tensors"]))
+        return frame(record_type, b"".join(_build_tensor(tensor, numbering) for tensor in record["tensors"].elements()))
     payload = cast(type[VariableRecord], declared).PAYLOAD
     allow(payload.name)
     value = record[payload.name]
     if isinstance(payload, Integers):
-        return frame(record_type, payload.encode(value.numbers(payload.bounds)))
-    return frame(record_type, _build_text(value) if isinstance(payload, Text) else value.hex())
+        return frame(record_type, payload.encode(_numbers(value, payload.bounds)))
+    return frame(record_type, _build_text(value) if isinstance(payload, Text) else _hex(value))
 
 
-def _build_text(text: _Value) -> bytes:
+def _build_text(text: Document) -> bytes:
     if isinstance(text.value, dict):
         text.allow(["hex"])
-        return text["hex"].hex()
+        return _hex(text["hex"])
     text.expect(str, "a string")
     return text.read(str.encode)
 
 
-def _build_tensor(tensor: _Value, numbering: Numbering) -> bytes:
-    tensor.allow(("dtype", "shape", "dead_slots"), derived=["filled_in", "graph_dtype"])
+def _build_tensor(tensor: Document, numbering: Numbering) -> bytes:
+    tensor.allow(("dtype", "shape", "dead_slots"), unlisted=["filled_in", "graph_dtype"])
     word = 0 if tensor.value.get("dtype") is None else tensor["dtype"].read(numbering.word)
     slots = _dead_slots(tensor["dead_slots"]) if "dead_slots" in tensor else ZERO_SLOTS
-    dims = [dim.read(NUMBER.read) for dim in tensor["shape"]]
+    dims = [dim.read(NUMBER.read) for dim in tensor["shape"].elements()]
     return tensor["shape"].read(lambda _: encode_tensor(word, dims, slots))
 
 
-def _dead_slots(dead: _Value) -> Shape:
+def _dead_slots(dead: Document) -> Shape:
     """They are the entry's last slots, so they stay in place when the shape is edited, as they do under `patch`."""
     if dead.value == "spaces":
         return SPACE_SLOTS
-    slots = dead.numbers(DIMS)
+    slots = _numbers(dead, DIMS)
     if len(slots) >= MAX_RANK:
         raise dead.fault(f"expected at most {MAX_RANK - 1} slots, found {len(slots)}")
     return (*ZERO_SLOTS, *slots)[-MAX_RANK:]
+
+
+def _numbers(listed: Document, bounds: range) -> list[int]:
+    return [each.read(lambda value: NUMBER.read_within(value, bounds)) for each in listed.elements()]
+
+
+def _hex(digits: Document) -> bytes:
+    digits.expect(str, "hex digits")
+    return digits.read(bytes.fromhex)

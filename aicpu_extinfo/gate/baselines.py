@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from ..arguments import read_index
-from ..documents import read_table
+from ..documents import read_toml
 from ..errors import BadValueError
 from ..files.folders import relative_name
 from ..files.streams import Path
@@ -29,13 +29,13 @@ class Baseline:
         self.models: dict[str, Signatures] = {}
 
     def read(self) -> Baseline:
-        root = read_table(self._path)
+        root = read_toml(self._path)
         root.require_version(VERSION, is_optional=False)
         root.allow(["version", "models"])
         models = root.table("models")
-        for name in models:
+        for name in models.value:
             counts = models.table(name)
-            self.models[name] = {signature: counts.get(signature, read_index) or 0 for signature in counts}
+            self.models[name] = {signature: counts[signature].read(read_index) for signature in counts.value}
         return self
 
     def name_of(self, model: str) -> str:

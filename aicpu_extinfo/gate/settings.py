@@ -16,7 +16,7 @@ from ..rules.table import rule_named
 from ..runtimes import CURRENT, RUNTIMES, Runtime
 
 if TYPE_CHECKING:
-    from ..documents import Table
+    from ..documents import Document
 
 VERSION = 1
 OWN_FILE, SHARED_FILE = "extinfo.toml", "pyproject.toml"
@@ -95,8 +95,8 @@ def _settings_of(folder: str) -> Settings | None:
     in_shared = _our_table(_short(shared)) if _may_have_settings(shared) else None
     if in_own is None:
         return None if in_shared is None else _settings_in(in_shared)
-    if list(in_own) and list(in_shared or ()):
-        with Blame(in_own.file):
+    if in_own.value and in_shared and in_shared.value:
+        with Blame(in_own.origin.file):
             raise BadValueError(f"the {SHARED_FILE} beside it has settings too: keep them all in one of the two files")
     return _settings_in(in_own)
 
@@ -126,29 +126,29 @@ def read_settings(path: Path) -> Settings:
     return _settings_in(table)
 
 
-def _our_table(path: Path) -> Table | None:
+def _our_table(path: Path) -> Document | None:
     """None for a pyproject.toml without settings. Settings that stand where they would not be read are an error."""
-    from ..documents import read_table
+    from ..documents import read_toml
 
-    root, name = read_table(path), os.path.basename(path)
+    root, name = read_toml(path), os.path.basename(path)
     if name != SHARED_FILE and "tool" not in root:
         return root
     tools = root.table("tool")
-    for key in root:
+    for key in root.value:
         if key in _KEYS or (name == OWN_FILE and key != "tool"):
-            raise root.fault(key, "this key would not be read: move it into [tool.extinfo]")
+            raise root.at(key).fault("this key would not be read: move it into [tool.extinfo]")
     for table in (root, tools):
-        for key in table:
+        for key in table.value:
             if "extinfo" in key.lower() and (table, key) != (tools, "extinfo"):
-                raise table.fault(key, "this table would not be read: name it [tool.extinfo]")
+                raise table.at(key).fault("this table would not be read: name it [tool.extinfo]")
     if "extinfo" in tools:
         return tools.table("extinfo")
     if name == OWN_FILE:
-        raise root.fault("tool.extinfo", "expected this table, found none")
+        raise root.at("tool.extinfo").fault("expected this table, found none")
     return None
 
 
-def _settings_in(table: Table) -> Settings:
+def _settings_in(table: Document) -> Settings:
     table.require_version(VERSION, is_optional=True)
     table.allow(_KEYS)
     aicpu = table.table("aicpu")
@@ -163,7 +163,7 @@ def _settings_in(table: Table) -> Settings:
     globs = table.get_list("glob", read_text)
     for key, values in (("runtimes", runtimes), ("glob", globs)):
         if values == ():
-            raise table.fault(key, "expected one or more values, found an empty list")
+            raise table.at(key).fault("expected one or more values, found an empty list")
     return Settings(
         strict=bool(table.get("strict", read_switch)),
         runtimes=runtimes or CURRENT,
@@ -173,14 +173,14 @@ def _settings_in(table: Table) -> Settings:
         blobs=tuple(map(_blob_facts, table.tables("blob"))),
         policy=policy,
         baseline=aicpu.get("baseline", lambda path: table.path(read_text(path))),
-        file=table.file,
+        file=table.origin.file,
     )
 
 
-def _blob_facts(table: Table) -> tuple[str, Op]:
+def _blob_facts(table: Document) -> tuple[str, Op]:
     table.allow(["path", "inputs", "outputs", "shape-type"])
     path = table.get("path", read_text)
     if path is None:
-        raise table.fault("path", "this key is missing: it says which blobs are meant")
+        raise table.at("path").fault("this key is missing: it says which blobs are meant")
     counts = table.get("inputs", read_index), table.get("outputs", read_index)
     return path, Op(*counts, table.get("shape-type", ShapeType.value.read))

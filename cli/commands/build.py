@@ -1,9 +1,9 @@
 import click
 
+from aicpu_extinfo.documents import MAX_JSON_SIZE
 from aicpu_extinfo.editing.creating import build
 from aicpu_extinfo.errors import Blame
 from aicpu_extinfo.files.streams import STDIN, name_of, open_binary
-from aicpu_extinfo.forms.jsonform import MAX_JSON_SIZE
 from aicpu_extinfo.meaning.dtypes import DTypeChoice
 
 from ..destinations import write_file
