@@ -11,8 +11,9 @@ from . import (
 from .blob import Blob as Blob
 from .blob_layout import LAYOUT as LAYOUT
 from .changes import Change as Change, Edited as Edited
-from .editing.checked import Edits as Edits, patch as patch
+from .editing.checked import patch as patch
 from .editing.creating import build as build, new as new
+from .editing.edits import Edits as Edits
 from .editing.single import TensorEdit as TensorEdit, set_field as set_field, set_tensors as set_tensors
 from .errors import (
     BadValueError as BadValueError,

@@ -70,3 +70,12 @@ def read_switch(value: object) -> bool:
     if not isinstance(value, bool):
         raise BadValueError(f"expected true or false, found {value!r:.60}")
     return value
+
+
+def list_items(text: str, separators: str) -> list[str]:
+    """The items of a list that may stand in brackets, and may end in a comma as a Python tuple does."""
+    if enclosed := re.fullmatch(r"(?s)\[(.*)\]|\((.*)\)|（(.*)）", text.strip()):
+        text = enclosed[enclosed.lastindex or 0]
+        if not text.strip():
+            return []
+    return re.split(rf"\s*[{separators}]\s*|\s+", text.strip().removesuffix(",").strip())

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from .arguments import one_of, read_index, read_text
+from .arguments import one_of, read_text
 from .changes import Change, edit_source
 from .documents import Document, read_toml
-from .editing.checked import Edits
-from .editing.options import BLOB_OPTIONS, OCCURRENCE, TEMPLATE, TENSOR_OPTIONS, Option
+from .editing.edits import Edits, assignments_of
+from .editing.options import BLOB_OPTIONS, EDIT_KEYS, TENSOR_OPTIONS, read_edits
 from .editing.single import TensorEdit
 from .errors import BadValueError, Blame, RefusedError
 from .files.streams import Path, as_paths
@@ -17,14 +17,13 @@ from .meaning.dtypes import DTypeChoice
 from .meaning.item import Item
 from .meaning.selecting import by_name, by_position, read_position
 from .sources import Form, Source, load, load_template
-from .tensor import SIDES
+
+T = TypeVar("T")
 
 VERSION = 1
 
 When = Literal["static", "dynamic"]
 _WHEN: tuple[When, ...] = ("static", "dynamic")
-_OPTIONS = (*BLOB_OPTIONS, OCCURRENCE)
-_KEYS = ("op", "task", "when", *SIDES, *(name for each in _OPTIONS for name in (each.name, each.opposite) if name))
 
 
 class PlanEntry(NamedTuple):
@@ -60,11 +59,11 @@ def read_plan(path: Path, *, form: Form | None = "binary") -> Plan:
 
 
 def _entry(table: Document, form: Form | None) -> PlanEntry:
-    table.allow(_KEYS)
-    values = {option.attribute: value for option in _OPTIONS if (value := _value(table, option)) is not None}
-    if TEMPLATE.attribute in values:
-        values[TEMPLATE.attribute] = load_template(table.path(values[TEMPLATE.attribute]), form)
-    edits = Edits(tuple(_tensor_edits(table)), **values)
+    table.allow(("op", "task", "when", *EDIT_KEYS))
+    template = table.get("shapes-from", read_text)
+    item = None if template is None else load_template(table.path(template), form)
+    edits = read_edits(table, lambda _: item)
+    table.read(lambda _: assignments_of(edits))
     if edits.is_empty:
         raise table.fault("this entry changes nothing")
     task = table.get("task", _read_task)
@@ -75,28 +74,6 @@ def _entry(table: Document, form: Form | None) -> PlanEntry:
 def _read_task(value: object) -> str:
     read_position(value)
     return str(value)
-
-
-def _value(table: Document, option: Option) -> Any:
-    if option.is_repeatable:
-        return table.get_list(option.name, option.read) or None
-    value = table.get(option.name, option.read)
-    if option.opposite and (is_off := table.get(option.opposite, option.read)) is not None:
-        if value is not None:
-            raise table.at(option.opposite).fault(f"give {option.name} or {option.opposite}, not both")
-        return not is_off
-    return value
-
-
-def _tensor_edits(table: Document) -> Iterator[TensorEdit]:
-    for side in SIDES:
-        tensors = table.table(side)
-        for key in tensors.value:
-            position = tensors.at(key).read(lambda _, key=key: read_index(key))  # type: ignore[misc]
-            changes = tensors.table(key)  # , tensors.table(key)
-            changes.allow([option.name for option in TENSOR_OPTIONS])
-            values = {option.attribute: changes.get(option.name, option.read) for option in TENSOR_OPTIONS}
-            yield TensorEdit(side, position, **values)
 
 
 def apply_plan(
@@ -154,31 +131,43 @@ def _steps(item: Item, entries: Sequence[PlanEntry]) -> list[Edits]:
 
 
 def _merged(item: Item, entries: Sequence[PlanEntry]) -> Edits:
-    first_set: dict[str, tuple[PlanEntry, Any]] = {}
-
-    def agreed(entry: PlanEntry, key: str, value: Any) -> Any:
-        earlier, known = first_set.setdefault(key, (entry, value))
-        if _comparable(known) != _comparable(value):
-            where = f"{item.title}: " if item.task else ""
-            raise RefusedError(f"{where}{earlier.title} and {entry.title} set {key} to different values")
-        return value
-
+    agreement = _Agreement(item)
     values: dict[str, Any] = {}
     tensors: dict[tuple[Any, int], dict[str, Any]] = {}
     for entry in entries:
-        for option in _OPTIONS:
+        for option in BLOB_OPTIONS:
             value = getattr(entry.edits, option.attribute)
             if option.is_repeatable:
-                values[option.attribute] = tuple(dict.fromkeys([*values.get(option.attribute, ()), *value]))
+                earlier = values.get(option.attribute, [])
+                values[option.attribute] = earlier + [each for each in _as_list(value) if each not in earlier]
             elif value is not None:
-                values[option.attribute] = agreed(entry, option.name, value)
+                values[option.attribute] = agreement.on(option.name, value, entry)
+        for target, value in assignments_of(entry.edits, with_switches=False):
+            agreement.on(target.name, value, entry)
         for tensor in entry.edits.tensors:
-            changes = tensors.setdefault((tensor.side, tensor.position), {})
-            for option in TENSOR_OPTIONS:
-                if (value := getattr(tensor, option.attribute)) is not None:
-                    changes[option.attribute] = agreed(entry, f"{tensor.side}.{tensor.position}.{option.name}", value)
+            tensors.setdefault((tensor.side, tensor.position), {}).update(agreement.on_tensor(tensor, entry))
     return Edits(tuple(TensorEdit(*which, **changes) for which, changes in tensors.items()), **values)
 
 
-def _comparable(value: object) -> object:
-    return value.blob if isinstance(value, Item) else value
+def _as_list(values: Any) -> list[Any]:
+    return [values] if isinstance(values, Mapping) else list(values)
+
+
+class _Agreement:
+    """Refuses two entries that set one thing of one blob to different values."""
+
+    def __init__(self, item: Item) -> None:
+        self._where = f"{item.title}: " if item.task else ""
+        self._first: dict[str, tuple[PlanEntry, object]] = {}
+
+    def on(self, key: str, value: T, entry: PlanEntry) -> T:
+        comparable = value.blob if isinstance(value, Item) else value
+        earlier, known = self._first.setdefault(key, (entry, comparable))
+        if known != comparable:
+            raise RefusedError(f"{self._where}{earlier.title} and {entry.title} set {key} to different values")
+        return value
+
+    def on_tensor(self, tensor: TensorEdit, entry: PlanEntry) -> Iterator[tuple[str, Any]]:
+        for option in TENSOR_OPTIONS:
+            if (value := getattr(tensor, option.attribute)) is not None:
+                yield option.attribute, self.on(f"{tensor.side}.{tensor.position}.{option.name}", value, entry)

@@ -9,14 +9,15 @@ from typing import Any
 
 import click
 
-from aicpu_extinfo.editing.checked import Edits
-from aicpu_extinfo.editing.options import BLOB_OPTIONS, OCCURRENCE, TEMPLATE, TENSOR_OPTIONS, Option
+from aicpu_extinfo.editing.edits import Edits
+from aicpu_extinfo.editing.options import BLOB_OPTIONS, TENSOR_OPTIONS, Option
 from aicpu_extinfo.editing.single import TensorEdit
 from aicpu_extinfo.sources import load_template
 from aicpu_extinfo.tensor import SIDES
 
 from .options import FLAG_ORDER, INDEX, OUTPUT_INDEX, PATH, Callback, Command, Decorator, Value, stacked
 
+_TEMPLATE = "shapes_from"
 _TENSOR_FLAGS = {side: f"--{side}" for side in SIDES} | {each.attribute: f"--{each.name}" for each in TENSOR_OPTIONS}
 
 
@@ -26,14 +27,13 @@ def _flag(option: Option, *, is_repeatable: bool = False) -> Decorator:
     return click.option(
         f"--{option.name}",
         option.attribute,
-        type=PATH if option is TEMPLATE else Value(option.metavar, option.read, option.choices),
+        type=PATH if option.attribute == _TEMPLATE else Value(option.metavar, option.read, option.choices),
         metavar=option.metavar,
         multiple=is_repeatable or option.is_repeatable,
         help=option.help,
     )
 
 
-occurrence_option = _flag(OCCURRENCE)
 _options = stacked(
     click.option("--input", type=INDEX, multiple=True, help="Pick an input for the --shape and --dtype that follow."),
     click.option("--output", type=OUTPUT_INDEX, multiple=True, help="The same for an output, and for --range too."),
@@ -52,8 +52,8 @@ def edit_options(callback: Callback) -> Callback:
         values = {name: iter(arguments.pop(name)) for name in _TENSOR_FLAGS}
         given = [(name, next(values[name])) for name in context.meta[FLAG_ORDER] if name in values]
         edits = {name: arguments.pop(name) for name in Edits._fields if name in arguments}
-        if edits[TEMPLATE.attribute] is not None:
-            edits[TEMPLATE.attribute] = load_template(edits[TEMPLATE.attribute], context.params.get("form") or "binary")
+        if edits[_TEMPLATE] is not None:
+            edits[_TEMPLATE] = load_template(edits[_TEMPLATE], context.params.get("form") or "binary")
         return callback(edits=Edits(tuple(_tensor_edits(given)), **edits), **arguments)
 
     return with_edits
@@ -85,7 +85,7 @@ def template_of(edits: Edits) -> str | None:
 
 def read_edit_flags(text: str) -> Edits:
     """The edits that some flags of `patch` give, written as one argument."""
-    command = click.command(cls=Command)(edit_options(occurrence_option(lambda edits: edits)))
+    command = click.command(cls=Command)(edit_options(lambda edits: edits))
     try:
         with command.make_context("patch", shlex.split(text)) as context:
             edits: Edits = command.invoke(context)

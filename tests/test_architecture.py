@@ -96,4 +96,7 @@ def test_a_record_type_and_a_rule_each_take_one_entry(tmp_path, monkeypatch):
     listed = extinfo("build", b'{"records": [{"type": "cores", "cores": [4, 7]}]}')
     assert b"cores  [4, 7]" in extinfo("parse", listed).replace(b"cores   ", b"cores  ")
     assert b'"cores": [4, 7]' in extinfo("parse --format json", listed)
+    edited = extinfo("patch --add deadline --set deadline.ticks=9 --set cores=1,2 --force", listed)
+    assert edited == bytes.fromhex("0d000000 02000000 0102  0c000000 08000000 0900000000000000")
+    assert re.search(rb"[1-9]\d* +deadline.*no findings", extinfo("fuzz --examples 0"), re.DOTALL)
     assert b"too late" in extinfo("log", b"Node[a] is late.")

@@ -56,7 +56,7 @@ def test_version_1_as_users_have_stored_it(run):
 def test_every_flag_of_patch_is_a_key(run):
     write("plan.toml", "[[edit]]\nnope = 1")
     known = run("patch --plan plan.toml", stdin=topk()).err
-    assert all(f" {option.name}," in known and f"--{option.name}" in run("patch --help").out for option in BLOB_OPTIONS)
+    assert all(f" {option.name}" in known and f"--{option.name}" in run("patch --help").out for option in BLOB_OPTIONS)
 
 
 def test_slices_and_templates(run):

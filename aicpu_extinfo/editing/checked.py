@@ -3,93 +3,42 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from ..arguments import several
 from ..blob import Blob
-from ..errors import BadValueError, RefusedError
-from ..layout.fields import Field
+from ..errors import RefusedError
 from ..meaning.dtypes import MINDSPORE, MINDSPORE_UNFILLED, NONE, UNFILLED, Numbering
 from ..meaning.item import BlobLike, DTypes, Item, as_item
 from ..meaning.op import UNKNOWN_OP, Op
-from ..meaning.picking import Occurrence
-from ..records import AsyncWait, Bitmap, SessionInfo, ShapeType, TopicType, UpdateAddr, WorkspaceInfo
 from ..rules.validator import Finding, errors_in, faults, validate
 from . import single
-from .single import TensorEdit
+from .edits import Edits, assignments_of
+from .options import edits_or_flags
 
 
-class Edits(NamedTuple):
-    """The edits of `extinfo patch`. Tensors are numbered as in the blob before the patch."""
-
-    tensors: Sequence[TensorEdit] = ()
-    session_id: int | None = None
-    kernel_id: int | None = None
-    session_flag: bool | None = None
-    static: bool | None = None
-    event_id: int | None = None
-    workspace_size: int | None = None
-    workspace_addr: int | None = None
-    shape_type: int | str | None = None
-    placement: int | str | None = None
-    qos: int | None = None
-    update_addr: int | str | None = None
-    op_name: str | bytes | None = None
-    shapes_from: BlobLike | None = None
-    drop_inputs: Sequence[int] = ()
-    add: Sequence[str | int] = ()
-    remove: Sequence[str | int] = ()
-    occurrence: Occurrence = None
-
-    @property
-    def is_empty(self) -> bool:
-        """Whether nothing is to be changed."""
-        return self == Edits(occurrence=self.occurrence)
-
-    def fields(self) -> Iterator[tuple[Field, int | str]]:
-        """The fields that these edits set, in order."""
-        for name, field in FIELD_EDITS.items():
-            value = getattr(self, name)
-            if value is not None:
-                if field in _SWITCHES_ON:
-                    yield _SWITCHES_ON[field], 1
-                yield field, value
-
-
-FIELD_EDITS = {
-    "session_id": SessionInfo.session_id,
-    "kernel_id": SessionInfo.kernel_id,
-    "session_flag": SessionInfo.flag,
-    "static": Bitmap.static,
-    "event_id": AsyncWait.wait_id,
-    "workspace_size": WorkspaceInfo.workspace_size,
-    "workspace_addr": WorkspaceInfo.workspace_addr,
-    "shape_type": ShapeType.value,
-    "placement": TopicType.placement,
-    "qos": TopicType.qos,
-    "update_addr": UpdateAddr.value,
-}
-# When the runtime sets the first field, it also sets the second to 1.
-_SWITCHES_ON = {SessionInfo.session_id: SessionInfo.flag, AsyncWait.wait_id: AsyncWait.wait_type}
-
-
-def patch(blob: BlobLike, edits: Edits, *, dtypes: DTypes = "auto", op: Op = UNKNOWN_OP, force: bool = False) -> Blob:
-    """Apply `edits`.
+def patch(
+    blob: BlobLike,
+    edits: Edits | None = None,
+    *,
+    dtypes: DTypes = "auto",
+    op: Op = UNKNOWN_OP,
+    force: bool = False,
+    **flags: object,
+) -> Blob:
+    """Apply `edits`, or the flags of `extinfo patch` given as keywords: `patch(blob, output=0, shape=(4, 8))`.
 
     Unless forced, refuse a result that is faulty, has an error which `blob` did not have, or has dtypes that would
     read as other types.
     """
     item = as_item(blob, dtypes, op)
-    result = apply_edits(item, edits, force)
+    result = apply_edits(item, edits_or_flags(edits, flags), force)
     if not force:
         require_no_harm(item, result)
     return result
 
 
 def apply_edits(item: Item, edits: Edits, force: bool) -> Blob:
-    if not isinstance(edits, Edits):
-        raise BadValueError(f"expected Edits, found {edits!r:.60}")
     try:
         return _apply(item, edits, force)
     except RefusedError as error:
@@ -110,10 +59,8 @@ def _apply(item: Item, edits: Edits, force: bool) -> Blob:
         blob = single.remove_record(blob, kind, occurrence=occurrence)
     for kind in several(edits.add, "a list of records"):
         blob = single.add_record(blob, kind)
-    for field, value in edits.fields():
-        blob = single.set_field(blob, field, value, occurrence=occurrence)
-    if edits.op_name is not None:
-        blob = single.set_op_name(blob, edits.op_name, occurrence=occurrence)
+    for assignment in assignments_of(edits):
+        blob = single.assign(blob, assignment, occurrence=occurrence)
     if edits.shapes_from is not None:
         blob = single.copy_shapes(blob, edits.shapes_from, occurrence=occurrence, force=force)
     if edits.tensors:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ..arguments import whole
+from ..arguments import several, whole
 from ..blob import MAX_BLOB_SIZE, Blob, too_large
 from ..errors import BadValueError, FaultyError, UnreadableError
 from ..files.kinds import describe_file
@@ -12,31 +12,41 @@ from ..layout.record import frame
 from ..meaning.dtypes import DTypeChoice
 from ..meaning.item import DTypes, as_blob
 from ..meaning.producers import Producer, ProducerName, producer_named
-from ..records import SHAPE_RECORDS, OpName, ShapeType
+from ..records import SHAPE_RECORDS, OpName, ShapeType, read_record_type
 from ..rules.validator import errors_in, validate
 from ..tensor import ZERO_SLOTS, Side, Tensor, encode_tensor
-from .checked import Edits, patch, refuse_for, require_same_dtypes
+from .assignments import RecordField
+from .checked import patch, refuse_for, require_same_dtypes
+from .edits import Edits, assignments_of
+from .options import edits_or_flags
 
 if TYPE_CHECKING:
     from ..forms.jsonform import Json
 
 DEFAULT_OP_NAME = "op"
-NO_EDITS = Edits()
 
 
 def new(
     producer: ProducerName,
-    edits: Edits = NO_EDITS,
+    edits: Edits | None = None,
     *,
     inputs: int | None = None,
     outputs: int | None = None,
     dtypes: DTypes = "auto",
     force: bool = False,
+    **flags: object,
 ) -> Blob:
-    """A producer's default blob with `edits` applied. Without a count, there are as many tensors as the edits need."""
-    maker = producer_named(producer)
-    shape_type = ShapeType.value.read(ShapeType.value.default if edits.shape_type is None else edits.shape_type)
-    records = {record_type: maker.default_record(record_type) for record_type in maker.required}
+    """A producer's default blob, with `edits` or the flags of `extinfo patch` applied.
+
+    Without a count, there are as many tensors as the edits need. A record that the producer writes only for some ops
+    is there if an edit sets one of its fields.
+    """
+    maker, edits = producer_named(producer), edits_or_flags(edits, flags)
+    assigned = dict(assignments_of(edits))
+    shape_type = assigned.get(RecordField(ShapeType, ShapeType.value), ShapeType.value.default)
+    added = set(map(read_record_type, several(edits.add, "a list of records")))
+    wanted = {target.record.TYPE for target in assigned} - added
+    records = {each: maker.default_record(each) for each in maker.order if each in maker.required or each in wanted}
     if OpName.TYPE in records:
         records[OpName.TYPE] = frame(OpName.TYPE, DEFAULT_OP_NAME.encode())
     for (side, declared), given in zip(SHAPE_RECORDS.items(), (inputs, outputs), strict=True):
@@ -45,7 +55,7 @@ def new(
             raise BadValueError(f"expected 0 or more {side}s, found {tensors}")
         if tensors * Tensor.size > MAX_BLOB_SIZE:
             raise too_large()
-        records[declared.TYPE] = frame(declared.TYPE, _default_entry(maker, side, shape_type) * tensors)
+        records[declared.TYPE] = frame(declared.TYPE, _default_entry(maker, side, whole(shape_type)) * tensors)
     return patch(b"".join(records.values()), edits, dtypes=dtypes, force=force)
 
 

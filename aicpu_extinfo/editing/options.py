@@ -1,21 +1,29 @@
-"""Each edit as people write it. The flags of `patch` and `new`, and the keys of a plan, all come from this table."""
+"""Each edit as people write it. The flags of `patch` and `new`, their keywords and a plan's keys come from here."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ..arguments import read_index, read_switch, read_text
+from ..arguments import read_index, read_switch
+from ..documents import Document, Origin
 from ..errors import BadValueError
+from ..layout.fields import Field
 from ..meaning.dtypes import GE, read_dtype
+from ..meaning.item import BlobLike, as_item
 from ..meaning.picking import Occurrence
-from ..records import KINDS, read_record_type
-from .checked import FIELD_EDITS
+from ..records import KINDS, OpName, read_record_type
+from ..tensor import SIDES
+from .assignments import FIELDS, read_assignments
+from .edits import SHORT_FORMS, Edits
+from .single import TensorEdit
 from .typed_shapes import read_ranges, read_shape
 
 
 class Option(NamedTuple):
-    name: str  # the flag without its dashes, which is also the key in a plan
+    """One edit flag."""
+
+    name: str  # without its dashes, which is also the key in a plan
     attribute: str  # of Edits, or of TensorEdit
     read: Callable[[Any], Any]
     metavar: str
@@ -25,7 +33,7 @@ class Option(NamedTuple):
     opposite: str | None = None  # a switch has no value, but a second name that turns it off
 
 
-def read_occurrence(value: object) -> Occurrence:
+def _read_occurrence(value: object) -> Occurrence:
     if str(value).strip().lower() == "all":
         return "all"
     try:
@@ -36,7 +44,8 @@ def read_occurrence(value: object) -> Occurrence:
 
 def _field(name: str, metavar: str, help: str = "") -> Option:
     attribute = name.replace("-", "_")
-    field = FIELD_EDITS[attribute]
+    field = FIELDS[SHORT_FORMS[attribute]].field
+    assert isinstance(field, Field)
     notation = field.notation
     return Option(name, attribute, field.read, metavar, help or f"{notation.accepts}.", notation.names.values())
 
@@ -54,8 +63,9 @@ TENSOR_OPTIONS = (
     Option("dtype", "dtype", read_dtype, "TYPE", "A name, or a number in the blob's numbering.", GE.words),
     Option("range", "ranges", read_ranges, "RANGES", "Such as 1:16,8:8. Unknown dims take the maximum."),
 )
-TEMPLATE = Option("shapes-from", "shapes_from", read_text, "BLOB", "Take every shape from a template.")
+_SET_HELP = "Set any field, by the names that `diff` gives."
 BLOB_OPTIONS = (
+    Option("set", "set", read_assignments, "RECORD.FIELD=VALUE", _SET_HELP, FIELDS, is_repeatable=True),
     _field("session-id", "N", "Also turns the session flag on."),
     _field("kernel-id", "N", "The key in the kernel cache."),
     _switch("session-flag", "no-session-flag", "Cache kernels by session, or by stream."),
@@ -67,12 +77,68 @@ BLOB_OPTIONS = (
     _field("placement", "PLACE"),
     _field("qos", "N", "0 to 7."),
     _field("update-addr", "WHICH"),
-    Option("op-name", "op_name", read_text, "NAME", "The name that a failure is logged under."),
-    TEMPLATE,
+    Option("op-name", "op_name", OpName.name.read, "NAME", "The name that a failure is logged under."),
+    Option("shapes-from", "shapes_from", as_item, "BLOB", "Take every shape from a template."),
     Option("drop-input", "drop_inputs", read_index, "N", "Remove an input, and renumber the index list.", (), True),
     _record("add", "Insert a default record where its producer would."),
     _record("remove", "Delete a record."),
+    Option("occurrence", "occurrence", _read_occurrence, "N|all", "Which slice or copy to edit, from 0.", ["all"]),
 )
-OCCURRENCE = Option(
-    "occurrence", "occurrence", read_occurrence, "N|all", "Which slice or copy to edit, from 0.", ["all"]
-)
+EDIT_KEYS = (*SIDES, *(name for option in BLOB_OPTIONS for name in (option.name, option.opposite) if name))
+
+
+def read_edits(table: Document, read_template: Callable[[Any], BlobLike | None] = as_item) -> Edits:
+    """From a table with the keys `EDIT_KEYS`. Under a side, it has a table for each tensor's position."""
+    values: dict[str, Any] = {}
+    for option in BLOB_OPTIONS:
+        if option.attribute == "shapes_from":
+            option = option._replace(read=read_template)
+        if (value := _value(table, option)) is not None:
+            values[option.attribute] = value
+    return Edits(tuple(_tensor_edits(table)), **values)
+
+
+def _value(table: Document, option: Option) -> Any:
+    if option.is_repeatable:
+        return table.get_list(option.name, option.read) or None
+    value = table.get(option.name, option.read)
+    if option.opposite and (is_off := table.get(option.opposite, option.read)) is not None:
+        if value is not None:
+            raise table.at(option.opposite).fault(f"give {option.name} or {option.opposite}, not both")
+        return not is_off
+    return value
+
+
+def _tensor_edits(table: Document) -> Iterator[TensorEdit]:
+    for side in SIDES:
+        tensors = table.table(side)
+        for key in tensors.members:
+            changes = tensors.table(key)
+            position = Document(key, changes.origin, changes.place).read(read_index)
+            changes.allow([option.name for option in TENSOR_OPTIONS])
+            values = {option.attribute: changes.get(option.name, option.read) for option in TENSOR_OPTIONS}
+            yield TensorEdit(side, position, **values)
+
+
+def edits_or_flags(edits: Edits | None, flags: Mapping[str, object]) -> Edits:
+    """What a caller of `patch` or `new` gave: a set of edits, or flags as keywords."""
+    if edits is None:
+        return _read_keywords(flags)
+    if not isinstance(edits, Edits):
+        raise BadValueError(f"expected Edits, found {edits!r:.60}")
+    if flags:
+        raise BadValueError(f"give Edits or keywords such as {next(iter(flags))}, not both")
+    return edits
+
+
+def _read_keywords(flags: Mapping[str, object]) -> Edits:
+    given = {name: value for name, value in flags.items() if value is not None}
+    tensor_keys = [option.name for option in TENSOR_OPTIONS]
+    Document(given, Origin()).allow([key.replace("-", "_") for key in (*EDIT_KEYS, *tensor_keys)])
+    changes = {key: given.pop(key) for key in tensor_keys if key in given}
+    sides = [side for side in SIDES if side in given]
+    if len(sides) != bool(changes):
+        raise BadValueError("give one of input and output, with a shape, dtype or range. Edits takes several tensors")
+    for side in sides:
+        given[side] = {str(given[side]): changes}
+    return read_edits(Document({name.replace("_", "-"): value for name, value in given.items()}, Origin()))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import bisect
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, cast
 
 from ..arguments import several, whole
 from ..blob import Blob, Splice, shape_type_in
@@ -22,12 +22,12 @@ from ..records import (
     SHAPE_RECORDS,
     InputIndex,
     InputShape,
-    OpName,
     ShapeRecord,
     default_record,
     read_record_type,
 )
 from ..tensor import Shape, Side, Tensor, encode_tensor
+from .assignments import Assignment
 
 R = TypeVar("R", bound=Record)
 
@@ -61,11 +61,11 @@ def set_field(blob: BlobLike, field: Field, value: int | str, *, occurrence: Occ
     )
 
 
-def set_op_name(blob: Blob, name: str | bytes, *, occurrence: Occurrence = None) -> Blob:
-    if not isinstance(name, str | bytes):
-        raise BadValueError(f"expected a name, found {name!r:.60}")
-    payload = name if isinstance(name, bytes) else name.encode(errors="surrogateescape")
-    return blob.spliced((record, frame(OpName.TYPE, payload)) for record in pick(blob, OpName, occurrence))
+def assign(blob: Blob, assignment: Assignment, *, occurrence: Occurrence = None) -> Blob:
+    (declared, field), value = assignment
+    if isinstance(value, bytes):
+        return blob.spliced((record, frame(record.type, value)) for record in pick(blob, declared, occurrence))
+    return set_field(blob, cast(Field, field), value, occurrence=occurrence)
 
 
 def read_tensor_edits(edits: Iterable[TensorEdit]) -> list[TensorEdit]:

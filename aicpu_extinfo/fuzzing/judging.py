@@ -8,7 +8,8 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from ..blob import Blob
-from ..editing.checked import Edits, patch
+from ..editing.checked import patch
+from ..editing.edits import Edits
 from ..errors import ExtInfoError
 from ..forms.byte_parts import parts
 from ..layout.fields import Field

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, overload
 
 import construct as cs
 
+from ..arguments import list_items, read_text
 from ..errors import BadValueError
 from .notation import FLAG, HEX, NUMBER, Number
 
@@ -76,10 +77,10 @@ class Field(property):
     if TYPE_CHECKING:
 
         @overload  # type: ignore[override, unused-ignore]
-        def __get__(self, record: None, owner: type | None = None) -> Field: ...
+        def __get__(self, record: Record, owner: type | None = None) -> int: ...  # type: ignore[overload-overlap, unused-ignore]
         @overload
-        def __get__(self, record: Record, owner: type | None = None) -> int: ...
-        def __get__(self, record: Record | None, owner: type | None = None) -> Field | int: ...
+        def __get__(self, record: object, owner: type | None = None) -> Field: ...
+        def __get__(self, record: object, owner: type | None = None) -> Field | int: ...
 
     def install_getter(self) -> None:
         """Make this a working property.
@@ -163,13 +164,17 @@ class Payload(property, Generic[V]):
     if TYPE_CHECKING:
 
         @overload  # type: ignore[override, unused-ignore]
-        def __get__(self, record: None, owner: type | None = None) -> Payload[V]: ...
+        def __get__(self, record: Record, owner: type | None = None) -> V: ...  # type: ignore[overload-overlap, unused-ignore]
         @overload
-        def __get__(self, record: Record, owner: type | None = None) -> V: ...
-        def __get__(self, record: Record | None, owner: type | None = None) -> Payload[V] | V: ...
+        def __get__(self, record: object, owner: type | None = None) -> Payload[V]: ...
+        def __get__(self, record: object, owner: type | None = None) -> Payload[V] | V: ...
 
     def decode(self, data: bytes, start: int, end: int) -> V:
         raise NotImplementedError
+
+    def read(self, value: object) -> bytes:
+        """The payload that a person means by `value`."""
+        raise BadValueError("this is not one value: edit each tensor by its side and position")
 
 
 class Raw(Payload[bytes]):
@@ -181,9 +186,20 @@ class Raw(Payload[bytes]):
     def decode(self, data: bytes, start: int, end: int) -> bytes:
         return data[start:end]
 
+    def read(self, value: object) -> bytes:
+        try:
+            return value if isinstance(value, bytes) else bytes.fromhex(read_text(value))
+        except ValueError:
+            raise BadValueError(f"expected hex digits, found {value!r:.60}") from None
+
 
 class Text(Raw):
     """Bytes that are meant as text. Nothing makes them UTF-8, so they stay bytes."""
+
+    def read(self, value: object) -> bytes:
+        if not isinstance(value, str | bytes):
+            raise BadValueError(f"expected a name, found {value!r:.60}")
+        return value if isinstance(value, bytes) else value.encode(errors="surrogateescape")
 
 
 class Integers(Payload[tuple[int, ...]]):
@@ -199,3 +215,9 @@ class Integers(Payload[tuple[int, ...]]):
 
     def encode(self, numbers: Iterable[int]) -> bytes:
         return b"".join(map(self._codec.pack, numbers))
+
+    def read(self, value: object) -> bytes:
+        if isinstance(value, str):
+            value = list_items(value, ",，") if value.strip() else []
+        numbers = value if isinstance(value, Iterable) else [value]
+        return self.encode(NUMBER.read_within(number, self.bounds) for number in numbers)

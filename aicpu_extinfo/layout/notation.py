@@ -45,7 +45,9 @@ class Flag(Number):
         return super().describe(number).lower()
 
     def read(self, value: object) -> int:
-        return int(value) if isinstance(value, bool) else super().read(value)
+        if isinstance(value, bool | str) and (word := _folded(str(value))) in self.names.values():
+            return int(word == "true")
+        return super().read(value)
 
 
 class Names(Number):

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from ..editing.checked import Edits
-from ..layout.fields import Field
+from ..editing.assignments import Assignment, RecordField
+from ..editing.edits import Edits, assignments_of
+from ..layout.record import FixedRecord
 from ..meaning.item import Item
 from ..meaning.op import Loader, Node
-from ..records import AsyncWait, Bitmap, SessionInfo, TopicType, UpdateAddr, WorkspaceInfo
+from ..records import AsyncWait, Bitmap, OpName, SessionInfo, TopicType, UpdateAddr, WorkspaceInfo
 from .tasks import Task
 
 
@@ -52,6 +53,8 @@ _BY_LOADER: dict[object, dict[Loader, Doubt]] = {
         "dynamic": _depends("only RT2 keeps the workspace size and address, and only for an op that does not log"),
     },
 }
+_BY_LOADER[TopicType.qos_enabled] = _BY_LOADER[TopicType.qos]
+_NEVER_READ = (Bitmap.other_bits, TopicType.other_bits, AsyncWait.timeout, AsyncWait.reserved)
 _SINGLE_OP = _depends("this is a single-op model, and the single-op executor treats the field in its own way")
 _UNKNOWN_OP = _no("the op is not in the graph, so the model does not load")
 
@@ -62,9 +65,7 @@ def doubts_about(task: Task, item: Item, edits: Edits) -> list[Doubt]:
         return [_UNKNOWN_OP]
     if node.loader == "dynamic ffts":
         return [_depends("in a dynamic graph, RT2 may take an FFTS+ blob from an attribute of the op instead")]
-    doubts = [_about_field(field, task, node) for field, _ in edits.fields()]
-    if edits.op_name is not None:
-        doubts.append(_read_by_tensorflow_only("the op name", task))
+    doubts = [_about_field(target, task, node) for each in assignments_of(edits) for target in _parts_of(each, item)]
     if any(tensor.dtype is not None for tensor in edits.tensors):
         doubts.append(_read_by_tensorflow_only("dtypes", task))
     if edits.shapes_from is not None or any(each.shape is not None or each.ranges for each in edits.tensors):
@@ -72,18 +73,33 @@ def doubts_about(task: Task, item: Item, edits: Edits) -> list[Doubt]:
     return list(dict.fromkeys(filter(None, doubts)))
 
 
+def _parts_of(assignment: Assignment, item: Item) -> list[RecordField]:
+    """To set a whole word is to set those of its bits that change."""
+    (declared, word), value = assignment
+    record = item.blob.find(declared)
+    if not (isinstance(record, FixedRecord) and isinstance(value, int)) or word in record.FIELDS:
+        return [assignment.target]
+    bits = (field for field in record.FIELDS if field.word is word)
+    return [RecordField(declared, field) for field in bits if field.extract(value) != getattr(record, field.name)]
+
+
 def _read_by_tensorflow_only(what: str, task: Task) -> Doubt | None:
     return None if task.family == "tf" else _no(f"a native kernel does not read {what} from its blob")
 
 
-def _about_field(field: Field, task: Task, node: Node) -> Doubt | None:
-    if field.owner is UpdateAddr:
-        return _read_by_tensorflow_only("update_addr", task)
-    if field.owner is AsyncWait:
+def _about_field(target: RecordField, task: Task, node: Node) -> Doubt | None:
+    record, field = target
+    if record is OpName:
+        return _read_by_tensorflow_only("the op name", task)
+    if record is UpdateAddr:
+        return _read_by_tensorflow_only(record.KIND, task)
+    if field in _NEVER_READ:
+        return _read_by_tensorflow_only(target.name, task)
+    if record is AsyncWait:
         return _no("the runtime overwrites a blocking op's wait type and event id") if node.is_blocking else None
-    doubt = (_BY_LOADER.get(field) or _BY_LOADER.get(field.owner) or {}).get(node.loader)
+    doubt = (_BY_LOADER.get(field) or _BY_LOADER.get(record) or {}).get(node.loader)
     # The single-op executor overwrites the session, sets bit 0 at a dynamic launch only, and ignores the QoS.
-    differs = field in (Bitmap.static, TopicType.qos) or (field.owner is SessionInfo and doubt is None)
+    differs = field in (Bitmap.static, TopicType.qos, TopicType.qos_enabled) or (record is SessionInfo and not doubt)
     return _SINGLE_OP if node.in_single_op_model and differs else doubt
 
 

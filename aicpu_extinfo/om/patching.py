@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from typing import IO, NamedTuple
 
 from ..blob import Blob
-from ..editing.checked import Edits, apply_edits, require_no_harm
+from ..editing.checked import apply_edits, require_no_harm
+from ..editing.edits import Edits
 from ..errors import RefusedError
 from ..meaning.dtypes import DTypeChoice
 from ..meaning.item import Item

@@ -93,7 +93,7 @@ def unknown_dtype(record: ShapeRecord, scope: Scope) -> Iterator[Hit]:
     The device does not check it while parsing. A bad input index has no effect, and a bad output index fails after
     the kernel has run.
 
-    Fix the list with `extinfo parse --format json` and `extinfo build`.""",
+    Set the list with `extinfo patch --set RECORD.indices=0,1`.""",
 )
 def index_out_of_range(scope: Scope, _: Scope) -> Iterator[Hit]:
     for declared in (InputIndex, OutputIndex):
@@ -115,7 +115,7 @@ def index_out_of_range(scope: Scope, _: Scope) -> Iterator[Hit]:
     Parsers accept it, but what the kernel then does is undefined. A shape type of 0 is what GE assumes for an op
     without the attribute, and no producer writes it.
 
-    Set the field with `extinfo patch`.""",
+    Set the field with `extinfo patch --set`.""",
 )
 def unknown_value(record: FixedRecord, scope: Scope) -> Iterator[Hit]:
     for field in record.ENUMS:
@@ -160,7 +160,7 @@ _WITH_UNUSED_BITS: tuple[type[Bitmap | TopicType], ...] = (Bitmap, TopicType)
 
     They may come from a newer release, or from uninitialised memory.
 
-    Clear `other_bits` with `extinfo parse --format json` and `extinfo build`.""",
+    Clear them with `extinfo patch --set RECORD.other_bits=0`.""",
 )
 def unused_bits(record: Bitmap | TopicType, scope: Scope) -> Iterator[Hit]:
     if record.other_bits and not (isinstance(record, TopicType) and record.placement_in_2021):

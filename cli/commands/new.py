@@ -1,7 +1,7 @@
 import click
 
-from aicpu_extinfo.editing.checked import Edits
 from aicpu_extinfo.editing.creating import new
+from aicpu_extinfo.editing.edits import Edits
 from aicpu_extinfo.meaning.dtypes import DTypeChoice
 from aicpu_extinfo.meaning.producers import PRODUCERS, ProducerName
 

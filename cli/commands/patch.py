@@ -13,7 +13,7 @@ from aicpu_extinfo.files.streams import STDIN, Stamp
 from aicpu_extinfo.sources import BlobSource, ModelSource
 
 from ..destinations import Replacements, is_standard_output
-from ..edit_options import edit_options, occurrence_option, template_of
+from ..edit_options import edit_options, template_of
 from ..inputs import load_with_notes
 from ..locks import taking_turns
 from ..options import PATH, Command, Reading, force_option, out_option, paths_argument, reading_options
@@ -24,7 +24,6 @@ from ..terminal import Pen, emit, message
 @click.command("patch", cls=Command)
 @paths_argument("[FILE]...")
 @edit_options
-@occurrence_option
 @click.option("--plan", metavar="FILE", type=PATH, help="Take the edits for each op from a TOML file.")
 @out_option("FILE|DIR/", "Write the result here. Default: standard output.")
 @click.option("--in-place", is_flag=True, help="Replace FILE.")
@@ -48,6 +47,7 @@ def command(
     Examples:
       extinfo patch blob.bin --output 0 --shape 4,8 -o new.bin
       extinfo patch blob.bin --session-id 7 --static --in-place
+      extinfo patch blob.bin --set topic_type.host_cpu=true -o new.bin
       extinfo patch model.om --op TopK --placement host_first -o new.om
       extinfo patch blobs/*.bin --plan plan.toml -o adapted/
     """

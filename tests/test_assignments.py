@@ -1,0 +1,104 @@
+"""`--set`, and the flags of `patch` as keywords."""
+
+import pytest
+
+import aicpu_extinfo as ext
+from aicpu_extinfo.editing.assignments import FIELDS
+
+from . import blobs as b, models as m
+from .conftest import write
+
+CPU = b.ge_cpu([[2], [3]])
+HOST = CPU.replace(b.topic(), b.topic(0x80))
+
+
+@pytest.mark.parametrize("name", FIELDS)
+def test_every_declared_field_can_be_set_under_the_name_that_json_gives(name):
+    kind, field = name.split(".")
+    values = {"name": "x", "indices": [0], "other_bits": 2, "value": 2}
+    everything = ext.new("ge-tf", inputs=1, outputs=1, add=[3, 5, 8, 9, 10, 11], force=True)
+    result = ext.patch(everything, set={name: values.get(field, 1)}, force=True)
+    (before,), (after,) = ([each for each in blob.records if each.kind == kind] for blob in (everything, result))
+    assert getattr(after, field) != getattr(before, field)
+    assert {each.field.split()[0] for each in ext.diff(everything, result)} == {kind}
+
+
+@pytest.mark.parametrize("text", ["topic_type.host_cpu=true", "TOPIC-TYPE.host_cpu=True", "topic_type.value=0x80"])
+def test_the_flag_and_the_keyword(text, run):
+    assert run("patch --set", text, stdin=CPU).data == bytes(ext.patch(CPU, set=text)) == HOST
+
+
+@pytest.mark.parametrize(
+    "line", ['["topic_type.host_cpu=true"]', '{ "topic_type.host_cpu" = true }', "{ topic_type.host_cpu = true }"]
+)
+def test_in_a_plan(line, run):
+    write("plan.toml", f"[[edit]]\nset = {line}\n[[edit]]\nset.topic_type.qos = 0")
+    assert run("patch --plan plan.toml", stdin=CPU).data == HOST
+
+
+def test_two_values_for_one_field(run):
+    assert run("patch --qos 1 --set topic_type.qos=2", stdin=CPU).code == 2
+    write("plan.toml", "[[edit]]\nqos = 1\n[[edit]]\nset = 'topic_type.qos=2'")
+    result = run("patch --plan plan.toml", stdin=CPU)
+    assert (result.code, "edit[1] and edit[2] set topic_type.qos" in result.err) == (1, True)
+
+
+def test_new_makes_all_that_the_compiler_does(run):
+    flags = "--set topic_type.host_cpu=1 --set unknown_shape_input_index.indices=0,1 --input 0 --shape 2"
+    expected = HOST.replace(b.session(), b.indices(9, 0, 1) + b.session())
+    for more in ("", "--add unknown_shape_input_index"):
+        assert run("new --producer ge-cpu", flags, "--input 1 --shape 3 --output 0 --shape 2,3", more).data == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("topic_type.hostcpu=1", "did you mean topic_type.host_cpu"),
+        ("qos", "RECORD.FIELD=VALUE"),
+        ("topic_type.qos=8", "0 to 7"),
+    ],
+)
+def test_a_wrong_assignment(text, words, run):
+    result = run("patch --set", text, stdin=CPU)
+    assert (result.code, words in result.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [("topic_type.host_cpu=1", 0), ("bitmap.value=1", 1), ("bitmap.other_bits=2", 1), ("session_info.flag=1", 1)],
+)
+def test_in_a_model_an_assignment_must_take_effect(text, code, run):
+    assert run("patch --op TopK --set", text, stdin=m.demo()).code == code
+
+
+@pytest.mark.parametrize(
+    ("keywords", "flags"),
+    [
+        ({"output": 0, "shape": (4, 8), "session_id": 7}, "--output 0 --shape 4,8 --session-id 7"),
+        ({"input": 1, "shape": "4x8", "dtype": "int64"}, "--input 1 --shape 4,8 --dtype int64"),
+        ({"input": 0, "shape": ()}, "--input 0 --shape []"),
+        ({"shape_type": 3, "output": 0, "shape": [-1], "range": [(1, 9)]}, "--shape-type 3 --output 0 --shape 9"),
+        ({"drop_input": 0, "add": "async_wait", "event_id": 2}, "--drop-input 0 --add async_wait --event-id 2"),
+        ({"static": True, "no_session_flag": True, "qos": None}, "--static --no-session-flag"),
+        ({"shapes_from": b.ge_cpu([[5], [3]])}, "--input 0 --shape 5"),
+    ],
+)
+def test_keywords_are_the_flags(keywords, flags, run):
+    assert bytes(ext.patch(CPU, **keywords)) == run("patch", flags, stdin=CPU).data
+    made = ext.new("aclnn", inputs=2, outputs=1, **keywords)
+    assert "shapes_from" in keywords or bytes(made) == run("new --producer aclnn --inputs 2 --outputs 1", flags).data
+
+
+@pytest.mark.parametrize(
+    ("keywords", "words"),
+    [
+        ({"shape": (1,)}, "give one of input and output"),
+        ({"input": 0, "output": 0, "shape": (1,)}, "give one of"),
+        ({"output": 0}, "with a shape"),
+        ({"sesion_id": 1}, "did you mean session_id"),
+        ({"edits": ext.Edits(), "qos": 1}, "not both"),
+    ],
+)
+def test_wrong_keywords(keywords, words):
+    with pytest.raises(ext.BadValueError, match=words):
+        ext.patch(CPU, **keywords)
