@@ -42,7 +42,7 @@ from .records import (
     TopicType,
     UpdateAddr,
 )
-from .tensor import DIMS, DTYPE_WORDS, END, ENTRY_CODEC, MAX_RANK, UNKNOWN_RANK, ZERO_SLOTS, Shape, encode_tensor
+from .tensor import DIMS, DTYPE_WORDS, END, ENTRY_CODEC, MAX_RANK, UNKNOWN_RANK, ZERO_SLOTS, Shape, Side, encode_tensor
 
 __all__ = ["FAULTS", "Case", "any_blobs", "faulty_blobs", "records", "shapes", "sound_blobs", "tensors"]
 
@@ -89,14 +89,14 @@ def shapes() -> st.SearchStrategy[Shape]:
 
 
 @cache
-def tensors(producer: ProducerName | None = None) -> st.SearchStrategy[bytes]:
+def tensors(producer: ProducerName | None = None, side: Side = "input") -> st.SearchStrategy[bytes]:
     """68-byte entries as `producer` writes them or, without one, with any values at all."""
     if producer is None:
         slots = st.one_of(st.integers(-3, 9), st.just(END), _integers(DIMS))
         return st.builds(ENTRY_CODEC.pack, st.integers(0, 30) | _integers(DTYPE_WORDS), *[slots] * MAX_RANK)
     maker = producer_named(producer)
     words = [0] if maker.numbering is dtypes.GE_UNFILLED else list(maker.numbering.dtypes)
-    return st.tuples(st.sampled_from(words), shapes()).map(lambda drawn: encode_tensor(*drawn, maker.blank_slots))
+    return st.tuples(st.sampled_from(words), shapes()).map(lambda drawn: encode_tensor(*drawn, maker.slots_for(side)))
 
 
 @cache
@@ -144,7 +144,7 @@ def _valid_record(draw: st.DrawFn, declared: type[Record], producer: Producer, o
     if issubclass(declared, FixedRecord):
         return draw(_valid_fixed(declared))
     if issubclass(declared, ShapeRecord):
-        entries = [draw(tensors(producer.name)) for _ in range(op.tensor_count(declared.SIDE) or 0)]
+        entries = [draw(tensors(producer.name, declared.SIDE)) for _ in range(op.tensor_count(declared.SIDE) or 0)]
         if producer.leaves_blank(declared.SIDE, op.shape_type):
             entries = [encode_tensor(ENTRY_CODEC.unpack(entry)[0], ZERO_SLOTS) for entry in entries]
         return frame(declared.TYPE, b"".join(entries))

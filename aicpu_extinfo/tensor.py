@@ -24,7 +24,7 @@ DTYPE_SIZE, DIM_SIZE = DTYPE_WORD.sizeof(), DIM.sizeof()
 END = DIMS.start  # the marker after the last dim
 SPACES = 0x2020202020202020  # aclnn starts from a buffer full of spaces
 UNKNOWN_DIM, UNKNOWN_RANK, DUMMY_SHAPE = -1, (-2,), (-3,)
-ZERO_SLOTS, SPACE_SLOTS = (0,) * MAX_RANK, (SPACES,) * MAX_RANK
+ZERO_SLOTS, SPACE_SLOTS, END_SLOTS = ((blank,) * MAX_RANK for blank in (0, SPACES, END))
 ABSENT_DTYPE = SPACES >> 32
 
 Shape = tuple[int, ...]

@@ -80,7 +80,8 @@ def aclnn(ins=None, outs=None, kind=1, op="Cast"):
     return aclnn_tf(ins, outs or [entry([2, 3], 0, SPACES)], kind, op) + session(0, 10000, 1)
 
 
-def mindspore(ins=None, outs=((2, 3),), kind=1):
+def mindspore(ins=None, outs=None, kind=1):
+    outs = outs or [entry([2, 3], fill=END)]
     return shape_type(kind) + bitmap() + inputs(*ins or [entry([2, 3], 3)]) + outputs(*outs) + session()
 
 

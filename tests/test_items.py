@@ -20,7 +20,7 @@ from aicpu_extinfo.records import ShapeRecord
 from aicpu_extinfo.rules import Hit, table
 
 from . import blobs as b, models as m
-from .conftest import FIXTURES, write
+from .conftest import write
 from .test_blob import ANY_BYTES
 
 CPU = b.ge_cpu()
@@ -51,13 +51,9 @@ def test_each_slice_has_its_own_shape_type():
     assert "output 0 shape (occurrence 1): [2, 3] -> not filled in" in map(str, ext.diff(CPU * 2, mixed))
 
 
-def test_an_output_under_depend_compute_is_never_shown(run):
-    path = FIXTURES / "sound" / "mindspore.bin"
-    assert ext.parse(path.read_bytes()).outputs[1].shape == (128,)
-    assert ("128" in run("parse", path).out.partition("output_shape")[2], run("shape --output 1", path).code) == (
-        False,
-        1,
-    )
+def test_what_ge_leaves_in_an_output_under_depend_compute_is_never_shown(run):
+    data = b.ge_cpu(outs=[[128]], kind=4)
+    assert ("128" in run("parse", stdin=data).out, run("shape --output 0", stdin=data).code) == (False, 1)
 
 
 def test_zero_padding_is_padding_to_every_command(run):
@@ -179,3 +175,12 @@ def test_a_rule_that_is_declared_late_runs():
 def test_an_item_can_be_sent_to_another_process():
     copy = pickle.loads(pickle.dumps(ext.read(b.aclnn())[0]))
     assert copy.inputs == ext.read(b.aclnn())[0].inputs
+
+
+@pytest.mark.parametrize("producer", ["mindspore", "mindspore-early"])
+def test_mindspore_writes_its_outputs_under_depend_compute(producer, run):
+    data = run("new --shape-type 4 --output 0 --shape -1,3 --producer", producer).data
+    assert b.outputs(b.entry([-1, 3], fill=b.END if producer == "mindspore" else 0)) in data
+    assert (run("shape --output 0", stdin=data).out, run("validate --strict", stdin=data).code) == ("-1,3\n", 0)
+    older_ge = b.BY_PRODUCER[producer](outs=[[0] * 8], kind=4)
+    assert (ext.read(older_ge)[0].outputs[0].shape, run("patch --output 0 --shape 2", stdin=older_ge).code) == (None, 1)

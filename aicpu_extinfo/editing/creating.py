@@ -68,7 +68,7 @@ def _tensors_needed(side: Side, edits: Edits) -> int:
 
 def _default_entry(producer: Producer, side: Side, shape_type: int) -> bytes:
     shape = ZERO_SLOTS if producer.leaves_blank(side, shape_type) else ()
-    return encode_tensor(producer.numbering.word("float32"), shape, producer.blank_slots)
+    return encode_tensor(producer.numbering.word("float32"), shape, producer.slots_for(side))
 
 
 def build(document: Json | str | bytes, *, dtypes: DTypeChoice = "auto", force: bool = False) -> Blob:

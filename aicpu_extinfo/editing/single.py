@@ -14,8 +14,8 @@ from ..layout.record import Record, frame, kind_of
 from ..meaning.dtypes import NONE
 from ..meaning.item import BlobLike, DTypes, Item, as_blob, as_item, numbering_of
 from ..meaning.picking import Occurrence, pick, pick_any, shape_record_for, tensor_at
-from ..meaning.producers import COMMON_ORDER, guess_producer
-from ..meaning.tensors import TensorInfo, is_computed_side
+from ..meaning.producers import COMMON_ORDER, Producer, guess_producer, lacks_shape
+from ..meaning.tensors import TensorInfo
 from ..phrases import count
 from ..records import (
     DEPEND_SHAPE_RANGE,
@@ -89,25 +89,33 @@ def set_tensors(
         raise BadValueError("a tensor has two edits, and one would be lost")
     numbering = numbering_of(blob, dtypes) if any(edit.dtype is not None for edit in edits) else NONE
     blob = as_blob(blob)
+    producer = guess_producer(blob)
     splices: list[Splice] = []
     for side in dict.fromkeys(edit.side for edit in edits):
-        records = pick(blob, shape_record_for(side), occurrence)
-        for group, neighbours in [(records, blob.records)] if occurrence is None else _in_slices(blob, records):
-            shape_type = shape_type_in(neighbours)
-            for record in group:
-                for edit in edits:
-                    if edit.side == side:
-                        tensor = tensor_at(record.tensors, side, edit.position)
-                        word = tensor.dtype if edit.dtype is None else numbering.word(edit.dtype)
-                        shape = _new_shape(tensor, edit, shape_type, force)
-                        splices.append((tensor, encode_tensor(word, shape, tensor.slots)))
+        for record, shape_type in _with_shape_types(blob, pick(blob, shape_record_for(side), occurrence), occurrence):
+            for edit in edits:
+                if edit.side == side:
+                    tensor = tensor_at(record.tensors, side, edit.position)
+                    word = tensor.dtype if edit.dtype is None else numbering.word(edit.dtype)
+                    shape = _new_shape(producer, tensor, edit, shape_type, force)
+                    splices.append((tensor, encode_tensor(word, shape, tensor.slots)))
     return blob.spliced(splices)
 
 
-def _new_shape(tensor: Tensor, edit: TensorEdit, shape_type: int | None, force: bool) -> Shape:
+def _with_shape_types(blob: Blob, records: list[R], occurrence: Occurrence) -> list[tuple[R, int | None]]:
+    """Each slice has its own. Without an occurrence there is one record, and so no slices to look for."""
+    if occurrence is None:
+        return [(records[0], blob.shape_type)]
+    typed = ((group, shape_type_in(neighbours)) for group, neighbours in _in_slices(blob, records))
+    return [(record, shape_type) for group, shape_type in typed for record in group]
+
+
+def _new_shape(
+    producer: Producer | None, tensor: Tensor, edit: TensorEdit, shape_type: int | None, force: bool
+) -> Shape:
     if edit.shape is None:
         shape = tensor.shape
-    elif is_computed_side(edit.side, shape_type) and not force:
+    elif not force and lacks_shape(producer, tensor, edit.side, shape_type):
         raise _computed(edit.position)
     else:
         shape = tuple(several(edit.shape, "a shape such as (4, 8)"))

@@ -13,11 +13,12 @@ from ..meaning.item import BlobLike, DTypes, Item, as_item
 from ..meaning.tensors import TensorInfo
 from ..phrases import as_text, bracketed, count, hex_preview, more_like_it
 from ..records import Bitmap, MalformedRecord, RawRecord, ShapeRecord, TopicType
-from ..tensor import MAX_RANK, SPACES
+from ..tensor import END, MAX_RANK, SPACES
 
 Role = Literal["header", "value", "dim", "marker", "dead", "raw", "repeats", "unclaimed"]
 
 MAX_REPEATS = 3  # of one record in a row, before they are folded
+_FILLERS = {0: "zeros", SPACES: "spaces", END: "end markers"}
 
 
 class Part(NamedTuple):
@@ -115,5 +116,5 @@ def _tensor_parts(tensor: TensorInfo) -> Iterator[Part]:
     if len(shape) < MAX_RANK:
         yield Part(stored.slot_span(len(shape)), "marker", "end marker")
     if dead := stored.dead_slots:
-        content = "zeros" if not any(dead) else "spaces" if set(dead) == {SPACES} else "stale"
+        content = _FILLERS.get(dead[0], "stale") if len(set(dead)) == 1 else "stale"
         yield Part(stored.slot_span(len(shape) + 1, len(dead)), "dead", f"{count(len(dead), 'dead slot')} ({content})")

@@ -13,8 +13,8 @@ from ..records import SHAPE_RECORDS, ShapeRecord
 from ..tensor import Side, Tensor
 from .dtypes import GE_UNFILLED, TF, DTypeChoice, Numbering
 from .op import UNKNOWN_OP, Op
-from .producers import Producer, guess_numbering, guess_producer
-from .tensors import TensorInfo, is_computed_side
+from .producers import Producer, guess_numbering, guess_producer, lacks_shape
+from .tensors import TensorInfo
 
 if TYPE_CHECKING:
     from ..om import Task
@@ -103,7 +103,9 @@ class Item:
     def slices(self) -> tuple[Slice, ...]:
         """One for each FFTS+ thread. An ordinary blob has one."""
         # Worked out when first asked for, since checking a valid blob does not need it.
-        self._slices = self._slices or tuple(map(self._read_slice, self._blob.slices))
+        if not self._slices:
+            producer = None if self._task else self.producer  # in a model it is GE, whatever the order of the records
+            self._slices = tuple(self._read_slice(records, producer) for records in self._blob.slices)
         return self._slices
 
     @property
@@ -133,30 +135,33 @@ class Item:
             if record_type == declared.TYPE and declared.can_have(length):
                 start, size = self._blob.tail.offset + HEADER_SIZE, self._blob.tail.size - HEADER_SIZE
                 entries = declared.PAYLOAD.decode(bytes(self._blob), start, start + size - size % Tensor.size)
-                return self._with_meaning(declared.SIDE, entries, self.slices[-1].shape_type)
+                return self._with_meaning(declared.SIDE, entries, self.slices[-1].shape_type, self.producer)
         return ()
 
     def with_blob(self, blob: Blob) -> Item:
         """Other bytes in the same context, such as the result of an edit."""
         return Item(blob, self._numbering, self._op, self._source, self._task)
 
-    def _read_slice(self, records: tuple[Record, ...]) -> Slice:
+    def _read_slice(self, records: tuple[Record, ...], producer: Producer | None) -> Slice:
         shape_type = shape_type_in(records)
         if shape_type is None:
             shape_type = self._op.shape_type
         for record in records:
             if isinstance(record, ShapeRecord):
-                self._tensors[record.offset] = self._with_meaning(record.SIDE, record.tensors, shape_type)
+                self._tensors[record.offset] = self._with_meaning(record.SIDE, record.tensors, shape_type, producer)
         firsts = (first(records, declared) for declared in SHAPE_RECORDS.values())
         inputs, outputs = (self._tensors[record.offset] if record else () for record in firsts)
         return Slice(records, shape_type, inputs, outputs)
 
-    def _with_meaning(self, side: Side, entries: Sequence[Tensor], shape_type: int | None) -> tuple[TensorInfo, ...]:
-        is_computed, node = is_computed_side(side, shape_type), self._op.node
-        return tuple(
-            TensorInfo(side, position, entry, self._numbering, is_computed, node and node.tensor_for(side, position))
-            for position, entry in enumerate(entries)
-        )
+    def _with_meaning(
+        self, side: Side, entries: Sequence[Tensor], shape_type: int | None, producer: Producer | None
+    ) -> tuple[TensorInfo, ...]:
+        node, infos = self._op.node, []
+        for position, entry in enumerate(entries):
+            is_computed = lacks_shape(producer, entry, side, shape_type)
+            in_graph = node and node.tensor_for(side, position)
+            infos.append(TensorInfo(side, position, entry, self._numbering, is_computed, in_graph))
+        return tuple(infos)
 
     def __bytes__(self) -> bytes:
         return self._blob.to_bytes()

@@ -10,7 +10,7 @@ from ..arguments import one_of
 from ..blob import Blob
 from ..layout.record import Record, type_of
 from ..records import OpName, SessionInfo, ShapeRecord, TopicType, default_record
-from ..tensor import SPACE_SLOTS, ZERO_SLOTS, Shape, Side
+from ..tensor import END_SLOTS, SPACE_SLOTS, ZERO_SLOTS, Shape, Side, Tensor
 from . import dtypes
 from .dtypes import DTYPE_CHOICES, DTypeChoice, Numbering
 from .tensors import is_computed_side
@@ -28,10 +28,15 @@ class Producer(NamedTuple):
     blank_slots: Shape = ZERO_SLOTS
     first_session: bytes = SessionInfo.encode()
     is_compiler: bool = False  # GE's engines slice blobs, and leave outputs blank under DEPEND_COMPUTE
+    blank_output_slots: Shape | None = None  # where they differ from those of inputs
 
     @property
     def required(self) -> tuple[int, ...]:
         return tuple(record_type for record_type in self.order if record_type not in self.optional)
+
+    def slots_for(self, side: Side) -> Shape:
+        """What it writes the dims on top of."""
+        return (side == "output" and self.blank_output_slots) or self.blank_slots
 
     def leaves_blank(self, side: Side, shape_type: int | None) -> bool:
         return self.is_compiler and is_computed_side(side, shape_type)
@@ -48,7 +53,7 @@ PRODUCERS: dict[ProducerName, Producer] = {
         Producer("aclnn", (4, 0, 6, 1, 2, 5), (), dtypes.GE, SPACE_SLOTS, SessionInfo.encode(kernel_id=10000, flag=1)),
         Producer("aclnn-tf", (4, 0, 6, 1, 2), (), dtypes.TF, SPACE_SLOTS),
         Producer("mindspore-early", (0, 1, 2), (), dtypes.MINDSPORE),
-        Producer("mindspore", (0, 6, 1, 2, 5, 8), (8,), dtypes.MINDSPORE),
+        Producer("mindspore", (0, 6, 1, 2, 5, 8), (8,), dtypes.MINDSPORE, blank_output_slots=END_SLOTS),
     )
 }
 COMMON_ORDER = (4, 0, 6, 7, 1, 2, 8, 9, 10, 5, 11, 3)  # for a record that the blob's producer never writes
@@ -70,6 +75,17 @@ def guess_producer(blob: Blob) -> Producer | None:
         cut_off_type, _ = blob.overrun
         types += (cut_off_type,)
     return (_remembered if len(types) <= _USUAL_RECORDS else _producer_with)(types, is_cut_off)
+
+
+def lacks_shape(producer: Producer | None, entry: Tensor, side: Side, shape_type: int | None) -> bool:
+    """Whether this is an output under DEPEND_COMPUTE whose slots say nothing.
+
+    MindSpore writes the shape that it knew when it built the graph. An older GE blob has the same order of records,
+    but leaves the slots at zero.
+    """
+    if not is_computed_side(side, shape_type):
+        return False
+    return producer is None or producer.numbering is not dtypes.MINDSPORE or entry.slots == ZERO_SLOTS
 
 
 def _producer_with(types: tuple[int, ...], is_cut_off: bool) -> Producer | None:

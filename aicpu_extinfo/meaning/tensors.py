@@ -22,7 +22,7 @@ class TensorInfo(NamedTuple):
     position: int
     stored: Tensor
     numbering: Numbering
-    is_computed: bool  # an output under DEPEND_COMPUTE: its shape comes back outside the blob
+    is_computed: bool  # an output under DEPEND_COMPUTE that its producer does not fill in
     in_graph: GraphTensor | None
 
     @property
@@ -58,7 +58,7 @@ class TensorInfo(NamedTuple):
 
     @property
     def shape(self) -> Shape | None:
-        """The dims. None for an absent tensor, and for an output under DEPEND_COMPUTE, whatever its slots hold."""
+        """The dims. None for an absent tensor, and for an output that `is_computed`, whatever its slots hold."""
         return None if self.is_computed or self.stored.is_absent else self.stored.shape
 
     @property

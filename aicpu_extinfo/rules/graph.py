@@ -175,7 +175,7 @@ def data_size(op: Op, scope: Scope) -> Iterator[Hit]:
             raise _unchecked(file, f"the blob describes {count(len(tensors), file.side)}")
         tensor = tensors[file.position]
         if scope.is_computed(file.side):
-            raise _unchecked(file, "its shape is not in the blob under DEPEND_COMPUTE")
+            raise _unchecked(file, "under DEPEND_COMPUTE its size is known only after the op has run")
         if tensor.byte_size is None:
             raise _unchecked(file, f"no size follows from {tensor.describe()}")
         if tensor.byte_size != file.size:
