@@ -48,7 +48,14 @@ from .meaning.item import (
     numbering_of as numbering_of,
     producer_of as producer_of,
 )
-from .meaning.op import DataFile as DataFile, GraphTensor as GraphTensor, Node as Node, Op as Op, Reason as Reason
+from .meaning.op import (
+    DataFile as DataFile,
+    GraphTensor as GraphTensor,
+    Node as Node,
+    Op as Op,
+    Reason as Reason,
+    TaskLike as TaskLike,
+)
 from .meaning.picking import Occurrence as Occurrence
 from .meaning.producers import Producer as Producer, ProducerName as ProducerName
 from .meaning.tensors import TensorInfo as TensorInfo

@@ -37,9 +37,9 @@ class Change(NamedTuple):
         if isinstance(self.source, BlobSource):
             yield bytes(self.blobs[0].after if self.blobs else self.source.blob)
             return
-        from .om import Write, patched_copy
+        from .om import Task, Write, patched_copy
 
-        writes = [Write(edited.before.task, edited.after) for edited in self.blobs if edited.before.task]
+        writes = [Write(before.task, after) for before, after, _ in self.blobs if isinstance(before.task, Task)]
         with Blame(self.source.name), self.source.open() as file:
             yield from patched_copy(file, writes)
 
@@ -55,9 +55,9 @@ def _edit(item: Item, steps: Sequence[Edits], force: bool) -> Edited:
     notes: list[str] = []
     for edits in steps:
         if item.task:
-            from .om.patching import patch_task
+            from .om.patching import patch_item
 
-            _, result, doubts = patch_task(item.task, current, edits, force)
+            result, doubts = patch_item(current, edits, force)
             notes += doubts
         else:
             result = patch(current, edits, force=force)

@@ -108,11 +108,16 @@ def _choose(plan: Plan, source: Source, dtypes: DTypeChoice) -> list[tuple[Item,
     with Blame(source.name):
         items = source.items(dtypes)
         for entry in plan.entries:
-            named = by_name(items, entry.op, lambda item: item.task.names if item.task else [item.op_name or ""])
+            named = by_name(items, entry.op, _names_of)
             for item in by_position(named, entry.task, lambda item: item.task):
                 if entry.when in (None, _when(item)):
                     chosen.setdefault(item, []).append(entry)
     return list(chosen.items())
+
+
+def _names_of(item: Item) -> list[str]:
+    node = item.op.node
+    return [node.name, node.type] if node else [item.op_name or ""]
 
 
 def _when(item: Item) -> When:

@@ -69,7 +69,7 @@ def read_model(data):
     for task in found.aicpu_ops:
         assert task.validate() is not None
         assert task.reasons is not None
-        assert all(data[at:].startswith(task.data) for at in task.owner.offsets_of_copies(task))
+        assert all(data[at:].startswith(task.data) for at in task.owner.offsets_of_copies(task.stored))
     om.describe(found)
     om.patch_model(found.blobs, ext.Edits(qos=1))
 

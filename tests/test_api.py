@@ -70,7 +70,7 @@ def test_values_cannot_be_changed():
     ]:
         with pytest.raises(AttributeError):
             setattr(value, name, None)
-    for mapping in (ext.RULES, om.REASONS, item.numbering.dtypes, model.signatures, ext.records.SHAPE_TYPES.names):
+    for mapping in (ext.RULES, om.REASONS, item.numbering.dtypes, ext.records.SHAPE_TYPES.names):
         with pytest.raises(TypeError):
             mapping["x"] = 1
     model.blobs.clear()

@@ -74,7 +74,9 @@ def table(headers, rows):
 
 def test_the_rules_page(golden):
     rules = ext.RULES.values()
-    who = {rule.name: ", ".join(rule.rejected_by) or ("none" if rule.subject else "your settings") for rule in rules}
+    who = {
+        rule.name: ", ".join(rule.rejected_by) or ("your settings" if rule.is_for_models else "none") for rule in rules
+    }
     rows = [(f"[{rule.name}](#{rule.name})", who[rule.name], rule.summary) for rule in rules]
     text = table(["Rule", "An error under", "Meaning"], rows)
     for rule in rules:

@@ -172,6 +172,34 @@ def test_a_rule_that_is_declared_late_runs():
         del table._DECLARED["no-kernel-id"]
 
 
+@pytest.fixture
+def rule_table(monkeypatch):
+    monkeypatch.setitem(table._DECLARED, "mine", ext.RULES["stray-bytes"])
+
+    def declare(subject, message, **settings):
+        @ext.rules.rule(subject, "A summary.\n\nA reason.\n\nA remedy.", **settings)
+        def mine(subject, scope):
+            yield Hit(ext.Span(0, 0), message)
+
+    return declare
+
+
+@pytest.mark.parametrize("subject", [ext.Blob, ext.Item, ext.Op, ext.Node, ext.rules.Scope, ext.Record])
+def test_a_rule_runs_on_its_subject_and_replaces_its_namesake(subject, rule_table):
+    item = ext.read(m.demo())[0]
+    for message in ("first", "second"):
+        rule_table(subject, message)
+        assert [each.message.split()[0] for each in ext.validate(item)] == [message]
+    rule_table(subject, "third", only_if=lambda _: False)
+    assert ext.validate(item) == []
+
+
+@pytest.mark.parametrize("subject", [ext.Tensor, ext.TensorInfo, ext.Slice, (ext.Blob, bytes), None])
+def test_a_subject_that_would_never_come_is_refused(subject, rule_table):
+    with pytest.raises(ext.BadValueError, match="would never run"):
+        rule_table(subject, "")
+
+
 def test_an_item_can_be_sent_to_another_process():
     copy = pickle.loads(pickle.dumps(ext.read(b.aclnn())[0]))
     assert copy.inputs == ext.read(b.aclnn())[0].inputs

@@ -82,7 +82,7 @@ def test_the_four_places_of_a_blob():
         (5, "aicpu", "libfused.so", blobs[3]),
     ]
     assert all(
-        data[at:].startswith(task.data) for task in read(data).blobs for at in task.owner.offsets_of_copies(task)
+        data[at:].startswith(task.data) for task in read(data).blobs for at in task.owner.offsets_of_copies(task.stored)
     )
     assert findings(data) == []
 
@@ -112,9 +112,7 @@ def test_every_task_with_its_processor():
         m.task(14, m.field(1, 1)),
         m.task(99),
     ]
-    assert [
-        (task.kind, task.processor, task.name) for task in read(model_of([m.op(1, "x")], tasks), all_tasks=True).tasks
-    ] == [
+    assert [(task.kind, task.processor, task.name) for task in read(model_of([m.op(1, "x")], tasks)).all_tasks] == [
         ("Kernel", "AI Core", "x"),
         ("AllKernel", "AI Core", "x"),
         ("Kernel", "AICPU", None),
@@ -512,7 +510,7 @@ def test_any_damage_gives_an_answer_or_our_error(data, draw):
     for _ in range(3):
         data = changed(data, draw.draw(st.integers(0, len(data) - 1)), draw.draw(st.binary(min_size=1, max_size=2)))
     try:
-        tasks = read(data, all_tasks=True).blobs
+        tasks = read(data).blobs
     except ext.UnreadableError:
         return
     assert all(data[task.offset :].startswith(task.data) and isinstance(task.validate(), list) for task in tasks)

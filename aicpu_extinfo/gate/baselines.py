@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
@@ -73,6 +74,8 @@ def baseline_text(models: Iterable[str], path: Path) -> str:
     """
     import tomli_w
 
+    from ..om.model import one_for_each_op
+
     old = Baseline(path)
     if os.path.isfile(path) and os.path.getsize(path):
         old.read()
@@ -80,9 +83,10 @@ def baseline_text(models: Iterable[str], path: Path) -> str:
     for file in models:
         source = load(file, "binary", was_found=True)
         if isinstance(source, ModelSource):
-            recorded |= dict.fromkeys(old.names_for(source.name), source.model.signatures)
+            counts = Counter(task.signature for task in one_for_each_op(source.model.aicpu_ops))
+            recorded |= dict.fromkeys(old.names_for(source.name), counts)
     if not recorded:
         raise BadValueError("a baseline records models, but none was found")
-    kept = {name: counts for name, counts in old.models.items() if os.path.exists(old.path_of(name))}
-    tables = {name: dict(sorted(counts.items())) for name, counts in sorted((kept | recorded).items())}
+    kept = {name: ops for name, ops in old.models.items() if os.path.exists(old.path_of(name))}
+    tables = {name: dict(sorted(ops.items())) for name, ops in sorted((kept | recorded).items())}
     return _HEADING + tomli_w.dumps({"version": VERSION, "models": tables})

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import PROBLEMS, BadValueError, Problem
 from ..files.streams import name_of
 from ..meaning.dtypes import DTypeChoice
-from ..meaning.op import Op
+from ..meaning.op import Op, TaskLike
 from ..phrases import count
 from ..rules.policy import Policy
 from ..rules.validator import Finding, Validator
@@ -96,15 +97,18 @@ class Checker:
         return Result(name, is_ok, tuple(findings), blob.op_name, slices, None, None, False, form, likely_form, notes)
 
     def _check_model(self, source: ModelSource) -> Iterator[Result]:
+        from ..om.model import one_for_each_op
+
         model, request = source.model, self._request
         tasks = model.select(request.op, request.task, among=model.aicpu_ops)
         with_blob = sum(task.needs_check for task in tasks)
         if request.facts.data_files and with_blob != 1:
             raise BadValueError(f"tensor data belongs to one blob, found {with_blob}", argument="op")
-        policy, notes = self._policy_for(source)
-        breaches: dict[Task | None, list[Finding]] = {}
-        for task, finding in self._validator.check_model(model, policy):
-            breaches.setdefault(task, []).append(finding)
+        ops = one_for_each_op(model.aicpu_ops)
+        policy, notes = self._policy_for(source.name, ops)
+        breaches: dict[TaskLike | None, list[Finding]] = {}
+        for offender, finding in self._validator.check_model(ops, policy):
+            breaches.setdefault(offender, []).append(finding)
         for task in tasks:
             if task.needs_check or task in breaches:
                 yield self._check_task(source.name, task, breaches.get(task, []))
@@ -112,11 +116,11 @@ class Checker:
             findings = breaches.get(None, [])
             yield Result(source.name, self._is_ok(findings), tuple(findings), slices=0, notes=notes)
 
-    def _policy_for(self, source: ModelSource) -> tuple[Policy, tuple[str, ...]]:
+    def _policy_for(self, name: str, ops: Sequence[Task]) -> tuple[Policy, tuple[str, ...]]:
         """With a note if the model does better than its baseline."""
         if self._baseline is None:
             return self.settings.policy, ()
-        allowed, found = self._baseline.signatures_for(source.name), source.model.signatures
+        allowed, found = self._baseline.signatures_for(name), Counter(task.signature for task in ops)
         policy = self.settings.policy._replace(baseline=allowed)
         gone = sum(max(0, number - found[signature]) for signature, number in allowed.items())
         if not gone:

@@ -17,12 +17,24 @@ class Match(NamedTuple):
     candidates: tuple[Task, ...] = ()
 
 
-def find_in_model(incident: Incident, model: Model) -> Match:
-    """By name, and else by type. Task ids are never used: they are not known to match positions in the file."""
-    if named := model.aicpu_ops_named(incident.op_name):
-        return Match(tasks=named)
-    # The device logs a built-in op's type as its name, and the host logs it as the kernel's name.
-    for op_type in (incident.op_type, incident.kernel, incident.op_name):
-        if of_type := model.aicpu_ops_of_type(op_type):
-            return Match(candidates=of_type)
-    return Match()
+class OpFinder:
+    """Finds an op by name, or else by type. Task ids are not known to match positions in a model."""
+
+    def __init__(self, model: Model) -> None:
+        from ..om import one_for_each_op
+
+        self._by_name: dict[str | None, list[Task]] = {}
+        self._by_type: dict[str | None, list[Task]] = {}
+        for task in model.aicpu_ops:
+            self._by_name.setdefault(task.name, []).append(task)
+        for task in one_for_each_op(model.aicpu_ops):
+            self._by_type.setdefault(task.op_type, []).append(task)
+
+    def find(self, incident: Incident) -> Match:
+        if incident.op_name and incident.op_name in self._by_name:
+            return Match(tasks=tuple(self._by_name[incident.op_name]))
+        # The device logs a built-in op's type as its name, and the host logs it as the kernel's name.
+        for op_type in filter(None, (incident.op_type, incident.kernel, incident.op_name)):
+            if op_type in self._by_type:
+                return Match(candidates=tuple(self._by_type[op_type]))
+        return Match()

@@ -74,13 +74,13 @@ class Vocabulary:
 
 
 @lru_cache(maxsize=1)
-def _vocabulary(rules: int) -> Vocabulary:
+def _vocabulary(rules: object) -> Vocabulary:
     return Vocabulary()
 
 
 def vocabulary() -> Vocabulary:
     """It is built again if a rule has been declared since, because rules bring their own wordings."""
-    return _vocabulary(len(RULES))
+    return _vocabulary(tuple(rule.logged for rule in RULES.values()))
 
 
 def _facts(wording: Wording, match: re.Match[str]) -> dict[str, str | None]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ..blob import Blob, Bytes, first, shape_type_in
 from ..errors import UnreadableError
@@ -12,12 +12,9 @@ from ..layout.record import HEADER_SIZE, Record
 from ..records import SHAPE_RECORDS, ShapeRecord
 from ..tensor import Side, Tensor
 from .dtypes import GE_UNFILLED, TF, DTypeChoice, Numbering
-from .op import UNKNOWN_OP, Op
+from .op import UNKNOWN_OP, Op, TaskLike
 from .producers import Producer, guess_numbering, guess_producer, lacks_shape
 from .tensors import TensorInfo
-
-if TYPE_CHECKING:
-    from ..om import Task
 
 DTypes = DTypeChoice | Numbering
 
@@ -42,7 +39,7 @@ class Item:
         dtypes: DTypes = "auto",
         op: Op = UNKNOWN_OP,
         source: str | None = None,
-        task: Task | None = None,
+        task: TaskLike | None = None,
     ) -> None:
         self._blob = blob if isinstance(blob, Blob) else as_blob(blob)
         self._op, self._source, self._task = op, source, task
@@ -85,7 +82,7 @@ class Item:
         return self._source
 
     @property
-    def task(self) -> Task | None:
+    def task(self) -> TaskLike | None:
         """The task that holds the blob, if it is in a model."""
         return self._task
 

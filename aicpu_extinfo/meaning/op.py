@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
 from ..records import DEPEND_COMPUTE
 from ..tensor import Shape, Side
@@ -75,6 +75,35 @@ class Reason(NamedTuple):
     id: str
     message: str
     remedy: str
+
+
+class TaskLike(Protocol):
+    """All that the layers below `om` know about the task that holds a blob. `om.Task` documents it."""
+
+    @property
+    def submodel(self) -> int: ...
+    @property
+    def position(self) -> int: ...
+    @property
+    def title(self) -> str: ...
+    @property
+    def name(self) -> str | None: ...
+    @property
+    def op_type(self) -> str | None: ...
+    @property
+    def signature(self) -> str: ...
+    @property
+    def family(self) -> str | None: ...
+    @property
+    def is_ffts(self) -> bool: ...
+    @property
+    def offset(self) -> int: ...
+    @property
+    def data(self) -> bytes: ...
+    @property
+    def node(self) -> Node | None: ...
+    @property
+    def reasons(self) -> tuple[Reason, ...]: ...
 
 
 class DataFile(NamedTuple):

@@ -5,13 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from ..errors import BadValueError
 from ..phrases import as_text, listing
-
-if TYPE_CHECKING:
-    from ..om import Task
+from .op import TaskLike
 
 T = TypeVar("T")
 
@@ -34,7 +32,7 @@ def read_position(position: object) -> tuple[int | None, int]:
     return int(match[1]) if match[1] else None, int(match[2])
 
 
-def by_position(things: Iterable[T], position: str | int | None, task_of: Callable[[T], Task | None]) -> list[T]:
+def by_position(things: Iterable[T], position: str | int | None, task_of: Callable[[T], TaskLike | None]) -> list[T]:
     """Those of the task "[SUBMODEL:]N". A bare N must fit one sub-model only."""
     if position is None:
         return list(things)
@@ -44,7 +42,7 @@ def by_position(things: Iterable[T], position: str | int | None, task_of: Callab
         task = task_of(thing)
         if task and task.position == number and submodel in (None, task.submodel):
             chosen.append(thing)
-            places.add(task.place)
+            places.add(f"{task.submodel}:{number}")
     if len(places) > 1:
         raise BadValueError(f"task {position} is in several sub-models: give {listing(sorted(places), 'or')}")
     return chosen

@@ -67,6 +67,7 @@ class Partitions(NamedTuple):
     is_root: bool  # the first of its file. It holds the attribute dictionary, and the inputs and outputs.
     is_one_of_many: bool
     is_compiled: bool
+    is_signed: bool  # its own header holds a signature, or one that was read before it
 
 
 class Container:
@@ -75,7 +76,7 @@ class Container:
     def __init__(self, source: FileBytes) -> None:
         self._source = source
         self._partitions = 0
-        self.is_signed = False
+        self._is_signed = False
         self.external_files: list[str] = []
         whole = Span(0, source.size)
         self.name = as_text(self._header(whole).name.partition(b"\0")[0])
@@ -105,7 +106,7 @@ class Container:
         if depth > MAX_NESTING:
             raise UnreadableError(f"models are nested more than {MAX_NESTING} deep", file.offset)
         header = self._header(file)
-        self.is_signed |= any(header.signature)
+        self._is_signed |= any(header.signature)
         _check_length(header, file)
         table = _WIDE if header.wide_length or header.model_type in (_FLOW, _BUNDLE) else _NARROW
         if header.model_type not in (_FLOW, _BUNDLE):
@@ -136,7 +137,7 @@ class Container:
             graph, tasks = by_type[_MODEL_DEF], by_type.get(_TASK_INFO)
             if max(graph.size, tasks.size if tasks else 0) > MAX_PROTOBUF_SIZE:
                 raise damaged("a protobuf partition is 2 GiB or more", offset)
-            yield Partitions(graph, tasks, number == 0, is_multi, is_compiled)
+            yield Partitions(graph, tasks, number == 0, is_multi, is_compiled, self._is_signed)
             offset = partitions[-1][1].end
         if is_multi and offset != file.end:
             raise damaged(f"{file.end - offset:,} bytes follow its last part", offset)

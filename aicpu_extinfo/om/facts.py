@@ -11,8 +11,8 @@ from typing import Literal, NamedTuple
 from ..phrases import as_text
 from ..tensor import Shape
 from .descriptors import read_tensor
-from .graph import INPUT_TYPES, OUTPUT_TYPE, Graph, GraphOp
-from .model import Model, first_text
+from .graph import INPUT_TYPES, OUTPUT_TYPE, GraphOp, ModelDef
+from .model import Model, first_text, one_for_each_op
 from .schema import Message
 from .submodel import Submodel
 
@@ -68,12 +68,11 @@ def describe(model: Model) -> list[ModelFacts]:
 
 def _describe(model: Model, submodels: Sequence[Submodel]) -> ModelFacts:
     root = submodels[0]
-    main = root.definition.graphs[:1]
     is_dynamic = root.is_dynamic or root.is_one_of_many
     gear_kind, gears = _gears(root)
-    aicpu_ops = [task for task in model.one_task_per_op if task.owner.root is root]
-    inputs = tuple(port for graph in main for port in _inputs(graph, is_dynamic))
-    outputs = tuple(port for graph in main for port in _outputs(graph, root, is_dynamic))
+    aicpu_ops = one_for_each_op(task for task in model.aicpu_ops if task.owner.root is root)
+    inputs = tuple(_inputs(root.definition, is_dynamic))
+    outputs = tuple(_outputs(root.definition, is_dynamic))
     has_unknown_dims = any(dim < 0 for port in inputs + outputs for dim in port.shape)
     return ModelFacts(
         name=root.definition.name or model.name,
@@ -92,7 +91,7 @@ def _describe(model: Model, submodels: Sequence[Submodel]) -> ModelFacts:
         weight_size=_total(submodels, "weight_size"),
         streams=max(_recorded(submodels, "stream_num"), default=None),
         submodels=len(submodels),
-        tasks=_tally(task.processor for submodel in submodels for task in submodel.all_tasks),
+        tasks=_tally(task.processor for submodel in submodels for task in submodel.task_list.every_task),
         aicpu_ops=len(aicpu_ops),
         aicpu_types=_tally(task.op_type or "?" for task in aicpu_ops),
     )
@@ -114,7 +113,7 @@ def _tally(names: Iterable[str]) -> Mapping[str, int]:
 
 def _gears(root: Submodel) -> tuple[GearKind | None, tuple[Shape, ...]]:
     """A Case op without `_batch_num` is ordinary control flow."""
-    for case in (op for graph in root.definition.graphs[:1] for op in graph.ops_of_type("Case")):
+    for case in root.definition.main_ops("Case"):
         attrs = case.attrs
         if number := attrs.number("_batch_num"):
             gears = tuple(attrs.numbers(f"_pred_value_{gear}") or () for gear in range(min(number, _MAX_GEARS)))
@@ -137,13 +136,13 @@ def _port(name: str, op: GraphOp, descriptor: Message, is_dynamic: bool) -> Port
     )
 
 
-def _inputs(graph: Graph, is_dynamic: bool) -> Iterator[Port]:
+def _inputs(root: ModelDef, is_dynamic: bool) -> Iterator[Port]:
     def order(numbered: tuple[int, GraphOp]) -> int:
         position, op = numbered
         index = op.attrs.number("index")  # old files lack it
         return position if index is None else index
 
-    for _, op in sorted(enumerate(graph.ops_of_type(*INPUT_TYPES)), key=order):
+    for _, op in sorted(enumerate(root.main_ops(*INPUT_TYPES)), key=order):
         message, attrs = op.message, op.attrs
         descriptors = [*message.outputs, *message.inputs] if is_dynamic else [*message.inputs, *message.outputs]
         if not descriptors:
@@ -157,9 +156,9 @@ def _inputs(graph: Graph, is_dynamic: bool) -> Iterator[Port]:
         )
 
 
-def _outputs(graph: Graph, root: Submodel, is_dynamic: bool) -> Iterator[Port]:
-    outputs = [(op, at) for op in graph.ops_of_type(OUTPUT_TYPE) for at in range(len(op.message.inputs))]
-    given_names = root.definition.attrs.texts("attr_model_out_nodes_name")
+def _outputs(root: ModelDef, is_dynamic: bool) -> Iterator[Port]:
+    outputs = [(op, at) for op in root.main_ops(OUTPUT_TYPE) for at in range(len(op.message.inputs))]
+    given_names = root.attrs.texts("attr_model_out_nodes_name")
     for number, (op, position) in enumerate(outputs):
         source, index = _source(op, position)
         if len(given_names) != len(outputs):

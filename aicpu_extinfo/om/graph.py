@@ -94,6 +94,13 @@ class GraphOp:
         return tuple([read_tensor(descriptor, self._graph.dictionary) for descriptor in self.message.outputs])
 
     @property
+    def signature(self) -> str:
+        """Its type and dtypes, which stay the same when the compiler renames or reorders ops."""
+        sides = self.inputs, self.outputs
+        given, made = (", ".join(tensor.dtype.name for tensor in side if not tensor.is_absent) for side in sides)
+        return f"{self.type}({given}) -> {made or 'nothing'}"
+
+    @property
     def stored_dtypes(self) -> tuple[tuple[int, ...], ...]:
         """The dtype numbers of its inputs and of its outputs. This is much quicker than reading the tensors."""
         message = decode("OpDtypes", self._graph.loaded, *self._graph.op_ranges[self._index])
@@ -230,6 +237,10 @@ class ModelDef:
         self.dictionary: Dictionary = inherited if inherited and not has_own else Dictionary(values, inherited)
         ranges = ((start, end) for number, start, end in fields if number == graph_field)
         self.graphs = [Graph(loaded, where, self.dictionary) for where in ranges]
+
+    def main_ops(self, *types: str) -> list[GraphOp]:
+        """The ops of these types in the first graph. The inputs and outputs of the model are among them."""
+        return self.graphs[0].ops_of_type(*types) if self.graphs else []
 
     @cached_property
     def _graphs_by_name(self) -> dict[str, Graph]:

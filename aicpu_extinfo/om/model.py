@@ -5,10 +5,9 @@ from __future__ import annotations
 import io
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from types import MappingProxyType
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO
 
 from ..blob import Bytes
 from ..errors import BadValueError
@@ -17,6 +16,7 @@ from ..meaning.selecting import by_name, by_position
 from ..phrases import count, listing
 from .container import Container
 from .graph import GraphOp
+from .situation import Survey
 from .submodel import Submodel
 from .tasks import Task
 from .wire import FileBytes
@@ -25,23 +25,19 @@ from .wire import FileBytes
 class Model:
     """A compiled model. It holds its graphs and its tasks in memory, and never its weights."""
 
-    def __init__(self, file: IO[bytes], *, all_tasks: bool = False) -> None:
+    def __init__(self, file: IO[bytes]) -> None:
         source = FileBytes(file)
-        container = Container(source)
-        submodels: list[Submodel] = []
-        for number, where in enumerate(container.submodels):
-            submodels.append(Submodel(self, number, source, where, None if where.is_root else submodels[-1].root))
-        vars(self).update(_container=container, _submodels=tuple(submodels), _all=all_tasks, _size=source.size)
-
-    if TYPE_CHECKING:
-        _container: Container
-        _submodels: tuple[Submodel, ...]
-        _all: bool
-        _size: int
-    else:
-
-        def __setattr__(self, name: str, value: Any) -> None:
-            raise AttributeError("a Model cannot be changed")
+        self._container, self._size = Container(source), source.size
+        families: list[list[Submodel]] = []  # a flow model or a bundle holds several models
+        for number, where in enumerate(self._container.submodels):
+            if where.is_root:
+                families.append([Submodel(number, source, where, None)])
+            else:
+                families[-1].append(Submodel(number, source, where, families[-1][0]))
+        self._surveys: dict[Submodel, Survey] = {}
+        for family in families:
+            self._surveys |= dict.fromkeys(family, Survey(family))
+        self._submodels = tuple(self._surveys)
 
     @property
     def submodels(self) -> tuple[Submodel, ...]:
@@ -65,24 +61,21 @@ class Model:
         return first_text(self._submodels, "atc_version")
 
     @property
-    def is_signed(self) -> bool:
-        """Whether a header holds a signature."""
-        return self._container.is_signed
-
-    @property
     def external_files(self) -> list[str]:
         """The sub-models that a flow model keeps in other files. They have not been read."""
         return list(self._container.external_files)
 
     @property
     def tasks(self) -> list[Task]:
-        """The AICPU tasks, or every task if the model was read with `all_tasks`."""
-        return self.all_tasks if self._all else [task for each in self._submodels for task in each.aicpu_tasks]
+        """The AICPU tasks."""
+        return [Task(task, each, survey) for each, survey in self._surveys.items() for task in each.task_list.on_aicpu]
 
     @property
     def all_tasks(self) -> list[Task]:
         """Every task, on any processor."""
-        return [task for submodel in self._submodels for task in submodel.all_tasks]
+        return [
+            Task(task, each, survey) for each, survey in self._surveys.items() for task in each.task_list.every_task
+        ]
 
     @property
     def aicpu_ops(self) -> list[Task]:
@@ -94,25 +87,15 @@ class Model:
 
     @cached_property
     def _aicpu_ops(self) -> tuple[Task, ...]:
-        tasks = [task for submodel in self._submodels for task in submodel.aicpu_tasks]
+        tasks = self.tasks
         with_blob = {_op_key(task) for task in tasks if task.data}
-        first_of_op = set(_first_of_each_op(tasks))
+        first_of_op = set(one_for_each_op(tasks))
         return tuple(task for task in tasks if task.data or (task in first_of_op and _op_key(task) not in with_blob))
 
     @property
     def blobs(self) -> list[Task]:
         """The tasks that have a blob."""
         return [task for task in self._aicpu_ops if task.data]
-
-    @cached_property
-    def one_task_per_op(self) -> tuple[Task, ...]:
-        """The first of `aicpu_ops` for each op. This is what is counted."""
-        return _first_of_each_op(self._aicpu_ops)
-
-    @cached_property
-    def signatures(self) -> Mapping[str, int]:
-        """How many AICPU ops it has of each type and dtypes. A baseline stores this."""
-        return MappingProxyType(Counter(task.signature for task in self.one_task_per_op))
 
     @property
     def ops(self) -> Iterator[GraphOp]:
@@ -124,23 +107,6 @@ class Model:
         """The op with exactly this name."""
         graphs = (graph for submodel in self._submodels for graph in submodel.definition.graphs)
         return next(filter(None, (graph.find(name.encode(errors="surrogateescape")) for graph in graphs)), None)
-
-    def aicpu_ops_named(self, name: str | None) -> tuple[Task, ...]:
-        """Those of `aicpu_ops` whose op has exactly this name."""
-        return self._index.get(("name", name or ""), ())
-
-    def aicpu_ops_of_type(self, op_type: str | None) -> tuple[Task, ...]:
-        """The same for a type, with one task for each op."""
-        return self._index.get(("type", op_type or ""), ())
-
-    @cached_property
-    def _index(self) -> dict[tuple[str, str | None], tuple[Task, ...]]:
-        index: dict[tuple[str, str | None], list[Task]] = {}
-        for task in self._aicpu_ops:
-            index.setdefault(("name", task.name or None), []).append(task)
-        for task in self.one_task_per_op:
-            index.setdefault(("type", task.op_type or None), []).append(task)
-        return {key: tuple(tasks) for key, tasks in index.items()}
 
     def select(
         self, op: str | None = None, task: str | int | None = None, among: Sequence[Task] | None = None
@@ -154,7 +120,7 @@ class Model:
     def nothing_matches(self, op: str | None, task: str | int | None) -> BadValueError:
         """The error for a selection that finds nothing. If it fits other tasks, the error says where those run."""
         wanted = listing(f"the {name} {value}" for name, value in (("op", op), ("task", task)) if value is not None)
-        others = _first_of_each_op(each for each in matching(self.all_tasks, op, task) if each.processor != "tiling")
+        others = one_for_each_op(each for each in matching(self.all_tasks, op, task) if each.processor != "tiling")
         if not others:
             return BadValueError(f"no blob matches {wanted}; `extinfo list` shows the AICPU ops")
         places = Counter("AICPU without a blob" if each.is_aicpu else each.processor for each in others)
@@ -169,7 +135,7 @@ class Model:
         return all(ours.has_same_bytes(theirs) for ours, theirs in pairs)
 
     def __repr__(self) -> str:
-        return f"<Model {self.name}: {count(len(self.one_task_per_op), 'AICPU op')}>"
+        return f"<Model {self.name}: {count(len(one_for_each_op(self._aicpu_ops)), 'AICPU op')}>"
 
 
 def first_text(submodels: Iterable[Submodel], attribute: str) -> str | None:
@@ -177,10 +143,11 @@ def first_text(submodels: Iterable[Submodel], attribute: str) -> str | None:
 
 
 def _op_key(task: Task) -> tuple[int, int | None, int | None]:
-    return task.submodel, task.op_id, task.ffts_op_id
+    return task.submodel, task.op_id, task.stored.ffts_op_id
 
 
-def _first_of_each_op(tasks: Iterable[Task]) -> tuple[Task, ...]:
+def one_for_each_op(tasks: Iterable[Task]) -> tuple[Task, ...]:
+    """An op counts once, however many tasks it has."""
     firsts: dict[object, Task] = {}
     for task in tasks:
         firsts.setdefault(_op_key(task), task)
@@ -191,16 +158,16 @@ def matching(tasks: Sequence[Task], op: str | None, position: str | int | None) 
     return by_position(by_name(tasks, op, lambda task: task.names), position, lambda task: task)
 
 
-def read_model(file: Path | Bytes | IO[bytes], *, all_tasks: bool = False) -> Model:
+def read_model(file: Path | Bytes | IO[bytes]) -> Model:
     """Read a path, bytes or a seekable binary file. The AICPU ops are decoded at once, so damage there shows now."""
     if isinstance(file, str | os.PathLike):
         with open(file, "rb") as opened:
-            return read_model(opened, all_tasks=all_tasks)
+            return read_model(opened)
     if isinstance(file, bytes | bytearray | memoryview):
         file = io.BytesIO(file)
     if not isinstance(file, io.IOBase) and not hasattr(file, "seek"):
         raise BadValueError(f"expected a model's path, bytes or open file, found {file!r:.60}")
-    model = Model(file, all_tasks=all_tasks)
+    model = Model(file)
     for task in model.aicpu_ops:
         task.item()
     return model

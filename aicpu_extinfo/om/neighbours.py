@@ -31,7 +31,7 @@ def origin_of(root: ModelDef, op: GraphOp, position: int) -> Edge | None:
 
 
 def is_model_input(root: ModelDef, op: GraphOp) -> bool:
-    return op.type in INPUT_TYPES and op.graph is root.graphs[0]
+    return op.type in INPUT_TYPES and op.graph in root.graphs[:1]
 
 
 def feeders_of_outputs(root: ModelDef) -> set[tuple[str, str]]:

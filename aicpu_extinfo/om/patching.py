@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, cast
 
 from ..blob import Blob
 from ..editing.checked import apply_edits, require_no_harm
 from ..editing.edits import Edits
+from ..editing.options import edits_or_flags
 from ..errors import RefusedError
 from ..meaning.dtypes import DTypeChoice
 from ..meaning.item import Item
@@ -29,12 +30,14 @@ def patch_model(
     tasks: Iterable[Task], edits: Edits, *, dtypes: DTypeChoice = "auto", force: bool = False
 ) -> list[Write]:
     """Apply `edits` to each task's blob. Unless forced, refuse an edit that would have no effect or do harm."""
-    return [patch_task(task, task.item(dtypes), edits, force) for task in tasks]
+    return [Write(task, *patch_item(task.item(dtypes), edits, force)) for task in tasks]
 
 
-def patch_task(task: Task, item: Item, edits: Edits, force: bool) -> Write:
+def patch_item(item: Item, edits: Edits, force: bool) -> tuple[Blob, tuple[str, ...]]:
+    """The new blob for an item of a model, and the notes on its effect."""
+    task = cast(Task, item.task)
     try:
-        result = apply_edits(item, edits, force)
+        result = apply_edits(item, edits_or_flags(edits, {}), force)
         if len(result) != len(item.blob):
             raise RefusedError(
                 f"the blob's length would go from {len(item.blob)} to {len(result)}, but in a model it must stay"
@@ -47,13 +50,13 @@ def patch_task(task: Task, item: Item, edits: Edits, force: bool) -> Write:
         error.message = f"{task.title}: {error.message}"
         raise
     notes = (f"the effect depends on the executor: {doubt.reason}" for doubt in doubts if doubt.effect == "depends")
-    return Write(task, result, tuple(notes))
+    return result, tuple(notes)
 
 
 def _require_safe(task: Task, reasons_for_no_effect: list[str]) -> None:
     if reasons_for_no_effect:
         raise RefusedError(f"{reasons_for_no_effect[0]}, so the edit would have no effect", argument="force")
-    if task.owner.model.is_signed:
+    if task.owner.is_signed:
         raise RefusedError("the model's header holds a signature, which the edit may break", argument="force")
     if task.owner.copy_differs:
         message = "the model's two copies of its tasks differ, so only the one that the loader reads can be edited"
@@ -63,7 +66,9 @@ def _require_safe(task: Task, reasons_for_no_effect: list[str]) -> None:
 def patched_copy(file: IO[bytes], writes: Iterable[Write]) -> Iterator[bytes]:
     """The whole model in chunks, with the new blobs in both stored copies and every other byte as it was."""
     places = {
-        offset: bytes(write.blob) for write in writes for offset in write.task.owner.offsets_of_copies(write.task)
+        offset: bytes(write.blob)
+        for write in writes
+        for offset in write.task.owner.offsets_of_copies(write.task.stored)
     }
     position = file.seek(0)
     for offset, data in sorted(places.items()):

@@ -4,51 +4,37 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import groupby
-from typing import TYPE_CHECKING
 
 from ..meaning.op import Loader, Node
 from .container import Partitions
 from .graph import INPUT_TYPES, OUTPUT_TYPE, Graph, GraphOp, ModelDef
-from .schema import decode, message_at, numbers
-from .tasks import Task, aicpu_tasks_in, other_task, processor_and_op
-from .wire import MAX_FIELDS, FileBytes, Loaded, Range, damaged, follow, too_many_fields
-
-if TYPE_CHECKING:
-    from .model import Model
+from .schema import numbers
+from .task_list import StoredTask, TaskList
+from .wire import FileBytes, Loaded, damaged, follow
 
 # Ops that need no task. Any other op that the compiler has not given to an engine without kernels needs one.
 _PASSIVE_TYPES = {*INPUT_TYPES, OUTPUT_TYPE, "Const", "Constant", "FileConstant", "Variable", "NoOp", "Reshape"}
 _PASSIVE_TYPES |= {"Squeeze", "Unsqueeze", "ExpandDims", "Identity", "Shape", "Rank", "Size", "PartitionedCall"}
-_PIECE = 1 << 16
 _KERNEL_ENGINES = ("AIcoreEngine", "VectorEngine", "aicpu_ascend_kernel", "aicpu_tf_kernel")
 
 
 class Submodel:
     """A graph with its own task list. A dynamic model has several, and a static one has one."""
 
-    def __init__(self, model: Model, number: int, file: FileBytes, where: Partitions, root: Submodel | None) -> None:
-        self.model, self.number, self.root = model, number, root or self
-        self.is_one_of_many = where.is_one_of_many
+    def __init__(self, number: int, file: FileBytes, where: Partitions, root: Submodel | None) -> None:
+        self.number, self.root = number, root or self
+        self.is_one_of_many, self.is_signed = where.is_one_of_many, where.is_signed
         loaded = file.load(*where.graph)
         self.definition: ModelDef = ModelDef(loaded, root.definition if root else None)
         is_only_a_dictionary = where.is_one_of_many and where.is_root and loaded.data
         if not self.definition.graphs and not is_only_a_dictionary:
             raise damaged("its MODEL_DEF has no graph", loaded.offset)
-        self.task_bytes = Loaded(file.read(*where.tasks), where.tasks.offset) if where.tasks else Loaded(b"", 0)
-        if not self.task_bytes.data and where.is_compiled and self._needs_tasks():
+        self.task_list = TaskList(file.load(*where.tasks) if where.tasks else Loaded(b"", 0))
+        if not self.task_list.loaded.data and where.is_compiled and self._needs_tasks():
             raise damaged("its graph is compiled, but the partition with its tasks is missing or empty", loaded.offset)
-        whole = self.task_bytes, 0, len(self.task_bytes.data)
-        if len(decode("TaskBytes", *whole).tasks) > MAX_FIELDS:  # counted first, since a decoded task is much larger
-            raise too_many_fields(self.task_bytes.offset)
-        messages = decode("TaskList", *whole).tasks
-        self.aicpu_tasks = tuple(
-            task for position, message in enumerate(messages) for task in aicpu_tasks_in(self, position, message)
-        )
-        self._messages = messages
-        self._aicpu_ops: dict[Task, GraphOp | None] = {}
-        self._nodes: dict[Task, Node | None] = {}
-        self._part_ranges: dict[int, list[Range]] = {}
+        # The AICPU ops are asked about again and again, so each is decoded once.
+        self._aicpu_ops: dict[StoredTask, GraphOp | None] = {}
+        self._nodes: dict[StoredTask, Node | None] = {}
 
     def _needs_tasks(self) -> bool:
         """An empty partition is left out of the file, so a missing one is damage only if there must be tasks."""
@@ -58,32 +44,17 @@ class Submodel:
             return False
         return any(map(_needs_task, (op for graph in self.definition.graphs[:1] for op in graph.ops)))
 
-    @cached_property
-    def all_tasks(self) -> tuple[Task, ...]:
-        on_aicpu = {position: list(parts) for position, parts in groupby(self.aicpu_tasks, lambda task: task.position)}
-        tasks = []
-        for position, message in enumerate(self._messages):
-            if position in on_aicpu:
-                tasks += on_aicpu[position]
-            else:
-                tasks.append(other_task(self, position, message))
-        return tuple(tasks)
-
     def ai_core_ops(self, op_type: str) -> Iterator[GraphOp]:
-        """The ops of one type that have an AI Core task."""
-        on_aicpu, graphs = {task.op_id for task in self.aicpu_tasks}, self.definition.graphs
-        for op in (op for graph in graphs for op in graph.ops_of_type(op_type)):
-            op_id = op.id
-            if (
-                op_id not in on_aicpu
-                and op_id in self._ai_core_ids
-                and (len(graphs) == 1 or self._with_id(op_id) == op)
-            ):
-                yield op
+        """The ops of one type that have an AI Core task and no AICPU task."""
+        for graph in self.definition.graphs:
+            for op in graph.ops_of_type(op_type):
+                if op.id in self._ai_core_ids and self._with_id(op.id) == op:
+                    yield op
 
     @cached_property
     def _ai_core_ids(self) -> set[int | None]:
-        return {op_id for processor, op_id in map(processor_and_op, self._messages) if processor == "AI Core"}
+        on_ai_core = {task.op_id for task in self.task_list.every_task if task.processor == "AI Core"}
+        return on_ai_core - {task.op_id for task in self.task_list.on_aicpu}
 
     @cached_property
     def is_dynamic(self) -> bool:
@@ -95,40 +66,23 @@ class Submodel:
     def copy_differs(self) -> bool:
         """Whether the second copy of the task list, if there is one, differs from the one that the loader reads."""
         copy = self.definition.stored_tasks
-        return copy is not None and self.definition.loaded.data[slice(*copy)] != self.task_bytes.data
+        return copy is not None and self.definition.loaded.data[slice(*copy)] != self.task_list.loaded.data
 
     def has_same_bytes(self, other: Submodel) -> bool:
-        ours, theirs = self.definition.loaded.data, other.definition.loaded.data
-        pieces = (slice(start, start + _PIECE) for start in range(0, max(len(ours), len(theirs)), _PIECE))
-        return self.task_bytes == other.task_bytes and all(ours[piece] == theirs[piece] for piece in pieces)
+        return (self.task_list.loaded, self.definition.loaded) == (other.task_list.loaded, other.definition.loaded)
 
-    @cached_property
-    def _task_ranges(self) -> list[Range]:
-        return follow(self.task_bytes, 0, len(self.task_bytes.data), *numbers("TaskList", "tasks"))
-
-    def offset_of(self, task: Task) -> int:
-        where, place, message = self._task_ranges[task.position], task.blob_place, "Task"
-        if place and task.data:
-            if place.parts:
-                if task.position not in self._part_ranges:
-                    self._part_ranges[task.position] = follow(self.task_bytes, *where, *numbers(message, place.parts))
-                where, message = self._part_ranges[task.position][place.part], message_at(message, place.parts)
-            where = follow(self.task_bytes, *where, *numbers(message, place.path))[-1]
-        start, _ = where
-        return self.task_bytes.offset + start
-
-    def offsets_of_copies(self, task: Task) -> list[int]:
+    def offsets_of_copies(self, task: StoredTask) -> list[int]:
         """Each place in the file where the task's blob is stored."""
-        offset, copy = task.offset, self.definition.stored_tasks
+        offset, copy = self.task_list.offset_of(task), self.definition.stored_tasks
         if copy is None or self.copy_differs:
             return [offset]
         copy_start, _ = copy
-        return [offset, self.definition.loaded.offset + copy_start + offset - self.task_bytes.offset]
+        return [offset, self.definition.loaded.offset + copy_start + offset - self.task_list.loaded.offset]
 
-    def op_of(self, task: Task) -> GraphOp | None:
-        if not task.is_aicpu:
+    def op_of(self, task: StoredTask) -> GraphOp | None:
+        if task.blob_place is None:
             return self._with_id(task.op_id)
-        if task not in self._aicpu_ops:  # these are asked about again and again, so each is decoded once
+        if task not in self._aicpu_ops:
             self._aicpu_ops[task] = self._in_ffts_graphs(task) or self._with_id(task.op_id)
         return self._aicpu_ops[task]
 
@@ -145,7 +99,7 @@ class Submodel:
                     return op
         return None
 
-    def _in_ffts_graphs(self, task: Task) -> GraphOp | None:
+    def _in_ffts_graphs(self, task: StoredTask) -> GraphOp | None:
         """An FFTS+ part's op is in a subgraph of the task's own op. In a dynamic sub-model its id is not unique."""
         outer = self._with_id(task.ffts_op_id)
         if outer is None or task.op_id is None:
@@ -162,14 +116,14 @@ class Submodel:
                 graphs += [each for each in nested if each not in seen]
                 seen.update(nested)
 
-    def node_of(self, task: Task) -> Node | None:
-        if not task.is_aicpu:
+    def node_of(self, task: StoredTask) -> Node | None:
+        if task.blob_place is None:
             return self._describe(task)
         if task not in self._nodes:
             self._nodes[task] = self._describe(task)
         return self._nodes[task]
 
-    def _describe(self, task: Task) -> Node | None:
+    def _describe(self, task: StoredTask) -> Node | None:
         op = self.op_of(task)
         if op is None:
             return None
@@ -193,10 +147,13 @@ class Submodel:
             in_single_op_model=self.root.definition.attrs.flag("_single_op_scene"),
         )
 
-    def _loader(self, task: Task) -> Loader:
+    def _loader(self, task: StoredTask) -> Loader:
+        is_ffts = task.ffts_op_id is not None
         if self.is_dynamic:
-            return "dynamic ffts" if task.is_ffts else "dynamic"
-        return "static ffts" if task.is_ffts else "static tf" if task.family == "tf" else "static kernel"
+            return "dynamic ffts" if is_ffts else "dynamic"
+        if is_ffts:
+            return "static ffts"
+        return "static tf" if task.family == "tf" else "static kernel"
 
 
 def _needs_task(op: GraphOp) -> bool:

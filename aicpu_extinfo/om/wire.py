@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-import mmap
 import os
-import sys
-from contextlib import suppress
-from io import BufferedIOBase
-from typing import IO, Any, NamedTuple, cast
+from typing import IO, Any, NamedTuple
 
 from ..errors import UnreadableError
 
@@ -16,7 +12,6 @@ MAX_FIELDS = 1_000_000  # in one message: the tasks of a sub-model, or the ops o
 _VARINT, _DELIMITED = 0, 2
 _FIXED_SIZES = {1: 8, 5: 4}
 _LONGEST_VARINT = 10
-_HUGE_PAGE = 2 << 20
 
 Range = tuple[int, int]  # a start and an end
 
@@ -48,16 +43,7 @@ class FileBytes:
         return data
 
     def load(self, offset: int, size: int) -> Loaded:
-        """A graph can have hundreds of megabytes. Linux reads that six times as fast into huge pages."""
-        if sys.platform != "linux" or size < _HUGE_PAGE:
-            return Loaded(self.read(offset, size), offset)
-        data = mmap.mmap(-1, size, mmap.MAP_PRIVATE)
-        with suppress(OSError):  # this kernel has none
-            data.madvise(mmap.MADV_HUGEPAGE)
-        self._file.seek(offset)
-        if (found := cast(BufferedIOBase, self._file).readinto(data)) < size:
-            raise _ends_early(offset + found)
-        return Loaded(data, offset)
+        return Loaded(self.read(offset, size), offset)
 
     def __getitem__(self, offset: int) -> int:
         return self.read(offset, 1)[0]

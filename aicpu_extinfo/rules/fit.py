@@ -112,26 +112,29 @@ def device_shape_count(scope: Scope, _: Scope) -> Iterator[Hit]:
     if not scope.is_dynamic or (scope.op is UNKNOWN_OP and not scope.skipped) or scope.blob.overrun:
         return
     for side, declared in SHAPE_RECORDS.items():
-        expected = scope.op.tensor_count(side)
-        if expected is None:
+        if scope.op.tensor_count(side) is None:
             for record in scope.skipped.values():
                 if record.type == declared.TYPE and record.length:
                     yield Hit(record, f"the device skips {record.kind}, as it is not yet in dynamic mode", [DEVICE])
         elif scope.device_miscounts(side):
-            records = [record for record in scope.records if record.type == declared.TYPE]
-            if any(type(record) is declared and len(record.tensors) != expected for record in records):
-                continue  # tensor-count reports it
-            if any(type(record) is not declared and record.offset not in scope.skipped for record in records):
-                continue  # record-length reports it
-            if not records:
-                cause = "is missing"
-            else:
-                cause = "is repeated" if scope.collected(side) else "comes before the switch to dynamic mode"
-            yield Hit(
-                records[-1] if records else scope.start,
-                f"the op has {count(expected, side)} but the device collects {scope.collected(side)}: "
-                f"{declared.KIND} {cause}",
-            )
+            yield from _miscounted(declared, scope)
+
+
+def _miscounted(declared: type[ShapeRecord], scope: Scope) -> Iterator[Hit]:
+    expected, collected = scope.op.tensor_count(declared.SIDE) or 0, scope.collected(declared.SIDE)
+    records = [record for record in scope.records if record.type == declared.TYPE]
+    for record in records:
+        is_for_tensor_count = type(record) is declared and len(record.tensors) != expected
+        is_for_record_length = type(record) is not declared and record.offset not in scope.skipped
+        if is_for_tensor_count or is_for_record_length:  # that rule names the cause
+            return
+    message = f"the op has {count(expected, declared.SIDE)} but the device collects {collected}: {declared.KIND}"
+    if not records:
+        yield Hit(scope.start, f"{message} is missing")
+    elif collected:
+        yield Hit(records[-1], f"{message} is repeated")
+    else:
+        yield Hit(records[-1], f"{message} comes before the switch to dynamic mode")
 
 
 @rule(
@@ -143,9 +146,10 @@ def device_shape_count(scope: Scope, _: Scope) -> Iterator[Hit]:
 
     Compile the model again. If a tool rewrote the blob, check that it did not write it twice.""",
     [DEVICE],
+    only_if=lambda item: item.task is not None,
 )
 def unexpected_slices(item: Item, scope: Scope) -> Iterator[Hit]:
-    if item.task and not item.task.is_ffts:
+    if scope.is_sliced and item.task and not item.task.is_ffts:
         slices, as_one = item.blob.slices, Scope(item, item.blob.records, is_sliced=False)
         second = slices[1][0].offset
         message = f"expected one slice in a task that is not FFTS+, found {len(slices)}"

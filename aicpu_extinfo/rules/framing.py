@@ -8,7 +8,7 @@ from ..layout.record import HEADER_SIZE, RECORD_TYPES, WRAPPING_LENGTH, kind_of
 from ..phrases import count, hex_preview
 from ..records import AsyncWait, InputShape, MalformedRecord, OutputShape, SessionInfo
 from ..runtimes import DEVICE, GE_2020, HOSTS, RUNTIMES, Runtime
-from .scope import Scope
+from .scope import ForeignFile, Scope
 from .table import Hit, Logged, rule
 
 # What a C compiler makes of each struct when it is not packed.
@@ -17,6 +17,10 @@ _UNPACKED_SIZES = {SessionInfo.TYPE: 24, AsyncWait.TYPE: 24, InputShape.TYPE: 72
 _IS_EMPTY = "the blob is empty"
 _WRONG_LENGTH = "a {record} record has {length:byte} instead of {size}"
 _WRONG_END = "the records end at offset {offset}, but the blob has {size:byte}"
+
+
+def _is_faulty(blob: Blob) -> bool:
+    return blob.is_faulty
 
 
 @rule(
@@ -35,6 +39,7 @@ _WRONG_END = "the records end at offset {offset}, but the blob has {size:byte}"
         Logged("Assert (!extInfo.empty()) failed", _IS_EMPTY),
         Logged("extInfoLen is invalid, valid range is", "the blob is shorter than one record header"),
     ],
+    only_if=_is_faulty,
     is_framing=True,
 )
 def empty_blob(blob: Blob, scope: Scope) -> Iterator[Hit]:
@@ -60,6 +65,7 @@ def empty_blob(blob: Blob, scope: Scope) -> Iterator[Hit]:
         Logged("Assert (offset == ext_info_len_) failed", "the records do not end where the blob ends"),
         Logged("Assert (offset == extInfoLen_) failed", "the records do not end where the blob ends"),
     ],
+    only_if=_is_faulty,
     is_framing=True,
 )
 def payload_overrun(blob: Blob, scope: Scope) -> Iterator[Hit]:
@@ -92,6 +98,7 @@ def _overrun_cause(tail: bytes, record_type: int, length: int) -> str:
     Cut the extra bytes off. A newline comes from `echo` or an editor, and zeros from rounding the size up.""",
     HOSTS,
     payload_overrun.logged[:1],
+    only_if=_is_faulty,
     is_framing=True,
 )
 def stray_bytes(blob: Blob, scope: Scope) -> Iterator[Hit]:
@@ -123,6 +130,7 @@ def stray_bytes(blob: Blob, scope: Scope) -> Iterator[Hit]:
             "a shape_type record has no payload, which is how zero padding reads",
         )
     ],
+    only_if=_is_faulty,
     is_framing=True,
 )
 def zero_padding(blob: Blob, scope: Scope) -> Iterator[Hit]:
@@ -175,7 +183,7 @@ def record_length(record: MalformedRecord, scope: Scope) -> Iterator[Hit]:
 
 
 @rule(
-    Blob,
+    ForeignFile,
     """A file that a folder search found does not even begin like a blob.
 
     Ascend projects also keep raw tensors as `*.bin`. Such a file gets this one finding, in place of many.
@@ -183,5 +191,5 @@ def record_length(record: MalformedRecord, scope: Scope) -> Iterator[Hit]:
     Choose the files with `--glob` or `--exclude`. With `--ignore not-a-blob`, such files are skipped.""",
     RUNTIMES,
 )
-def not_a_blob(blob: Blob, scope: Scope) -> Iterator[Hit]:
-    yield Hit(Span(0, min(len(blob), HEADER_SIZE)), "this does not begin like a blob, and may be a raw tensor")
+def not_a_blob(file: ForeignFile, scope: Scope) -> Iterator[Hit]:
+    yield Hit(Span(0, min(len(file.head), HEADER_SIZE)), "this does not begin like a blob, and may be a raw tensor")

@@ -1,17 +1,7 @@
-"""Rules for a whole model: what a team allows to run on AICPU."""
+"""What a team allows to run on AICPU."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Mapping, Sequence
-from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING, NamedTuple
-
-from ..phrases import count, listing
-from ..records import SHAPE_TYPES
-from .table import OpHit, model_rule
-
-if TYPE_CHECKING:
-    from ..om import Model
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 
 class Policy(NamedTuple):
@@ -22,76 +12,3 @@ class Policy(NamedTuple):
     shape_types: Sequence[int] | None = None
     max_ops: int | None = None
     baseline: Mapping[str, int] | None = None  # how many ops of each signature the model may have
-
-
-def _first_match(op_type: str, patterns: Sequence[str]) -> str | None:
-    return next((pattern for pattern in patterns if fnmatchcase(op_type.lower(), pattern.lower())), None)
-
-
-@model_rule(
-    """An op runs on AICPU, and the settings do not allow that for its type.
-
-    The type matches `deny` in the `[aicpu]` table, or there is an `allow` list and the type matches nothing in it.
-
-    Move the op off AICPU: `extinfo list` gives the reasons and what to try. Or change the lists."""
-)
-def op_not_allowed(model: Model, policy: Policy) -> Iterator[OpHit]:
-    if policy.allow is None and not policy.deny:
-        return
-    for task in model.one_task_per_op:
-        op_type = task.op_type or "?"
-        if pattern := _first_match(op_type, policy.deny):
-            yield OpHit(task, f"{op_type} runs on AICPU, and the deny list has '{pattern}'")
-        elif policy.allow is not None and _first_match(op_type, policy.allow) is None:
-            yield OpHit(task, f"{op_type} runs on AICPU, and is not in the allow list")
-
-
-@model_rule(
-    """An AICPU op has a shape type that the settings do not allow.
-
-    With depend_shape_range or depend_compute, the output shape is known only after the kernel has run, so the host
-    must wait for the device. `shape-types` in the `[aicpu]` table lists the allowed ones.
-
-    Use an op with a fixed output size, or add the shape type to the list."""
-)
-def shape_type_not_allowed(model: Model, policy: Policy) -> Iterator[OpHit]:
-    if policy.shape_types is None:
-        return
-    allowed = listing([SHAPE_TYPES.describe(each) for each in policy.shape_types] or ["none"], "or")
-    for task in model.one_task_per_op:
-        # Kernels that take no blob have no shape type.
-        if task.family and task.node and task.node.shape_type not in policy.shape_types:
-            yield OpHit(task, f"expected the shape type {allowed}, found {SHAPE_TYPES.name(task.node.shape_type)}")
-
-
-@model_rule(
-    """A model has more AICPU ops than the settings allow.
-
-    `max-ops` in the `[aicpu]` table is the limit for each model. An op counts once, however many tasks it has.
-
-    Move ops off AICPU: `extinfo list` gives the reasons and what to try. Or raise the limit."""
-)
-def too_many_ops(model: Model, policy: Policy) -> Iterator[OpHit]:
-    if policy.max_ops is not None and len(model.one_task_per_op) > policy.max_ops:
-        found = len(model.one_task_per_op)
-        yield OpHit(None, f"expected at most {count(policy.max_ops, 'op')} on AICPU, found {found:,}")
-
-
-@model_rule(
-    """A model has an AICPU op that its baseline does not have.
-
-    The baseline counts each model's AICPU ops by type and dtypes. Names and order play no part. If there is one op too
-    many of a kind, the new one cannot be told from the others, so each of them is reported.
-
-    Move the op off AICPU. If it is meant to be there, record it with `extinfo validate --write-baseline FILE`."""
-)
-def not_in_baseline(model: Model, policy: Policy) -> Iterator[OpHit]:
-    if policy.baseline is None:
-        return
-    counts = model.signatures
-    for task in model.one_task_per_op:
-        found, allowed = counts[task.signature], policy.baseline.get(task.signature, 0)
-        if not allowed:
-            yield OpHit(task, f"{task.signature} runs on AICPU, and is not in the baseline")
-        elif found > allowed:
-            yield OpHit(task, f"{task.signature} runs on AICPU {count(found, 'time')}, and the baseline has {allowed}")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from math import prod
 from typing import NamedTuple
 
-from ..blob import shape_type_in
+from ..blob import Blob, shape_type_in
 from ..layout.fields import Span
 from ..layout.record import Record
 from ..meaning.item import Item
@@ -23,6 +23,12 @@ class OddShape(NamedTuple):
 
     title: str
     tensor: Tensor
+
+
+class ForeignFile(NamedTuple):
+    """A file that a folder search found, and that does not begin like a blob."""
+
+    head: Blob
 
 
 class Scope:

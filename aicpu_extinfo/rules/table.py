@@ -4,20 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from ..blob import Place
+from ..blob import Blob, Place
 from ..errors import BadValueError
+from ..layout.record import Record
+from ..meaning.item import Item
+from ..meaning.op import Node, Op, TaskLike
 from ..phrases import dashed, listing, unknown_name
 from ..runtimes import RUNTIMES, Runtime
-
-if TYPE_CHECKING:
-    from ..om import Model, Task
-    from .policy import Policy
-    from .scope import Scope
+from .policy import Policy
+from .scope import ForeignFile, OddShape, Scope
 
 S = TypeVar("S")
 Severity = Literal["error", "warning"]
+Guard = Callable[[Any], bool]
+
+_SUBJECTS = (Record, Blob, Item, Op, Node, Scope, OddShape, ForeignFile)
 
 
 class Hit(NamedTuple):
@@ -31,7 +34,7 @@ class Hit(NamedTuple):
 class OpHit(NamedTuple):
     """One op of a model that breaks a rule. Without a task, the model as a whole breaks it."""
 
-    task: Task | None
+    task: TaskLike | None
     message: str
 
 
@@ -55,11 +58,17 @@ class Rule(NamedTuple):
     documentation: str
     logged: tuple[Logged, ...] = ()
     is_framing: bool = False  # a blob that breaks it is faulty, whatever the op
+    only_if: Guard | None = None
+
+    @property
+    def is_for_models(self) -> bool:
+        """Whether it checks a whole model against the policy, and not one blob."""
+        return self.subject is None
 
     @property
     def severity(self) -> Severity:
         """The worst that a finding of this rule can be by default."""
-        return "error" if self.rejected_by or self.subject is None else "warning"
+        return "error" if self.rejected_by or self.is_for_models else "warning"
 
     @property
     def summary(self) -> str:
@@ -74,7 +83,7 @@ class Rule(NamedTuple):
     @property
     def verdicts(self) -> str:
         """Under which runtimes it is an error, in words."""
-        if self.subject is None:
+        if self.is_for_models:
             return "An error under every runtime, if the settings ask for this check."
         others = [runtime for runtime in RUNTIMES if runtime not in self.rejected_by]
         error = f"An error under {listing(self.rejected_by)}. " if self.rejected_by else ""
@@ -102,30 +111,60 @@ def rule(
     rejected_by: Iterable[Runtime] = (),
     logged: Iterable[Logged] = (),
     *,
+    only_if: Callable[[S], bool] | None = None,
     is_framing: bool = False,
 ) -> Callable[[Callable[[S, Scope], Iterable[Hit]]], Rule]:
-    """Declare the decorated check as a rule of the same name.
+    """Declare the decorated check as a rule of the same name. It replaces an earlier rule of that name.
 
-    `subject` is a record class, or `Scope` for each slice, `Op` or `Node` for a known op, `Blob` for a faulty blob,
-    `Item` for a sliced one, or `OddShape` for a suspect tensor. `documentation` is three or more paragraphs: the
-    summary, the reasons, the remedy.
+    The check runs on each `subject` for which `only_if` holds. A subject is a record class, `Blob` or `Item` for the
+    whole blob, `Scope` for each slice, `OddShape` for a suspect tensor, `Op` where something is known about the op, or
+    `Node` in a model. `documentation` is three or more paragraphs: the summary, the reasons, the remedy.
     """
+    for each in subject if isinstance(subject, tuple) else [subject]:
+        if not (each in _SUBJECTS or (isinstance(each, type) and issubclass(each, Record))):
+            names = listing((known.__name__ for known in _SUBJECTS), "or")
+            raise BadValueError(f"a rule on {each!r} would never run: its subject must be {names}")
 
     def declare(check: Callable[[S, Scope], Iterable[Hit]]) -> Rule:
-        fields = tuple(rejected_by), subject, check, documentation, tuple(logged), is_framing
+        fields = tuple(rejected_by), subject, check, documentation, tuple(logged), is_framing, only_if
         return _declare(Rule(dashed(check.__name__), *fields))
 
     return declare
 
 
-def model_rule(documentation: str) -> Callable[[Callable[[Model, Policy], Iterable[OpHit]]], Rule]:
-    """Declare a rule whose subject is a whole model. Its findings are errors."""
+def model_rule(documentation: str) -> Callable[[Callable[[Sequence[TaskLike], Policy], Iterable[OpHit]]], Rule]:
+    """Declare a rule that is given one task for each of a model's AICPU ops. Its findings are errors."""
     return lambda check: _declare(Rule(dashed(check.__name__), (), None, check, documentation))
 
 
 def _declare(declared: Rule) -> Rule:
     _DECLARED[declared.name] = declared
     return declared
+
+
+class RulesBySubject(dict[type, list[tuple[Guard | None, list[Rule]]]]):
+    """For each class of subject, the rules that run on it. Those with one guard stand together, so it is asked once."""
+
+    def __init__(self, rules: Iterable[Rule], ignored: frozenset[str]) -> None:
+        self.offered = list(rules)
+        self.chosen = [each for each in self.offered if each.name not in ignored]
+
+    def __missing__(self, subject: type) -> list[tuple[Guard | None, list[Rule]]]:
+        by_guard: dict[Guard | None, list[Rule]] = {}
+        for each in self.chosen:
+            if each.subject and issubclass(subject, each.subject):
+                by_guard.setdefault(each.only_if, []).append(each)
+        return self.setdefault(subject, list(by_guard.items()))
+
+
+_sorted: dict[frozenset[str], RulesBySubject] = {}
+
+
+def declared_rules(ignored: frozenset[str]) -> RulesBySubject:
+    """Sorting the rules costs more than checking a blob, so it is done again only when the table has changed."""
+    if ignored not in _sorted or _sorted[ignored].offered != list(RULES.values()):
+        _sorted[ignored] = RulesBySubject(RULES.values(), ignored)
+    return _sorted[ignored]
 
 
 def rule_named(name: str) -> Rule:

@@ -2,26 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from ..arguments import one_of, read_index
 from ..blob import Blob
 from ..errors import BadValueError, FaultyError
 from ..meaning.item import BlobLike, DTypes, Item, as_blob, as_item
-from ..meaning.op import UNKNOWN_OP, Op
+from ..meaning.op import UNKNOWN_OP, Op, Reason, TaskLike
 from ..phrases import more_like_it
 from ..records import ShapeType
 from ..runtimes import CURRENT, RUNTIMES, Runtime
-from .framing import not_a_blob
-from .scope import Scope
-from .table import RULES, Hit, Rule, Severity, rule_named
-
-if TYPE_CHECKING:
-    from ..meaning.op import Reason
-    from ..om import Model, Task
-    from .policy import Policy
+from .policy import Policy
+from .scope import ForeignFile, Scope
+from .table import RULES, Hit, Rule, RulesBySubject, Severity, declared_rules, rule_named
 
 MAX_FINDINGS_PER_RULE = 50
 _SEVERITIES: tuple[Severity, ...] = ("error", "warning")
@@ -109,10 +103,7 @@ class Validator:
             for name, severity in (severities or {}).items()
         }
         ignored = frozenset(rule_named(name).name for name in _names(ignore))
-        if rules is None:
-            self._rules = _declared_rules(len(RULES), ignored)
-        else:
-            self._rules = _RulesBySubject(rules, ignored)
+        self._rules = declared_rules(ignored) if rules is None else RulesBySubject(rules, ignored)
 
     def check(self, blob: BlobLike, op: Op = UNKNOWN_OP, dtypes: DTypes = "auto") -> list[Finding]:
         """The findings in one blob, by offset."""
@@ -123,38 +114,39 @@ class Validator:
     def check_foreign(self, head: BlobLike) -> list[Finding]:
         """All that there is to say about a file that a folder search found, and that does not begin like a blob."""
         item = as_item(head)
-        if not_a_blob.name not in self._rules.chosen:
-            return []
-        return self._findings([(not_a_blob, hit) for hit in not_a_blob.check(item.blob, None)], item)
+        return self._findings(self._run([ForeignFile(item.blob)], Scope(item, (), is_sliced=False)), item)
 
-    def check_model(self, model: Model, policy: Policy) -> Iterator[tuple[Task | None, Finding]]:
-        """The findings of the rules for whole models, each with the task that it is about."""
-        for rule in self._rules.chosen.values():
-            if rule.subject is None:
+    def check_model(self, ops: Sequence[TaskLike], policy: Policy) -> Iterator[tuple[TaskLike | None, Finding]]:
+        """The findings of the rules for whole models, given one task for each AICPU op. Each comes with its task."""
+        for rule in self._rules.chosen:
+            if rule.is_for_models:
                 severity = self._severities.get(rule.name, rule.severity)
-                for task, message in rule.check(model, policy):
-                    offset, size, reasons = (task.offset, len(task.data), task.reasons) if task else (0, 0, ())
-                    yield task, Finding(rule.name, severity, offset, message, size, (), 0, reasons)
+                for task, message in rule.check(ops, policy):
+                    finding = Finding(rule.name, severity, 0, message, 0, ())
+                    if task:
+                        finding = finding._replace(offset=task.offset, size=len(task.data), reasons=task.reasons)
+                    yield task, finding
 
     def _hits(self, item: Item) -> list[tuple[Rule, Hit]]:
-        blob, op, rules = item.blob, item.op, self._rules
+        blob, op = item.blob, item.op
         slices = blob.slices
-        is_sliced = len(slices) > 1
-        # These subjects stand for the whole blob, so they are checked once, with the first slice. Each is left out
-        # where its rules can find nothing, which keeps a valid blob cheap.
-        wholes: list[object] = [blob] if blob.is_faulty else []
-        if op is not UNKNOWN_OP:
-            wholes.append(op)
-        if is_sliced:
-            wholes.append(item)
+        # These subjects stand for the whole blob, so they are checked once, with the first slice.
+        wholes: tuple[object, ...] = (blob, item) if op is UNKNOWN_OP else (blob, op, item)
         hits = []
         for records in slices:
-            scope = Scope(item, records, is_sliced)
-            for subject in (*wholes, *records, *scope.odd_shapes(), scope, op.node):
-                for rule in rules[type(subject)]:
-                    for hit in rule.check(subject, scope):
-                        hits.append((rule, hit))
-            wholes = []
+            scope = Scope(item, records, len(slices) > 1)
+            hits += self._run((*wholes, *records, *scope.odd_shapes(), scope, op.node), scope)
+            wholes = ()
+        return hits
+
+    def _run(self, subjects: Iterable[object], scope: Scope) -> list[tuple[Rule, Hit]]:
+        hits, rules = [], self._rules
+        for subject in subjects:
+            for only_if, group in rules[type(subject)]:
+                if only_if is None or only_if(subject):
+                    for rule in group:
+                        for hit in rule.check(subject, scope):
+                            hits.append((rule, hit))
         return hits
 
     def _findings(self, hits: Iterable[tuple[Rule, Hit]], item: Item) -> list[Finding]:
@@ -180,21 +172,3 @@ class Validator:
 
 def _names(names: Iterable[str]) -> Iterable[str]:
     return [names] if isinstance(names, str) else names
-
-
-class _RulesBySubject(dict[type, list[Rule]]):
-    """For each class of subject, the chosen rules that apply to it."""
-
-    def __init__(self, rules: Iterable[Rule], ignored: frozenset[str]) -> None:
-        self.chosen = {rule.name: rule for rule in rules if rule.name not in ignored}
-
-    def __missing__(self, subject: type) -> list[Rule]:
-        # A file that the user names is meant as a blob, so not-a-blob runs only in `check_foreign`.
-        rules = (rule for rule in self.chosen.values() if rule is not not_a_blob)
-        return self.setdefault(subject, [rule for rule in rules if rule.subject and issubclass(subject, rule.subject)])
-
-
-@lru_cache(maxsize=32)
-def _declared_rules(how_many: int, ignored: frozenset[str]) -> _RulesBySubject:
-    """Sorting the rules costs more than checking a blob. `how_many` makes a rule that is declared later count."""
-    return _RulesBySubject(RULES.values(), ignored)

@@ -19,7 +19,7 @@ def is_reported(result: Result) -> bool:
 
 def offset_of(result: Result, finding: Finding) -> str:
     """Where the finding is. A rule for a whole model has no offset that would help."""
-    if RULES[finding.rule].subject is None:
+    if RULES[finding.rule].is_for_models:
         return ""
     return f"offset {finding.offset}{f' ({finding.offset_in_blob} in the blob)' if result.task else ''}: "
 

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from aicpu_extinfo.logs import Evidence, Incident, Match, find_in_model, group_alike
+from aicpu_extinfo.logs import Evidence, Incident, Match, OpFinder, group_alike
 from aicpu_extinfo.phrases import count, listing
 
 from ..terminal import Pen, emit, emit_text
@@ -25,7 +25,7 @@ class JsonReport:
     """One array, with an object on each line."""
 
     def __init__(self, model: Model | None, with_fallbacks: bool) -> None:
-        self._model, self._with_fallbacks = model, with_fallbacks
+        self._model, self._with_fallbacks = model and OpFinder(model), with_fallbacks
         self._match_members = cache(_match_members)  # many incidents name the same op
         self._is_open = False
 
@@ -36,7 +36,7 @@ class JsonReport:
         evidence = [{"source": source, "line": line} for source, line in incident.evidence]
         text = compact(incident._asdict() | {"evidence": evidence})
         if self._model:
-            text = f"{text.removesuffix('}')}, {self._match_members(find_in_model(incident, self._model))}}}"
+            text = f"{text.removesuffix('}')}, {self._match_members(self._model.find(incident))}}}"
         # The comma comes first, so that a line is whole before the next incident is known.
         start, self._is_open = ", " if self._is_open else "[ ", True
         return start + text
@@ -62,7 +62,7 @@ class TextReport:
     """A block for each failure, as a colleague would answer."""
 
     def __init__(self, pen: Pen, model: Model | None) -> None:
-        self._pen, self._model = pen, model
+        self._pen, self._model = pen, model and OpFinder(model)
         self._shown_ops: set[Task] = set()
         self._has_blocks = False
         self.failures = 0
@@ -111,7 +111,7 @@ class TextReport:
         places = _places([line for each in group[:_MAX_LISTED] for line in each.evidence])
         yield from (self._row("" if position else "lines", place) for position, place in enumerate(places))
         if self._model:
-            yield from self._in_model(first, find_in_model(first, self._model))
+            yield from self._in_model(first, self._model.find(first))
 
     def _fallback_lines(self, alike: Sequence[Incident]) -> Iterator[str]:
         yield self._pen(f"Warning: {count(len(alike), 'op')} may have fallen back to AICPU", "warning")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from aicpu_extinfo.forms.jsonform import exact, to_json
 from aicpu_extinfo.meaning.item import Item
-from aicpu_extinfo.meaning.op import GraphTensor, Node
+from aicpu_extinfo.meaning.op import GraphTensor, Node, TaskLike
 from aicpu_extinfo.phrases import bracketed
 from aicpu_extinfo.records import SHAPE_TYPES
 from aicpu_extinfo.tensor import SIDES
@@ -34,7 +34,7 @@ _KERNELS = {
 }
 
 
-def unique_places(tasks: Iterable[Task]) -> Iterator[str]:
+def unique_places(tasks: Iterable[TaskLike]) -> Iterator[str]:
     """A short name for each task. An FFTS+ task can hold several blobs, which are numbered after a dot."""
     uses: Counter[str] = Counter()
     for task in tasks:
@@ -43,7 +43,7 @@ def unique_places(tasks: Iterable[Task]) -> Iterator[str]:
         uses[place] += 1
 
 
-def place_json(task: Task) -> dict[str, Any]:
+def place_json(task: TaskLike) -> dict[str, Any]:
     return {
         "submodel": task.submodel,
         "task": task.position,

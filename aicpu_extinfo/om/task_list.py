@@ -1,0 +1,137 @@
+"""A sub-model's tasks as they are stored, and the four places in which one can keep a blob."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from ..phrases import as_text
+from .schema import Message, decode, message_at, numbers
+from .task_kinds import OWN_ID, TASK_KINDS, Processor, TaskKind
+from .wire import MAX_FIELDS, Loaded, Range, follow, too_many_fields
+
+Family = Literal["aicpu", "custom", "host", "tf"]
+
+# By kernel type. Only those with a family have their blob read. FFTS+ numbers its kernel types in its own way.
+_FAMILIES: dict[int, Family | None] = {1: None, 5: None, 6: "aicpu", 7: "custom", 8: "host", 10: None}
+_FFTS_FAMILIES: dict[int, Family] = {1: "tf", 2: "aicpu", 4: "custom"}
+_DVPP_KERNEL = 9
+
+
+class BlobPlace(NamedTuple):
+    """The way from a task to its blob, as dotted field names. The offset is looked for only when it is needed."""
+
+    path: str
+    parts: str | None = None  # in an FFTS+ or fusion task: the repeated field, which `path` goes on from
+    part: int = 0
+
+
+class StoredTask(NamedTuple):
+    """A task, or one AICPU part of an FFTS+ or fusion task, without its graph."""
+
+    position: int
+    kind: str
+    processor: Processor
+    op_id: int | None = None
+    family: Family | None = None  # for the kernels that take a blob
+    library: str = ""
+    kernel: str = ""
+    data: bytes = b""
+    size_field: int | None = None
+    blob_place: BlobPlace | None = None  # every AICPU task has one
+    ffts_op_id: int | None = None  # of the op that a whole FFTS+ task belongs to
+
+
+class TaskList:
+    """The TASK_INFO partition."""
+
+    def __init__(self, loaded: Loaded) -> None:
+        self.loaded = loaded
+        whole = loaded, 0, len(loaded.data)
+        if len(decode("TaskBytes", *whole).tasks) > MAX_FIELDS:  # counted first, since a decoded task is much larger
+            raise too_many_fields(loaded.offset)
+        self._messages = decode("TaskList", *whole).tasks
+        self.on_aicpu = [part for numbered in enumerate(self._messages) for part in _aicpu_parts(*numbered)]
+        self._part_ranges: dict[int, list[Range]] = {}
+
+    @cached_property
+    def every_task(self) -> list[StoredTask]:
+        on_aicpu = {position: list(parts) for position, parts in groupby(self.on_aicpu, lambda task: task.position)}
+        tasks = []
+        for position, message in enumerate(self._messages):
+            tasks += on_aicpu.get(position) or [_other_task(position, message)]
+        return tasks
+
+    @cached_property
+    def _ranges(self) -> list[Range]:
+        return follow(self.loaded, 0, len(self.loaded.data), *numbers("TaskList", "tasks"))
+
+    def offset_of(self, task: StoredTask) -> int:
+        """Where its blob is in the file, or the task if it has none."""
+        where, place, message = self._ranges[task.position], task.blob_place, "Task"
+        if place and task.data:
+            if place.parts:
+                if task.position not in self._part_ranges:
+                    self._part_ranges[task.position] = follow(self.loaded, *where, *numbers(message, place.parts))
+                where, message = self._part_ranges[task.position][place.part], message_at(message, place.parts)
+            where = follow(self.loaded, *where, *numbers(message, place.path))[-1]
+        start, _ = where
+        return self.loaded.offset + start
+
+
+def _kind_of(message: Message) -> TaskKind:
+    return TASK_KINDS.get(message.type) or TaskKind(f"type {message.type}")
+
+
+def _aicpu_parts(position: int, message: Message) -> Iterator[StoredTask]:
+    """Most tasks have none."""
+    name, body, processor = _kind_of(message)
+
+    def part(op_id: int, family: Family | None, kernel: Message, place: BlobPlace) -> StoredTask:
+        library, function = (as_text(getattr(kernel, field, b"")) for field in ("library", "name"))
+        task = StoredTask(position, name, "AICPU", op_id, family, library, function, blob_place=place)
+        if family == "host":
+            task = task._replace(processor="host CPU")
+        return task._replace(data=kernel.blob, size_field=getattr(kernel, "blob_size", None)) if family else task
+
+    if body == "kernel":
+        context = message.kernel.context
+        if context.kernel_type in _FAMILIES and processor != "tiling":
+            yield part(context.op_id, _FAMILIES[context.kernel_type], message.kernel, BlobPlace("kernel.blob"))
+    elif body == "tf_kernel":
+        yield part(message.tf_kernel.op_id, "tf", message.tf_kernel, BlobPlace("tf_kernel.blob"))
+    elif body == "ffts":
+        for index, context in enumerate(message.ffts.contexts):
+            if context.HasField("aicpu"):
+                place = BlobPlace("aicpu.kernel.blob", "ffts.contexts", index)
+                family = _FFTS_FAMILIES.get(context.aicpu.kernel_type)
+                yield _in_ffts(part(context.op_id, family, context.aicpu.kernel, place), message.ffts.op_id)
+    elif body == "fusion":
+        for index, fused in enumerate(message.fusion.parts):
+            if fused.task.HasField("aicpu"):
+                place = BlobPlace("task.aicpu.blob", "fusion.parts", index)
+                family = _FAMILIES.get(fused.task.aicpu.context.kernel_type) or "aicpu"
+                yield part(message.fusion.op_id, family, fused.task.aicpu, place)
+
+
+def _in_ffts(part: StoredTask, op_id: int) -> StoredTask:
+    if part.size_field is not None and part.size_field <= len(part.data):
+        part = part._replace(size_field=None)  # no executor that needs the size to be exact runs FFTS+
+    return part._replace(ffts_op_id=op_id)
+
+
+def _other_task(position: int, message: Message) -> StoredTask:
+    """A task that has no AICPU part."""
+    name, body, processor = _kind_of(message)
+    if body == OWN_ID:
+        return StoredTask(position, name, processor, message.id)
+    if body is None or not message.HasField(body):
+        return StoredTask(position, name, processor)
+    if body not in ("kernel", "handle_kernel"):
+        return StoredTask(position, name, processor, getattr(message, body).op_id)
+    context = getattr(message, body).context
+    if context.kernel_type == _DVPP_KERNEL:
+        processor = "DVPP"
+    return StoredTask(position, name, processor, context.op_id)

@@ -1,0 +1,83 @@
+"""Rules for a whole model: whether its AICPU ops keep to the policy."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+
+from ..meaning.op import TaskLike
+from ..phrases import count, listing
+from ..records import SHAPE_TYPES
+from .policy import Policy
+from .table import OpHit, model_rule
+
+
+def _first_match(op_type: str, patterns: Sequence[str]) -> str | None:
+    return next((pattern for pattern in patterns if fnmatchcase(op_type.lower(), pattern.lower())), None)
+
+
+@model_rule(
+    """An op runs on AICPU, and the settings do not allow that for its type.
+
+    The type matches `deny` in the `[aicpu]` table, or there is an `allow` list and the type matches nothing in it.
+
+    Move the op off AICPU: `extinfo list` gives the reasons and what to try. Or change the lists."""
+)
+def op_not_allowed(ops: Sequence[TaskLike], policy: Policy) -> Iterator[OpHit]:
+    if policy.allow is None and not policy.deny:
+        return
+    for task in ops:
+        op_type = task.op_type or "?"
+        if pattern := _first_match(op_type, policy.deny):
+            yield OpHit(task, f"{op_type} runs on AICPU, and the deny list has '{pattern}'")
+        elif policy.allow is not None and _first_match(op_type, policy.allow) is None:
+            yield OpHit(task, f"{op_type} runs on AICPU, and is not in the allow list")
+
+
+@model_rule(
+    """An AICPU op has a shape type that the settings do not allow.
+
+    With depend_shape_range or depend_compute, the output shape is known only after the kernel has run, so the host
+    must wait for the device. `shape-types` in the `[aicpu]` table lists the allowed ones.
+
+    Use an op with a fixed output size, or add the shape type to the list."""
+)
+def shape_type_not_allowed(ops: Sequence[TaskLike], policy: Policy) -> Iterator[OpHit]:
+    if policy.shape_types is None:
+        return
+    allowed = listing([SHAPE_TYPES.describe(each) for each in policy.shape_types] or ["none"], "or")
+    for task in ops:
+        # Kernels that take no blob have no shape type.
+        if task.family and task.node and task.node.shape_type not in policy.shape_types:
+            yield OpHit(task, f"expected the shape type {allowed}, found {SHAPE_TYPES.name(task.node.shape_type)}")
+
+
+@model_rule(
+    """A model has more AICPU ops than the settings allow.
+
+    `max-ops` in the `[aicpu]` table is the limit for each model. An op counts once, however many tasks it has.
+
+    Move ops off AICPU: `extinfo list` gives the reasons and what to try. Or raise the limit."""
+)
+def too_many_ops(ops: Sequence[TaskLike], policy: Policy) -> Iterator[OpHit]:
+    if policy.max_ops is not None and len(ops) > policy.max_ops:
+        yield OpHit(None, f"expected at most {count(policy.max_ops, 'op')} on AICPU, found {len(ops):,}")
+
+
+@model_rule(
+    """A model has an AICPU op that its baseline does not have.
+
+    The baseline counts each model's AICPU ops by type and dtypes. Names and order play no part. If there is one op too
+    many of a kind, the new one cannot be told from the others, so each of them is reported.
+
+    Move the op off AICPU. If it is meant to be there, record it with `extinfo validate --write-baseline FILE`."""
+)
+def not_in_baseline(ops: Sequence[TaskLike], policy: Policy) -> Iterator[OpHit]:
+    if policy.baseline is None:
+        return
+    counts = Counter(task.signature for task in ops)
+    for task in ops:
+        found, allowed = counts[task.signature], policy.baseline.get(task.signature, 0)
+        if not allowed:
+            yield OpHit(task, f"{task.signature} runs on AICPU, and is not in the baseline")
+        elif found > allowed:
+            yield OpHit(task, f"{task.signature} runs on AICPU {count(found, 'time')}, and the baseline has {allowed}")
