@@ -1,19 +1,24 @@
 from . import (
+    errors as errors,
+    files as files,
     fuzzing as fuzzing,
     logs as logs,
     om as om,
+    phrases as phrases,
     records as records,
     rules as rules,
     scanning as scanning,
     strategies as strategies,
     tensor as tensor,
 )
+from .arguments import read_index as read_index
 from .blob import Blob as Blob
 from .blob_layout import LAYOUT as LAYOUT
-from .changes import Change as Change, Edited as Edited
+from .changes import Change as Change, Edited as Edited, edit_source as edit_source
 from .editing.checked import patch as patch
 from .editing.creating import build as build, new as new
 from .editing.edits import Edits as Edits
+from .editing.options import BLOB_OPTIONS as BLOB_OPTIONS, TENSOR_OPTIONS as TENSOR_OPTIONS, Option as Option
 from .editing.single import TensorEdit as TensorEdit, set_field as set_field, set_tensors as set_tensors
 from .errors import (
     BadValueError as BadValueError,
@@ -22,16 +27,24 @@ from .errors import (
     RefusedError as RefusedError,
     UnreadableError as UnreadableError,
 )
-from .forms.byte_parts import Part as Part, parts as parts
+from .forms.byte_parts import (
+    Part as Part,
+    Role as Role,
+    folded_records as folded_records,
+    parts as parts,
+    summarize as summarize,
+)
 from .forms.c_array import c_lines as c_lines
+from .forms.contents import content_of as content_of
 from .forms.differences import Difference as Difference, diff as diff
-from .forms.jsonform import from_json as from_json, to_json as to_json
+from .forms.jsonform import from_json as from_json, json_number as json_number, to_json as to_json
 from .forms.shapes import shape_of as shape_of, shape_tensor as shape_tensor
 from .forms.text import TextForm as TextForm, from_text as from_text
 from .forms.trace import trace_lines as trace_lines
 from .gate.baselines import baseline_text as baseline_text
 from .gate.checker import Result as Result
 from .gate.checking import check as check
+from .gate.choosing import files_to_check as files_to_check
 from .gate.settings import (
     NearestSettings as NearestSettings,
     Settings as Settings,
@@ -39,8 +52,13 @@ from .gate.settings import (
     read_settings as read_settings,
 )
 from .layout.fields import Field as Field, Span as Span
-from .layout.record import Record as Record
-from .meaning.dtypes import DType as DType, DTypeChoice as DTypeChoice, Numbering as Numbering
+from .layout.record import Record as Record, kind_of as kind_of
+from .meaning.dtypes import (
+    DTYPE_CHOICES as DTYPE_CHOICES,
+    DType as DType,
+    DTypeChoice as DTypeChoice,
+    Numbering as Numbering,
+)
 from .meaning.item import (
     BlobLike as BlobLike,
     Item as Item,
@@ -57,7 +75,7 @@ from .meaning.op import (
     TaskLike as TaskLike,
 )
 from .meaning.picking import Occurrence as Occurrence
-from .meaning.producers import Producer as Producer, ProducerName as ProducerName
+from .meaning.producers import PRODUCERS as PRODUCERS, Producer as Producer, ProducerName as ProducerName
 from .meaning.tensors import TensorInfo as TensorInfo
 from .plans import Plan as Plan, PlanEntry as PlanEntry, apply_plan as apply_plan, read_plan as read_plan
 from .records import SessionInfo as SessionInfo
@@ -71,8 +89,19 @@ from .rules.validator import (
     parse as parse,
     validate as validate,
 )
-from .runtimes import Runtime as Runtime
-from .sources import Form as Form, Source as Source, read as read
+from .runtimes import CURRENT as CURRENT, RUNTIMES as RUNTIMES, Runtime as Runtime
+from .sources import (
+    FORMS as FORMS,
+    BlobSource as BlobSource,
+    Form as Form,
+    ModelSource as ModelSource,
+    Source as Source,
+    load as load,
+    load_model as load_model,
+    load_template as load_template,
+    only_item as only_item,
+    read as read,
+)
 from .tensor import Shape as Shape, Side as Side, Tensor as Tensor
 
 __version__: str

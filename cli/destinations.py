@@ -11,7 +11,7 @@ from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from aicpu_extinfo.errors import BadValueError, Blame, RefusedError, UnreadableError
-from aicpu_extinfo.files.streams import Stamp, stamp_of
+from aicpu_extinfo.files import Stamp, stamp_of
 
 from .signals import signals_held
 from .terminal import emit_bytes, message

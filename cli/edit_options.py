@@ -9,10 +9,7 @@ from typing import Any
 
 import click
 
-from aicpu_extinfo.editing.edits import Edits
-from aicpu_extinfo.editing.options import BLOB_OPTIONS, TENSOR_OPTIONS, Option
-from aicpu_extinfo.editing.single import TensorEdit
-from aicpu_extinfo.sources import load_template
+from aicpu_extinfo import BLOB_OPTIONS, TENSOR_OPTIONS, Edits, Option, TensorEdit, load_template
 from aicpu_extinfo.tensor import SIDES
 
 from .options import FLAG_ORDER, INDEX, OUTPUT_INDEX, PATH, Callback, Command, Decorator, Value, stacked

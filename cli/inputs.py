@@ -1,7 +1,7 @@
 """Telling the user how an input was read."""
 
+from aicpu_extinfo import BlobSource, Form, Source, load
 from aicpu_extinfo.errors import OnProblem
-from aicpu_extinfo.sources import BlobSource, Form, Source, load
 
 from .terminal import message
 

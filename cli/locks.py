@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from aicpu_extinfo.files.streams import Stamp, stamp_of
+from aicpu_extinfo.files import Stamp, stamp_of
 
 
 @contextmanager

@@ -9,13 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from aicpu_extinfo.arguments import read_index
+from aicpu_extinfo import DTYPE_CHOICES, FORMS, RULES, RUNTIMES, DTypeChoice, Form, read_index
 from aicpu_extinfo.errors import ExtInfoError
-from aicpu_extinfo.files.streams import STDIN
-from aicpu_extinfo.meaning.dtypes import DTYPE_CHOICES, DTypeChoice
-from aicpu_extinfo.rules import RULES, rule_named
-from aicpu_extinfo.runtimes import RUNTIMES
-from aicpu_extinfo.sources import FORMS, Form
+from aicpu_extinfo.files import STDIN
+from aicpu_extinfo.rules import rule_named
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem

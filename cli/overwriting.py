@@ -8,10 +8,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Literal
 
-from aicpu_extinfo.blob import Blob, begins_like_a_blob
-from aicpu_extinfo.errors import BadValueError, Blame, ExtInfoError
-from aicpu_extinfo.files.kinds import HEAD_SIZE, kind_of_file
-from aicpu_extinfo.files.streams import STDIN
+from aicpu_extinfo import content_of
+from aicpu_extinfo.errors import BadValueError, Blame
+from aicpu_extinfo.files import STDIN
 
 from .destinations import descriptor_named
 
@@ -50,29 +49,13 @@ def require_all_safe(writes: Iterable[tuple[str | None, Content]], inputs: Itera
 
 
 def _precious_content(path: str, new: Content) -> str | None:
-    with suppress(OSError), open(path, "rb") as file:
-        head = file.read(HEAD_SIZE)
-        kind, blob = kind_of_file(head), Blob(head)
-        if kind == "model":
-            return "model"
-        if new == "model":
-            return None
-        # A few small integers, as `shape` itself writes them, can read as one or two records.
-        if (len(blob.records) > 2 and begins_like_a_blob(blob)) or (
-            kind == "text" and new != "blob" and _spells_a_blob(head)
-        ):
+    """What the file holds, if that is worth more than `new`."""
+    with suppress(OSError):
+        old = content_of(path)
+        if old == "model" or (old == "blob" and new != "model"):
+            return old
+        if old == "blob as text" and new in ("report", "shape"):
             return "blob"
-        if new == "report" and kind != "text":
-            return "binary file"
+        if old == "binary file" and new == "report":
+            return old
     return None
-
-
-def _spells_a_blob(text: bytes) -> bool:
-    from aicpu_extinfo.files.kinds import describe_file
-    from aicpu_extinfo.forms.text import decode_if_blob
-
-    try:
-        decoded = decode_if_blob(text)
-    except ExtInfoError:  # a dump, of which we have read only the start
-        return True
-    return len(decoded.data) > 16 if decoded else "blob's JSON form" in (describe_file(text) or "")

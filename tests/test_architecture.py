@@ -1,6 +1,7 @@
-"""The layering, what each command loads, and how much it takes to add a record type or a rule."""
+"""What each command uses and loads, and how much it takes to add a record type or a rule."""
 
 import ast
+import importlib
 import re
 import shutil
 import subprocess
@@ -8,27 +9,27 @@ import sys
 
 import pytest
 
+import aicpu_extinfo as ext
+
 from .conftest import FIXTURES, ROOT
 
 LIBRARY = ROOT / "aicpu_extinfo"
-BESIDE_THE_CORE = {"om", "logs", "scanning", "fuzzing", "strategies"}
+# Every name in these is public. Any other module lists its public names in `__all__`.
+OPEN_MODULES = {"errors", "phrases", "records", "tensor"}
 
 
-def imported_by(path):
-    """What the module loads at once. An import inside a function, or for the type checker, costs nothing until used."""
-    for node in ast.parse(path.read_text(encoding="utf-8")).body:
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            for name in (getattr(node, "module", None) or "", *(alias.name for alias in node.names)):
-                yield from name.split(".")
-
-
-@pytest.mark.parametrize("path", sorted(LIBRARY.rglob("*.py")), ids=lambda path: path.relative_to(LIBRARY).as_posix())
-def test_layering(path):
-    assert not re.search(r"(import|from) (click|rich|aicpu_extinfo_cli)\b", path.read_text(encoding="utf-8"))
-    forbidden = set()
-    if path.relative_to(LIBRARY).parts[0].removesuffix(".py") not in BESIDE_THE_CORE:
-        forbidden |= BESIDE_THE_CORE | {"google", "hypothesis"}
-    assert not forbidden.intersection(imported_by(path))
+@pytest.mark.parametrize(
+    "path", sorted((ROOT / "cli").rglob("*.py")), ids=lambda path: path.relative_to(ROOT).as_posix()
+)
+def test_the_command_line_uses_only_public_names(path):
+    hidden = []
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        package, _, module = (getattr(node, "module", None) or "").partition(".")
+        if package == "aicpu_extinfo" and module not in OPEN_MODULES:
+            is_public = module in ("", *ext.__all__)
+            public = [*importlib.import_module(node.module).__all__, "__version__"] if is_public else []
+            hidden += [alias.name for alias in node.names if alias.name not in public]
+    assert hidden == []
 
 
 @pytest.mark.parametrize("line", ["validate", "patch --static", "shape --input 0", "parse", "parse --format json"])

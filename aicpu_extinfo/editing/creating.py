@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 from ..arguments import several, whole
 from ..blob import MAX_BLOB_SIZE, Blob, too_large
+from ..documents import MAX_JSON_SIZE
 from ..errors import BadValueError, FaultyError, UnreadableError
 from ..files.kinds import describe_file
 from ..layout.record import frame
@@ -71,10 +72,12 @@ def _default_entry(producer: Producer, side: Side, shape_type: int) -> bytes:
     return encode_tensor(producer.numbering.word("float32"), shape, producer.slots_for(side))
 
 
-def build(document: Json | str | bytes, *, dtypes: DTypeChoice = "auto", force: bool = False) -> Blob:
+def build(document: Json | str | bytes | BinaryIO, *, dtypes: DTypeChoice = "auto", force: bool = False) -> Blob:
     """As `from_json`. Unless forced, refuse a result that has an error, or whose dtypes would read as other types."""
     from ..forms.jsonform import read_document
 
+    if hasattr(document, "read"):
+        document = document.read(MAX_JSON_SIZE + 1)
     try:
         item = read_document(document, dtypes)
     except FaultyError:

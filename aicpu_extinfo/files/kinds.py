@@ -28,9 +28,10 @@ _PACKED: dict[FileKind, tuple[bytes, ...]] = {
 _TAR_MAGIC_AT = 257
 
 # Text that people bring in the hope of blobs. The first pattern that is found in the file's start names it.
+JSON_FORM = "a blob's JSON form"
 _NO_BLOBS = "which holds no blobs"
 _TEXTS = {
-    r'\A[\s\[]*\{(?s:.*)"records"\s*:': "a blob's JSON form: `extinfo build` turns it into a blob",
+    r'\A[\s\[]*\{(?s:.*)"records"\s*:': f"{JSON_FORM}: `extinfo build` turns it into a blob",
     r'\A\s*\{(?s:.*)"(?:graph|attr|op)"\s*:\s*\[': f"a graph in ATC's JSON, {_NO_BLOBS}: give the .om model",
     r'\A[\s\[]*\{\s*"': f"a JSON file, {_NO_BLOBS}",
     r"(?m)^(?:ir_version: \d|graph \{| +(?:op|node) \{)": f"a GE graph dump, {_NO_BLOBS}: give the .om model",

@@ -26,7 +26,7 @@ T = TypeVar("T")
 _DERIVED_KEYS = ("faults", "submodel", "task", "op_name", "op_type", "offset", "size")
 
 
-def exact(value: T) -> T | str:
+def json_number(value: T) -> T | str:
     """jq and JavaScript would round an integer beyond 2^53, so it is written as a string."""
     return str(value) if isinstance(value, int) and abs(value) > 1 << 53 else value
 
@@ -49,24 +49,19 @@ def to_json(blob: BlobLike, dtypes: DTypes = "auto") -> Json:
 
 def _fault_values(item: Item, fault: Finding) -> Json:
     values: Json = {"rule": fault.rule, "offset": fault.offset_in_blob, "message": fault.message}
-    return values | both_offsets(fault) if item.task else values
-
-
-def both_offsets(finding: Finding) -> Json:
-    """In a model, `offset` alone does not say where it counts from."""
-    return {"offset_in_blob": finding.offset_in_blob, "offset_in_file": finding.offset}
+    return values | fault.offsets if item.task else values
 
 
 def _record_values(item: Item, record: Record) -> Json:
     values = record.values()
     if isinstance(record, FixedRecord):
         shown = (field for field in record.FIELDS if values[field.name] or not isinstance(field, OtherBits))
-        return {field.name: exact(field.notation.name(values[field.name])) for field in shown}
+        return {field.name: json_number(field.notation.name(values[field.name])) for field in shown}
     if isinstance(record, ShapeRecord):
         return {"tensors": list(map(_tensor_values, item.tensors_of(record)))}
     ((name, value),) = values.items()
     if not isinstance(value, bytes):
-        return {name: list(map(exact, value))}
+        return {name: list(map(json_number, value))}
     is_text = isinstance(record, VariableRecord) and isinstance(type(record).PAYLOAD, Text)
     return {name: _text_value(value) if is_text else value.hex()}
 
@@ -81,10 +76,10 @@ def _text_value(text: bytes) -> str | Json:
 def _tensor_values(tensor: TensorInfo) -> Json:
     """`dtype` and `shape` are as stored, so that the bytes can be built again. The other keys say what they mean."""
     stored = tensor.stored
-    values: Json = {"dtype": tensor.numbering.label(stored.dtype), "shape": [exact(dim) for dim in stored.shape]}
+    values: Json = {"dtype": tensor.numbering.label(stored.dtype), "shape": [json_number(dim) for dim in stored.shape]}
     dead = stored.dead_slots
     if any(dead):
-        values["dead_slots"] = "spaces" if dead == SPACE_SLOTS[: len(dead)] else [exact(slot) for slot in dead]
+        values["dead_slots"] = "spaces" if dead == SPACE_SLOTS[: len(dead)] else [json_number(slot) for slot in dead]
     if tensor.shape is None:
         values["filled_in"] = False
     if tensor.dtype_is_from_graph:

@@ -2,15 +2,18 @@
 
 from .corpus import corpus_files, harness_files
 from .examples import Coverage
-from .hunt import Defect, hunt
+from .hunt import DEFAULT_EXAMPLES, Defect, hunt
 from .judging import Expected, Judge
 from .own_parser import OwnParser
 from .saving import SavedFinding, finding_files, read_findings
 from .sweep import Example
-from .symptoms import Symptom
+from .symptoms import KINDS, SANITIZER_NAMES, Symptom
 from .targets import Command, Harness, Target
 
 __all__ = [
+    "DEFAULT_EXAMPLES",
+    "KINDS",
+    "SANITIZER_NAMES",
     "Command",
     "Coverage",
     "Defect",

@@ -39,7 +39,7 @@ def check(
     settings = Settings() if settings is None else settings
     if not isinstance(settings, Settings | NearestSettings):
         raise BadValueError(f"expected Settings, found {settings!r:.60}")
-    checkers = _Checkers(settings, Request(facts, form, dtypes, op, task))
+    checkers = _Checkers(settings, Request(UNKNOWN_OP if facts == UNKNOWN_OP else facts, form, dtypes, op, task))
     if isinstance(settings, Settings):
         checkers.of_folder(os.curdir)  # a fault in the caller's own settings is raised
     return _Run(checkers, on_processes if parallel else map, force_exclude).results(as_paths(paths))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterable
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar, overload
 
 import construct as cs
 
@@ -14,8 +14,6 @@ from ..errors import BadValueError
 from .notation import FLAG, HEX, NUMBER, Number
 
 if TYPE_CHECKING:
-    from .record import FixedRecord, Record
-
     Layout = cs.Construct[Any, Any]
 
 V = TypeVar("V")
@@ -55,11 +53,16 @@ class Span(NamedTuple):
         return self.offset + self.size
 
 
+class _Record(Protocol):
+    @property
+    def offset(self) -> int: ...
+
+
 class Field(property):
     """An integer in a fixed-size record. On a record it is the value. On the class it is this description."""
 
     name: str
-    owner: type[FixedRecord]
+    owner: type[Any]
     start: int  # from the start of the record
     position: int  # in the record's tuple
 
@@ -71,13 +74,13 @@ class Field(property):
         self.bounds = bounds_of(layout)
         self.word = self  # the stored integer that holds this field
 
-    def __set_name__(self, owner: type[FixedRecord], name: str) -> None:
+    def __set_name__(self, owner: type[Any], name: str) -> None:
         self.owner, self.name = owner, name
 
     if TYPE_CHECKING:
 
         @overload  # type: ignore[override, unused-ignore]
-        def __get__(self, record: Record, owner: type | None = None) -> int: ...  # type: ignore[overload-overlap, unused-ignore]
+        def __get__(self, record: _Record, owner: type | None = None) -> int: ...  # type: ignore[overload-overlap, unused-ignore]
         @overload
         def __get__(self, record: object, owner: type | None = None) -> Field: ...
         def __get__(self, record: object, owner: type | None = None) -> Field | int: ...
@@ -108,7 +111,7 @@ class Field(property):
         """The number that a person or a JSON file means by `value`."""
         return self.notation.read_within(value, self.bounds)
 
-    def span(self, record: Record) -> Span:
+    def span(self, record: _Record) -> Span:
         """Where the word that holds this field is in the blob."""
         return Span(record.offset + self.word.start, self.codec.size)
 
@@ -158,13 +161,13 @@ class Payload(property, Generic[V]):
         self.layout = layout
         self.unit = unit  # the payload's length is a multiple of this
 
-    def __set_name__(self, owner: type[Record], name: str) -> None:
+    def __set_name__(self, owner: type[Any], name: str) -> None:
         self.name = name
 
     if TYPE_CHECKING:
 
         @overload  # type: ignore[override, unused-ignore]
-        def __get__(self, record: Record, owner: type | None = None) -> V: ...  # type: ignore[overload-overlap, unused-ignore]
+        def __get__(self, record: _Record, owner: type | None = None) -> V: ...  # type: ignore[overload-overlap, unused-ignore]
         @overload
         def __get__(self, record: object, owner: type | None = None) -> Payload[V]: ...
         def __get__(self, record: object, owner: type | None = None) -> Payload[V] | V: ...

@@ -155,6 +155,7 @@ def one_for_each_op(tasks: Iterable[Task]) -> tuple[Task, ...]:
 
 
 def matching(tasks: Sequence[Task], op: str | None, position: str | int | None) -> list[Task]:
+    """Those of `tasks` that `op` and `position` pick, as in `Model.select`. There may be none."""
     return by_position(by_name(tasks, op, lambda task: task.names), position, lambda task: task)
 
 

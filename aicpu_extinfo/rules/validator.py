@@ -33,6 +33,11 @@ class Finding(NamedTuple):
     offset_in_blob: int = 0
     reasons: tuple[Reason, ...] = ()  # for a finding about an op: why it is on AICPU
 
+    @property
+    def offsets(self) -> dict[str, int]:
+        """By names that say where each counts from, which in a model `offset` alone does not."""
+        return {"offset_in_blob": self.offset_in_blob, "offset_in_file": self.offset}
+
 
 def parse(data: BlobLike) -> Blob:
     """Read a blob, or raise `FaultyError` for its first fault."""

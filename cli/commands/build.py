@@ -1,10 +1,8 @@
 import click
 
-from aicpu_extinfo.documents import MAX_JSON_SIZE
-from aicpu_extinfo.editing.creating import build
+from aicpu_extinfo import DTypeChoice, build
 from aicpu_extinfo.errors import Blame
-from aicpu_extinfo.files.streams import STDIN, name_of, open_binary
-from aicpu_extinfo.meaning.dtypes import DTypeChoice
+from aicpu_extinfo.files import STDIN, name_of, open_binary
 
 from ..destinations import write_file
 from ..options import PATH, Command, dtypes_option, force_option, out_option
@@ -28,6 +26,6 @@ def command(path: str, out: str | None, force: bool, dtypes: DTypeChoice) -> Non
           | extinfo build > new.bin
     """
     with Blame(name_of(path)), open_binary(path) as file:
-        blob = build(file.read(MAX_JSON_SIZE + 1), dtypes=dtypes, force=force)
+        blob = build(file, dtypes=dtypes, force=force)
     require_safe(out, "blob", [path])
     write_file(out, [bytes(blob)])

@@ -5,10 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from aicpu_extinfo.files.streams import STDIN
-from aicpu_extinfo.forms.differences import diff
-from aicpu_extinfo.meaning.item import Item
-from aicpu_extinfo.sources import BlobSource, Source, only_item
+from aicpu_extinfo import BlobSource, Item, Source, diff, only_item
+from aicpu_extinfo.files import STDIN
 
 from ..inputs import load_with_notes
 from ..options import PATH, Command, Reading, format_option, reading_options
@@ -69,8 +67,7 @@ def _diff_blobs(old: Item, new: Item, style: str) -> int:
 
 
 def _diff_models(old: Model, new: Model, reading: Reading, counters: bool, style: str) -> bool:
-    from aicpu_extinfo.om import diff_models
-    from aicpu_extinfo.om.model import matching
+    from aicpu_extinfo.om import diff_models, matching
 
     from ..views.tasks import changes_json
 

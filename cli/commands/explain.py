@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import click
 
+from aicpu_extinfo import RULES
 from aicpu_extinfo.errors import BadValueError
-from aicpu_extinfo.logs.codes import code_named
-from aicpu_extinfo.om.reasons import REASONS
+from aicpu_extinfo.logs import code_named
+from aicpu_extinfo.om import REASONS
 from aicpu_extinfo.phrases import dashed, unknown_name
-from aicpu_extinfo.rules import RULES
 
 from ..options import Command, Value
 from ..terminal import Pen, emit

@@ -1,9 +1,9 @@
 import click
 
+from aicpu_extinfo import load_model
 from aicpu_extinfo.errors import Blame
-from aicpu_extinfo.files.streams import STDIN
+from aicpu_extinfo.files import STDIN
 from aicpu_extinfo.phrases import file_stem
-from aicpu_extinfo.sources import load_model
 
 from ..destinations import write_new_files
 from ..options import PATH, Command, out_option, selector_options

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
+from aicpu_extinfo import CURRENT, Runtime
 from aicpu_extinfo.phrases import count, dashed, unknown_name
-from aicpu_extinfo.runtimes import CURRENT, Runtime
 
 from ..destinations import write_new_files
 from ..options import INDEX, PATH, Command, out_option, runtime_option
@@ -95,7 +95,7 @@ def command(
 
     with tempfile.TemporaryDirectory(prefix="extinfo-") as scratch:
         set_hypothesis_home_dir(scratch)  # or it leaves a cache in the current folder
-        from aicpu_extinfo.fuzzing.hunt import DEFAULT_EXAMPLES
+        from aicpu_extinfo.fuzzing import DEFAULT_EXAMPLES
 
         _write_files(write_harness, corpus, DEFAULT_EXAMPLES if examples is None else examples, seed)
         if replay is not None:
@@ -119,7 +119,7 @@ def _write_files(harness_folder: str | None, corpus_folder: str | None, examples
 
 def _target(choice: _Choice, scratch: str) -> tuple[Target, Judge]:
     from aicpu_extinfo import RULES, fuzzing
-    from aicpu_extinfo.fuzzing.symptoms import KINDS, SANITIZER_NAMES
+    from aicpu_extinfo.fuzzing import KINDS, SANITIZER_NAMES
 
     from ..edit_options import read_edit_flags
 

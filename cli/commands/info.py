@@ -3,9 +3,9 @@ from collections.abc import Sequence
 
 import click
 
+from aicpu_extinfo import load_model
 from aicpu_extinfo.errors import PROBLEMS, Blame
-from aicpu_extinfo.files.streams import STDIN
-from aicpu_extinfo.sources import load_model
+from aicpu_extinfo.files import STDIN
 
 from ..options import Command, format_option, paths_argument
 from ..problems import Problems

@@ -2,9 +2,9 @@ import sys
 
 import click
 
+from aicpu_extinfo import load_model
 from aicpu_extinfo.errors import Blame
-from aicpu_extinfo.files.streams import STDIN
-from aicpu_extinfo.sources import load_model
+from aicpu_extinfo.files import STDIN
 
 from ..options import PATH, Command, format_option, selector_options
 from ..problems import Problems

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import click
 
-from aicpu_extinfo.files.streams import STDIN
+from aicpu_extinfo.files import STDIN
 from aicpu_extinfo.phrases import count
 
 from ..options import PATH, Command, format_option, paths_argument
@@ -37,7 +37,7 @@ def command(paths: Sequence[str], model_path: str | None, fallbacks: bool, style
 
     problems, model = Problems(), None
     if model_path is not None:
-        from aicpu_extinfo.sources import load_model
+        from aicpu_extinfo import load_model
 
         model = load_model(model_path, on_unread=problems.append).model
     view = JsonReport(model, fallbacks) if style == "json" else TextReport(Pen(sys.stdout), model)

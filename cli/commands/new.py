@@ -1,9 +1,6 @@
 import click
 
-from aicpu_extinfo.editing.creating import new
-from aicpu_extinfo.editing.edits import Edits
-from aicpu_extinfo.meaning.dtypes import DTypeChoice
-from aicpu_extinfo.meaning.producers import PRODUCERS, ProducerName
+from aicpu_extinfo import PRODUCERS, DTypeChoice, Edits, ProducerName, new
 
 from ..destinations import write_file
 from ..edit_options import edit_options, template_of

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 import click
 
 import aicpu_extinfo as ext
-from aicpu_extinfo.sources import BlobSource
+from aicpu_extinfo import BlobSource
 
 from ..inputs import load_with_notes
 from ..options import Command, Reading, file_argument, format_option, reading_options

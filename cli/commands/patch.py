@@ -7,10 +7,9 @@ from collections.abc import Iterator, Sequence
 import click
 
 import aicpu_extinfo as ext
-from aicpu_extinfo.changes import Change, edit_source
+from aicpu_extinfo import BlobSource, Change, ModelSource, edit_source
 from aicpu_extinfo.errors import Blame
-from aicpu_extinfo.files.streams import STDIN, Stamp
-from aicpu_extinfo.sources import BlobSource, ModelSource
+from aicpu_extinfo.files import STDIN, Stamp
 
 from ..destinations import Replacements, is_standard_output
 from ..edit_options import edit_options, template_of

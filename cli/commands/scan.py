@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 import click
 
 from aicpu_extinfo.errors import PROBLEMS, Problem
-from aicpu_extinfo.files.parallel import on_processes
-from aicpu_extinfo.files.streams import name_of
+from aicpu_extinfo.files import name_of, on_processes
 from aicpu_extinfo.phrases import count, file_stem
 from aicpu_extinfo.scanning import Found, scan_file
 

@@ -7,17 +7,21 @@ from typing import Any
 
 import click
 
-from aicpu_extinfo.arguments import read_index
+from aicpu_extinfo import (
+    DataFile,
+    NearestSettings,
+    Op,
+    Result,
+    Runtime,
+    Settings,
+    check,
+    files_to_check,
+    read_index,
+    read_settings,
+)
 from aicpu_extinfo.errors import BadValueError
-from aicpu_extinfo.files.streams import STDIN
-from aicpu_extinfo.gate.checker import Result
-from aicpu_extinfo.gate.checking import check
-from aicpu_extinfo.gate.choosing import files_to_check
-from aicpu_extinfo.gate.settings import NearestSettings, Settings, read_settings
-from aicpu_extinfo.meaning.op import UNKNOWN_OP, DataFile, Op
+from aicpu_extinfo.files import STDIN
 from aicpu_extinfo.records import SHAPE_TYPES, ShapeType
-from aicpu_extinfo.rules.validator import read_op
-from aicpu_extinfo.runtimes import Runtime
 from aicpu_extinfo.tensor import Side
 
 from ..inputs import hint_at_form
@@ -116,7 +120,7 @@ def command(
     if write_baseline is not None:
         return _write_baseline(write_baseline, paths, settings)
     data_files = (*input_data, *output_data)
-    facts = read_op(inputs, outputs, shape_type).overlaid(Op(data_files=data_files) if data_files else UNKNOWN_OP)
+    facts = Op(inputs, outputs, shape_type, data_files=data_files)
     results = _Announced(
         check(
             paths,
@@ -225,7 +229,7 @@ def _write_report(
 
 
 def _write_baseline(path: str, paths: Sequence[str], settings: Settings | NearestSettings) -> int:
-    from aicpu_extinfo.gate.baselines import baseline_text
+    from aicpu_extinfo import baseline_text
 
     from ..destinations import write_file
     from ..locks import taking_turns

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from aicpu_extinfo import Blob
+from aicpu_extinfo import Blob, kind_of
 from aicpu_extinfo.fuzzing import Coverage, Defect
-from aicpu_extinfo.layout.record import kind_of
 from aicpu_extinfo.phrases import count
 
 from ..terminal import Pen

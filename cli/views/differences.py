@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from aicpu_extinfo.forms.differences import Difference
+from aicpu_extinfo import Difference
 
 from ..terminal import Pen
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from aicpu_extinfo.logs.codes import Code
-from aicpu_extinfo.om.reasons import REASONS, ReasonKind
-from aicpu_extinfo.rules import RULES, Rule
+from aicpu_extinfo import RULES, Rule
+from aicpu_extinfo.logs import Code
+from aicpu_extinfo.om import REASONS, ReasonKind
 
 from ..terminal import Pen
 from .table import table_lines

@@ -3,10 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from aicpu_extinfo.gate.checker import Result
+from aicpu_extinfo import RULES, Finding, Result
 from aicpu_extinfo.phrases import count
-from aicpu_extinfo.rules import RULES
-from aicpu_extinfo.rules.validator import Finding
 
 from ..problems import describe
 from ..terminal import Pen
@@ -78,12 +76,10 @@ def _result_json(result: Result) -> dict[str, object]:
 
 
 def finding_json(finding: Finding, *, in_model: bool) -> dict[str, object]:
-    from aicpu_extinfo.forms.jsonform import both_offsets
-
     members = finding._asdict()
     del members["offset_in_blob"], members["reasons"]
     if in_model:
-        members |= both_offsets(finding)
+        members |= finding.offsets
     if finding.reasons:
         members["reasons"] = [reason._asdict() for reason in finding.reasons]
     return members

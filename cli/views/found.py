@@ -11,12 +11,12 @@ from .table import Row, table_lines
 
 
 def found_json(blobs: Iterable[Found]) -> Iterator[str]:
-    from aicpu_extinfo.forms.jsonform import exact
+    from aicpu_extinfo import json_number
 
     from .jsontext import json_lines
 
     def tensor_json(tensor: TensorInfo) -> dict[str, object]:
-        return {"dtype": tensor.dtype, "shape": None if tensor.shape is None else list(map(exact, tensor.shape))}
+        return {"dtype": tensor.dtype, "shape": None if tensor.shape is None else list(map(json_number, tensor.shape))}
 
     def found_json(found: Found) -> dict[str, object]:
         item = found.item

@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from aicpu_extinfo import Finding, Item
-from aicpu_extinfo.forms.byte_parts import Part, Role, parts
+from aicpu_extinfo import Finding, Item, Part, Role, parts
 
 from ..terminal import Pen
 from .records import heading

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from aicpu_extinfo.forms.jsonform import exact
+from aicpu_extinfo import json_number
 from aicpu_extinfo.om import ModelFacts, Port
 from aicpu_extinfo.phrases import bracketed, count
 
@@ -22,7 +22,7 @@ def facts_json(described: Described) -> Iterator[str]:
 def _facts_json(facts: ModelFacts) -> dict[str, object]:
     members = {key: dict(value) if isinstance(value, Mapping) else value for key, value in facts._asdict().items()}
     for side, ports in (("inputs", facts.inputs), ("outputs", facts.outputs)):
-        members[side] = [port._asdict() | {"shape": list(map(exact, port.shape))} for port in ports]
+        members[side] = [port._asdict() | {"shape": list(map(json_number, port.shape))} for port in ports]
     return members
 
 

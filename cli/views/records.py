@@ -2,10 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from aicpu_extinfo import Finding, Item, TensorInfo
-from aicpu_extinfo.forms.byte_parts import folded_records, summarize
-from aicpu_extinfo.layout.record import kind_of
-from aicpu_extinfo.meaning.dtypes import NONE
+from aicpu_extinfo import Finding, Item, TensorInfo, folded_records, kind_of, summarize
 from aicpu_extinfo.phrases import count, hex_preview, more_like_it
 from aicpu_extinfo.records import ShapeRecord
 
@@ -17,7 +14,7 @@ def heading(pen: Pen, item: Item) -> str:
     facts = [count(len(item.blob), "byte") + (f" at offset {item.offset} of the file" if item.task else "")]
     facts += [f"read as {len(item.slices)} slices"] if len(item.slices) > 1 else []
     facts.append(f"producer {item.producer.name if item.producer else 'unknown'}")
-    facts.append("dtypes none (see --dtypes)" if item.numbering is NONE else f"dtypes {item.numbering.name}")
+    facts.append("dtypes none (see --dtypes)" if item.numbering.name == "none" else f"dtypes {item.numbering.name}")
     return pen.wrapped(f"{pen(item.title, 'title')}: {pen(', '.join(facts))}")
 
 

@@ -7,9 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from aicpu_extinfo.forms.jsonform import exact, to_json
-from aicpu_extinfo.meaning.item import Item
-from aicpu_extinfo.meaning.op import GraphTensor, Node, TaskLike
+from aicpu_extinfo import GraphTensor, Item, Node, TaskLike, json_number, to_json
 from aicpu_extinfo.phrases import bracketed
 from aicpu_extinfo.records import SHAPE_TYPES
 from aicpu_extinfo.tensor import SIDES
@@ -66,7 +64,7 @@ def task_json(task: Task) -> dict[str, Any]:
         "family": task.family,
         "library": task.library or None,
         "kernel": task.kernel or None,
-        "shape_type": exact(SHAPE_TYPES.name(node.shape_type)) if node and task.family else None,
+        "shape_type": json_number(SHAPE_TYPES.name(node.shape_type)) if node and task.family else None,
         "inputs": [_tensor_json(tensor) for tensor in node.inputs] if node else [],
         "outputs": [_tensor_json(tensor) for tensor in node.outputs] if node else [],
         "reasons": [reason._asdict() for reason in task.reasons],
@@ -74,7 +72,7 @@ def task_json(task: Task) -> dict[str, Any]:
 
 
 def _tensor_json(tensor: GraphTensor) -> dict[str, object]:
-    return {"dtype": tensor.dtype.name, "shape": [exact(dim) for dim in tensor.shape], "format": tensor.format}
+    return {"dtype": tensor.dtype.name, "shape": [json_number(dim) for dim in tensor.shape], "format": tensor.format}
 
 
 def tasks_json(tasks: Iterable[Task]) -> Iterator[str]:
