@@ -223,7 +223,7 @@ def scan(folder):
 
 
 def _compile(folder, compiler, sanitizers):
-    sources = [ROOT / "tests" / "buggy_parser.c", ROOT / "aicpu_extinfo" / "fuzzing" / "extinfo_harness.c"]
+    sources = [ROOT / "tests" / "fuzzing" / "buggy_parser.c", ROOT / "aicpu_extinfo" / "fuzzing" / "extinfo_harness.c"]
     subprocess.run([compiler, "-g", f"-fsanitize={sanitizers}", *sources, "-o", folder / compiler], check=True)
     return folder / compiler
 
@@ -245,7 +245,7 @@ def fuzz(folder):
 
 def _beside_libfuzzer(folder, program, target):
     """How many of the planted bugs each finds: we in a default run, and libFuzzer in five seconds with our seeds."""
-    from tests.test_harness import BUGS, ONLY_UNDER_GE, UPDATE_FLAGS
+    from tests.fuzzing.test_harness import BUGS, ONLY_UNDER_GE, UPDATE_FLAGS
 
     def fails(bug, *words):
         return subprocess.run(words, env=os.environ | {"BUG": bug}, cwd=folder, capture_output=True).returncode != 0

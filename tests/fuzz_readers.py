@@ -24,14 +24,14 @@ with atheris.instrument_imports(include=["aicpu_extinfo"]):
 
 from aicpu_extinfo import logs, om, scanning
 from aicpu_extinfo.gate import baselines
+from tests.conftest import FIXTURES
+from tests.om.test_models import CONTAINERS
 
-from .conftest import FIXTURES
-from .test_archives import PACKERS
-from .test_dumps import DUMPERS, dumped
-from .test_models import CONTAINERS
+from .files.test_archives import PACKERS
+from .forms.test_dumps import DUMPERS, dumped
+from .gate.test_settings import STORED_BASELINE
+from .om.test_reasons import REASONS, model
 from .test_plans import STORED_PLAN
-from .test_reasons import REASONS, model
-from .test_settings import STORED_BASELINE
 
 VALID = ext.new("aclnn", inputs=1, outputs=1)
 EDITS = ext.Edits([ext.TensorEdit("output", 0, [4], "int32")], drop_inputs=[0], add=["async_wait"], qos=1)

@@ -2,7 +2,7 @@
 
 import struct
 
-from . import blobs
+from tests import blobs
 
 FLOAT32, INT32, INT64 = 1, 7, 8  # as a graph numbers them
 MODEL_DEF, WEIGHTS, TASK_INFO = 0, 1, 2

@@ -14,7 +14,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 FILES = ["rules/*.py", "editing/single.py", "editing/checked.py", "om/patching.py", "om/effects.py"]
-TESTS = "rules edits models meaning fixtures upstream_cases blob edit_sequences items settings"
+TESTS = "rules editing om meaning gate test_blob.py end_to_end/test_fixtures.py"
 
 _PAIRS = [(ast.Eq, ast.NotEq), (ast.Lt, ast.LtE), (ast.Gt, ast.GtE), (ast.In, ast.NotIn), (ast.Is, ast.IsNot)]
 _PAIRS += [(ast.And, ast.Or), (ast.Add, ast.Sub), (ast.Mod, ast.FloorDiv)]
@@ -50,7 +50,7 @@ def survives(path, source):
         for name in ("aicpu_extinfo", "tests", "fixtures"):
             shutil.copytree(ROOT / name, Path(copy, name))
         Path(copy, path.relative_to(ROOT)).write_text(source)
-        tests = [f"tests/test_{name}.py" for name in TESTS.split()]
+        tests = [f"tests/{name}" for name in TESTS.split()]
         command = ["timeout", "120", sys.executable, "-m", "pytest", "-xq", "--tb=no", *tests]
         return subprocess.run(command, cwd=copy, capture_output=True).returncode == 0
 

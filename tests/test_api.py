@@ -9,9 +9,8 @@ import pytest
 
 import aicpu_extinfo as ext
 from aicpu_extinfo import Edits, TensorEdit, fuzzing, logs, om, scanning, strategies
-
-from . import blobs as b, models as m
-from .conftest import ROOT
+from tests import blobs as b, models as m
+from tests.conftest import ROOT
 
 CPU = b.ge_cpu()
 MODULES = [ext, om, logs, scanning, strategies, fuzzing]

@@ -10,8 +10,7 @@ import sys
 import pytest
 
 import aicpu_extinfo as ext
-
-from .conftest import FIXTURES, ROOT
+from tests.conftest import FIXTURES, ROOT
 
 LIBRARY = ROOT / "aicpu_extinfo"
 # Every name in these is public. Any other module lists its public names in `__all__`.

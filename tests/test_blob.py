@@ -9,8 +9,7 @@ from aicpu_extinfo import strategies
 from aicpu_extinfo.layout.record import HEADER, RECORD_TYPES, FixedRecord
 from aicpu_extinfo.records import IndexRecord, SessionInfo, ShapeRecord, TopicType
 from aicpu_extinfo.tensor import encode_tensor
-
-from . import blobs as b
+from tests import blobs as b
 
 ANY_BYTES = st.binary(max_size=64) | strategies.any_blobs() | strategies.faulty_blobs().map(lambda case: case.data)
 

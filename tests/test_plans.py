@@ -5,10 +5,9 @@ import pytest
 import aicpu_extinfo as ext
 from aicpu_extinfo.editing.options import BLOB_OPTIONS
 from aicpu_extinfo.om import patching
-
-from . import blobs as b, models as m
-from .conftest import write
-from .test_overwriting import snapshot
+from tests import blobs as b, models as m
+from tests.conftest import write
+from tests.end_to_end.test_overwriting import snapshot
 
 STORED_PLAN = """\
 [[edit]]

@@ -15,9 +15,8 @@ from hypothesis import given, strategies as st
 import aicpu_extinfo as ext
 from aicpu_extinfo import scanning, strategies
 from aicpu_extinfo.files import parallel, stretches
-
-from . import blobs as b
-from .conftest import write
+from tests import blobs as b
+from tests.conftest import write
 
 CPU, TF = b.ge_cpu(), b.ge_tf()
 NOISE = random.Random(0).randbytes(5000)

@@ -5,10 +5,9 @@ import json
 import pytest
 
 from aicpu_extinfo import om
-
-from . import blobs as b, models as m
-from .conftest import SHARED_MODELS, write
-from .test_models import needs_shared
+from tests import blobs as b, models as m
+from tests.conftest import SHARED_MODELS, write
+from tests.om.test_models import needs_shared
 
 CPU = b.ge_cpu()
 HALF, DOUBLE, STRING = 2, 12, 13

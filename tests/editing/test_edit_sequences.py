@@ -9,8 +9,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 import aicpu_extinfo as ext
 from aicpu_extinfo import Edits, TensorEdit, strategies
-
-from . import blobs as b
+from tests import blobs as b
 
 ORDER = [4, 0, 6, 7, 1, 2, 8, 9, 5, 11]
 FORMATS = {0: "<i", 6: "<Q", 7: "<I", 8: "<BIIQ", 5: "<QQB", 11: "<QQ"}

@@ -7,9 +7,8 @@ from pathlib import Path
 import pytest
 
 import aicpu_extinfo as ext
-
-from . import blobs as b, models as m
-from .conftest import EXTINFO, write
+from tests import blobs as b, models as m
+from tests.conftest import EXTINFO, write
 
 CPU = b.ge_cpu()
 WARNED = CPU + b.session()

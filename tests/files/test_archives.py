@@ -14,9 +14,8 @@ from pathlib import Path
 import pytest
 
 from aicpu_extinfo.files import unpacking
-
-from . import blobs as b
-from .conftest import write
+from tests import blobs as b
+from tests.conftest import write
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -4,9 +4,8 @@ import pytest
 
 import aicpu_extinfo as ext
 from aicpu_extinfo.meaning.producers import PRODUCERS
-
-from . import blobs as b, models as m
-from .conftest import FIXTURES
+from tests import blobs as b, models as m
+from tests.conftest import FIXTURES
 
 # All the faulty blobs are meant for this op.
 OP_FLAGS = "--inputs 1 --outputs 1 --shape-type 1"

@@ -18,10 +18,9 @@ from aicpu_extinfo import scanning, strategies
 from aicpu_extinfo.layout.record import FixedRecord
 from aicpu_extinfo.records import ShapeRecord
 from aicpu_extinfo.rules import Hit, table
-
-from . import blobs as b, models as m
-from .conftest import write
-from .test_blob import ANY_BYTES
+from tests import blobs as b, models as m
+from tests.conftest import write
+from tests.test_blob import ANY_BYTES
 
 CPU = b.ge_cpu()
 

@@ -5,8 +5,7 @@ import json
 import pytest
 
 import aicpu_extinfo as ext
-
-from .conftest import FIXTURES
+from tests.conftest import FIXTURES
 
 
 def cases(name):

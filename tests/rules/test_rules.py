@@ -6,8 +6,7 @@ from hypothesis import given, strategies as st
 import aicpu_extinfo as ext
 from aicpu_extinfo import strategies
 from aicpu_extinfo.runtimes import RUNTIMES
-
-from . import blobs as b
+from tests import blobs as b
 
 SOUND = b.ge_cpu()  # 217 bytes: the shapes at 40 and 116, the session at 192
 HEAD = b.shape_type() + b.bitmap() + b.topic()

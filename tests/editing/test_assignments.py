@@ -4,9 +4,8 @@ import pytest
 
 import aicpu_extinfo as ext
 from aicpu_extinfo.editing.assignments import FIELDS
-
-from . import blobs as b, models as m
-from .conftest import write
+from tests import blobs as b, models as m
+from tests.conftest import write
 
 CPU = b.ge_cpu([[2], [3]])
 HOST = CPU.replace(b.topic(), b.topic(0x80))

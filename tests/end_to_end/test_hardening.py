@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from . import blobs as b, models as m
-from .conftest import EXTINFO, write
+from tests import blobs as b, models as m
+from tests.conftest import EXTINFO, write
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits and devices")
 

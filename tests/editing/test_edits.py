@@ -4,8 +4,7 @@ from hypothesis import given, strategies as st
 import aicpu_extinfo as ext
 from aicpu_extinfo import Edits, TensorEdit, strategies
 from aicpu_extinfo.layout.record import FixedRecord
-
-from . import blobs as b
+from tests import blobs as b
 
 HEAD = b.shape_type() + b.bitmap() + b.topic()
 SHAPES = b.inputs([2, 3]) + b.outputs([2, 3])

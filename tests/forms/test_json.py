@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given
 
 import aicpu_extinfo as ext
-
-from . import blobs as b
-from .test_blob import ANY_BYTES
+from tests import blobs as b
+from tests.test_blob import ANY_BYTES
 
 
 def document(data):

@@ -9,9 +9,8 @@ import pytest
 import aicpu_extinfo as ext
 from aicpu_extinfo import logs
 from aicpu_extinfo.logs import lines, search
-
-from . import models as m
-from .conftest import FIXTURES, write
+from tests import models as m
+from tests.conftest import FIXTURES, write
 
 SAMPLE = (FIXTURES / "logs" / "failures.log").read_bytes()
 EXPECTED = json.loads((FIXTURES / "logs" / "expected.json").read_text())

@@ -10,9 +10,8 @@ from hypothesis import given, strategies as st
 
 import aicpu_extinfo as ext
 from aicpu_extinfo import Edits, TensorEdit, om
-
-from . import blobs as b, models as m
-from .conftest import FIXTURES, SHARED_MODELS, write
+from tests import blobs as b, models as m
+from tests.conftest import FIXTURES, SHARED_MODELS, write
 
 CPU, TF = b.ge_cpu(), b.ge_tf()
 ONE = m.partitions(m.graph(m.op(3, "Cast")), [m.task(3), m.tf_kernel(3, TF)])

@@ -10,9 +10,8 @@ import aicpu_extinfo as ext
 from aicpu_extinfo import fuzzing, strategies
 from aicpu_extinfo.fuzzing import own_parser
 from aicpu_extinfo.fuzzing.symptoms import sanitizer_symptoms
-
-from . import blobs as b
-from .conftest import EXTINFO, Word, write
+from tests import blobs as b
+from tests.conftest import EXTINFO, Word, write
 
 
 def fuzz(run, command, flags=""):

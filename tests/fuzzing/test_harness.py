@@ -8,9 +8,8 @@ from pathlib import Path
 import pytest
 
 from aicpu_extinfo import Edits, TensorEdit, fuzzing
-
-from . import blobs as b
-from .conftest import Word, write
+from tests import blobs as b
+from tests.conftest import Word, write
 
 SOURCE = Path(__file__).with_name("buggy_parser.c")
 UPDATES = Edits([TensorEdit("input", 0, [6])], kernel_id=9)

@@ -5,8 +5,7 @@ from aicpu_extinfo.editing.typed_shapes import read_ranges, read_shape
 from aicpu_extinfo.meaning import dtypes
 from aicpu_extinfo.records import KINDS, PLACEMENTS, SHAPE_TYPES
 from aicpu_extinfo.tensor import byte_size
-
-from . import blobs as b
+from tests import blobs as b
 
 
 def labels(data, choice="auto"):

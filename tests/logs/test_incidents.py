@@ -13,8 +13,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from aicpu_extinfo import logs
-
-from .conftest import EXTINFO, FIXTURES, write
+from tests.conftest import EXTINFO, FIXTURES, write
 
 SCENARIOS = FIXTURES / "logs" / "incidents"
 EXPECTED = json.loads((SCENARIOS / "expected.json").read_text())

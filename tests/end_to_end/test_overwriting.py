@@ -13,9 +13,8 @@ from aicpu_extinfo_cli import destinations
 from rich.cells import cell_len
 
 import aicpu_extinfo as ext
-
-from . import blobs as b, models as m
-from .conftest import EXTINFO, write
+from tests import blobs as b, models as m
+from tests.conftest import EXTINFO, write
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's devices")
 CPU = b.ge_cpu()

@@ -10,9 +10,8 @@ import pytest
 
 import aicpu_extinfo as ext
 from aicpu_extinfo.fuzzing.examples import samples
-
-from . import blobs as b
-from .conftest import write
+from tests import blobs as b
+from tests.conftest import write
 
 CPU = b.ge_cpu()
 GENERATED = [each.case.data for each in islice(samples(0), 60) if each.case.rule is None][::3]

@@ -13,9 +13,8 @@ import pytest
 from aicpu_extinfo_cli import progress
 
 from aicpu_extinfo.files import parallel
-
-from . import blobs as b, models as m
-from .conftest import Word, write
+from tests import blobs as b, models as m
+from tests.conftest import Word, write
 
 COMMANDS = "parse validate patch shape diff build new explain info list extract log scan fuzz".split()  # noqa: SIM905
 TTY = ("stdout", "stderr")

@@ -11,10 +11,9 @@ import pytest
 
 import aicpu_extinfo as ext
 from aicpu_extinfo import logs, om
+from tests.conftest import EXTINFO, FIXTURES, ROOT
 
-from .conftest import EXTINFO, FIXTURES, ROOT
-
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("tests/transcripts/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("tests/*/transcripts/*.md"))]
 SESSION = re.compile(r"(?<=```console\n).*?(?=^```)", re.DOTALL | re.MULTILINE)
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n", re.MULTILINE)
 
