@@ -2,45 +2,243 @@
 
 from __future__ import annotations
 
+import re
 from typing import Literal, NamedTuple
 
 from ..errors import BadValueError
 from ..layout.notation import NUMBER
+from .engines import AI_CORE, AICPU, HCCL, MEMORY, OTHER, Engine
+
+REPORT_CODE = r"E[A-Z0-9]\d{4}"
 
 
 class Code(NamedTuple):
     """One or more codes with one meaning.
 
-    An "errcode" comes from the device. A "retCode" is the runtime's own, and an "API code" is what a program gets.
+    An "errcode" comes from an AICPU kernel. An "API code" is what a program gets, and a "report code" heads an error
+    report.
     """
 
-    kind: Literal["errcode", "retCode", "API code"]
-    numbers: tuple[int, ...]
+    kind: Literal["errcode", "API code", "report code"]
+    numbers: tuple[int | str, ...]
     meaning: str
     next_step: str
+    proves: Engine | None = None  # None if healthy jobs log it too
+    inner: tuple[int, ...] = ()  # the runtime's own codes for the same: its retCode, and its InnerCode
     is_timeout: bool = False
+    is_vague: bool = False  # it often only repeats a failure of any engine
+    only_waited: bool = False
 
     @property
     def title(self) -> str:
         """The kind and the numbers."""
-        return f"{self.kind} {', '.join(map(hex if self.kind == 'retCode' else str, self.numbers))}"
+        inner = [f"{'InnerCode' if number > 0xFFFF else 'retCode'} {number:#x}" for number in self.inner]
+        return ", ".join([f"{self.kind} {self.numbers[0]}", *map(str, self.numbers[1:]), *inner])
 
 
-_READ_DEVICE_LOG = "Read the device log, which has the kernel's own message."
-_FIND_THE_TASK = "Run `extinfo log ~/ascend/log`: the plog names the task, and the device log has the cause."
-_FOR_TIMEOUTS = (
-    "If the op is GetNext, make the data arrive sooner. Otherwise make its input smaller, look for a card that is "
-    "stuck, or raise the limit with aclrtSetOpExecuteTimeOut."
+def _api(*numbers: int, meaning: str, next_step: str) -> Code:
+    return Code("API code", numbers, meaning, next_step)
+
+
+def _report(*names: str, meaning: str, next_step: str, proves: Engine = OTHER, is_vague: bool = False) -> Code:
+    return Code("report code", names, meaning, next_step, proves, is_vague=is_vague)
+
+
+READ_DEVICE_LOG = "Read the device log, which has the kernel's own message."
+_FIND_THE_TASK = "Give `extinfo log` the whole log folder: the plog names the task that failed."
+_READ_THE_REPORT = "Go by the report's own text."
+_CHECK_HEALTH = "Check the device with `npu-smi info -t health`, and reset it."
+_FIND_THE_RANK = "Look for a rank that failed, is stuck, or runs another collective."
+_STUCK_KERNEL = "Look for a loop that does not end, or for a wait on another rank, in the kernel."
+FOR_TIMEOUTS = "Make the op's input smaller, or raise the limit with aclrtSetOpExecuteTimeOut."
+
+_OF_TASKS = (
+    Code("API code", (507018,), "An AICPU kernel failed.", _FIND_THE_TASK, AICPU, (0x2A, 0x715002A)),
+    Code(
+        "API code",
+        (507017,),
+        "An AICPU kernel did not finish in time.",
+        _FIND_THE_TASK,
+        AICPU,
+        (0x28, 0x7150028),
+        is_timeout=True,
+    ),
+    Code(
+        "API code",
+        (507015, 507016),
+        "A kernel failed on AI Core.",
+        AI_CORE.next_step,
+        AI_CORE,
+        (0x26, 0x27, 0x7150026, 0x7150027),
+    ),
+    Code(
+        "API code",
+        (507035, 507036),
+        "A kernel failed on a vector core.",
+        AI_CORE.next_step,
+        AI_CORE,
+        (0x31, 0x32, 0x715005E, 0x715005F),
+    ),
+    Code(
+        "API code",
+        (507014, 507034),
+        "A kernel did not finish in time on AI Core (507014) or on a vector core (507034).",
+        _STUCK_KERNEL,
+        AI_CORE,
+        (0x25, 0x30, 0x7150025, 0x715005D),
+        is_timeout=True,
+    ),
+    Code(
+        "API code",
+        (507011, 507049),
+        "A task of a graph failed. It may be on any engine.",
+        _FIND_THE_TASK,
+        OTHER,
+        (0x91, 0x7150050, 0x715006C),
+        is_vague=True,
+    ),
+    Code(
+        "API code",
+        (107020, 507048),
+        "A task waited too long, mostly for another rank.",
+        _FIND_THE_RANK,
+        HCCL,
+        (0x105, 0x7150059, 0x715006B),
+        is_timeout=True,
+        only_waited=True,
+    ),
+    Code(
+        "API code",
+        (507046, 507047),
+        "The host gave up waiting for a stream (507046) or an event (507047).",
+        "Look for a task or a rank that is stuck, or raise the timeout of the call.",
+        OTHER,
+        is_timeout=True,
+        is_vague=True,
+        only_waited=True,
+    ),
+    Code(
+        "API code",
+        (507013,),
+        "A copy on the device (SDMA) failed.",
+        "Check that both buffers are large enough and were not freed, and that the other rank is alive.",
+        OTHER,
+        (0x7150063, 0x7150064),
+    ),
+)
+_OF_CALLS = (
+    Code("API code", (207001, 207018), MEMORY.meaning, MEMORY.next_step, MEMORY),
+    Code("API code", (507010,), "The device stopped answering: its heartbeat was lost.", _CHECK_HEALTH, OTHER),
+    Code("API code", (507053, 507054, 507055), "The device's memory has a hardware fault.", _CHECK_HEALTH, OTHER),
+    Code("API code", (507056, 507057), "A link, or the device at its other end, has a fault.", _CHECK_HEALTH, OTHER),
+    Code(
+        "API code",
+        (507033,),
+        "The device could not be opened.",
+        "Check that it is free and visible, and that the driver matches CANN.",
+        OTHER,
+        is_vague=True,
+    ),
+    _api(100000, 107000, 161001, 161002, meaning="A call was given a wrong argument.", next_step=_READ_THE_REPORT),
+    _api(107001, meaning="There is no device with this id.", next_step="Check ASCEND_RT_VISIBLE_DEVICES."),
+    _api(
+        107002,
+        107003,
+        meaning="The thread has no context (107002), or the stream belongs to another one (107003).",
+        next_step="Set the device in each thread that uses it.",
+    ),
+    _api(207000, meaning="This chip or driver lacks the feature.", next_step="Nothing, if the job went on."),
+    _api(
+        361001,
+        500002,
+        507000,
+        507899,
+        meaning="A call failed inside the runtime (361001, 507000), GE (500002) or the driver (507899).",
+        next_step="Look for an earlier failure.",
+    ),
+)
+
+INNER_ERROR = _report(
+    "E19999",
+    "E39999",
+    "EE9999",
+    "EH9999",
+    "EZ9999",
+    meaning="An inner error. A code that ends in 9999 says only which module reported it: E39999 is AICPU's.",
+    next_step=_READ_THE_REPORT,
+    is_vague=True,
+)
+_OF_REPORTS = (
+    INNER_ERROR,
+    _report("E30008", meaning="An AICPU kernel did not finish in time.", next_step=_FIND_THE_TASK)._replace(
+        proves=AICPU, is_timeout=True
+    ),
+    _report(
+        "EZ1001",
+        meaning="An aclnn op refused its arguments before it ran.",
+        next_step="Change the dtype, shape or attribute that the message names.",
+    ),
+    _report(
+        "EZ9903",
+        "EE1001",
+        meaning="A call to the runtime failed, often because of an earlier failure.",
+        next_step=_READ_THE_REPORT,
+        is_vague=True,
+    ),
+    _report(
+        "EE1002",
+        meaning="The host gave up waiting for a stream.",
+        next_step="Look for a task or a rank that is stuck.",
+        is_vague=True,
+    )._replace(is_timeout=True, only_waited=True),
+    _report(
+        "EZ2001", meaning="A kernel failed while the hardware had a fault.", next_step=_CHECK_HEALTH, is_vague=True
+    ),
+    _report(
+        "EZ0501",
+        "EZ3002",
+        "EZ3003",
+        "EZ9010",
+        meaning="No engine supports the op, or not with these dtypes and shapes.",
+        next_step="Change the op or its dtypes, or install an ops package that has it.",
+    ),
+    _report(
+        "EI0002",
+        "EI0006",
+        meaning="A rank waited too long for another, in a collective (EI0002) or while connecting (EI0006).",
+        next_step=_FIND_THE_RANK,
+        proves=HCCL,
+    )._replace(is_timeout=True, only_waited=True),
+    _report(
+        "EI0012",
+        "EI0013",
+        meaning="A transfer between ranks failed, inside a machine (EI0012) or over the network (EI0013).",
+        next_step="Check the link, and that the other rank is alive.",
+        proves=HCCL,
+    ),
+    _report(
+        "EJ0001",
+        "EJ0003",
+        meaning="HCCL could not start its helper process (EJ0001) or take its port (EJ0003).",
+        next_step="Stop what is left of the last job on this device, wait, and start again.",
+        proves=HCCL,
+    ),
+    _report("EL0004", "EI0007", "EI0011", meaning=MEMORY.meaning, next_step=MEMORY.next_step, proves=MEMORY),
+    _report(
+        "EE1013",
+        "EH0010",
+        meaning="There was not enough free memory on the host.",
+        next_step="Free some, or raise the container's limit.",
+        proves=MEMORY,
+    ),
 )
 
 
-def _errcode(*numbers: int, meaning: str, next_step: str = _READ_DEVICE_LOG, is_timeout: bool = False) -> Code:
-    return Code("errcode", numbers, meaning, next_step, is_timeout)
+def _errcode(*numbers: int, meaning: str, next_step: str = READ_DEVICE_LOG, is_timeout: bool = False) -> Code:
+    return Code("errcode", numbers, meaning, next_step, is_timeout=is_timeout)
 
 
-TIMEOUT = _errcode(
-    21007, 135175, meaning="The kernel did not finish in time.", next_step=_FOR_TIMEOUTS, is_timeout=True
-)
+TIMEOUT = _errcode(21007, 135175, meaning="The kernel did not finish in time.", next_step=FOR_TIMEOUTS, is_timeout=True)
 OWN_CODE = _errcode(5, 4294967295, meaning="The kernel returned a code of its own. 5 comes from TensorFlow kernels.")
 CUSTOM_SCHEDULER = _errcode(
     *range(22001, 22008),
@@ -48,14 +246,7 @@ CUSTOM_SCHEDULER = _errcode(
     next_step="Go by the device log: the host's text for 22004 to 22006 is not the device's.",
 )
 CATCH_ALL = _errcode(21008, meaning="The scheduler reported an inner error. This code is used for many causes.")
-
-CODES = (
-    Code("API code", (507018,), "An AICPU kernel failed.", _FIND_THE_TASK),
-    Code("API code", (507017,), "An AICPU kernel did not finish in time.", _FIND_THE_TASK, is_timeout=True),
-    Code("API code", (507011,), "A task of a graph failed. It may be on AICPU or on any other engine.", _FIND_THE_TASK),
-    Code("retCode", (0x2A,), "An AICPU kernel failed. The program gets 507018.", _FIND_THE_TASK),
-    Code("retCode", (0x28,), "An AICPU kernel did not finish in time. The program gets 507017.", _FIND_THE_TASK, True),
-    Code("retCode", (0x91,), "A task of a graph failed, on any engine. The program gets 507011.", _FIND_THE_TASK),
+_ERRCODES = (
     _errcode(
         1,
         meaning="The kernel refused its inputs, its attributes or its blob.",
@@ -78,12 +269,12 @@ CODES = (
         11,
         12,
         meaning="A self-check of the hardware fired.",
-        next_step="Check the card's health with npu-smi.",
+        next_step="Check the device's health with npu-smi.",
     ),
     _errcode(
         *range(1000, 1005),
         meaning="HCCL reported a fault of a link or a retry.",
-        next_step="Check the links and the other cards.",
+        next_step="Check the links and the other ranks.",
     ),
     _errcode(
         11002,
@@ -103,22 +294,43 @@ CODES = (
     _errcode(*range(21100, 21105), meaning="The model or the stream was in a wrong state."),
     CUSTOM_SCHEDULER,
 )
-_BY_NUMBER = {number: code for code in CODES for number in code.numbers}
+
+CODES = (*_OF_TASKS, *_OF_CALLS, *_OF_REPORTS, *_ERRCODES)
+_OF_HOST = {number: code for code in (*_OF_TASKS, *_OF_CALLS, *_OF_REPORTS) for number in (*code.numbers, *code.inner)}
+_OF_DEVICE = {number: code for code in _ERRCODES for number in code.numbers}
+_ENGINES_OF_REPORTS = {"EI": HCCL, "EJ": HCCL}
 
 
 def errcode(number: int) -> Code:
-    """What the device means by a number. One that is not in the table is the kernel's own."""
-    code = _BY_NUMBER.get(number)
-    if code and code.kind == "errcode":
-        return code
-    return OWN_CODE._replace(numbers=(number,), meaning="The kernel returned a code of its own.")
+    """What an AICPU kernel means by a number. One that is not in the table is the kernel's own."""
+    own = OWN_CODE._replace(numbers=(number,), meaning="The kernel returned a code of its own.")
+    return _OF_DEVICE.get(number % 2**32, own)  # -1 is also logged as 4294967295
+
+
+def host_code(number: int | None) -> Code | None:
+    """The entry for an API code, a retCode or an InnerCode."""
+    return _OF_HOST.get(number or 0)
+
+
+def report_code(name: str) -> Code:
+    """Every report proves a failure, so one that is not in the table gets an entry too."""
+    if name in _OF_HOST:
+        return _OF_HOST[name]
+    engine = _ENGINES_OF_REPORTS.get(name[:2], OTHER)
+    if name.endswith(("9999", "8888")):
+        return INNER_ERROR._replace(numbers=(name,), proves=engine)
+    return _report(name, meaning=engine.meaning, next_step=_READ_THE_REPORT, proves=engine)
 
 
 def code_named(code: int | str) -> Code:
-    """The entry for a code, in decimal or with 0x."""
-    number = NUMBER.read(code) % 2**32  # -1 is logged as 4294967295
-    if number not in _BY_NUMBER:
-        raise BadValueError(
-            f"{code} is not a known AICPU code. As an errcode it is the kernel's own: read the device log"
-        )
-    return _BY_NUMBER[number]
+    """The entry for a report code, or for a number in decimal or with 0x."""
+    name = str(code).strip().upper()
+    if re.fullmatch(REPORT_CODE, name):
+        if name in _OF_HOST or name.endswith("9999"):
+            return report_code(name)
+        raise BadValueError(f"we do not know the report code {name}. `extinfo log` shows the report's own message")
+    number = NUMBER.read(code) % 2**32
+    known = _OF_HOST.get(number) or _OF_DEVICE.get(number)
+    if known is None:
+        raise BadValueError(f"we do not know the code {code}. `extinfo log` shows what the log says beside it")
+    return known

@@ -112,7 +112,7 @@ def _advice(kind: Kind, facts: Mapping[str, str], error_code: int | None, fetch:
         ticks, rate = (facts.get(name, "") for name in ("ticks", "ticks_per_second"))
         limit = f"{int(ticks) / int(rate):g} s" if ticks.isdecimal() and rate.isdecimal() and int(rate) else "time"
         return f"the AICPU kernel did not finish in {limit}", codes.TIMEOUT.next_step
-    code = None if error_code is None else codes.errcode(error_code % 2**32)
+    code = None if error_code is None else codes.errcode(error_code)
     message = code.meaning[0].lower() + code.meaning[1:].removesuffix(".") if code else _NO_CODE
     if code and "device log" not in code.next_step:
         return message, code.next_step

@@ -30,6 +30,7 @@ def command(subject: str | None) -> None:
       extinfo explain payload-overrun
       extinfo explain inserted-at-input
       extinfo explain 507018
+      extinfo explain EZ1001
     """
     emit(_explanation(Pen(sys.stdout), subject))
 
@@ -42,6 +43,8 @@ def _explanation(pen: Pen, subject: str | None) -> Iterator[str]:
         return explanations.of_rule(pen, RULES[name])
     if name in REASONS:
         return explanations.of_reason(pen, REASONS[name])
-    if re.fullmatch(r"-?\d+|0x[\da-f]+|\d[a-f]", name):  # some releases log 0x2a as 2a
-        return explanations.of_code(pen, code_named(name if name[-1].isdigit() or "x" in name else f"0x{name}"))
+    if re.fullmatch(r"\d[a-f]", name):  # some releases log 0x2a as 2a
+        name = f"0x{name}"
+    if re.fullmatch(r"-?\d+|0x[\da-f]+|e\w\d{4}", name):
+        return explanations.of_code(pen, code_named(name))
     raise BadValueError(unknown_name(f"rule or reason {subject!r}", name, _NAMES))

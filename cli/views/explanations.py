@@ -39,4 +39,7 @@ def of_reason(pen: Pen, kind: ReasonKind) -> Iterator[str]:
 
 def of_code(pen: Pen, code: Code) -> Iterator[str]:
     meaning = f"A timeout. {code.meaning}" if code.is_timeout else code.meaning
-    return _paragraphs(pen, code.title, meaning, [f"{pen('What to do:', 'title')} {code.next_step}"])
+    steps = [f"{pen('What to do:', 'title')} {code.next_step}"]
+    if code.proves and code.proves.hand_over and not code.is_vague:
+        steps.append(code.proves.hand_over)
+    return _paragraphs(pen, code.title, meaning, steps)

@@ -227,8 +227,19 @@ def test_a_model_is_joined_by_name_then_by_type_and_never_by_task_id(run):
 
 @pytest.mark.parametrize(
     ("code", "words"),
-    [("507018", "AICPU kernel failed"), ("0x2a", "507018"), ("2a", "507018"), ("11002", "library"), ("-1", "its own")],
+    [
+        *[("507018", "AICPU kernel failed"), ("0x2a", "507018"), ("2a", "507018"), ("0x715002a", "507018")],
+        *[("11002", "library"), ("-1", "its own"), ("507015", "msaicerr"), ("0x7bc87", "AI Core")],
+        *[("207001", "memory"), ("E39999", "inner"), ("e89999", "inner"), ("E30008", "AICPU"), ("EI0002", "rank")],
+        *[("EZ1001", "aclnn"), ("EL0004", "memory")],
+    ],
 )
 def test_explain_a_code(code, words, run):
     result = run("explain", code)
     assert (result.code, words in result.out) == (0, True)
+
+
+@pytest.mark.parametrize("code", ["507999", "EQ4552", "0x77"])
+def test_a_code_that_we_do_not_know_gets_no_meaning(code, run):
+    result = run("explain", code)
+    assert (result.code, result.out, "do not know" in result.err) == (2, "", True)
