@@ -1,7 +1,11 @@
-"""Finding AICPU incidents in host and device logs.
+"""Finding what failed first in the logs of a job, where, and why.
 
-`lines` finds the lines that may matter, `clues` reads each of them with the table in `wordings`, `joining` puts the
-clues together, and `incident` turns each result into an answer.
+lines, entries, headers        the structure: which lines matter, who logged them and when
+facts, wordings, codes         tables of what the words mean, and `engines` of what can fail
+messages, clues                one entry, read with those tables
+gathering, joining             clues into drafts, and drafts into failures, machine by machine
+incident, advice, runs         the answer
+search, job                    all of it, over files and pipes
 """
 
 from lazy_loader import attach_stub

@@ -52,6 +52,16 @@ _FIND_THE_RANK = "Look for a rank that failed, is stuck, or runs another collect
 _STUCK_KERNEL = "Look for a loop that does not end, or for a wait on another rank, in the kernel."
 FOR_TIMEOUTS = "Make the op's input smaller, or raise the limit with aclrtSetOpExecuteTimeOut."
 
+WAITED = Code(
+    "API code",
+    (107020, 507048),
+    "A task waited too long, mostly for another rank.",
+    _FIND_THE_RANK,
+    HCCL,
+    (0x105, 0x7150059, 0x715006B),
+    is_timeout=True,
+    only_waited=True,
+)
 _OF_TASKS = (
     Code("API code", (507018,), "An AICPU kernel failed.", _FIND_THE_TASK, AICPU, (0x2A, 0x715002A)),
     Code(
@@ -97,16 +107,7 @@ _OF_TASKS = (
         (0x91, 0x7150050, 0x715006C),
         is_vague=True,
     ),
-    Code(
-        "API code",
-        (107020, 507048),
-        "A task waited too long, mostly for another rank.",
-        _FIND_THE_RANK,
-        HCCL,
-        (0x105, 0x7150059, 0x715006B),
-        is_timeout=True,
-        only_waited=True,
-    ),
+    WAITED,
     Code(
         "API code",
         (507046, 507047),
@@ -195,6 +196,7 @@ _OF_REPORTS = (
         "EZ2001", meaning="A kernel failed while the hardware had a fault.", next_step=_CHECK_HEALTH, is_vague=True
     ),
     _report(
+        "E19010",
         "EZ0501",
         "EZ3002",
         "EZ3003",
@@ -307,8 +309,8 @@ def errcode(number: int) -> Code:
     return _OF_DEVICE.get(number % 2**32, own)  # -1 is also logged as 4294967295
 
 
-def host_code(number: int | None) -> Code | None:
-    """The entry for an API code, a retCode or an InnerCode."""
+def host_code(number: int | str | None) -> Code | None:
+    """The entry for an API code, a retCode, an InnerCode or a report code."""
     return _OF_HOST.get(number or 0)
 
 

@@ -2,62 +2,85 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable
 
-from .drafts import Draft, seconds
+from . import facts as f
+from .clues import Clue
+from .drafts import Draft
+from .times import gap, seconds
+from .wordings import Role
 
-_LOOK_BACK = 1.0  # in seconds. Older lines of the thread are about another task.
+_ONE_RUN = 1.0  # in seconds. The lines about one task follow each other faster.
+_LOOK_BACK = 10.0  # a kernel may say why, and then take a while to return
 _MAX_RUN = 64  # a kernel may log once for each element. The first lines are the ones that matter.
 _MAX_THREADS = 4096
 
 
 class DeviceRuns:
-    """Takes device clues in order, and gives a draft for each failure: its cause, its relays and its closing line."""
+    """Takes device clues in order. Gives a draft for each failure, and the lines that no failure claims."""
 
-    def __init__(self) -> None:
-        self._runs: dict[object, list[Draft]] = {}
+    def __init__(self, on_failure: Callable[[Draft], None], on_unclaimed: Callable[[Clue], None]) -> None:
+        self._on_failure, self._on_unclaimed = on_failure, on_unclaimed
+        self._runs: dict[tuple[object, str | None], list[Clue]] = {}  # by process and thread
 
-    def add(self, clue: Draft) -> Iterator[Draft]:
-        if clue.role == "closing" and "timeout" in clue.facts and "result" not in clue.facts:
-            yield clue  # from the monitor's thread, which ran no kernel
+    def add(self, clue: Clue) -> None:
+        if clue.role is Role.CLOSING and f.TIMED_OUT in clue.facts and f.RESULT not in clue.facts:
+            self._end([clue])  # from the monitor's thread, which ran no kernel
             return
-        key = clue.speaker, clue.facts.get("dpid"), clue.threads
-        run = self._runs.pop(key, [])
-        if run and (_are_apart(run[0], clue) or (clue.role == "kernel" and any(each.role == "kernel" for each in run))):
-            old = [each for each in run if _are_apart(each, clue) or each.role == "kernel"]
-            yield from _joined(old)
-            run = run[len(old) :]
-        if len(run) < _MAX_RUN or (clue.role != "device" and len(run) < 2 * _MAX_RUN) or clue.role == "closing":
+        process = clue.speaker, clue.facts.get(f.SCHEDULER_PID)
+        run = self._runs.pop((process, clue.thread), [])
+        if run and _starts_anew(run, clue):
+            self._end(run)
+            run = []
+        if len(run) < _MAX_RUN or clue.role in (Role.CLOSING, Role.KERNEL):
             run.append(clue)
-        if clue.role == "closing":
-            yield from _joined(run)
-        else:
-            self._runs[key] = run
+        if clue.role is Role.CLOSING:
+            self._end(self._from_helpers(process, run) + run)
+            return
+        self._runs[process, clue.thread] = run
         if len(self._runs) > _MAX_THREADS:
-            yield from _joined(self._runs.pop(next(iter(self._runs))))
+            self._end(self._runs.pop(next(iter(self._runs))))
 
-    def flush(self) -> Iterator[Draft]:
-        """The runs that have no closing line. Only some of them prove a failure."""
+    def _from_helpers(self, process: object, run: list[Clue]) -> list[Clue]:
+        """A kernel that spreads its work says why in another thread, which logs no closing line of its own."""
+        if any(f.CAUSE in clue.facts for clue in run):
+            return []
+        for key, other in reversed(self._runs.items()):
+            if key[0] != process or _apart(other[-1], run[-1]) > _ONE_RUN:
+                break
+            if all(clue.role is Role.WORDS for clue in other):
+                return self._runs.pop(key)
+        return []
+
+    def flush(self) -> None:
+        """End the runs that have no closing line. Only some of them prove a failure."""
         runs, self._runs = self._runs, {}
         for run in runs.values():
-            yield from _joined(run)
+            self._end(run)
+
+    def _end(self, run: list[Clue]) -> None:
+        """The first line is the cause, since later ones only say that a caller failed. TensorFlow states its own."""
+        proofs = {clue.role for clue in run if clue.proves}
+        if not proofs:
+            for clue in run:
+                self._on_unclaimed(clue)
+            return
+        started = run[0].facts.get(f.DEVICE_TIME)
+        failure, *others = map(Draft, sorted(run, key=lambda clue: f.TF_OP not in clue.facts))
+        for other in others:
+            failure.absorb(other)
+        failure.role, failure.times = Role.PARSER if proofs == {Role.PARSER} else Role.CLOSING, 0
+        if started:
+            failure.facts[f.DEVICE_TIME] = started
+        self._on_failure(failure)
 
 
-def _are_apart(earlier: Draft, later: Draft) -> bool:
-    start, end = (seconds(each.facts.get("device_time")) for each in (earlier, later))
-    return start is not None and end is not None and abs(end - start) > _LOOK_BACK
+def _apart(one: Clue, other: Clue) -> float:
+    return gap(seconds(one.facts.get(f.DEVICE_TIME)), seconds(other.facts.get(f.DEVICE_TIME)))
 
 
-def _joined(run: list[Draft]) -> Iterator[Draft]:
-    """The first line is the cause, since later ones say only that a caller failed. But TensorFlow states its own."""
-    if not any(clue.is_proof for clue in run):
-        return
-    is_only_parser = all(clue.role == "parser" for clue in run if clue.is_proof)
-    started = run[0].facts.get("device_time")
-    first, *others = sorted(run, key=lambda clue: clue.role != "kernel")
-    for clue in others:
-        first.absorb(clue)
-    first.role, first.times = "parser" if is_only_parser else "closing", 0
-    if started:
-        first.facts["device_time"] = started
-    yield first
+def _starts_anew(run: list[Clue], clue: Clue) -> bool:
+    """Whether the lines so far are about another task."""
+    if clue.role is Role.KERNEL and any(each.role is Role.KERNEL for each in run):
+        return True
+    return _apart(run[-1], clue) > (_ONE_RUN if f.CAUSE in clue.facts else _LOOK_BACK)

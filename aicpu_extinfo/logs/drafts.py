@@ -1,95 +1,128 @@
-"""An incident in the making. It starts as one clue, and grows by absorbing others."""
+"""An incident in the making. It starts from one clue, and grows by taking in other drafts."""
 
 from __future__ import annotations
 
-from datetime import date
-from functools import lru_cache
 from math import inf
+from typing import Any
 
-from .messages import Message
+from . import facts as f
+from .clues import Clue
+from .engines import AICPU, OTHER
+from .facts import Fact
+from .messages import shape_of
+from .tally import Place
+from .times import HOUR, MINUTE, gap, seconds
 
 MAX_EVIDENCE = 20
+MAX_QUOTES = 12
+
 _MAX_THREADS = 8
-
-Place = tuple[int, int, str]  # the number of the file in reading order, the line, and the file's name
-
-# Two drafts that differ in one of these are about different failures. Task ids wrap, so the ids alone are not enough.
-_IDENTITY = frozenset(
-    "pid device stream task flip serial op info_op kernel errcode status dpid device_op tf_op result cause".split()  # noqa: SIM905
-)
-
-
-@lru_cache(maxsize=64)
-def _day(text: str) -> int:
-    try:
-        return date.fromisoformat(text).toordinal()
-    except ValueError:
-        return 0
-
-
-def seconds(time: str | None) -> float | None:
-    """A logged time, such as 2025-01-31-08:15:02.123.456, as a number that can be subtracted."""
-    if time is None:
-        return None
-    minutes = (_day(time[:10]) * 24 + int(time[11:13])) * 60 + int(time[14:16])
-    return minutes * 60 + float(time[17:23] + time[23:].lstrip("."))
+# A container has the same pids each time it starts. So lines that are further apart are of different processes.
+_SAME_PROCESS, _SAME_TASK_IN_TWO_FILES = HOUR, MINUTE
 
 
 class Draft:
-    __slots__ = ("cut", "evidence", "facts", "is_proof", "moment", "report", "role", "speaker", "threads", "times")
+    __slots__ = (
+        *("cut", "engine", "evidence", "facts", "is_of_device", "is_vague", "moment", "quotes", "report", "role"),
+        *("speaker", "threads", "times"),
+    )
 
-    def __init__(
-        self, message: Message, facts: dict[str, str], place: Place, speaker: tuple[str, str], thread: object
-    ) -> None:
-        self.role, self.facts, self.cut = message.wording.role, facts, message.cut
-        self.evidence = [place]
-        self.speaker = speaker  # the file and the wrapper
-        self.threads: tuple[object, ...] = (thread,)
-        self.report: int | None = None  # which of its speaker's error reports it is in
-        self.moment = seconds(facts.get("time"))  # on the host's clock. The device's clock is never compared with it.
-        self.times = int(message.wording.is_counted)
-        self.is_proof = self.role in ("task", "code", "closing", "kernel", "parser")
+    def __init__(self, clue: Clue) -> None:
+        self.role, self.facts, self.cut, self.times = clue.role, clue.facts, clue.cut, clue.times
+        self.engine, self.is_vague = clue.proves, clue.is_vague  # with no engine, it proves no failure
+        self.speaker, self.report, self.is_of_device = clue.speaker, clue.report, clue.is_of_device
+        self.evidence = [clue.place]
+        self.threads: tuple[str | None, ...] = (clue.thread,)
+        self.moment = seconds(clue.facts.get(f.TIME))  # on the host's clock
+        self.quotes: dict[bytes, tuple[int, Place, str]] = {}  # by their shape, each with its rank
+        if clue.quote:
+            self.quote(clue.place, clue.quote)
 
-    def set_time(self, time: str) -> None:
-        self.facts["time"], self.moment = time, seconds(time)
+    @property
+    def pid(self) -> int | None:
+        return self.facts.get(f.PID)
 
-    def fits(self, other: Draft) -> bool:
+    def fits(self, other: Draft, ignoring: tuple[Fact[Any], ...] = ()) -> bool:
         """Whether nothing shows that the two are about different failures. What one of them lacks does not count."""
-        ours, theirs = self.facts, other.facts
-        for name, value in theirs.items():
-            if ours.get(name, value) != value and name in _IDENTITY and not self._agrees_up_to_cut(other, name):
+        ours = self.facts
+        if not (self.is_vague or other.is_vague or self._is_of_one_kind_with(other)):
+            return False
+        for fact, value in other.facts.items():
+            differs = fact.identifies and ours.get(fact) not in (None, value)
+            if differs and fact not in ignoring and not self._agrees_up_to_cut(other, fact):
                 return False
-        if "pid" in ours and "pid" in theirs:
-            return True
-        (our_file, our_wrapper), (their_file, their_wrapper) = self.speaker, other.speaker
-        return our_file != their_file or our_wrapper == their_wrapper or not (our_wrapper and their_wrapper)
+        is_task_in_two_files = f.TASK in other.facts and self.speaker.source != other.speaker.source
+        if is_task_in_two_files and gap(self.moment, other.moment) > _SAME_TASK_IN_TWO_FILES:
+            return False
+        return self.may_share_process_with(other)
 
-    def _agrees_up_to_cut(self, other: Draft, name: str) -> bool:
-        ours, theirs = self.facts[name], other.facts[name]
-        return (other.cut == name and ours.startswith(theirs)) or (self.cut == name and theirs.startswith(ours))
+    def _is_of_one_kind_with(self, other: Draft) -> bool:
+        return self.engine is other.engine and (f.ONLY_WAITED in self.facts) == (f.ONLY_WAITED in other.facts)
 
-    def distance(self, other: Draft) -> tuple[bool, float, bool, int]:
+    def may_share_process_with(self, other: Draft) -> bool:
+        if gap(self.moment, other.moment) > _SAME_PROCESS:
+            return False
+        if f.PID in self.facts and f.PID in other.facts:
+            return self.facts[f.PID] == other.facts[f.PID]
+        ours, theirs = self.speaker, other.speaker
+        return ours.source != theirs.source or ours.wrapper == theirs.wrapper or not (ours.wrapper and theirs.wrapper)
+
+    def _agrees_up_to_cut(self, other: Draft, fact: Fact[Any]) -> bool:
+        ours, theirs = str(self.facts[fact]), str(other.facts[fact])
+        return (other.cut is fact and ours.startswith(theirs)) or (self.cut is fact and theirs.startswith(ours))
+
+    def distance(self, other: Draft) -> tuple[bool, float, bool, bool, int]:
         """How near another draft is: first in the same thread or report, then in time, then in the file."""
         is_same_speaker = self.speaker == other.speaker
         is_same_report = is_same_speaker and self.report is not None and self.report == other.report
         is_same_thread = any(thread in self.threads for thread in other.threads if thread)
         apart = inf if self.moment is None or other.moment is None else abs(self.moment - other.moment)
-        (their_file, their_line, _) = other.evidence[0]
+        their_file, their_line, _ = other.evidence[0]
         lines = min((abs(line - their_line) for file, line, _ in self.evidence if file == their_file), default=0)
-        return not (is_same_report or (is_same_thread and apart < 1)), apart, not is_same_speaker, lines
+        is_together = is_same_report or (is_same_thread and apart < 1)
+        return not is_together, apart, not is_same_thread, not is_same_speaker, lines
 
     def absorb(self, other: Draft) -> None:
-        """Take in what `other` knows. Where both know a fact, ours stays."""
-        if self.cut and other.facts.get(self.cut, "").startswith(self.facts.get(self.cut, "\0")):
-            self.facts[self.cut], self.cut = other.facts[self.cut], other.cut if other.cut == self.cut else None
-        elif self.cut is None and other.cut not in self.facts:
-            self.cut = other.cut
-        self.facts = other.facts | self.facts
+        """Take in all that `other` knows about the same failure. Where both know a fact, ours stays."""
+        self._complete_cut(other)
         if other.moment is not None and (self.moment is None or other.moment < self.moment):
-            self.facts["time"], self.moment = other.facts["time"], other.moment
-        if len(self.evidence) < MAX_EVIDENCE or other.evidence[0] < self.evidence[-1]:
-            self.evidence = sorted({*self.evidence, *other.evidence})[:MAX_EVIDENCE]
+            self.facts[f.TIME], self.moment = other.facts[f.TIME], other.moment
+        for fact, value in other.facts.items():
+            self.facts.setdefault(fact, value)
         if other.threads != self.threads and len(self.threads) < _MAX_THREADS:
             self.threads = tuple({*self.threads, *other.threads})
+        if self.is_vague and other.engine and (self.engine in (None, OTHER) or not other.is_vague):
+            self.engine, self.is_vague = other.engine, other.is_vague
         self.times += other.times
-        self.is_proof |= other.is_proof
+        self._add_evidence(other.evidence)
+        self.take_quotes(other)
+
+    def adopt(self, echo: Draft) -> None:
+        """Take in what only came of this failure. Its ids are another task's, and its words may not be the cause."""
+        for fact, value in echo.facts.items():
+            if fact.is_of_process:
+                self.facts.setdefault(fact, value)
+        if self.engine is not AICPU or echo.evidence[0] > self.evidence[0]:
+            self._add_evidence(echo.evidence)
+        self.take_quotes(echo)
+
+    def _complete_cut(self, other: Draft) -> None:
+        if self.cut is None:
+            self.cut = None if other.cut in self.facts else other.cut
+        elif self.cut in other.facts and str(other.facts[self.cut]).startswith(str(self.facts.get(self.cut) or "")):
+            self.facts[self.cut] = other.facts[self.cut]
+            self.cut = self.cut if other.cut is self.cut else None
+
+    def _add_evidence(self, places: list[Place]) -> None:
+        if len(self.evidence) < MAX_EVIDENCE or places[0] < self.evidence[-1]:
+            self.evidence = sorted({*self.evidence, *places})[:MAX_EVIDENCE]
+
+    def quote(self, place: Place, text: str, rank: int = 0) -> None:
+        """Keep the best few lines: those of the lowest rank, and then the first."""
+        self.quotes.setdefault(shape_of(text), (rank, place, text))
+        if len(self.quotes) > MAX_QUOTES:
+            del self.quotes[max(self.quotes, key=self.quotes.__getitem__)]
+
+    def take_quotes(self, other: Draft, rank: int = 0) -> None:
+        for own_rank, place, text in other.quotes.values():
+            self.quote(place, text, own_rank + rank)

@@ -10,6 +10,7 @@ class Engine(NamedTuple):
     next_step: str
     hand_over: str = ""  # the tool that goes further than we do
     runs_kernels: bool = False  # so each of its failures is a task's, even if the log has no ids
+    runs_on_both_sides: bool = False  # it also logs its failures in the device log
 
 
 AICPU = Engine(
@@ -33,6 +34,7 @@ HCCL = Engine(
     "Communication between ranks failed.",
     "Read the logs of all ranks together: the rank that failed first may be another one.",
     "Huawei's ascend-fd checks the links and finds the first faulty rank.",
+    runs_on_both_sides=True,
 )
 MEMORY = Engine(
     "memory",

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 from json.decoder import scanstring  # type: ignore[attr-defined]
 from typing import NamedTuple
 
+from .headers import HEADER_START
 from .lines import WRAP_DISTANCE
 from .messages import vocabulary
 
-_LEVEL = r"\[(?:ERROR|WARNING|WARN|INFO|DEBUG|EVENT|CRITICAL)\]"
-HEADER_START = rf"{_LEVEL} ?\w{{1,20}}\(\d"
-
-_COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}[A-Za-z]")
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}[A-Za-z]")  # as JSON gives it back
 _JSON_START = re.compile(r"""[{\[] ?\{? ?"|^\s*"[^"]{0,80}" ?:|^\s*\"""")
 _LINE_BREAK = re.compile(r"\r\n?|\n|\\r\\n|\\n|<br ?/?>")
-_REPORT_SUFFIX = re.compile(r"\.?\[FUNC:[^\]]{0,200}(?:\]|$)(?:\[(?:FILE|LINE|THREAD):[^\]]{0,200}\]){0,3}")
-_BEFORE_HEADER = re.compile(f"(?={HEADER_START})")
+_REPORT_SUFFIX = re.compile(r"\.? ?\[FUNC:[^\]]{0,200}(?:\]|$)(?: ?\[(?:FILE|LINE|THREAD):[^\]]{0,200}\]){0,3}")
+_PART_OF_REPORT = r"TraceBack \(most recent call last\):|Possible Cause:|Solution:"
+_NEW_ENTRY = re.compile(rf"{HEADER_START}|(?<=\S )(?:{_PART_OF_REPORT})|(?<=Inner Error!) |(?<=Internal error!) ")
 _HEADER_START = re.compile(HEADER_START)
 
 # What grep puts before a line, and what launchers put before the lines of each worker.
@@ -30,6 +29,12 @@ _PREFIX = re.compile(
     rf"(?:\S{{1,80}} {{1,40}}\|)?(?:{_WRAPPERS}|<std\w{{3}}>|[\s:>|]|[\d\-:.,/TZ+]{{2,40}}|[A-Z]{{4,8}}\b|"
     r"\[(?!aicpu )[^\]]{0,120}\]|std(?:out|err) [FP] ){0,200}"
 )
+_LOGGERS_PREFIX = re.compile(
+    rf"(?:\S{{1,80}} {{1,40}}\|)?(?:{_WRAPPERS}|<std\w{{3}}>|[\s:>]|\d[\d\-:.,/TZ+]{{4,40}}|ERROR |"
+    r"\[[\w./]{1,80}:\d{1,6}\]|std(?:out|err) [FP] ){0,200}"
+)
+_LONGEST_WRAPPED = 1 << 13
+_NEEDS_CARE = re.compile(r"[\[\\&<\r](?:(?<!\[)|FUNC:|[A-Z]{4,9}\] ?\w{1,20}\()")
 _KEY = re.compile(
     r"(?:fault |op |thread |stream |model |task |recently \w{1,10} task |AI CPU error )?([a-z]\w{0,24}) ?[=:\[]"
 )
@@ -44,55 +49,89 @@ class Entry(NamedTuple):
     text: str
     wrapper: str  # the launchers' prefixes. Lines behind the same one come from the same worker.
     path: str | None  # the file that grep found it in
+    is_of_report: bool = False  # it ended as the entries of an error report do
 
 
 class Entries:
-    """Takes a file's lines in order, and gives their entries."""
+    """Takes a file's lines in order, and gives their entries to `take`."""
 
-    def __init__(self) -> None:
-        self.wrapped: dict[tuple[str, str | None], tuple[Entry, int]] = {}  # first halves, each with its last line
+    def __init__(self, take: Callable[[Entry], None]) -> None:
+        self._take = take
+        self._wrapped: dict[tuple[str, str | None], tuple[Entry, int]] = {}  # first halves, each with its last line
 
-    def of_line(self, number: int, data: bytes, has_keyword: bool) -> Iterator[Entry]:
-        line = data.decode(errors="backslashreplace").lstrip("\ufeff\0").rstrip()
-        if "\x1b" in line:
-            line = _COLOUR.sub("", line)
-        grep = None if line.startswith("[") else _GREP_PATH.match(line)
-        path, line = (grep[1], line[grep.end() :]) if grep else (None, line)
-        if self.wrapped:
-            yield from self.flush(before=number - WRAP_DISTANCE)
+    def read(self, lines: Iterable[tuple[int, bytes, bool]], first_number: int) -> None:
+        for number, data, has_keyword in lines:
+            if has_keyword or self._wrapped:
+                self._read_line(first_number + number, data.decode(errors="backslashreplace").rstrip(), has_keyword)
+
+    def _read_line(self, number: int, line: str, has_keyword: bool) -> None:
+        if self._wrapped:
+            self.flush(before=number - WRAP_DISTANCE)
+        elif _is_plain(line):
+            self._take(Entry(number, line, "", None))
+            return
+        line, path = line.lstrip("\ufeff\0"), None
+        if grep := _GREP_PATH.match(line):
+            path, line = grep[1], line[grep.end() :]
         outer = ""
         for position, text in enumerate(_inner_lines(line)):
             own = _wrapper_of(text)
             outer = outer if position else own  # the prefix of a line that holds others stands for all of them
-            yield from self._of_text(Entry(number, text.rstrip(), own or outer, path), has_keyword)
+            self._read_text(Entry(number, text.rstrip(), own or outer, path), has_keyword)
 
-    def _of_text(self, entry: Entry, has_keyword: bool) -> Iterator[Entry]:
-        key, last_line = (entry.wrapper, entry.path), entry.line
-        if self.wrapped and key == ("", None) and key not in self.wrapped:
-            # A terminal or a mail program wraps a line without repeating its prefix.
-            key = next((each for each, (_, line) in self.wrapped.items() if line == entry.line - 1), key)
-        if key in self.wrapped:
-            prefix = _PREFIX.match(entry.text)
-            rest = entry.text[prefix.end() if prefix else 0 :]
-            if _is_second_half(rest) and len(self.wrapped[key][0].text) < 1 << 13:
-                first_half, _ = self.wrapped.pop(key)
-                entry, has_keyword = first_half._replace(text=f"{first_half.text} {rest}"), True
-            elif has_keyword and vocabulary().messages_in(rest):
-                yield self.wrapped.pop(key)[0]
-        if not has_keyword or not entry.text:
+    def _read_text(self, entry: Entry, has_keyword: bool) -> None:
+        last_line = entry.line
+        if whole := self._joined_to_first_half(entry, has_keyword):
+            entry = whole
+        elif not has_keyword:
             return
-        *whole, last = _split(entry.text)
-        yield from (entry._replace(text=text) for text in whole)
-        entry = entry._replace(text=last) if whole or last != entry.text else entry
-        if last.endswith(","):
-            self.wrapped[entry.wrapper, entry.path] = entry, last_line
-        else:
-            yield entry
+        for text, is_of_report in _split(entry.text):
+            part = Entry(entry.line, text, entry.wrapper, entry.path, is_of_report)
+            if text.endswith(",") and entry.text.endswith(text):
+                self._end_wrapped((entry.wrapper, entry.path))
+                self._wrapped[entry.wrapper, entry.path] = part, last_line
+            else:
+                self._take(part)
 
-    def flush(self, before: float = float("inf")) -> Iterator[Entry]:
-        """The first halves whose second half has not come in time."""
-        for key in [key for key, (_, last_line) in self.wrapped.items() if last_line < before]:
-            yield self.wrapped.pop(key)[0]
+    def _joined_to_first_half(self, entry: Entry, has_keyword: bool) -> Entry | None:
+        key = entry.wrapper, entry.path
+        if key == ("", None) and key not in self._wrapped:
+            # A terminal or a mail program wraps a line without repeating its prefix.
+            key = next((each for each, (_, line) in self._wrapped.items() if line == entry.line - 1), key)
+        if key not in self._wrapped:
+            return None
+        rest = _after_prefix(entry.text)
+        if _is_second_half(rest) and len(self._wrapped[key][0].text) < _LONGEST_WRAPPED:
+            first_half, _ = self._wrapped.pop(key)
+            return first_half._replace(text=f"{first_half.text} {rest}")
+        if has_keyword and vocabulary().messages_in(rest):
+            self._end_wrapped(key)
+        return None
+
+    def _end_wrapped(self, key: tuple[str, str | None]) -> None:
+        if key in self._wrapped:
+            self._take(self._wrapped.pop(key)[0])
+
+    def flush(self, before: float = float("inf")) -> None:
+        """Give up the first halves whose second half has not come in time."""
+        for key in [key for key, (_, last_line) in self._wrapped.items() if last_line < before]:
+            self._end_wrapped(key)
+
+
+def _is_plain(line: str) -> bool:
+    """Whether a line is one whole entry, just as CANN wrote it. Most are, and they need none of the steps here."""
+    return bool(_HEADER_START.match(line)) and not line.endswith(",") and not _NEEDS_CARE.search(line, 1)
+
+
+def _after_prefix(text: str) -> str:
+    prefix = _PREFIX.match(text)
+    return text[prefix.end() :] if prefix else text
+
+
+def without_prefix(text: str) -> str:
+    """The words of a line that has no header, without what launchers and loggers put before them."""
+    prefix = _LOGGERS_PREFIX.match(text)
+    return text[prefix.end() :] if prefix else text
 
 
 def _is_second_half(text: str) -> bool:
@@ -132,11 +171,13 @@ def _wrapper_of(text: str) -> str:
     return " ".join(_WRAPPER.findall(text, 0, header.start() if header else _LONGEST_PREFIX))
 
 
-def _split(text: str) -> list[str]:
-    """A line may hold a whole report or several plog lines. A report's suffix becomes a stop: the entry is whole."""
-    pieces = [text]
-    if "[FUNC:" in text:
-        *closed, rest = _REPORT_SUFFIX.split(text)
-        pieces = [*(f"{piece}." for piece in closed), rest]
-    entries = [entry.strip() for piece in pieces for entry in _BEFORE_HEADER.split(piece)]
-    return [entry for entry in entries if entry] or [""]
+def _split(text: str) -> list[tuple[str, bool]]:
+    """A line may hold a whole report or several plog lines. Each part comes with whether it had a report's suffix."""
+    *closed, rest = _REPORT_SUFFIX.split(text)
+    parts = []
+    # The suffix becomes a stop, which shows that the last value is whole.
+    for piece, had_suffix in (*((f"{each}.", True) for each in closed), (rest, False)):
+        starts = [0, *(found.start() for found in _NEW_ENTRY.finditer(piece))]
+        *earlier, last = (piece[start:end].strip() for start, end in zip(starts, [*starts[1:], None], strict=True))
+        parts += [*((each, False) for each in earlier), (last, had_suffix)]
+    return [(part, had_suffix) for part, had_suffix in parts if part.strip(".")]

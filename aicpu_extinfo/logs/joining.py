@@ -1,277 +1,266 @@
-"""Joining clues into incidents: one failed task of one process on one device, with every line about it.
+"""Joining one machine's drafts into failures: one task of one process on one device, with every line about it.
 
-Files come in any order, and a line often lacks a part of the key. So clues are first folded into small groups that
-surely belong together, which keeps memory small. `settle` then joins the groups, the best known ones first.
+Files come in any order, and a line often lacks some of the ids. So the drafts that know most are placed first.
 """
 
 from __future__ import annotations
 
-from bisect import bisect
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable
 from itertools import islice
 
+from . import facts as f
+from .advice import is_collective
 from .codes import CATCH_ALL, CUSTOM_SCHEDULER
-from .device_runs import DeviceRuns
 from .drafts import Draft
+from .engines import AI_CORE, AICPU, HCCL
+from .gathering import Gathered
+from .neighbours import ANY_PROCESS, NEAREST, ByKey, Timelines, first_line, nearest, processes_for
+from .times import MINUTE, gap
+from .wordings import Role
 
-_BURST_SECONDS = 0.1  # one thread logs the lines of one failure within milliseconds
-_ECHO_SECONDS, _ECHO_LINES = 1.0, 50
-_NEAREST = 16  # candidates that are looked at on each side. This keeps a log of many failures linear.
-_NAMES = ("op", "info_op", "ge_op", "kernel")
-_VAGUE_CODES = {str(number) for code in (CATCH_ALL, CUSTOM_SCHEDULER) for number in code.numbers}
-
-
-def _ids(draft: Draft) -> tuple[str | None, str | None]:
-    return draft.facts.get("stream"), draft.facts.get("task")
-
-
-def _gap(one: Draft, other: Draft) -> float:
-    return 0 if one.moment is None or other.moment is None else abs(one.moment - other.moment)
+_NAMES = (f.OP, f.INFO_OP, f.GE_OP, f.KERNEL)
+_VAGUE_CODES = {*CATCH_ALL.numbers, *CUSTOM_SCHEDULER.numbers}
+_AFTERMATH = MINUTE  # a failure makes other tasks and calls of its process fail within this time
+_BESIDE = 15.0  # in seconds. Lines as near as this are shown first.
 
 
-def _nearest(draft: Draft, candidates: Iterable[Draft]) -> Draft | None:
-    fitting = [each for each in candidates if each.fits(draft)]
-    return min(fitting, key=lambda each: each.distance(draft)) if len(fitting) > 1 else next(iter(fitting), None)
+def _ids(draft: Draft) -> tuple[int | None, int | None]:
+    return draft.facts.get(f.STREAM), draft.facts.get(f.TASK)
 
 
 class Joiner:
-    def __init__(self) -> None:
-        self.failures: list[Draft] = []  # of tasks
-        self.refusals: list[Draft] = []  # of blobs
-        self.fallbacks: dict[object, Draft] = {}
-        self.codes_only: Draft | None = None
-        self._index: dict[object, list[Draft]] = {}
-        self._bursts: dict[object, Draft] = {}
-        self._latest_burst: dict[object, Draft] = {}  # by speaker
-        self._details: list[Draft] = []
-        self._loose: dict[object, list[Draft]] = {}
-        self._latest_refusal: dict[object, tuple[Draft, Draft]] = {}  # by speaker: the refusal, and its last line
-        self._device_runs = DeviceRuns()
-        self._from_devices: dict[object, Draft] = {}
-        self._schedulers: dict[str, list[dict[str, str]]] = {}  # by the device's pid: the host's pid, and the device
+    def __init__(self, on_stray: Callable[[Draft], None]) -> None:
+        self.failures: list[Draft] = []
+        self._on_stray = on_stray
+        self._index = ByKey()
+        self._codes_only: list[Draft] = []
 
-    def __len__(self) -> int:
-        """About how many drafts are held."""
-        tasks = len(self.failures) + len(self._bursts) + len(self._details)
-        return max(tasks + len(self.refusals) + len(self.fallbacks), len(self._from_devices), len(self._loose) // 4)
+    def join(self, gathered: Gathered) -> None:
+        """It may be called again with later drafts."""
+        unplaced = [
+            each for each in sorted(gathered.with_ids, key=_how_little_it_knows) if not self._place_by_ids(each)
+        ]
+        for draft in gathered.refusals:
+            self._place_refusal(draft)
+        self._place_from_devices(gathered.from_devices)
+        without_ids = sorted([*gathered.without_ids, *unplaced], key=first_line)
+        self._place_proofs([each for each in without_ids if each.engine and not each.is_vague])
+        self._fold_aftermath()
+        self._place_the_rest([each for each in without_ids if not each.engine or each.is_vague], gathered.spells)
 
-    def add(self, clue: Draft) -> None:
-        role, facts = clue.role, clue.facts
-        if role == "scheduler":
-            known = self._schedulers.setdefault(facts.get("dpid", ""), [])
-            if (host := {"pid": facts["pid"], "device": facts["device"]}) not in known and len(known) < 2:
-                known.append(host)
-        elif "dpid" in facts or role in ("closing", "kernel", "device", "relay"):
-            for draft in self._device_runs.add(clue):
-                self._add_from_device(draft)
-        elif role in ("task", "detail", "sequel") and "task" in facts:
-            self._add_to_burst(clue)
-        elif role in ("parser", "echo"):
-            self._add_refusal(clue)
-        elif role == "fallback":
-            _fold(self.fallbacks, (facts.get("op") or facts.get("ge_op"), facts.get("op_type")), clue)
+    def forget_older(self, kept: int) -> list[Draft]:
+        """Keep only the newest failures, whose lines may not all have come yet. Gives the others."""
+        self.failures.sort(key=first_line)
+        older, newest = self.failures[:-kept], self.failures[-kept:]
+        self.failures, self._index, self._codes_only = [], ByKey(), []
+        for failure in newest:
+            self._open(failure, _ids(failure))
+        return older
+
+    def _open(self, draft: Draft, key: object) -> None:
+        self.failures.append(draft)
+        self._index.add(draft, key)
+        self._index_serial_number(draft, draft)
+
+    def _index_serial_number(self, failure: Draft, draft: Draft) -> None:
+        if f.TASK_SN in draft.facts:
+            self._index.add(failure, draft.facts[f.TASK_SN])
+
+    def _with_same_ids(self, draft: Draft) -> list[Draft]:
+        if f.WIDE_TASK in draft.facts:  # on Ascend 950 it is the serial number, and its low bits mean nothing
+            same_number = self._index.find(draft, draft.facts[f.WIDE_TASK])
+            if fitting := [each for each in same_number if each.fits(draft, ignoring=(f.TASK, f.FLIP))]:
+                draft.facts.pop(f.FLIP, None)
+                return fitting
+        return [each for each in self._index.find(draft, _ids(draft)) if each.fits(draft)]
+
+    def _place_by_ids(self, draft: Draft) -> bool:
+        if failure := nearest(draft, self._with_same_ids(draft)):
+            self._index_serial_number(failure, draft)
+            failure.absorb(draft)
+        elif draft.engine:
+            self._open(draft, _ids(draft))
+        return bool(failure or draft.engine)
+
+    def _place_refusal(self, draft: Draft) -> None:
+        key = draft.facts.get(f.OP), draft.facts[f.MEANING]
+        if refusal := nearest(draft, [each for each in self._index.find(draft, key) if each.fits(draft)]):
+            refusal.absorb(draft)
         else:
-            self._add_loose(clue)
+            self._open(draft, key)
 
-    def _add_to_burst(self, clue: Draft) -> None:
-        """A burst is what one thread, or one report, says about one task at one moment."""
-        speaker = clue.speaker, clue.facts.get("pid")
-        latest = self._latest_burst.get(speaker)
-        if clue.cut == "task" and latest and latest.fits(clue):
-            clue.facts["task"], clue.cut = latest.facts["task"], None
-        key = speaker, clue.threads, *_ids(clue)
-        burst = self._bursts.get(key)
-        if burst and burst.report == clue.report and _gap(burst, clue) < _BURST_SECONDS and burst.fits(clue):
-            burst.absorb(clue)
-            return
-        if burst:
-            self._place_burst(self._bursts.pop(key))
-        self._bursts[key] = self._latest_burst[speaker] = clue
-
-    def _place_burst(self, burst: Draft, *, is_last_chance: bool = False) -> None:
-        if incident := _nearest(burst, self._candidates(burst, _ids(burst))):
-            incident.absorb(burst)
-        elif burst.is_proof:
-            self._open(self.failures, burst, _ids(burst))
-        elif not is_last_chance and not (self._details and self._details[-1].facts == burst.facts):
-            self._details.append(burst)
-
-    def _open(self, incidents: list[Draft], draft: Draft, key: object) -> None:
-        incidents.append(draft)
-        for pid in (draft.facts.get("pid"), "any"):
-            self._index.setdefault((pid, key), []).append(draft)
-
-    def _candidates(self, draft: Draft, key: object) -> list[Draft]:
-        pids = (draft.facts["pid"], None) if "pid" in draft.facts else ("any",)
-        return [each for pid in pids for each in self._index.get((pid, key), ())[-2 * _NEAREST :]]
-
-    def _add_refusal(self, clue: Draft) -> None:
-        speaker = clue.speaker, clue.facts.get("pid")
-        refusal, last = self._latest_refusal.get(speaker, (None, clue))
-        is_near = _gap(last, clue) < _ECHO_SECONDS and (
-            clue.moment or clue.evidence[0][1] - last.evidence[0][1] < _ECHO_LINES
-        )
-        if not (clue.role == "echo" and refusal and is_near and refusal.fits(clue)):
-            key = clue.facts.get("op"), clue.facts["message"]
-            refusal = _nearest(clue, self._candidates(clue, key))
-            if refusal is None:
-                self._open(self.refusals, refusal := clue, key)
-        if refusal is not clue:
-            refusal.absorb(clue)
-        self._latest_refusal[speaker] = refusal, clue
-
-    def _add_loose(self, clue: Draft) -> None:
-        """Lines without ids repeat endlessly. Between two tasks, only the latest moment is kept apart from the rest.
-
-        That moment may belong to the next task, since such a line often stands just before its task's line.
-        """
-        tasks_so_far = len(self.failures) + len(self._bursts)
-        key = clue.speaker, clue.facts.get("pid"), clue.is_proof, "timeout" in clue.facts, tasks_so_far
-        groups = self._loose.setdefault(key, [])
-        if groups and groups[-1].report == clue.report and _gap(groups[-1], clue) < _BURST_SECONDS:
-            groups[-1].absorb(clue)
-            return
-        if len(groups) == 2:
-            groups[0].absorb(groups.pop())
-        groups.append(clue)
-
-    def _add_from_device(self, draft: Draft) -> None:
-        said = frozenset(fact for fact in draft.facts.items() if fact[0] != "device_time")
-        _fold(self._from_devices, (draft.speaker, said), draft)
-
-    def end_file(self) -> None:
-        for draft in self._device_runs.flush():
-            self._add_from_device(draft)
-
-    def settle(self) -> None:
-        """Join everything that has been added. More clues may be added afterwards."""
-        self.end_file()
-        bursts = sorted(self._bursts.values(), key=lambda each: ("device" not in each.facts, "pid" not in each.facts))
-        for burst in bursts:
-            self._place_burst(burst)
-        self._place_device_drafts()
-        for detail in self._details:
-            self._place_burst(detail, is_last_chance=True)
-        self._place_loose(sorted((each for groups in self._loose.values() for each in groups), key=_first_line))
-        for waiting in (self._bursts, self._latest_burst, self._details, self._from_devices, self._loose):
-            waiting.clear()
-
-    def hand_over(self) -> Joiner:
-        """A fresh joiner with only the newest failures, whose lines may not all have come yet. They leave this one."""
-        fresh = Joiner()
-        fresh._schedulers = self._schedulers
-        self.failures.sort(key=_first_line)
-        for failure in self.failures[-_NEAREST * _NEAREST :]:
-            fresh._open(fresh.failures, failure, _ids(failure))
-        del self.failures[len(self.failures) - len(fresh.failures) :]
-        return fresh
-
-    def _place_device_drafts(self) -> None:
-        unexplained: dict[str | None, dict[Draft, None]] = {}  # by pid: the failures that have no device lines yet
-        for failure in self.failures if self._from_devices else ():
-            for pid in {failure.facts.get("pid"), "any"} if failure.role != "closing" else ():
-                unexplained.setdefault(pid, {})[failure] = None
-        for draft in sorted(self._from_devices.values(), key=lambda each: "task" not in each.facts):
-            hosts = self._schedulers.get(draft.facts.get("dpid", ""), [])
-            if len(hosts) == 1 and draft.facts.get("pid") in (None, hosts[0]["pid"]):
-                draft.facts = hosts[0] | draft.facts
-            if "task" in draft.facts:
-                incident = _partner(draft, self._candidates(draft, _ids(draft)), has_same_ids=True)
+    def _place_from_devices(self, drafts: list[Draft]) -> None:
+        unexplained: dict[object, dict[Draft, None]] = {}  # by pid: the failures that have no device lines yet
+        for each in self.failures if drafts else ():
+            if each.role is Role.HOST and f.SCHEDULER_PID not in each.facts:
+                for process in (each.pid, ANY_PROCESS):
+                    unexplained.setdefault(process, {})[each] = None
+        for draft in sorted(drafts, key=lambda each: f.TASK not in each.facts):
+            if failure := self._host_side_of(draft, unexplained):
+                for process in (failure.pid, ANY_PROCESS):
+                    unexplained.get(process, {}).pop(failure, None)
+                failure.absorb(draft)
             else:
-                pids = (draft.facts["pid"], None) if "pid" in draft.facts else ("any",)
-                waiting = [each for pid in pids for each in islice(unexplained.get(pid, ()), 4 * _NEAREST)]
-                incident = _partner(draft, waiting, has_same_ids=False)
-            if incident is None:
-                self._open(self.refusals if draft.role == "parser" else self.failures, draft, _ids(draft))
-                continue
-            for pid in (incident.facts.get("pid"), "any"):
-                unexplained.get(pid, {}).pop(incident, None)
-            incident.absorb(draft)
+                self._open(draft, _ids(draft))
 
-    def _place_loose(self, groups: Sequence[Draft]) -> None:
-        by_pid: dict[str | None, list[Draft]] = {"any": self.failures}
-        for failure in self.failures if groups else ():
-            by_pid.setdefault(failure.facts.get("pid"), []).append(failure)
-        timelines: dict[str | None, _Timeline] = {}
-        left_over = []
-        for group in groups:
-            pid = group.facts.get("pid", "any")
-            key = pid if pid in by_pid else None
-            if key not in timelines:
-                timelines[key] = _Timeline(by_pid.get(key, []))
-            candidates = timelines[key].around(group)
-            same_kind = [each for each in candidates if ("timeout" in each.facts) == ("timeout" in group.facts)]
-            if incident := (group.is_proof and _nearest(group, same_kind)) or _nearest(group, candidates):
-                incident.absorb(group)
+    def _host_side_of(self, draft: Draft, unexplained: dict[object, dict[Draft, None]]) -> Draft | None:
+        has_ids = f.TASK in draft.facts or f.WIDE_TASK in draft.facts
+        if has_ids and (same_ids := self._with_same_ids(draft)):
+            return _partner(draft, same_ids, has_same_ids=True)
+        waiting = (each for pid in processes_for(draft) for each in islice(unexplained.get(pid, ()), 4 * NEAREST))
+        return _partner(draft, [each for each in waiting if each.fits(draft)], has_same_ids=False)
+
+    def _place_proofs(self, drafts: list[Draft]) -> None:
+        """These name their engine, but no task."""
+        timelines = Timelines(each for each in self.failures if drafts and not _is_refusal(each))
+        for draft in sorted(drafts, key=_is_bare_code):
+            fitting = [each for each in timelines.around(draft) if each.fits(draft)]
+            is_timeout = f.TIMED_OUT in draft.facts
+            same_engine = [each for each in fitting if each.engine is draft.engine]
+            same_kind = [each for each in same_engine if (f.TIMED_OUT in each.facts) == is_timeout]
+            beside = [each for each in fitting if gap(each.moment, draft.moment) <= _AFTERMATH]
+            if failure := nearest(draft, same_kind or same_engine or beside):
+                failure.absorb(draft)
+            elif _is_bare_code(draft):
+                self._place_bare_code(draft)
             else:
-                left_over.append(group)
-        self._place_left_over(left_over)
+                self.failures.append(draft)
+                timelines.add(draft)
 
-    def _place_left_over(self, groups: Sequence[Draft]) -> None:
-        """The processes that logged only a code make one incident in all. A victim alone makes none."""
-        pids = {group.facts.get("pid") for group in groups if group.is_proof}
-        for group in sorted(groups, key=lambda each: not each.is_proof):
-            if self.codes_only is None and group.is_proof:
-                self.codes_only = group
-            elif self.codes_only and (group.is_proof or group.facts.get("pid") in pids or None in pids):
-                self.codes_only.absorb(group)
-        if self.codes_only and len(pids - {None}) > 1:
-            self.codes_only.facts["one_of_pids"] = min(pid for pid in pids if pid)
-            for name in ("pid", "device", "stream"):
-                self.codes_only.facts.pop(name, None)
+    def _place_bare_code(self, draft: Draft) -> None:
+        """The processes that logged only AICPU's code make one failure in all."""
+        failure = next((each for each in self._codes_only if gap(each.moment, draft.moment) < 60 * MINUTE), None)
+        if failure is None:
+            self._codes_only = [draft, *self._codes_only[:NEAREST]]
+            self.failures.append(draft)
+            return
+        pids = {failure.facts.first(f.PID, f.ONE_OF_PIDS), draft.pid} - {None}
+        is_of_several = len(pids) > 1 or f.ONE_OF_PIDS in failure.facts
+        failure.absorb(draft)
+        if is_of_several:
+            failure.facts[f.ONE_OF_PIDS] = min(pid for pid in pids if pid is not None)
+            failure.facts.pop(f.PID, None)
+
+    def _fold_aftermath(self) -> None:
+        """When a task fails, its process's other tasks fail or time out too. They are no failures of their own."""
+        suspects = [each for each in self.failures if each.is_vague or each.engine is HCCL]
+        if not suspects:
+            return
+        self.failures = [each for each in self.failures if not (each.is_vague or each.engine is HCCL)]
+        timelines = Timelines(self.failures)
+        for draft in sorted(suspects, key=lambda each: (each.is_vague, f.ONLY_WAITED in each.facts, first_line(each))):
+            if failure := nearest(draft, [each for each in timelines.around(draft) if _came_of(draft, each)]):
+                failure.adopt(draft)
+                if f.ONLY_WAITED in draft.facts and failure.engine is AICPU and is_collective(failure.facts):
+                    failure.facts[f.ONLY_WAITED] = True
+            else:
+                self.failures.append(draft)
+                timelines.add(draft)
+
+    def _place_the_rest(self, drafts: list[Draft], spells: list[Draft]) -> None:
+        """Vague lines make a failure only where nothing better explains them. Other lines never make one."""
+        timelines = Timelines(self.failures if drafts or spells else ())
+        for draft in sorted(drafts, key=lambda each: not each.engine):
+            near = timelines.around(draft)
+            if draft.engine:
+                self._place_vague(draft, near, timelines)
+            elif draft.role is Role.HOST:
+                if failure := nearest(draft, [each for each in near if each.fits(draft)]):
+                    failure.absorb(draft)
+            elif failure := nearest(draft, [each for each in near if each.may_share_process_with(draft)]):
+                failure.adopt(draft)
+        for spell in spells:
+            if not _place_spell(spell, timelines.around(spell)):
+                self._on_stray(spell)
+
+    def _place_vague(self, draft: Draft, near: list[Draft], timelines: Timelines) -> None:
+        failure = nearest(draft, [each for each in near if _came_of(draft, each)])
+        if failure is None:
+            self.failures.append(draft)
+            timelines.add(draft)
+        elif failure.is_vague:
+            failure.absorb(draft)
+        else:
+            failure.adopt(draft)
 
 
-def _first_line(draft: Draft) -> tuple[int, int, str]:
-    return draft.evidence[0]
+def _how_little_it_knows(draft: Draft) -> tuple[bool, bool, bool, bool]:
+    return not draft.engine, f.WIDE_TASK in draft.facts, f.DEVICE not in draft.facts, f.PID not in draft.facts
 
 
-def _fold(drafts: dict[object, Draft], key: object, draft: Draft) -> None:
-    if drafts.setdefault(key, draft) is not draft:
-        drafts[key].absorb(draft)
+def _is_bare_code(draft: Draft) -> bool:
+    return draft.engine is AICPU and draft.facts.keys().isdisjoint((f.DEVICE, f.KERNEL, f.LIBRARY))
 
 
-def _partner(device: Draft, candidates: Iterable[Draft], *, has_same_ids: bool) -> Draft | None:
-    """The host's incident for a device's. The clocks differ, so names and codes must tell candidates apart."""
-    name, code = device.facts.get("tf_op") or device.facts.get("device_op"), device.facts.get("result")
+def _is_refusal(draft: Draft) -> bool:
+    return draft.role in (Role.PARSER, Role.CALLER)
 
-    def mismatch(host: Draft) -> tuple[bool, bool, bool, bool]:
-        host_code = host.facts.get("errcode") or host.facts.get("status")
+
+def _came_of(draft: Draft, failure: Draft) -> bool:
+    devices = {draft.facts.get(f.DEVICE), failure.facts.get(f.DEVICE)} - {None}
+    if len(devices) > 1 or not failure.may_share_process_with(draft):
+        return False
+    if draft.engine is HCCL and (failure.engine is HCCL or is_collective(failure.facts)):
+        return True  # each stream of a rank gives up at its own time
+    has_its_own_task = draft.is_vague and f.GE_OP in draft.facts
+    is_secondary = (draft.is_vague and not has_its_own_task) or f.ONLY_WAITED in draft.facts
+    return is_secondary and gap(draft.moment, failure.moment) <= _AFTERMATH
+
+
+def _place_spell(spell: Draft, near: list[Draft]) -> bool:
+    """Show lines that we cannot read beside the failure of the process that logged them."""
+    if spell.is_of_device:
+        failure, rank = _failure_for_device_lines(spell, near), 0
+    else:
+        own = [each for each in near if _is_own(spell, each) and gap(each.moment, spell.moment) <= _AFTERMATH]
+        failure = nearest(spell, own)
+        rank = 1 if failure and gap(failure.moment, spell.moment) <= _BESIDE else 2
+    if failure:
+        failure.take_quotes(spell, rank)
+    return failure is not None
+
+
+def _is_own(spell: Draft, failure: Draft) -> bool:
+    if spell.pid is not None and failure.pid is not None:
+        return spell.pid == failure.pid
+    return spell.speaker == failure.speaker and (spell.pid is None or spell.report is not None)
+
+
+def _failure_for_device_lines(spell: Draft, near: list[Draft]) -> Draft | None:
+    """The device's clock says nothing about the host's failures, so only the process and the device tell."""
+    spell.moment = None
+    if spell.speaker.origin.is_device_log and spell.pid is None:  # of the firmware, which serves every process
+        return None
+    own = [each for each in near if each.engine is not AI_CORE and each.fits(spell, ignoring=(f.CAUSE,))]
+    opened = spell.speaker.origin.opened
+    own = [each for each in own if opened is None or each.moment is None or each.moment > opened - 60 * MINUTE]
+    if len({each.pid for each in own}) > 1:
+        own = [each for each in own if each.speaker == spell.speaker]
+    return nearest(spell, [each for each in own if f.CAUSE not in each.facts] or own)
+
+
+def _partner(device: Draft, candidates: list[Draft], *, has_same_ids: bool) -> Draft | None:
+    """The host's failure for a device's. The clocks differ, so names and codes must tell candidates apart."""
+    name, code = device.facts.first(f.TF_OP, f.DEVICE_OP), device.facts.get(f.RESULT)
+
+    def mismatch(host: Draft) -> tuple[bool, bool, bool, bool, int]:
         return (
             name is None or name not in map(host.facts.get, _NAMES),
-            code is None or code != host_code,
-            ("timeout" in host.facts) != ("timeout" in device.facts),
-            "dpid" in host.facts,
+            code is None or code != host.facts.first(f.ERRCODE, f.STATUS),
+            (f.TIMED_OUT in host.facts) != (f.TIMED_OUT in device.facts),
+            f.SCHEDULER_PID in host.facts,
+            int(gap(host.moment, device.speaker.origin.opened) // MINUTE),  # a pid may come again in a later run
         )
 
-    ranked = sorted((each for each in candidates if each.fits(device)), key=mismatch)
-    if not ranked:
+    if not candidates:
         return None
-    best, tied = ranked[0], [each for each in ranked if mismatch(each) == mismatch(ranked[0])]
-    if len({(each.facts.get("pid"), each.facts.get("device")) for each in tied}) > 1:
-        return None  # it fits several processes or cards equally well, and a wrong cause is worse than none
-    other_name, other_code, other_kind, _ = mismatch(best)
+    best = min(candidates, key=mismatch)
+    tied = [each for each in candidates if mismatch(each) == mismatch(best)]
+    if len({(each.pid, each.facts.get(f.DEVICE)) for each in tied}) > 1:
+        return None  # it fits several processes or devices equally well, and a wrong cause is worse than none
+    other_name, other_code, other_kind, *_ = mismatch(best)
     if has_same_ids or not other_name or not other_code:
         return best
-    host_code = best.facts.get("errcode") or best.facts.get("status")
+    host_code = best.facts.first(f.ERRCODE, f.STATUS)
     contradicts = other_kind or (code is not None and host_code is not None and host_code not in _VAGUE_CODES)
     return best if len(tied) == 1 and not contradicts else None
-
-
-class _Timeline:
-    """The incidents of one process, for finding those near a line."""
-
-    def __init__(self, drafts: Sequence[Draft]) -> None:
-        self._by_line = sorted(drafts, key=_first_line)
-        self._by_time = sorted((each for each in drafts if each.moment is not None), key=lambda each: each.moment or 0)
-
-    def around(self, draft: Draft) -> list[Draft]:
-        if len(self._by_line) <= _NEAREST:
-            return self._by_line
-        at = bisect(self._by_line, _first_line(draft), key=_first_line)
-        near = self._by_line[max(0, at - 2) : at + 2]
-        if draft.moment is not None:
-            at = bisect(self._by_time, draft.moment, key=lambda each: each.moment or 0)
-            near += self._by_time[max(0, at - 2) : at + 2]
-        if "pid" in draft.facts or any(each.fits(draft) for each in near):
-            return list(dict.fromkeys(near))
-        return self._by_line[max(0, at - 4 * _NEAREST) : at + 4 * _NEAREST]  # many workers' lines are mixed here

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import codecs
+import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ..files.kinds import encoding_of_log
+from ..files.stretches import Stretch
 from ..files.unpacking import Member
+from .codes import REPORT_CODE
 from .messages import vocabulary
 
 BLOCK_SIZE = 1 << 20
@@ -17,16 +20,14 @@ WRAP_DISTANCE = 16  # lines of other workers may stand between the two halves of
 _FOLLOWERS = 8 * WRAP_DISTANCE  # it may be wrapped several times
 _ENTRY_ENDS = (b"\r", b"\\n", b"[ERROR]", b"[FUNC:")
 _WRAPPED_IN_JSON = (b',\\n"', b',\\r\\n"', b',",', b',"}')
+_COLOUR = re.compile(rb"\x1b\[[0-9;]{0,20}[A-Za-z]")
+_REPORT = re.compile(REPORT_CODE.encode() + rb"[:) ]")
 
 
-class Line(NamedTuple):
-    number: int  # from 0, in its block
-    data: bytes
-    has_keyword: bool  # if not, it is only of use as the second half of a wrapped message
+class Picked(NamedTuple):
+    """From one block: the number of each line, its bytes, and whether it is of use even if it continues no other."""
 
-
-class Found(NamedTuple):
-    lines: list[Line]
+    lines: list[tuple[int, bytes, bool]]
     line_feeds: int  # in the whole block
 
 
@@ -36,53 +37,77 @@ def blocks(member: Member, is_ready: Callable[[], bool] | None = None) -> Iterat
     decode = None if encoding.startswith("utf-8") else codecs.getincrementaldecoder(encoding)("replace").decode
     pieces: list[bytes | memoryview] = []
     size = 0
-    try:
-        while chunk := member.read(BLOCK_SIZE):
-            chunk = decode(chunk).encode(errors="replace") if decode else chunk
-            size += len(chunk)
-            end = chunk.rfind(b"\n") + 1
-            if not end and size > MAX_LINE_SIZE:
-                end = max(0, *map(chunk.rfind, _ENTRY_ENDS)) or len(chunk)
-            if end:
-                yield b"".join([*pieces, memoryview(chunk)[:end]])
-                pieces, size = [], len(chunk) - end
-            pieces.append(chunk[end:])
-            while is_ready and not is_ready():
-                yield b""
-    except (OSError, ValueError):  # the last line before the damage is still worth reading
-        yield b"".join(pieces)
-        raise
+    while chunk := member.read(BLOCK_SIZE):
+        if decode:
+            chunk = decode(chunk).encode(errors="replace")
+        size += len(chunk)
+        end = chunk.rfind(b"\n") + 1
+        if not end and size > MAX_LINE_SIZE:
+            end = max(0, *map(chunk.rfind, _ENTRY_ENDS)) or len(chunk)
+        if end:
+            yield b"".join([*pieces, memoryview(chunk)[:end]])
+            pieces, size = [], len(chunk) - end
+        pieces.append(chunk[end:])
+        while is_ready and not is_ready():
+            yield b""
     if size:
         yield b"".join(pieces)
 
 
-def search_block(block: bytes) -> Found:
+def pick_from_stretch(stretch: Stretch) -> list[Picked]:
+    """From the lines that start in a stretch of a UTF-8 file."""
+    picked = []
+    with open(stretch.path, "rb") as file:
+        if stretch.start:
+            file.seek(stretch.start - 1)
+            file.readline(MAX_LINE_SIZE)  # the stretch before reads this line
+        while (left := stretch.end - file.tell()) > 0 and (block := file.read(min(left, BLOCK_SIZE // 4))):
+            if not block.endswith(b"\n"):
+                block += file.readline(MAX_LINE_SIZE)
+            picked.append(pick_from_block(block))
+    return picked
+
+
+def pick_from_block(block: bytes) -> Picked:
     """The lines with a keyword, and those that may continue them. The first lines may continue the block before."""
-    lines: list[Line] = []
-    keywords = iter(vocabulary().keywords.find(block))
-    keyword_at = next(keywords, None)
-    start, number, followers = 0, 0, _FOLLOWERS
-    while start < len(block) and (followers or keyword_at is not None):
-        if not followers and keyword_at is not None:
-            line_start = max(start, block.rfind(b"\n", start, keyword_at) + 1)
+    block = _without_markup(block)
+    hits = vocabulary().keywords.find(block) + [report.start() for report in _REPORT.finditer(block)]
+    hits.sort(reverse=True)
+    lines = []
+    start, number, followers = 0, 0, WRAP_DISTANCE
+    while start < len(block) and (followers or hits):
+        if not followers:
+            line_start = max(start, block.rfind(b"\n", start, hits[-1]) + 1)
             number += _line_feeds(block[start:line_start])
             start = line_start
         end = block.find(b"\n", start) + 1 or len(block)
-        has_keyword = keyword_at is not None and keyword_at < end
-        while keyword_at is not None and keyword_at < end:
-            keyword_at = next(keywords, None)
+        has_keyword = bool(hits) and hits[-1] < end
+        while hits and hits[-1] < end:
+            hits.pop()
         data = block[start:end]
-        lines.append(Line(number, data, has_keyword))
-        followers = _FOLLOWERS if has_keyword and _may_be_wrapped(data) else max(0, followers - 1)
+        lines.append((number, data, has_keyword))
+        if _may_be_wrapped(data):
+            followers = _FOLLOWERS if has_keyword else max(followers - 1, WRAP_DISTANCE)
+        elif followers:
+            followers -= 1
         start, number = end, number + data.endswith(b"\n")
-    return Found(lines, number + _line_feeds(block[start:]))
+    return Picked(lines, number + _line_feeds(block[start:]))
+
+
+def _without_markup(block: bytes) -> bytes:
+    """grep colours a part of a word, and a web page changes spaces. Either would hide a keyword."""
+    if b"\x1b" in block:
+        block = _COLOUR.sub(b"", block)
+    if b"\xc2" in block:
+        block = block.replace("\xa0".encode(), b" ")
+    return block
 
 
 def _may_be_wrapped(line: bytes) -> bool:
-    line = line.rstrip(b" \t\r\n\xc2\xa0")
+    line = line.rstrip()
     return line.endswith(b",") or (line.endswith(b"}") and any(ending in line for ending in _WRAPPED_IN_JSON))
 
 
 def _line_feeds(data: bytes) -> int:
-    """`replace` finds them with memchr. That is three times as fast as `count`, which looks at each byte."""
+    """`replace` finds them with memchr. That is faster than `count`, which looks at each byte."""
     return len(data) - len(data.replace(b"\n", b""))

@@ -1,76 +1,128 @@
-"""Reading the text of one log entry: which wordings are in it, and what facts they give."""
+"""Reading the text of one log entry: which wordings are in it, what they prove, and what facts they give."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
 from functools import cache, cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..files.literal_search import Literals
 from ..records import LONGEST_NAME, OpName
 from ..rules import RULES
-from .codes import TIMEOUT
+from . import codes, facts as f
+from .engines import AICPU, Engine
+from .facts import FACTS, Fact, Facts
 from .parser_messages import parser_facts, parser_wordings
-from .wordings import NAME_KEYS, NUMBER_KEYS, OTHER_KEYWORDS, WORDINGS, Wording
+from .wordings import SIGNS_OF_TROUBLE, WORDINGS, Role, Wording
 
 _LONGEST_MESSAGE = 2 * LONGEST_NAME
 _LONGEST_CACHED = 1024
-_KEY = re.compile(r"(?:^|,|\.\.\.) {0,8}(?:fault )?(\w{1,24})[=:]")
-_NUMBER = re.compile(r" ?(-?[0-9a-fA-Fx]{1,20})")
 _EXTEND_INFO = re.compile(r"extend_info=\(info_type:(\w{1,20}), ?info_len:(\d{1,10}), ?msg_info:")
-_NEVER_LAST = ("device", "stream", "errcode")  # more always follows these, so at the end of the text they are cut
-_TIMEOUT_RETCODES, _TIMEOUT_ERROR_TYPE = ("0x28", "28", "0x7bc89"), "0x4"
-
-_compiled = cache(re.compile)  # each pattern is compiled when its keyword is first seen
+_NEVER_LAST = (f.DEVICE, f.STREAM, f.ERRCODE)  # more always follows these, so at the end of the text they are cut
+_TIMEOUT_ERROR_TYPE = 0x4
+_NO_STREAM = 0xFFFF  # on Ascend 950 the device logs this, and the task's serial number
+_API_CODES = range(100_000, 1_000_000)
 
 
 class Message(NamedTuple):
     wording: Wording
-    facts: Mapping[str, str]
-    cut: str | None = None  # the fact whose value may be cut short, because the text ends in it
+    facts: Facts
+    proves: Engine | None = None
+    is_vague: bool = True
+    cut: Fact[Any] | None = None  # its value may be cut short, because the text ends in it
+
+
+def shape_of(text: str) -> bytes:
+    """What is the same in lines that differ only in their numbers."""
+    return text.encode(errors="replace").translate(None, b"0123456789")
+
+
+@cache
+def _compiled(wording_pattern: str) -> re.Pattern[str]:
+    """Each pattern is compiled when its keyword is first seen."""
+    return re.compile(wording_pattern)
 
 
 class Vocabulary:
-    """All the wordings, and one search for all their keywords."""
+    """All the wordings, and one search for the lines that may have one."""
 
     def __init__(self) -> None:
-        self._wordings = [*WORDINGS, *parser_wordings()]
-        keywords = (*(wording.keyword for wording in self._wordings), *OTHER_KEYWORDS)
-        self.keywords = Literals([keyword.encode() for keyword in keywords])
-        self._remembered = lru_cache(maxsize=4096)(self._read)
+        wordings = [*WORDINGS, *parser_wordings()]
+        self._wordings = [each._replace(pattern=each.pattern or re.escape(each.keyword)) for each in wordings]
+        self._keyword_shapes = [shape_of(each.keyword) for each in wordings]
+        self._candidates = lru_cache(maxsize=4096)(self._wordings_for)
+
+    @cached_property
+    def keywords(self) -> Literals:
+        sought = (each.keyword for each in self._wordings if each.role is not Role.NOISE)
+        rare = {keyword for keyword in sought if not any(sign in keyword for sign in SIGNS_OF_TROUBLE)}
+        return Literals([keyword.encode() for keyword in (*SIGNS_OF_TROUBLE, *sorted(rare))])
 
     @cached_property
     def words(self) -> set[str]:
         """Every word that a wording has, and every key that may follow one."""
         patterns = " ".join(wording.pattern for wording in self._wordings)
-        return {*re.findall(r"\w+", patterns), *NUMBER_KEYS, *NAME_KEYS, "msg", "extend_info", "info_len", "msg_info"}
+        keys = (key for fact in FACTS.values() for key in fact.keys)
+        return {*re.findall(r"\w+", patterns), *keys, "sqe_type", "task_type", "extend_info", "info_len", "msg_info"}
 
-    def messages_in(self, text: str, start: int = 0) -> tuple[Message, ...]:
-        """The messages of an entry whose header ends at `start`. Lines that differ only in it are read once."""
-        is_op_error = text.startswith("[ERROR] OP(")  # the one wording whose keyword is in the header
-        text = text if is_op_error else text[start:]
-        return self._remembered(text) if len(text) <= _LONGEST_CACHED else self._read(text)
+    @cached_property
+    def _pairs(self) -> re.Pattern[str]:
+        keyed = [fact for fact in FACTS.values() if fact.keys]
+        pairs = (f"(?:{'|'.join(fact.keys)})(?: = |: ?|=)(?P<{fact.name}>{fact.shape})" for fact in keyed)
+        return re.compile(rf"\b(?:{'|'.join(pairs)})")
 
-    def _read(self, text: str) -> tuple[Message, ...]:
+    def _wordings_for(self, shape: bytes) -> list[Wording]:
+        return [each for each, keyword in zip(self._wordings, self._keyword_shapes, strict=True) if keyword in shape]
+
+    def messages_in(self, text: str) -> list[Message]:
+        shape = shape_of(text)
+        candidates = self._candidates(shape) if len(shape) <= _LONGEST_CACHED else self._wordings_for(shape)
         found = [
             (match, wording)
-            for wording in self._wordings
+            for wording in candidates
             if wording.keyword in text
             for match in _compiled(wording.pattern).finditer(text)
         ]
+        return self._read(text, found) if found else []
+
+    def _read(self, text: str, found: list[tuple[re.Match[str], Wording]]) -> list[Message]:
         found.sort(key=lambda pair: pair[0].start())
-        messages, position = [], 0
-        for index, (match, wording) in enumerate(found):
+        # A message's keys end where the next message starts, unless that one is nothing but keys.
+        starts = [match.start() for match, _ in reversed(found) if match[0]]
+        messages: list[Message] = []
+        position = 0
+        for match, wording in found:
             if match.start() < position:  # inside the message before it
                 continue
-            facts, cut, position = _facts(wording, match), None, match.end()
+            facts, cut, position = _facts_of(wording, match), None, match.end()
             if wording.has_keys:
-                starts = (found[later][0].start() for later in range(index + 1, len(found)))
-                end = next((start for start in starts if start >= position), len(text))
-                cut, position = _read_keys(text, position, min(end, position + _LONGEST_MESSAGE), facts)
-            messages.append(Message(wording, _tidied(facts), cut))
-        return tuple(messages)
+                while starts and starts[-1] < max(position, match.start() + 1):
+                    starts.pop()
+                end = min(starts[-1] if starts else len(text), position + _LONGEST_MESSAGE)
+                cut, position = self._read_keys(text, position, end, facts)
+            if f.API_CODE in facts and messages and f.TASK in messages[-1].facts:  # it is that task's code
+                task = messages.pop()
+                task.facts[f.API_CODE] = facts[f.API_CODE]
+                wording, facts = task.wording, task.facts
+            messages.append(_message(wording, facts, cut))
+        return messages
+
+    def _read_keys(self, text: str, start: int, end: int, facts: Facts) -> tuple[Fact[Any] | None, int]:
+        """Add the pairs from `start` to `end` to `facts`. Gives the fact that may be cut, and where to read on."""
+        read_on, cut = end, None
+        if info := _EXTEND_INFO.search(text, start, end):
+            end = info.start() + len("extend_info=")
+            read_on = max(read_on, _read_extend_info(text, info, facts))
+        for pair in self._pairs.finditer(text, start, end):
+            name = pair.lastgroup or ""
+            fact, value = FACTS[name], pair[name]
+            is_at_end = pair.end() == len(text) and not value.endswith(".")
+            if is_at_end or value.endswith("...") or text.startswith("...", pair.end()):
+                cut = fact
+            parsed = fact.parse(value.partition(". ")[0].rstrip(". "))
+            if parsed is not None and not (cut is fact and fact in _NEVER_LAST):
+                facts.setdefault(fact, parsed)
+        return cut, read_on
 
 
 @lru_cache(maxsize=1)
@@ -83,66 +135,66 @@ def vocabulary() -> Vocabulary:
     return _vocabulary(tuple(rule.logged for rule in RULES.values()))
 
 
-def _facts(wording: Wording, match: re.Match[str]) -> dict[str, str | None]:
-    return match.groupdict() if wording.meaning is None else parser_facts(wording, match)
+def _facts_of(wording: Wording, match: re.Match[str]) -> Facts:
+    if wording.meaning is not None:
+        return parser_facts(wording, match)
+    facts = Facts()
+    for name, text in match.groupdict().items():
+        if text and (value := FACTS[name].parse(text)) is not None:
+            facts[FACTS[name]] = value
+    for fact in wording.implies:
+        facts[fact] = True
+    return facts
 
 
-def _read_keys(text: str, start: int, end: int, facts: dict[str, str | None]) -> tuple[str | None, int]:
-    """Add the pairs from `start` to `end` to `facts`. Gives the fact that may be cut short, and where to read on."""
-    position, is_whole = start, end < len(text)
-    if info := _EXTEND_INFO.search(text, start, end):
-        end, is_whole = info.start() + len("extend_info="), True
-        if info[1] == str(OpName.TYPE):  # any other first record is printed as garbage
-            # The name is not escaped, so only its length in bytes ends it.
-            length = min(int(info[2]), LONGEST_NAME)
-            name = text[info.end() : info.end() + length].encode(errors="replace")[:length]
-            whole_name = name.decode(errors="ignore")
-            position = info.end() + len(whole_name)
-            facts["info_op"] = whole_name if len(name) == length and not whole_name.endswith("...") else None
-    pairs, has_msg, msg = text[start:end].partition("msg:")
-    _, *pieces = _KEY.split(pairs)
-    cut = None
-    for index in range(0, len(pieces), 2):
-        key, value = pieces[index : index + 2]
-        is_last = index + 2 == len(pieces) and not has_msg
-        fact, value, is_closed = _read_value(key, value, is_last)
-        if fact and is_last and not is_closed and not is_whole:
-            cut = fact
-        if fact and not facts.get(fact) and not (cut and fact in _NEVER_LAST):
-            facts[fact] = value
-    if has_msg:
-        facts["msg"] = msg.partition(". ")[0].rstrip(". ")
-    return cut, position
+def _read_extend_info(text: str, info: re.Match[str], facts: Facts) -> int:
+    """The op's name is not escaped, so only its length in bytes ends it. Gives where that is."""
+    if info[1] != str(OpName.TYPE):  # any other first record is printed as garbage
+        return info.end()
+    length = min(int(info[2]), LONGEST_NAME)
+    data = text[info.end() : info.end() + length].encode(errors="replace")[:length]
+    name = data.decode(errors="ignore")
+    if name and len(data) == length and not name.endswith("..."):
+        facts[f.INFO_OP] = name
+    return info.end() + len(name)
 
 
-def _read_value(key: str, text: str, is_last: bool) -> tuple[str | None, str, bool]:
-    """The fact that a key gives, its value, and whether something after the value shows that it is whole."""
-    if key in NUMBER_KEYS:
-        number = _NUMBER.match(text)
-        fact, value = NUMBER_KEYS[key], number[1] if number else ""
-    elif key in NAME_KEYS:
-        # In a line that was joined to the next, only a space or a stop ends the last name.
-        name = re.split(r"[\s,]", text, maxsplit=1)[0] if is_last else text.partition(". ")[0]
-        fact, value = NAME_KEYS[key], name.rstrip(". ")
-    else:
-        return None, "", True
-    rest = text.lstrip(" ")[len(value) :]
-    return fact, value, bool(rest.strip()) and not rest.startswith("...")
+def _message(wording: Wording, facts: Facts, cut: Fact[Any] | None) -> Message:
+    _settle_ids(facts)
+    number = facts.first(f.API_CODE, f.HOST_CODE)
+    if number is not None and number in _API_CODES:
+        facts[f.API_CODE] = number
+    message = Message(wording, facts, wording.proves, wording.is_vague or wording.proves is None, cut)
+    if code := codes.host_code(number):
+        message = with_code(message, code)
+    kernel_code = facts.first(f.ERRCODE, f.STATUS, f.RESULT)
+    if facts.get(f.ERROR_TYPE) == _TIMEOUT_ERROR_TYPE or kernel_code in codes.TIMEOUT.numbers:
+        facts[f.TIMED_OUT] = True
+    return message
 
 
-def _tidied(facts: dict[str, str | None]) -> dict[str, str]:
-    known = {name: value for name, value in facts.items() if value and value != "null"}
-    for name in ("device", "stream", "task", "flip", "flip_task", "errcode"):
-        if not known.get(name, "0").removeprefix("-").isdecimal():
-            del known[name]
-    if "flip_task" in known:  # the task in the low 16 bits, and the number of wraps above them
-        flips, task = divmod(int(known.pop("flip_task")), 1 << 16)
-        known = {"flip": str(flips), "task": str(task)} | known
-    status = known.pop("status", "")
-    if re.fullmatch("0x0*[1-9a-f][0-9a-f]*", status):  # the errcode, in hex
-        known["status"] = str(int(status, 16))
-    codes = (int(known[name]) for name in ("errcode", "status", "result") if name in known)
-    is_timeout = known.pop("retcode", None) in _TIMEOUT_RETCODES or any(code in TIMEOUT.numbers for code in codes)
-    if known.pop("error_type", None) == _TIMEOUT_ERROR_TYPE or is_timeout:
-        known["timeout"] = "yes"
-    return known
+def with_code(message: Message, code: codes.Code) -> Message:
+    """A code names the engine where the words do not."""
+    if code.proves and message.is_vague and not (code.is_vague and message.proves):
+        message = message._replace(proves=code.proves, is_vague=code.is_vague)
+    if code.is_timeout:
+        message.facts[f.TIMED_OUT] = True
+    if code.only_waited and message.proves is not AICPU:
+        message.facts[f.ONLY_WAITED] = True
+    return message
+
+
+def _settle_ids(facts: Facts) -> None:
+    """Chips and modules number one task in different ways."""
+    if f.TASK_SN in facts and (facts.get(f.STATUS) or 0) >> 16:
+        facts[f.STATUS] >>= 16  # Ascend 950 keeps a status of its own below the kernel's code
+    elif f.TASK_SN in facts:
+        facts.pop(f.STATUS, None)
+    if f.WIDE_TASK in facts:
+        flips, task = divmod(facts[f.WIDE_TASK], 1 << 16)
+        facts.setdefault(f.TASK, task)
+        if flips:
+            facts.setdefault(f.FLIP, flips)
+    elif facts.get(f.STREAM) == _NO_STREAM and f.TASK in facts:
+        facts[f.WIDE_TASK] = facts.pop(f.TASK)
+        del facts[f.STREAM]

@@ -11,7 +11,10 @@ from ..records import KINDS, SHAPE_TYPES
 from ..rules import RULES, Logged
 from ..rules.framing import stray_bytes
 from ..tensor import Tensor
-from .wordings import Role, Wording
+from . import facts as f
+from .engines import AICPU
+from .facts import Facts
+from .wordings import SIGNS_OF_TROUBLE, Role, Wording
 
 _TOO_MANY_DIMS = "a shape has {rank:dim}, but a blob holds at most {limit}"
 _COMPUTED = "the runtime tried to use an output's shape in the blob, but under DEPEND_COMPUTE it is not there"
@@ -79,9 +82,9 @@ _SHORTEST_KEYWORD = 11
 
 
 def parser_wordings() -> Iterator[Wording]:
-    yield from (_wording(logged, "parser", rule.name) for rule in RULES.values() for logged in rule.logged)
-    yield from (_wording(logged, "parser") for logged in _OF_UPDATES)
-    yield from (_wording(logged, "echo") for logged in _ECHOES)
+    yield from (_wording(logged, Role.PARSER, rule.name) for rule in RULES.values() for logged in rule.logged)
+    yield from (_wording(logged, Role.PARSER) for logged in _OF_UPDATES)
+    yield from (_wording(logged, Role.CALLER) for logged in _ECHOES)
 
 
 def _wording(logged: Logged, role: Role, rule: str | None = None) -> Wording:
@@ -90,7 +93,8 @@ def _wording(logged: Logged, role: Role, rule: str | None = None) -> Wording:
         _loosely(literal) + (f"(?P<{name}>{_TEXTS.get(name, _NUMBER)})" if name else "")
         for literal, name, _, _ in Formatter().parse(template)
     )
-    return Wording(_keyword(template), pattern, role, is_counted=role == "parser", rule=rule, meaning=logged.meaning)
+    is_counted = role is Role.PARSER
+    return Wording(_keyword(template), pattern, AICPU, role, is_counted=is_counted, rule=rule, meaning=logged.meaning)
 
 
 def _loosely(literal: str) -> str:
@@ -100,12 +104,18 @@ def _loosely(literal: str) -> str:
 
 
 def _keyword(template: str) -> str:
-    """The longest fixed text. One before the first comma is better, since a line may be wrapped there."""
-    # JSON may spell ">" as an escape, so a keyword never has one.
-    early, anywhere = (
-        max(re.split(r"\{\w+\}| ?[,=>]+ ?", text), key=len) for text in (template.partition(",")[0], template)
-    )
-    return early if len(early) >= _SHORTEST_KEYWORD else anywhere
+    """A long fixed text, best one that is searched for anyway. A line may be wrapped after its first comma."""
+    early = max(_fixed_texts(template.partition(",")[0]), key=_worth)
+    is_enough = len(early) >= _SHORTEST_KEYWORD or _worth(early)[0]
+    return early if is_enough else max(_fixed_texts(template), key=_worth)
+
+
+def _fixed_texts(template: str) -> list[str]:
+    return re.split(r"\{\w+\}| ?[,=>]+ ?", template)  # JSON may spell ">" as an escape
+
+
+def _worth(keyword: str) -> tuple[bool, int]:
+    return any(sign in keyword for sign in SIGNS_OF_TROUBLE), len(keyword)
 
 
 class _Counting(Formatter):
@@ -113,7 +123,7 @@ class _Counting(Formatter):
         return count(value, format_spec) if format_spec and isinstance(value, int) else str(value)
 
 
-def parser_facts(wording: Wording, match: re.Match[str]) -> dict[str, str | None]:
+def parser_facts(wording: Wording, match: re.Match[str]) -> Facts:
     texts = match.groupdict()
     numbers = {name: int(text) for name, text in texts.items() if name not in _TEXTS}
     values: dict[str, int | str] = {**numbers, "record": _record_kind(texts.get("record", ""))}
@@ -124,13 +134,14 @@ def parser_facts(wording: Wording, match: re.Match[str]) -> dict[str, str | None
     op, op_type = texts.get("op") or texts.get("last_op") or "", texts.get("op_type")
     if with_type := re.fullmatch(r"(.+)\(([A-Z]\w*)\)", op):
         op, op_type = with_type.groups()
-    return {
-        "op": op,
-        "op_type": op_type,
-        "rule": stray_bytes.name if ends_early else wording.rule,
-        "message": _Counting().format(wording.meaning or "", **values),
-        "parser_words": match[0],
+    said = {
+        f.OP: op,
+        f.OP_TYPE: op_type,
+        f.RULE: stray_bytes.name if ends_early else wording.rule,
+        f.MEANING: _Counting().format(wording.meaning or "", **values),
+        f.PARSER_WORDS: match[0],
     }
+    return Facts({fact: text for fact, text in said.items() if text})
 
 
 def _record_kind(words: str) -> str:

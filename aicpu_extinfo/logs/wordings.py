@@ -1,224 +1,337 @@
-"""The wordings that we read. Each is one entry: the text to search for, a pattern, and what the line is good for.
+"""The wordings that we know. Each is one entry: a text to search for, a pattern, and what the line proves.
 
-A named group of a pattern is a fact. These are the names:
-
-    pid device stream task flip serial   which task it is
-    op info_op ge_op tf_op device_op     the op's name, by who gave it
-    op_type kernel library function
-    errcode status result                the device's code, by who gave it
-    retcode error_type timeout           these tell a timeout from an exception
-    msg cause                            the host's words, and the device's
-    victim late_victim                   the op that was running when the error surfaced
-
+A named group of a pattern gives the fact of that name. Where two wordings start at the same place, the first one wins.
 Every repeat in a pattern has a bound, so no line takes more than linear time.
 """
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
+from enum import Enum, auto
+from typing import NamedTuple
 
-Role = Literal[
-    "task",  # the host proves a failure, and says which task
-    "code",  # the host proves a failure, and no more
-    "detail",  # about a task of any engine. It counts only if that task is an incident.
-    "sequel",  # more about the task of the entry before it
-    "victim",
-    "closing",  # the device proves a failure. It ends the run of lines of its thread.
-    "kernel",  # the device proves a failure, and a closing line may follow
-    "device",  # a line of a run, which may be the cause
-    "relay",  # a line of a run, which is never the cause
-    "scheduler",  # ties the device's process to the host's
-    "parser",  # a parser refused a blob
-    "echo",  # its caller says so again
-    "fallback",
-    "report",  # an error report begins
-    "head",  # the one entry of a report that has a pid and a time
-    "process",  # only says whose lines these are
-]
+from .engines import AI_CORE, AICPU, HCCL, MEMORY, OTHER, Engine
+from .facts import ONLY_WAITED, TIMED_OUT, Fact
+from .times import LOGGED_TIME
+
+
+class Role(Enum):
+    """How a line is joined to others."""
+
+    HOST = auto()  # by its ids, or if it has none, to its process's nearest failure
+    SEQUEL = auto()  # by the ids of the entry before it
+    ECHO = auto()  # to a failure beside it, to which it adds only what holds for the whole process
+    CLOSING = auto()  # it ends the run of lines of a thread of the AICPU scheduler
+    KERNEL = auto()  # it is in such a run, and proves a failure even if no closing line follows
+    WORDS = auto()  # it is in such a run, and may be the cause
+    RELAY = auto()  # it is in such a run, and is never the cause
+    SCHEDULER = auto()  # it ties the scheduler's process to the host's
+    PARSER = auto()  # a parser refused a blob
+    CALLER = auto()  # the parser's caller says so again
+    FALLBACK = auto()
+    PROCESS = auto()  # it says whose lines these are
+    QUOTE = auto()  # we do not know its words, so they are shown as they are
+    NOISE = auto()  # it comes with every failure of its kind, and says nothing
 
 
 class Wording(NamedTuple):
     keyword: str  # must stand before the first comma, if a line can be wrapped there
-    pattern: str
-    role: Role
+    pattern: str = ""  # if it is more than the keyword
+    proves: Engine | None = None  # a failure. A code in the line may name another engine.
+    role: Role = Role.HOST
     has_keys: bool = False  # pairs such as `stream_id=7` follow
+    is_vague: bool = False  # it is also logged after a failure on any other engine
+    implies: tuple[Fact[bool], ...] = ()
+    is_cause: bool = False  # the whole line says why
     is_counted: bool = False  # each one adds to an incident's `times`
     rule: str | None = None
     meaning: str | None = None  # for a parser's message: a template for the same in plain words
 
 
-TIME = r"\d{4}-\d\d-\d\d-\d\d:\d\d:\d\d(?:\.\d{3}(?:\.?\d{3})?)?"
 _N = r"\d{1,10}"
 _AICPU = "(?:AI ?CPU|[Aa]icpu)"
 _NAME = r"[^\s,\[\]]{1,1024}"
 _IN_BRACKETS = r"(?:[^\[\]]|\[[^\[\]]{0,64}\]){0,1024}"
 _BEFORE_CODE = (
-    r"(?i:(?:\berr(?:or)?[ _]?(?:code|no)?|\bret(?:urn|[ _]?code)?|runtime result|failed)(?: ?[:=\[] ?| is )|code )"
+    r"(?i:(?:\berr(?:or)?[ _]?(?:code|no)?|\bret(?:urn|[ _]?code)?|result|failed)(?: ?[:=\[] ?| is:? ?)|code |return )"
 )
+_TIMEOUT, _WAIT = (TIMED_OUT,), (TIMED_OUT, ONLY_WAITED)
 
-_HOST = [
-    Wording("kernel execute failed", rf"{_AICPU} kernel execute failed", "task", True, True),
-    Wording("kernel execution failed", rf"{_AICPU} kernel execution failed", "task", True, True),
-    Wording(
+
+def _with_keys(keyword: str, pattern: str, proves: Engine | None, *implies: Fact[bool]) -> Wording:
+    return Wording(keyword, pattern, proves, has_keys=True, is_vague=proves in (None, OTHER), implies=implies)
+
+
+def _tasks_of_type(names: str, proves: Engine, *implies: Fact[bool]) -> list[Wording]:
+    """The lines that the runtime logs for a task of any type. `names` are its names for the types of one engine."""
+    of_type = rf"(?=[^\[]{{0,160}}?\b(?:sqe_|task_)?type=\d{{1,3}} ?[(\[](?i:{names})[)\]])"
+    return [
+        _with_keys("Task run failed", f"Task run failed{of_type}", proves, *implies),
+        _with_keys("Task run timeout", f"Task run timeout{of_type}", proves, TIMED_OUT, *implies),
+        _with_keys("ask exception!", f"[Tt]ask exception!{of_type}", proves, *implies),
+        _with_keys("Real fault task", f"Real fault task{of_type}", proves, *implies),
+        _with_keys("ask execution failed", rf"(?:\bThe t|\bT)ask execution failed{of_type}", proves, *implies),
+    ]
+
+
+_FFTS = r"(?i:fftsplus) task execut(?:e|ion) failed"
+_EXCEPTION_INFO = rf"stream id=(?P<stream>{_N}),[^\[]{{0,60}}?task id=(?P<task>{_N}), ?task type="
+
+_ON_AICPU = [
+    _with_keys("kernel execute failed", rf"{_AICPU} kernel execute failed", AICPU)._replace(is_counted=True),
+    _with_keys("kernel execution failed", rf"{_AICPU} kernel execution failed", AICPU)._replace(is_counted=True),
+    _with_keys(
         "The error from device(",
         rf"serial number is (?P<serial>{_N}), ?an exception occurred during {_AICPU} execution",
-        "task",
-        True,
+        AICPU,
     ),
-    Wording("exception occurred during ", rf"[Aa]n exception occurred during {_AICPU} execution", "task", True),
-    Wording("Task run failed,", r"Task run failed(?=,[^\[]{0,160}?sqe_type=\d{1,3}\(aicpu(?:_[dh])?\))", "task", True),
-    Wording("Task exception!", r"Task exception!(?=[^\[]{0,160}?\btype=1(?:\(KERNEL_AICPU\)|(?![\d(])))", "task", True),
-    Wording(
-        "Exception info:TGID",
-        rf"stream id=(?P<stream>{_N}),[^\[]{{0,60}}?task id=(?P<task>{_N}), ?task type=aicpu kernel",
-        "task",
-    ),
+    _with_keys("exception ", rf"exception (?:occurred )?during (?:fftsplus )?{_AICPU} execution", AICPU),
+    *_tasks_of_type("(?:kernel_)?aicpu(?:_[dh])?", AICPU),
+    _with_keys("ask exception!", r"[Tt]ask exception!(?=[^\[]{0,160}?\b(?:task_)?type=1(?![\d(]))", AICPU),
+    _with_keys("ask execut", rf"{_FFTS}(?=.{{0,160}}?aicpu (?:error|exception))", AICPU),
+    _with_keys("reports an AI CPU task error", "", AICPU),
+    _with_keys("aicpu model retCode", r"aicpu model (?=retCode)", AICPU),
+    _with_keys("Dvpp task error", "", AICPU),
+    _with_keys("hccl aicpu task error", "", HCCL)._replace(is_vague=True, is_cause=True),
+    Wording("Exception info:TGID", f"{_EXCEPTION_INFO}aicpu kernel", AICPU),
     Wording(
         " that times out is on device",
-        rf"The AI CPU operator (?P<kernel>\S{{0,256}}) ?that (?P<timeout>times out) is on device (?P<device>{_N}) "
+        rf"The AI CPU operator (?P<kernel>\S{{0,256}}) ?that times out is on device (?P<device>{_N}) "
         rf"stream (?P<stream>{_N})(?:\. The task ID is| task) (?P<task>{_N})"
         r"(?:, ?the so name is ?(?P<library>[^\s,]{0,256}), ?and the entry function for executing this AI CPU "
         r"operator is ?(?P<function>\w{0,256}))?",
-        "task",
+        AICPU,
+        implies=_TIMEOUT,
     ),
-]
-_WITHOUT_IDS = [
-    Wording("aicpu exception", r"\[aicpu exception\]|reason=aicpu exception", "code"),
-    Wording("aicpu timeout]", r"\[aicpu (?P<timeout>timeout)\]", "code"),
-    Wording("reason=aicpu timeout", r"reason=aicpu (?P<timeout>timeout)", "code"),
-    Wording("The aicpu execution ", r"The aicpu execution (?:is abnormal|(?P<timeout>times out))", "code"),
-    Wording("507018", rf"{_BEFORE_CODE}507018(?!\.?\d)", "code"),
-    Wording("507017", rf"{_BEFORE_CODE}(?P<timeout>507017)(?!\.?\d)", "code"),
-    Wording("AICPU Kernel task happen error", "AICPU Kernel task happen error", "code", True),
-    Wording("AI CPU kernel task execution failed", "AI CPU kernel task execution failed", "code", True),
-    Wording("An error occurred in the AI CPU task", "An error occurred in the AI CPU task", "code", True),
+    Wording("aicpu exception", r"\[aicpu exception\]|reason=aicpu exception", AICPU),
+    Wording("aicpu timeout", r"\[aicpu timeout\]|reason=aicpu timeout", AICPU, implies=_TIMEOUT),
+    Wording("The aicpu execution ", r"The aicpu execution (?:is abnormal|(?P<timed_out>times out))", AICPU),
+    _with_keys("AICPU Kernel task happen error", "", AICPU),
+    _with_keys("AI CPU kernel task execution failed", "", AICPU),
+    _with_keys("An error occurred in the AI CPU ", r"An error occurred in the AI CPU (?:kernel )?task", AICPU),
     Wording(
         "error message was received from AI CPU",
-        r"error message was received from AI CPU(?:, ?AI CPU error code=(?P<retcode>\w{1,12}))?",
-        "code",
+        r"error message was received from AI CPU(?:, ?AI CPU error code=(?P<host_code>\w{1,12}))?",
+        AICPU,
     ),
-    Wording("during fftsplus AI", rf"exception occurred during fftsplus {_AICPU} execution", "code"),
-    Wording("CPU execution ...", rf"{_AICPU} execution(?= \.\.\.)", "code", True),  # a person has cut the ids out
-    Wording("AI CPU operator execution time", r"AI CPU operator execution (?P<timeout>timed? out)", "code"),
+    _with_keys("CPU execution ...", rf"{_AICPU} execution(?= \.\.\.)", AICPU),  # a person has cut the ids out
+    Wording("AI CPU operator execution time", r"AI CPU operator execution timed? out", AICPU, implies=_TIMEOUT),
+    _with_keys("[AICPU_INFO] ", r"\[AICPU_INFO\] (?=soName|kernelName)", None),
 ]
+
+_CORE = r"(?:fftsplus )?(?:aicore|aivec(?:tor)?|ai core|vector core)"
+_ON_AI_CORE = [
+    _with_keys("kernel execut", r"(?:[Aa]icore|AI ?Core|Fusion) kernel execut(?:e|ion) failed", AI_CORE)._replace(
+        is_counted=True
+    ),
+    _with_keys("ask execut", rf"{_FFTS}(?=.{{0,200}}?kernel_name=|.{{0,160}}?{_CORE} (?:error|exception))", AI_CORE),
+    *_tasks_of_type("(?:kernel_)?(?:aicore|aivec|aic|aiv)", AI_CORE),
+    _with_keys("Core task error", r"reports an? (?:AI|Vector) Core task error", AI_CORE),
+    Wording("Exception info:TGID", f"{_EXCEPTION_INFO}ai(?:core|vector|v) kernel", AI_CORE),
+    Wording("serial number is", rf"(?:there is an? (?:exception of )?|the error is ){_CORE} error", AI_CORE),
+    Wording("errorStr: ", r"errorStr: (?P<host_words>timeout or trap error)", AI_CORE),  # no error bit was set
+    Wording("errorStr: ", r"errorStr: (?=(?P<core_error>.{1,600}?)\.? ?(?:fixp_error0|$))", AI_CORE),
+    Wording("error string = ", r"error string = (?=(?P<core_error>.{1,600}?)[., ]{0,3}(?:dump info|$))", AI_CORE),
+    Wording("Kernel happen error", "AIV Kernel happen error", AI_CORE, has_keys=True),
+    Wording("Core kernel ", r"(?:AI|Vector) Core kernel (?:task )?execution failed", AI_CORE, has_keys=True),
+    Wording("core exception", r"(?:\[|reason=)(?:aicore|vector core) exception", AI_CORE),
+    Wording("core timeout", r"(?:\[|reason=)(?:aicore|vector core) timeout", AI_CORE, implies=_TIMEOUT),
+]
+
+
+def _in_hccl(keyword: str, pattern: str = "", *implies: Fact[bool]) -> Wording:
+    return Wording(keyword, pattern, HCCL, implies=implies, is_cause=True)
+
+
+_BETWEEN_RANKS = [
+    *_tasks_of_type("notify[ _]wait|event[ _]wait", HCCL, *_WAIT),
+    _with_keys("Task run failed", r"Task run failed(?=[^\[]{0,200}?sqSwStatus=0x105\b)", HCCL, *_WAIT),
+    _with_keys("ask execut", rf"{_FFTS}(?=.{{0,160}}?timeout\])", HCCL, *_WAIT),
+    _with_keys("Notify wait execut", "Notify wait execut(?:e|ion) failed", HCCL, *_WAIT),
+    _with_keys("serial number is", r"(?:wait|fftsplus task) timeout occurred during task execution", HCCL, *_WAIT),
+    _in_hccl("base information is", r"base information is.{0,120}?[tT]ype[:\[](?i:notify ?wait)", *_WAIT),
+    _in_hccl("base information is", r"base information is.{0,120}?[tT]ype[:\[](?i:sdma|rdma|memcpy|reduce)"),
+    _in_hccl("run failed of exception", r"run failed of exception.{0,120}?errorCode ?:261\b", *_WAIT),
+    Wording("run failed of exception", "", HCCL, is_vague=True),
+    _in_hccl("et socket timeout", r"(?:device\[(?P<current_device>\d{1,4})\].{0,20})?et socket timeout", *_WAIT),
+    _in_hccl("timeout for sockets recv", "", *_WAIT),
+    Wording("comm error, device[", r"comm error, device\[(?P<current_device>\d{1,4})\]", HCCL, implies=_WAIT),
+    _in_hccl("socket establish timeout", "", *_WAIT),
+    _in_hccl("connected p2p timeout", "", *_WAIT),
+    _in_hccl("cqe err", r"cqe err(?:or)? status"),
+    Wording("Task from HCCL run failed", "", HCCL, is_vague=True),
+    _in_hccl("Transport init error")._replace(is_vague=True),
+    _in_hccl("errNo[0x0000000005")._replace(is_vague=True),
+    _in_hccl("HCCL function error")._replace(is_vague=True),
+]
+
+_OF_MEMORY = [
+    Wording(keyword, pattern, MEMORY, has_keys=True, is_cause=True)
+    for keyword, pattern in (
+        ("out of memory", r"NPU out of memory(?:.{0,80}?\(NPU (?P<current_device>\d{1,4});)?"),
+        ("halMemAlloc failed", r"halMemAlloc failed(?=.{0,240}?drvRetCode=6\b)"),
+        ("Memory not enough", ""),
+    )
+]
+
+_ELSEWHERE = [
+    Wording("sdma error", r"there is an? (?:fftsplus )?sdma error", OTHER, is_cause=True),
+    Wording("Memory async copy failed", "", OTHER, has_keys=True),
+    Wording("during DVPP task execution", "", OTHER, has_keys=True, is_cause=True),
+    Wording("HBM MULTI BIT ECC", "", OTHER, has_keys=True, is_cause=True),
+    Wording("lost heartbeat", r"(?i:device.{0,20}? lost heartbeat)", OTHER, is_cause=True),
+    # These name the task that launched the graph, which is never the one at fault.
+    Wording("ask exception!", r"[Tt]ask exception!(?=[^\[]{0,160}?\btype=13\b)", OTHER, is_vague=True),
+    Wording("model execute task failed", "", OTHER, is_vague=True),
+    Wording("ModelToAicpu task execution failed", "", OTHER, is_vague=True),
+    Wording("model stream execute failed", "", OTHER, is_vague=True),
+    *_tasks_of_type(r"[\w +]{1,40}", OTHER),
+    _with_keys("ask exception!", "[Tt]ask exception!", OTHER),
+    _with_keys("ask execut", _FFTS, OTHER),
+    _with_keys("ring buffer reports a", r"ring buffer reports (?:an|a kernel task) error", OTHER),
+    Wording("Exception info:TGID", _EXCEPTION_INFO, OTHER, is_vague=True),
+]
+
+# The table of codes says what each of these proves.
+_CODES = [
+    *(
+        Wording(start, rf"{_BEFORE_CODE}(?P<api_code>{start}\d{{{6 - len(start)}}})(?!\.?\d)")
+        for start in ("5070", "2070", "1070")
+    ),
+    _with_keys("Kernel task happen error", "(?<!AICPU )Kernel task happen error", None),
+    _with_keys("error occurred in the kernel task", r"error occurred in the kernel task(?=, ?retCode)", None),
+    _with_keys("taskid: ", r"\b(?=taskid: ?\d)", None),
+]
+
 _GE_OP = rf"origin_op_name \[{_IN_BRACKETS}\], ?op_name \[(?P<ge_op>{_IN_BRACKETS})\], ?"
 _DETAILS = [
     Wording(
         "origin_op_name [",
-        rf"{_GE_OP}(?:error_info: ?)?task_id (?P<task>{_N}), ?stream_id (?P<stream>{_N})"
+        rf"{_GE_OP}(?:error_info: ?)?task_id (?P<wide_task>{_N}), ?stream_id (?P<stream>{_N})"
         rf"(?:, ?tid {_N}, ?device_id (?P<device>{_N}))?",
-        "detail",
+        OTHER,
+        is_vague=True,
     ),
-    Wording(
-        "Task fail infos ",
-        rf"Task fail infos task_id: ?(?P<task>{_N}), ?stream_id: ?(?P<stream>{_N})"
-        rf"(?:, ?tid: ?{_N}, ?device_id: ?(?P<device>{_N}))?",
-        "detail",
-    ),
-    Wording("Dump node (", r"Dump node \((?P<ge_op>\S{1,1024})\) task error", "sequel"),
-    Wording(
-        "Exception info:TGID",
-        rf"stream id=(?P<stream>{_N}),[^\[]{{0,60}}?task id=(?P<task>{_N}), ?task type=(?!aicpu kernel)",
-        "detail",
-    ),
+    _with_keys("Task fail infos ", "", OTHER),
+    Wording("Dump node (", r"Dump node \((?P<ge_op>\S{1,1024})\) task error", role=Role.SEQUEL),
     Wording(
         "Other info[0]:time",
-        rf"Other info\[0\]:time=(?P<device_time>{TIME}).{{0,160}}?error code=(?P<retcode>\w{{1,12}})",
-        "sequel",
+        rf"Other info\[0\]:time=(?P<device_time>{LOGGED_TIME}).{{0,160}}?error code=(?P<host_code>\w{{1,12}})",
+        role=Role.SEQUEL,
     ),
-    Wording("Launch kernel failed: ", rf"Launch kernel failed: (?P<victim>{_NAME})", "victim"),
-    Wording("Kernel Run failed. opType", rf"Kernel Run failed\. opType: ?{_N}, ?(?P<victim>\w{{1,256}})", "victim"),
-    Wording("launch failed for ", r"launch failed for (?P<victim>\w{1,256}),", "victim"),
-    Wording("call aclnn", r"call (?P<late_victim>aclnn\w{1,256}) failed", "victim"),
-    Wording("[ERROR] OP(", r"OpName:\[(?P<late_victim>aclnn[A-Za-z0-9]{1,256})", "victim"),
-    Wording("working operator name is ", r"working operator name is (?P<late_victim>\w{1,256})", "victim"),
+    _with_keys("soName", r"\b(?=soName ?=)", None),
+    _with_keys("kernelName", r"\b(?=kernelName ?=)", None),
+    Wording("Launch kernel failed: ", rf"Launch kernel failed: (?P<victim>{_NAME})"),
+    Wording("Kernel Run failed. opType", rf"Kernel Run failed\. opType: ?{_N}, ?(?P<victim>\w{{1,256}})"),
+    Wording("launch failed for ", r"launch failed for (?P<victim>\w{1,256}),"),
+    Wording("call aclnn", r"call (?P<late_victim>aclnn\w{1,256}) failed"),
+    Wording("OpName:[aclnn", r"OpName:\[(?P<late_victim>aclnn[A-Za-z0-9]{1,256})", role=Role.ECHO),
+    Wording("working operator name is ", r"working operator name is (?P<late_victim>\w{1,256})"),
+    Wording(" (PID:", rf"\(PID:(?P<pid>{_N}), ?Device:(?P<current_device>{_N})?", role=Role.PROCESS),
+    Wording("] PID[", rf"DEVICE\[(?P<device>{_N})\] PID\[(?P<pid>{_N})\]", role=Role.PROCESS),
 ]
-_DEVICE = [
-    Wording(
-        " engine process failed",
-        rf"Aicpu (?:cust )?engine process failed(?:, ?result\[(?P<result>-?{_N})\])?"
-        rf"(?:, ?opName\[(?P<device_op>{_IN_BRACKETS})\])?"
-        rf"(?:, ?streamId\[(?P<stream>{_N})\], ?taskId\[(?P<task>{_N})\])?",
-        "closing",
-    ),
-    Wording(
+
+
+def _closing(keyword: str, pattern: str, *implies: Fact[bool]) -> Wording:
+    return Wording(keyword, pattern, AICPU, Role.CLOSING, has_keys=bool(implies), implies=implies)
+
+
+_RESULT_AND_TASK = (
+    rf"(?:, ?result\[(?P<result>-?{_N})\])?(?:, ?opName\[(?P<device_op>{_IN_BRACKETS})\])?"
+    rf"(?:, ?streamId\[(?P<stream>{_N})\], ?taskId\[(?P<task>{_N})\])?"
+)
+_ON_DEVICE = [
+    _closing("Aicpu engine process failed", f"Aicpu engine process failed{_RESULT_AND_TASK}"),
+    _closing("aicpu custom kernel failed", f"Execute aicpu custom kernel failed{_RESULT_AND_TASK}"),
+    Wording("cust engine process failed", f"Aicpu cust engine process failed{_RESULT_AND_TASK}", AICPU, Role.KERNEL),
+    _closing(
         " timeout to tsdaemon",
-        r"Send (?:stream task |model )?(?P<timeout>timeout) to tsdaemon"
-        rf"(?:.{{0,120}}?op name\[(?P<device_op>{_IN_BRACKETS})\])?",
-        "closing",
-        True,
+        rf"Send (?:stream task |model )?timeout to tsdaemon(?:.{{0,120}}?op name\[(?P<device_op>{_IN_BRACKETS})\])?",
+        TIMED_OUT,
     ),
-    Wording("Send stream task timeout,", r"Send stream task (?P<timeout>timeout),", "closing", True),
-    Wording("Send model timeout,", r"Send model (?P<timeout>timeout),", "closing"),
+    _closing("Send stream task timeout,", "", TIMED_OUT),
+    _closing("Send model timeout,", "", TIMED_OUT),
+    _closing("Op timeout occurred", "", TIMED_OUT),
     Wording(
         "AICPUKernelAndDevice::Run failure",
         r"AICPUKernelAndDevice::Run failure(?:, ?kernel_id=\d{1,20}, ?op_name=(?P<tf_op>[^,]{0,1024})"
         r"(?:, ?op_type=(?P<op_type>\w{0,256}), ?error=(?P<cause>.{0,4096}))?)?",
-        "kernel",
+        AICPU,
+        Role.KERNEL,
     ),
-    Wording(" api from ", rf"Get (?P<function>\w{{1,256}}) api from (?P<library>{_NAME}) failed", "device"),
-    Wording("Open so failed when get api", r"soFile\[(?:[^\]]{0,1024}/)?(?P<library>[^\]/]{1,256})\]", "device"),
-    Wording("call aicpu api ", rf"call aicpu api (?P<function>\w{{1,256}}) in (?P<library>{_NAME}) failed", "relay"),
-    Wording("Call tf api return failed", "Call tf api return failed", "relay"),
-    Wording("Failed to Run kernel,", "Failed to Run kernel,", "relay"),
-    Wording("Start para. deviceId=", rf"Start para\. deviceId=(?P<device>{_N}), ?hostPid=(?P<pid>{_N})", "scheduler"),
-]
-_FALLBACKS = [
     Wording(
+        "] task timeout", r"(?P<cause>WaitId\[\d{1,10}\] task timeout.{0,200})", AICPU, Role.KERNEL, implies=_TIMEOUT
+    ),
+    Wording(" api from ", rf"Get (?P<function>\w{{1,256}}) api from (?P<library>{_NAME}) failed", role=Role.WORDS),
+    Wording("Open so failed", r"soFile\[(?:[^\]]{0,1024}/)?(?P<library>[^\]/]{1,256})\]", role=Role.WORDS),
+    Wording(
+        "call aicpu api ", rf"call aicpu api (?P<function>\w{{1,256}}) in (?P<library>{_NAME}) failed", role=Role.RELAY
+    ),
+    *(
+        Wording(words, role=Role.RELAY)
+        for words in ("Call tf api return failed", "Failed to Run kernel,", "on session failed", "TFOperateAPI failed")
+    ),
+    Wording(
+        ", hostPid=", rf"Start para(?:meter)?\. deviceId=(?P<device>{_N}), ?hostPid=(?P<pid>{_N})", role=Role.SCHEDULER
+    ),
+]
+
+
+def _fallback(keyword: str, pattern: str) -> Wording:
+    return Wording(keyword, pattern, role=Role.FALLBACK, is_counted=True)
+
+
+_FALLBACKS = [
+    _fallback(
         "can not support dtype int32 or int64 on AiCore",
         r"kernel \[(?P<op_type>\w{1,256})\] can not support dtype int32 or int64 on AiCore",
-        "fallback",
-        is_counted=True,
     ),
-    Wording(
+    _fallback(
         "does not hit the high-priority",
         rf"\bOp (?:\[(?P<op>{_IN_BRACKETS})\]|(?P<ge_op>{_NAME})) does not hit the high-priority",
-        "fallback",
-        is_counted=True,
+    ),
+    _fallback("High-priority service of op", rf"High-priority service of op ?\[(?P<op>{_IN_BRACKETS})\] is invalid"),
+]
+
+_NOISE = [
+    *(
+        Wording(words, role=Role.NOISE)
+        for words in (
+            "report error module_type",
+            "[AIC_INFO]",
+            "extend info from device",
+            "The dha(mata) info",
+            "|----",
+        )
     ),
     Wording(
-        "High-priority service of op",
-        rf"High-priority service of op ?\[(?P<op>{_IN_BRACKETS})\] is invalid",
-        "fallback",
-        is_counted=True,
+        "[Dump][Exception]", r"\[Exception\] (?:begin|end|the begin|exception info|tensor type|dump) ", role=Role.NOISE
+    ),
+    *(  # a longer line may say more
+        Wording(words, r"^(?=.{0,130}$)", role=Role.NOISE)
+        for words in (
+            *("tilingKey = ", "call trace: hcclRet", "_LINK_ERROR_INFO_", "TraceBack (most", "Rectify the fault"),
+            *("enter failure abort", "abort failure mode", "failure ABORT", "is ABORT", "is Abort", "sync stream fail"),
+            *("ynchronize failed", "Synchronize streams", "ynchronize execute failed", "synchronize device failed"),
+            *("Execute model failed", "Assert ((rt_ret)", "Assert ((DoRtStreamSync", "Ascend error occurred"),
+        )
     ),
 ]
-_CONTEXT = [
-    Wording("9999: Inner Error", r"E\w9999: Inner Error", "report"),
-    Wording("[PID: ", rf"\[PID: (?P<pid>{_N})\] ?(?P<time>{TIME})?", "head"),
-    Wording("9999: 20", rf"E\w9999: (?P<time>{TIME})", "head"),
-    Wording("E30008: 20", rf"E30008: (?P<time>{TIME})", "head"),
-    Wording(" (PID:", rf"\(PID:(?P<pid>{_N}), ?Device:", "process"),
-    Wording("] PID[", rf"DEVICE\[(?P<device>{_N})\] PID\[(?P<pid>{_N})\]", "process"),
+
+WORDINGS = [
+    *_ON_AICPU,
+    *_ON_AI_CORE,
+    *_BETWEEN_RANKS,
+    *_OF_MEMORY,
+    *_ELSEWHERE,
+    *_CODES,
+    *_DETAILS,
+    *_ON_DEVICE,
+    *_FALLBACKS,
+    *_NOISE,
 ]
 
-WORDINGS = [*_HOST, *_WITHOUT_IDS, *_DETAILS, *_DEVICE, *_FALLBACKS, *_CONTEXT]
-
-# The pairs that follow a wording with `has_keys`, and the fact that each gives.
-NUMBER_KEYS = {
-    "device_id": "device",
-    "stream_id": "stream",
-    "task_id": "task",
-    "task_pos": "task",
-    "pos": "task",
-    "flip_num": "flip",
-    "flip_task_id": "flip_task",
-    "errcode": "errcode",
-    "sqSwStatus": "status",
-    "errorCode": "retcode",
-    "retCode": "retcode",
-    "errType": "error_type",
-    "timeOut": "ticks",
-    "tickFreq": "ticks_per_second",
-}
-NAME_KEYS = {
-    "op_name": "op",
-    "soName": "library",
-    "so_name": "library",
-    "kernelName": "kernel",
-    "kernel_name": "kernel",
-    "funcName": "function",
-}
-
-# Lines with these are read although no wording is in them: a kernel's own words, and text from a web page.
-OTHER_KEYWORDS = ("[ERROR] AICPU(", "[ERROR] CCECPU(", "\xa0", "\\u00a0", "&nbsp;")
+# A line with one of these is always read. The search is quick only for few strings, so most keywords hold one.
+SIGNS_OF_TROUBLE = (
+    *("ERROR", "[CRITICAL]", "[EXCEPTION]", "Error", " error", "failed", "xception", "timeout"),
+    *("[FUNC:", "[PID:", "Possible Cause", "Solution:", "&nbsp;", "\\u00"),
+)

@@ -18,7 +18,7 @@ FAILED = "Aicpu kernel execute failed, device_id=0, stream_id=7, "
 
 
 def failures(text):
-    return list(logs.find_failures(io.BytesIO(text if isinstance(text, bytes) else text.encode()).read))
+    return logs.find_incidents(io.BytesIO(text) if isinstance(text, bytes) else io.StringIO(text))
 
 
 def outline(found):
@@ -38,7 +38,7 @@ def outline(found):
     ids=["plain", "crlf", "no final newline", "not utf-8", "utf-16", "utf-16 without a mark"],
 )
 def test_sample(data, tmp_path):
-    assert outline(failures(data)) == outline(logs.find_failures_in_file(write(tmp_path / "a.log", data))) == EXPECTED
+    assert outline(failures(data)) == outline(logs.find_incidents(write(tmp_path / "a.log", data))) == EXPECTED
 
 
 def test_joined_into_one_line():
@@ -157,7 +157,7 @@ def test_only_so_many_incidents_are_held(monkeypatch):
     monkeypatch.setattr(search, "MAX_OPEN_INCIDENTS", 400)
     monkeypatch.setattr(lines, "BLOCK_SIZE", 4096)
     text = "".join(f"[ERROR] RUNTIME(5,a): {FAILED}task_id={task}, fault op_name=a\n" * 2 for task in range(2000))
-    batches = list(logs.Search(()).read_stream(io.BytesIO(text.encode()).read, "a.log"))
+    batches = list(logs.Search(io.StringIO(text)))
     assert max(map(len, batches)) < 600
     assert [(each.task_id, each.times) for batch in batches for each in batch] == [(task, 2) for task in range(2000)]
 

@@ -1,0 +1,93 @@
+"""All that the files of a search have said so far, machine by machine, and the incidents that follow from it."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from . import facts as f
+from .drafts import Draft
+from .fetching import Given
+from .gathering import Gathered, Gatherer, count_as_strays
+from .incident import Incident, to_incident
+from .joining import Joiner
+from .origins import Folder, Machines, Origin
+from .runs import Starts, in_order, with_runs
+from .tally import Tally
+
+_KEPT_OPEN = 256  # of each machine's failures, when the others are given out for good
+
+
+class Job:
+    def __init__(self, strays: Tally) -> None:
+        self.gatherer = Gatherer(strays)
+        self.origins: set[Origin] = set()
+        self.places: dict[str, int] = {}  # the files, numbered in reading order
+        self._on_stray = partial(count_as_strays, strays=strays)
+        self._joiners: dict[Folder | None, Joiner] = {}
+        self._shown: dict[Draft, object] = {}
+
+    def __len__(self) -> int:
+        """About how many drafts are held."""
+        return len(self.gatherer) + sum(len(joiner.failures) for joiner in self._joiners.values())
+
+    def news(self, forget: bool = False) -> list[Incident]:
+        """The incidents that are new, or that have learnt their op or their cause since they were given out.
+
+        With `forget`, memory is freed: later lines can join only the newest failures, which are held back.
+        """
+        machines = Machines(self.origins)
+        self._join(machines)
+        origins: dict[Folder | None, list[Origin]] = {}
+        for origin in self.origins:
+            origins.setdefault(machines.of(origin, origin.pid), []).append(origin)
+        incidents, old = [], set()
+        for machine, joiner in self._joiners.items():
+            host, given = machines.name(machine), Given(origins.get(machine, ()))
+            for draft in joiner.forget_older(_KEPT_OPEN) if forget else joiner.failures:
+                incident = to_incident(draft, host, given)
+                incidents.append(incident)
+                gist = incident.kind, incident.op, incident.cause
+                if self._shown.get(draft) == gist:
+                    old.add(incident.evidence)
+                self._shown[draft] = gist
+        if forget:
+            self._shown.clear()
+        answered = with_runs(in_order(incidents, self.places), _starts(origins, machines))
+        return [each for each in answered if each.evidence not in old] if old else answered
+
+    def take_fallbacks(self) -> list[Incident]:
+        fallbacks = [to_incident(draft, None, Given(())) for draft in self.gatherer.fallbacks.values()]
+        self.gatherer.fallbacks.clear()
+        return fallbacks
+
+    def _join(self, machines: Machines) -> None:
+        gathered = self.gatherer.take()
+        for draft in (*gathered.from_devices, *gathered.without_ids, *gathered.spells):
+            self._tie_to_host(draft)
+        shares: dict[Folder | None, Gathered] = {}
+        for kind, drafts in enumerate(gathered):
+            for draft in drafts:
+                machine = machines.of(draft.speaker.origin, draft.pid)
+                if machine not in shares:
+                    shares[machine] = Gathered([], [], [], [], [])
+                shares[machine][kind].append(draft)
+        for machine, share in shares.items():
+            self._joiners.setdefault(machine, Joiner(self._on_stray)).join(share)
+
+    def _tie_to_host(self, draft: Draft) -> None:
+        """When it starts, a device's scheduler logs which process it serves."""
+        served = self.gatherer.schedulers.get((draft.speaker.origin.folder, draft.facts.get(f.SCHEDULER_PID)), ())
+        if draft.is_of_device and len(served) == 1:
+            [(pid, device)] = served
+            if draft.pid in (None, pid):
+                draft.facts[f.PID] = pid
+                draft.facts.setdefault(f.DEVICE, device)
+
+
+def _starts(origins: dict[Folder | None, list[Origin]], machines: Machines) -> Starts:
+    starts: dict[tuple[str | None, int | None], list[float]] = {}
+    for machine, its_origins in origins.items():
+        for origin in its_origins:
+            if origin.is_plog and origin.is_from_start and origin.opened is not None:
+                starts.setdefault((machines.name(machine), origin.pid), []).append(origin.opened)
+    return {process: sorted(moments) for process, moments in starts.items()}
