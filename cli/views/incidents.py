@@ -1,131 +1,123 @@
-"""The incidents in a log, with what a model says about their ops. Each batch is written as soon as it comes."""
+"""Incidents as a colleague would tell them: the first failure of the newest run, then the rest in few words."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from aicpu_extinfo.logs import Evidence, Incident, Match, OpFinder, group_alike
-from aicpu_extinfo.phrases import count, listing
+from aicpu_extinfo.logs import ErrorLines, Incident, Match, OpFinder, Run, group_alike, group_runs
+from aicpu_extinfo.phrases import count
 
-from ..terminal import Pen, emit, emit_text
-from .jsontext import compact
+from ..terminal import Pen, emit
+from .incident_phrases import files_and_lines, shortened, what_happened, what_others_did, when, where
 
 if TYPE_CHECKING:
     from aicpu_extinfo.om import Model, Task
 
-_MAX_LISTED = 16  # cards, candidates or files in one block
+_MAX_BLOCKS = 6  # later failures of a run get a line each
+_MAX_LISTED = 16  # such lines, older runs, or candidates
+_MAX_ROWS = 3  # with one label
+_MAX_QUOTES = 6
+_LONGEST_CAUSE, _LONGEST_QUOTE, _LONGEST_IN_A_LINE = 600, 400, 100
 _LABEL_WIDTH = 10
-_VERBS = {"exception": "failed", "timeout": "timed out", "blob": "has a blob that was refused"}
-
-
-class JsonReport:
-    """One array, with an object on each line."""
-
-    def __init__(self, model: Model | None, with_fallbacks: bool) -> None:
-        self._model, self._with_fallbacks = model and OpFinder(model), with_fallbacks
-        self._match_members = cache(_match_members)  # many incidents name the same op
-        self._is_open = False
-
-    def show(self, batch: Sequence[Incident]) -> None:
-        emit(self._line(each) for each in batch if self._with_fallbacks or each.kind != "fallback")
-
-    def _line(self, incident: Incident) -> str:
-        evidence = [{"source": source, "line": line} for source, line in incident.evidence]
-        text = compact(incident._asdict() | {"evidence": evidence})
-        if self._model:
-            text = f"{text.removesuffix('}')}, {self._match_members(self._model.find(incident))}}}"
-        # The comma comes first, so that a line is whole before the next incident is known.
-        start, self._is_open = ", " if self._is_open else "[ ", True
-        return start + text
-
-    def end(self) -> None:
-        emit_text("]\n" if self._is_open else "[]\n")
-
-
-def _match_members(match: Match) -> str:
-    from .findings import finding_json
-    from .tasks import blob_json, place_json, task_json
-
-    def op_json(task: Task) -> dict[str, object]:
-        findings = [finding_json(each, in_model=True) for each in task.validate()] if task.needs_check else []
-        return task_json(task) | {"findings": findings, "blob": blob_json(task.item()) if task.data else None}
-
-    return compact({"model": list(map(op_json, match.tasks)), "candidates": list(map(place_json, match.candidates))})[
-        1:-1
-    ]
+_ENGINE_TITLES = {"aicpu": "AICPU", "aicore": "AI Core", "hccl": "HCCL"}
 
 
 class TextReport:
-    """A block for each failure, as a colleague would answer."""
+    """Each batch is written as soon as it comes."""
 
     def __init__(self, pen: Pen, model: Model | None) -> None:
-        self._pen, self._model = pen, model and OpFinder(model)
+        self._pen, self._finder = pen, model and OpFinder(model)
         self._shown_ops: set[Task] = set()
         self._has_blocks = False
-        self.failures = 0
+        self.has_failures = False
 
     def show(self, batch: Sequence[Incident]) -> None:
-        failures = [each for each in batch if each.kind != "fallback"]
-        self.failures += len(failures)
-        emit(line for group in group_alike(failures) for line in self._block(self._failure_lines(group)))
+        if runs := group_runs(batch):
+            self.has_failures = True
+            self._show_run(runs[0])
+        if runs[1:]:
+            self._block(self._summaries("Older runs that failed", [self._summary(*_lead(run)) for run in runs[1:]]))
         fallbacks = sorted((each for each in batch if each.kind == "fallback"), key=lambda each: each.message)
         for _, alike in groupby(fallbacks, lambda each: each.message):
-            emit(self._block(self._fallback_lines(list(alike))))
+            self._block(self._fallback_lines(list(alike)))
 
-    def end(self) -> None:
-        if self._has_blocks and not self.failures:
-            emit([""])
+    def show_error_lines(self, title: str, errors: ErrorLines) -> None:
+        first = self._row("first", shortened(errors.text, _LONGEST_CAUSE))
+        self._block([self._pen.wrapped(self._pen(title, "warning")), first, self._row("line", _place(errors))])
 
-    def _block(self, lines: Iterator[str]) -> Iterator[str]:
-        if self._has_blocks:
-            yield ""
+    def say(self, sentence: str) -> None:
+        self._block([self._pen.wrapped(sentence)])
+
+    def _show_run(self, run: Run) -> None:
+        first, *others = group_alike(run.failures)
+        self._block(self._failure_lines(first, run.followers))
+        for group in others[: _MAX_BLOCKS - 1]:
+            self._block(self._failure_lines(group, ()))
+        if rest := others[_MAX_BLOCKS - 1 :]:
+            summaries = [self._summary(group, ()) for group in rest[:_MAX_LISTED]]
+            self._block(self._summaries("Later in this run", summaries, len(rest)))
+
+    def _block(self, lines: Iterable[str]) -> None:
+        emit(["", *lines] if self._has_blocks else lines)
         self._has_blocks = True
-        yield from lines
 
     def _row(self, label: str, text: str, style: str | None = None) -> str:
         pen = self._pen
         return pen.wrapped(f"  {pen(label.ljust(_LABEL_WIDTH - 2), 'faint')}{pen(text, style)}", " " * _LABEL_WIDTH)
 
-    def _failure_lines(self, group: Sequence[Incident]) -> Iterator[str]:
+    def _rows(
+        self, label: str, texts: Iterable[str | None], style: str | None = None, most: int = _MAX_ROWS
+    ) -> list[str]:
+        distinct = list(dict.fromkeys(filter(None, texts)))
+        if len(distinct) > most + 1:
+            distinct[most:] = [f"and {len(distinct) - most:,} more"]
+        return [self._row("" if position else label, text, style) for position, text in enumerate(distinct)]
+
+    def _headline(self, group: Sequence[Incident], followers: Sequence[Incident]) -> str:
         pen, first = self._pen, group[0]
-        name = pen(first.op, "name") if first.op else "An op" if first.kind == "blob" else "An AICPU kernel"
-        yield pen.wrapped(f"{name} {pen(_VERBS[first.kind] + _where(group), 'error')}")
-        if kernel := _about_kernel(first):
-            yield self._row("kernel", kernel)
-        whens = list(filter(None, (_when(each, len(group) > 1) for each in group[:_MAX_LISTED])))
-        yield from (self._row("" if position else "when", when) for position, when in enumerate(whens))
-        if len(group) > _MAX_LISTED:
-            yield self._row("", f"and {len(group) - _MAX_LISTED:,} more")
-        if first.cause:
-            yield self._row("cause", first.cause, "title")
-        code = "" if first.error_code is None else f"code {first.error_code}: "
-        yield self._row("meaning", code + first.message + (f" (extinfo explain {first.rule})" if first.rule else ""))
-        if victim := first.surfaced_in:
-            yield self._row("note", f"the error surfaced later in {victim}, which is not known to be at fault")
+        line = f"{pen(first.subject, 'name' if first.op else None)} {pen(what_happened(group), 'error')}"
+        return f"{line}; {what_others_did(first, followers)}" if followers else line
+
+    def _summary(self, group: Sequence[Incident], followers: Sequence[Incident]) -> str:
+        first = group[0]
+        time = f"{first.time[:10]} {first.time[11:19]}  " if first.time else ""
+        why = self._pen(f"{shortened(first.cause or first.message, _LONGEST_IN_A_LINE)} ({_place(first)})")
+        return self._pen.wrapped(f"  {time}{self._headline(group, followers)}: {why}")
+
+    def _summaries(self, title: str, lines: Sequence[str], total: int = 0) -> Iterator[str]:
+        yield self._pen(f"{title}:", "title")
+        yield from lines[:_MAX_LISTED]
+        if (more := (total or len(lines)) - _MAX_LISTED) > 0:
+            yield f"  and {more:,} more: see --all --format json"
+
+    def _failure_lines(self, group: Sequence[Incident], followers: Sequence[Incident]) -> Iterator[str]:
+        first = group[0]
+        yield self._pen.wrapped(self._headline(group, followers))
+        yield from self._rows("runs on", [_about_engine(first)])
+        yield from self._rows("when", (when(each, len(group) > 1) for each in group))
+        yield from self._rows("cause", (shortened(each.cause or "", _LONGEST_CAUSE) for each in group), "title")
+        yield from self._rows("logged", (shortened(text, _LONGEST_QUOTE) for text in first.quotes), most=_MAX_QUOTES)
+        yield self._row("meaning", _meaning(first))
+        yield from self._rows("note", _notes(first))
+        yield from self._rows("waited", _about_waiters(followers))
         yield self._row("next", first.next_step)
-        files = list(dict.fromkeys(each.fetch for each in group if each.fetch))
-        yield from (self._row("" if position else "fetch", file) for position, file in enumerate(files[:_MAX_LISTED]))
-        places = _places([line for each in group[:_MAX_LISTED] for line in each.evidence])
-        yield from (self._row("" if position else "lines", place) for position, place in enumerate(places))
-        if self._model:
-            yield from self._in_model(first, self._model.find(first))
+        yield from self._rows("fetch", (each.fetch for each in group))
+        yield from self._rows("lines", files_and_lines(line for each in group[:_MAX_LISTED] for line in each.evidence))
+        if self._finder and first.engine == "aicpu":
+            yield from self._in_model(first, self._finder.find(first))
 
     def _fallback_lines(self, alike: Sequence[Incident]) -> Iterator[str]:
         yield self._pen(f"Warning: {count(len(alike), 'op')} may have fallen back to AICPU", "warning")
-        for position, each in enumerate(alike):
-            yield self._row("" if position else "op", f"{each.op} ({each.source}:{each.line})")
+        yield from self._rows("op", (f"{each.op} ({_place(each)})" for each in alike), most=len(alike))
         yield self._row("meaning", alike[0].message)
         yield self._row("next", alike[0].next_step)
 
     def _in_model(self, incident: Incident, match: Match) -> Iterator[str]:
         if match.candidates:
             yield self._row("model", "it was not found by name. These AICPU ops have its type:")
-            yield from (self._row("", task.title) for task in match.candidates[:_MAX_LISTED])
-            if len(match.candidates) > _MAX_LISTED:
-                yield self._row("", f"and {len(match.candidates) - _MAX_LISTED:,} more")
+            yield from self._rows("", (task.title for task in match.candidates), most=_MAX_LISTED)
         elif not incident.op:
             yield self._row("model", "the op cannot be found without a name: task ids are not positions in the model")
         elif not match.tasks:
@@ -149,32 +141,46 @@ class TextReport:
             yield self._pen("The stored blob has no finding.", "good")
 
 
-def _where(group: Sequence[Incident]) -> str:
-    cards = [str(card) for card in sorted({each.device_id for each in group if each.device_id is not None})]
-    where = f" on {'card' if len(cards) == 1 else 'cards'} {listing(cards)}" if cards else ""
-    return where + (f", {count(len(group), 'time')}" if len(group) > max(len(cards), 1) else "")
+def _place(found: Incident | ErrorLines) -> str:
+    return f"{found.source}:{found.line}"
 
 
-def _about_kernel(incident: Incident) -> str:
-    kernel = next((name for name in (incident.op_type, incident.kernel) if name not in (None, incident.op)), None)
-    return " in ".join(filter(None, (kernel or (incident.library and incident.op), incident.library)))
+def _lead(run: Run) -> tuple[list[Incident], list[Incident]]:
+    return group_alike(run.failures)[0], run.followers
 
 
-def _when(incident: Incident, with_card: bool) -> str:
-    numbers = {"card": incident.device_id if with_card else None, "process": incident.pid}
-    numbers |= {"stream": incident.stream_id, "task": incident.task_id}
-    known = [f"{name} {value}" for name, value in numbers.items() if value is not None]
-    return ", ".join(filter(None, (incident.time, *known)))
+def _about_engine(incident: Incident) -> str | None:
+    """What the headline leaves out: the engine, the kernel or else its entry point, and its library."""
+    names = (incident.op_type, incident.kernel or incident.function)
+    kernel = next((name for name in names if name not in (None, incident.op)), None)
+    engine = _ENGINE_TITLES.get(incident.engine) if incident.op else None
+    return ", ".join(filter(None, (engine, " in ".join(filter(None, (kernel, incident.library))))))
 
 
-def _places(evidence: Sequence[Evidence]) -> list[str]:
-    """Each file with its lines, such as run.log:3-9,14."""
-    by_source: dict[str, set[int]] = {}
-    for source, line in evidence:
-        by_source.setdefault(source, set()).add(line)
-    places = []
-    for source, lines in by_source.items():
-        # In a run of consecutive lines, each number minus its position is the same.
-        runs = ([line for _, line in run] for _, run in groupby(enumerate(sorted(lines)), lambda at: at[1] - at[0]))
-        places.append(f"{source}:" + ",".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs))
-    return places
+def _meaning(incident: Incident) -> str:
+    if incident.rule:
+        return f"{incident.message} (extinfo explain {incident.rule})"
+    if incident.error_code is not None:
+        return f"code {incident.error_code}: {incident.message}"
+    report_code = incident.report_code or ""
+    if incident.kind != "error" and report_code.endswith("9999"):  # it says nothing about a task
+        report_code = ""
+    codes = ", ".join(str(code) for code in (report_code, incident.api_code) if code)
+    return f"{codes}: {incident.message}" if codes else incident.message
+
+
+def _notes(incident: Incident) -> Iterator[str]:
+    if incident.surfaced_in:
+        yield f"the error surfaced later in {incident.surfaced_in}, which is not known to be at fault"
+    if incident.follows:
+        yield f"it only waited, after the failure at {incident.follows.source}:{incident.follows.line}"
+    elif incident.only_waited:
+        yield "it only waited. What it waited for logged no earlier failure in these files"
+
+
+def _about_waiters(followers: Sequence[Incident]) -> Iterator[str]:
+    by_op: dict[str | None, list[Incident]] = {}
+    for each in followers:
+        by_op.setdefault(each.op, []).append(each)
+    for op, group in by_op.items():
+        yield ", ".join(filter(None, (where(group), op and f"in {op}")))

@@ -28,7 +28,11 @@ def files_of(name):
 def gist(paths):
     """The incidents, without the places of their lines."""
     found = logs.find_incidents(paths, fallbacks=True)
-    return [each._replace(source="", line=0, evidence=()) for each in found]
+    return [each._replace(source="", line=0, evidence=(), fetch=in_root(each.fetch), quotes=()) for each in found]
+
+
+def in_root(path):
+    return path and path[path.index("debug/") :]
 
 
 def rewritten(name, change):
@@ -47,9 +51,11 @@ def test_scenario(name, run):
             incident["cause"] = expected["cause"]
         assert {key: incident[key] for key in expected} == expected
         assert incident["evidence"][0] == {"source": incident["source"], "line": incident["line"]}
-    failures = [each for each in found if each["kind"] != "fallback"]
-    assert len(run("log --format json", SCENARIOS / name).json) == len(failures)
-    assert ("No AICPU failure was found" in run("log", SCENARIOS / name).out) == (not failures)
+    failures = run("log --format json", SCENARIOS / name).json
+    assert len(failures) == sum(each["kind"] != "fallback" for each in found)
+    on_any_engine = run("log --all --format json", SCENARIOS / name).json
+    assert [each for each in on_any_engine if each["engine"] == "aicpu"] == failures
+    assert ("No failure" in run("log", SCENARIOS / name).out) == (not on_any_engine)
 
 
 def in_json(line):
@@ -133,19 +139,19 @@ def test_a_log_that_stops_anywhere_invents_nothing(name, tmp_path):
 def test_the_file_to_fetch_is_named_and_is_never_one_that_was_given(tmp_path):
     both = SCENARIOS / "16-host-and-device"
     (alone,), (joined,) = gist(both / "debug" / "plog"), gist(both)
-    assert (alone.fetch, joined.fetch) == ("~/ascend/log/debug/device-1/device-88215_*.log", None)
+    assert (alone.fetch, joined.fetch) == ("debug/device-1/device-88215_*.log", None)
     shutil.copytree(both / "debug" / "plog", tmp_path / "plog")
     write(tmp_path / "device-1" / "device-88215_20250915200358247.log", "[INFO] nothing of use\n")
     assert [each.fetch for each in gist(tmp_path)] == [None]
     assert "debug/plog/plog-" in gist(SCENARIOS / "06-codes-only.log")[0].fetch
 
 
-def test_the_same_failure_on_many_cards_is_one_block(run):
+def test_the_same_failure_on_many_devices_is_one_block(run):
     line = (
         "[ERROR] RUNTIME({0}1,a): Aicpu kernel execute failed, device_id={0}, stream_id=7, task_id=2, kernelName=Sort\n"
     )
     text = run("log", stdin="".join(map(line.format, (3, 1, 2))).encode()).out
-    assert (text.count("Sort"), text.splitlines()[0]) == (1, "Sort failed on cards 1, 2 and 3")
+    assert (text.count("Sort"), text.splitlines()[0]) == (1, "Sort failed on devices 1, 2 and 3")
 
 
 def test_among_many_failures_each_line_joins_its_own(tmp_path):

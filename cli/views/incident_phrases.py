@@ -1,0 +1,79 @@
+"""Where and when incidents happened, in few words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from aicpu_extinfo.logs import Evidence, Incident, seconds_between
+from aicpu_extinfo.phrases import count, listing
+
+_VERBS = {"timeout": "timed out", "blob": "has a blob that was refused"}
+_MAX_HOSTS = 3
+
+
+def what_happened(group: Sequence[Incident]) -> str:
+    """The rest of a sentence that begins with what failed."""
+    first = group[0]
+    words = _VERBS.get(first.kind, "failed")
+    if place := where(group):
+        words += f" on {place}"
+    if len(group) > len({(each.host, each.device_id) for each in group}):
+        words += f", {count(len(group), 'time')}"
+    return words
+
+
+def where(group: Sequence[Incident]) -> str:
+    hosts: dict[str, set[int]] = {}
+    for each in group:
+        devices = hosts.setdefault(each.host or "", set())
+        if each.device_id is not None:
+            devices.add(each.device_id)
+    places = [", ".join(filter(None, (host, _devices(devices)))) for host, devices in hosts.items()]
+    if len(places) > _MAX_HOSTS:
+        places[_MAX_HOSTS - 1 :] = [f"and {len(places) - _MAX_HOSTS + 1:,} more hosts"]
+    return "; ".join(filter(None, places))
+
+
+def _devices(devices: set[int]) -> str:
+    if len(devices) < 2:
+        return "".join(f"device {device}" for device in devices)
+    return f"devices {listing(_ranges(devices, ' to ', shortest=4))}"
+
+
+def _ranges(numbers: Iterable[int], dash: str, shortest: int) -> list[str]:
+    texts = []
+    # In a run of consecutive numbers, each one minus its position is the same.
+    for _, pairs in groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0]):
+        run = [str(number) for _, number in pairs]
+        texts += [f"{run[0]}{dash}{run[-1]}"] if len(run) >= shortest else run
+    return texts
+
+
+def what_others_did(first: Incident, followers: Sequence[Incident]) -> str:
+    words = f"{count(len(followers), 'other')} timed out"
+    delay = seconds_between(first, followers[0])
+    if delay is None or delay < 1:
+        return words
+    unit, size = next(pair for pair in (("hour", 3600), ("minute", 60), ("second", 1)) if delay >= 2 * pair[1] - 1)
+    return f"{words} {count(int(delay + 0.5) // size, unit)} later"
+
+
+def when(incident: Incident, with_place: bool) -> str:
+    numbers = {"process": incident.pid, "stream": incident.stream_id, "task": incident.task_id}
+    known = [f"{name} {value}" for name, value in numbers.items() if value is not None]
+    place = where([incident]) if with_place else None
+    return ", ".join(filter(None, (incident.time, place, *known)))
+
+
+def files_and_lines(evidence: Iterable[Evidence]) -> list[str]:
+    """Each file with its lines, such as run.log:3-9,14."""
+    by_source: dict[str, set[int]] = {}
+    for source, line in evidence:
+        by_source.setdefault(source, set()).add(line)
+    return [f"{source}:{','.join(_ranges(lines, '-', shortest=2))}" for source, lines in by_source.items()]
+
+
+def shortened(text: str, size: int) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= size else f"{text[:size].rstrip()}..."
