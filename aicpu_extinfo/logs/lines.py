@@ -21,6 +21,8 @@ _FOLLOWERS = 8 * WRAP_DISTANCE  # it may be wrapped several times
 _ENTRY_ENDS = (b"\r", b"\\n", b"[ERROR]", b"[FUNC:")
 _WRAPPED_IN_JSON = (b',\\n"', b',\\r\\n"', b',",', b',"}')
 _COLOUR = re.compile(rb"\x1b\[[0-9;]{0,20}[A-Za-z]")
+_NO_CHATTER = rb"\n(?!\[(?:INFO|DEBUG|WARNING|EVENT)\] [A-Z]+\().*"
+_BETWEEN_CHATTER = re.compile(rb"%s(?:%s)*" % (_NO_CHATTER, _NO_CHATTER))
 _REPORT = re.compile(REPORT_CODE.encode() + rb"[:) ]")
 
 
@@ -70,7 +72,7 @@ def pick_from_stretch(stretch: Stretch) -> list[Picked]:
 
 def pick_from_block(block: bytes) -> Picked:
     """The lines with a keyword, and those that may continue them. The first lines may continue the block before."""
-    block = _without_markup(block)
+    block = _without_chatter(_without_markup(block))
     hits = vocabulary().keywords.find(block) + [report.start() for report in _REPORT.finditer(block)]
     hits.sort(reverse=True)
     lines = []
@@ -101,6 +103,26 @@ def _without_markup(block: bytes) -> bytes:
     if b"\xc2" in block:
         block = block.replace("\xa0".encode(), b" ")
     return block
+
+
+def _without_chatter(block: bytes) -> bytes:
+    """Most lines of a plog are below ERROR level. To empty them is faster than to search them for every keyword."""
+    kept = [lines.span() for lines in _BETWEEN_CHATTER.finditer(block)]
+    in_chatter = [at for at in vocabulary().keywords_in_chatter.find(block) if block[at - 1 : at] != b"\n"]
+    pieces, position = [], 0
+    for start, end in sorted([*kept, *((at, at) for at in [0, *in_chatter])]):
+        if end < position:
+            continue
+        start = max(position, block.rfind(b"\n", position, start + 1))
+        end = _end_of_line(block, end)
+        pieces += [b"\n" * _line_feeds(block[position:start]), block[start:end]]
+        position = end
+    return b"".join(pieces) + b"\n" * _line_feeds(block[position:])
+
+
+def _end_of_line(block: bytes, at: int) -> int:
+    end = block.find(b"\n", at)
+    return len(block) if end < 0 else end
 
 
 def _may_be_wrapped(line: bytes) -> bool:

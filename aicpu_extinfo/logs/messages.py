@@ -18,6 +18,7 @@ from .wordings import SIGNS_OF_TROUBLE, WORDINGS, Role, Wording
 _LONGEST_MESSAGE = 2 * LONGEST_NAME
 _LONGEST_CACHED = 1024
 _EXTEND_INFO = re.compile(r"extend_info=\(info_type:(\w{1,20}), ?info_len:(\d{1,10}), ?msg_info:")
+_FACTS_BY_KEY = {key: fact for fact in FACTS.values() for key in fact.keys}
 _NEVER_LAST = (f.DEVICE, f.STREAM, f.ERRCODE)  # more always follows these, so at the end of the text they are cut
 _TIMEOUT_ERROR_TYPE = 0x4
 _NO_STREAM = 0xFFFF  # on Ascend 950 the device logs this, and the task's serial number
@@ -59,17 +60,33 @@ class Vocabulary:
         return Literals([keyword.encode() for keyword in (*SIGNS_OF_TROUBLE, *sorted(rare))])
 
     @cached_property
+    def keywords_in_chatter(self) -> Literals:
+        """What is of use in a line below ERROR level: a few wordings, and an error that was joined to the line."""
+        sought = (each.keyword for each in self._wordings if each.role in (Role.SCHEDULER, Role.FALLBACK))
+        return Literals([keyword.encode() for keyword in ("[ERROR]", "[FUNC:", *sought)])
+
+    @cached_property
     def words(self) -> set[str]:
         """Every word that a wording has, and every key that may follow one."""
         patterns = " ".join(wording.pattern for wording in self._wordings)
-        keys = (key for fact in FACTS.values() for key in fact.keys)
-        return {*re.findall(r"\w+", patterns), *keys, "sqe_type", "task_type", "extend_info", "info_len", "msg_info"}
+        return {
+            *re.findall(r"\w+", patterns),
+            *_FACTS_BY_KEY,
+            "sqe_type",
+            "task_type",
+            "extend_info",
+            "info_len",
+            "msg_info",
+        }
 
     @cached_property
     def _pairs(self) -> re.Pattern[str]:
-        keyed = [fact for fact in FACTS.values() if fact.keys]
-        pairs = (f"(?:{'|'.join(fact.keys)})(?: = |: ?|=)(?P<{fact.name}>{fact.shape})" for fact in keyed)
-        return re.compile(rf"\b(?:{'|'.join(pairs)})")
+        """Gives a key and its value in one pair of groups for each shape of value."""
+        shapes: dict[str, list[str]] = {}
+        for key, fact in _FACTS_BY_KEY.items():
+            shapes.setdefault(fact.shape, []).append(key)
+        pairs = (f"({'|'.join(keys)})(?: = |: ?|=)({shape})" for shape, keys in shapes.items())
+        return re.compile(rf"[ ,.:(\]](?:{'|'.join(pairs)})")
 
     def _wordings_for(self, shape: bytes) -> list[Wording]:
         return [each for each, keyword in zip(self._wordings, self._keyword_shapes, strict=True) if keyword in shape]
@@ -113,16 +130,28 @@ class Vocabulary:
         if info := _EXTEND_INFO.search(text, start, end):
             end = info.start() + len("extend_info=")
             read_on = max(read_on, _read_extend_info(text, info, facts))
-        for pair in self._pairs.finditer(text, start, end):
-            name = pair.lastgroup or ""
-            fact, value = FACTS[name], pair[name]
-            is_at_end = pair.end() == len(text) and not value.endswith(".")
-            if is_at_end or value.endswith("...") or text.startswith("...", pair.end()):
+        pairs = f" {text[start:end]}"
+        may_be_cut = "..." in pairs or (end == len(text) and not pairs.endswith("."))
+        for pair in self._pairs.finditer(pairs):
+            last = pair.lastindex or 0
+            fact, value = _read_pair(*pair.group(last - 1, last))
+            if may_be_cut and _is_cut(pair, end == len(text)):
                 cut = fact
-            parsed = fact.parse(value.partition(". ")[0].rstrip(". "))
-            if parsed is not None and not (cut is fact and fact in _NEVER_LAST):
-                facts.setdefault(fact, parsed)
+            if value is not None and not (cut is fact and fact in _NEVER_LAST):
+                facts.setdefault(fact, value)
         return cut, read_on
+
+
+@lru_cache(maxsize=1024)
+def _read_pair(key: str, text: str) -> tuple[Fact[Any], object]:
+    fact = _FACTS_BY_KEY[key]
+    return fact, fact.parse(text.partition(". ")[0].rstrip(". "))
+
+
+def _is_cut(pair: re.Match[str], ends_the_entry: bool) -> bool:
+    """People cut a line with three dots. A stop after the last value shows that it is whole."""
+    rest = pair.string[pair.end() :]
+    return pair[0].endswith("...") or rest.startswith("...") or (ends_the_entry and not rest and pair[0][-1] != ".")
 
 
 @lru_cache(maxsize=1)
