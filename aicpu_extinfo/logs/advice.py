@@ -54,6 +54,8 @@ def advice_for(engine: Engine, facts: Facts, gaps: Gaps) -> Advice:
         rule = facts.get(f.RULE)
         return Advice(facts[f.MEANING], RULES[rule].remedy if rule else "Check the op's shapes in the graph.")
     meaning, next_step = _on_aicpu(facts, gaps) if engine is AICPU else _elsewhere(engine, facts)
+    if _WAITS_FOR_DATA.search(_names(facts)):
+        next_step = "It waits for data. Check that the dataset has enough batches, and gives them in time."
     return Advice(_as_clause(meaning), next_step)
 
 
@@ -128,6 +130,4 @@ def _about_timeout(facts: Facts) -> Advice:
     meaning = f"The AICPU kernel did not finish in {limit}."
     if is_collective(facts):
         return Advice(meaning, f"{_TO_RANKS} {HCCL.hand_over}")
-    if _WAITS_FOR_DATA.search(_names(facts)):
-        return Advice(meaning, "It waits for data. Check that the dataset has enough batches, and gives them in time.")
     return Advice(meaning, codes.FOR_TIMEOUTS)

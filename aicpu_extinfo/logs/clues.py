@@ -19,7 +19,7 @@ from .wordings import Role, Wording
 _MAX_WAITING = 200  # clues that wait to learn their process
 _LONGEST_QUOTE = 1000
 _LONGEST_MESSAGE = 12  # in lines
-_SAYS_ERROR = re.compile(r"\b(?:ERROR|CRITICAL)\b|\w(?:Error|Exception): ")
+_SAYS_ERROR = re.compile(r"\b(?:ERROR|CRITICAL|FATAL)\b|(?:[Ee]rror\]?|Exception): |Assertion `|Segmentation fault")
 
 _UNKNOWN = Message(Wording("", role=Role.QUOTE), Facts())
 _OF_KERNEL = Message(Wording("", role=Role.WORDS), Facts())
@@ -84,6 +84,8 @@ class Clues:
         worker = self._workers.get((entry.wrapper, entry.path)) or self._new_worker(entry)
         text = entry.text[header.end :] if header else entry.text
         messages = self._vocabulary.messages_in(text)
+        if entry.is_of_report:
+            text = text.removesuffix(".")
         if header.is_error if header else _SAYS_ERROR.search(text):
             self._errors.add(self._place(entry), entry.text, header and header.time)
         if worker.speaker.origin.is_device_log or (header and header.is_of_device):
@@ -149,7 +151,7 @@ class Clues:
         if entry.is_of_report or is_head:  # a message may have several lines, and only its last has the suffix
             goes_on = not entry.is_of_report and not worker.is_before_head
             worker.message_ends = entry.line + _LONGEST_MESSAGE if goes_on else 0
-        if header and header.pid is not None and any(each.wording.role is not Role.NOISE for each in messages):
+        if header and header.pid is not None and messages:
             self._note_header(worker, header)
         if not header:
             text = without_prefix(text)

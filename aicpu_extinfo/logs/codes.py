@@ -140,6 +140,14 @@ _OF_CALLS = (
         OTHER,
         is_vague=True,
     ),
+    Code(
+        "API code",
+        (207005, 207007, 207008, 207009),
+        "The device has run out of something other than memory, such as streams or events.",
+        "Make fewer streams or graphs, or free those that are no longer used.",
+        OTHER,
+        is_vague=True,
+    ),
     _api(100000, 107000, 161001, 161002, meaning="A call was given a wrong argument.", next_step=_READ_THE_REPORT),
     _api(107001, meaning="There is no device with this id.", next_step="Check ASCEND_RT_VISIBLE_DEVICES."),
     _api(
@@ -241,7 +249,7 @@ def _errcode(*numbers: int, meaning: str, next_step: str = READ_DEVICE_LOG, is_t
 
 
 TIMEOUT = _errcode(21007, 135175, meaning="The kernel did not finish in time.", next_step=FOR_TIMEOUTS, is_timeout=True)
-OWN_CODE = _errcode(5, 4294967295, meaning="The kernel returned a code of its own. 5 comes from TensorFlow kernels.")
+OWN_CODE = _errcode(5, 4294967295, meaning="The kernel returned a code of its own.")
 CUSTOM_SCHEDULER = _errcode(
     *range(22001, 22008),
     meaning="The scheduler of custom ops reported an error.",
@@ -305,8 +313,7 @@ _ENGINES_OF_REPORTS = {"EI": HCCL, "EJ": HCCL}
 
 def errcode(number: int) -> Code:
     """What an AICPU kernel means by a number. One that is not in the table is the kernel's own."""
-    own = OWN_CODE._replace(numbers=(number,), meaning="The kernel returned a code of its own.")
-    return _OF_DEVICE.get(number % 2**32, own)  # -1 is also logged as 4294967295
+    return _OF_DEVICE.get(number % 2**32, OWN_CODE)  # -1 is also logged as 4294967295
 
 
 def host_code(number: int | str | None) -> Code | None:

@@ -45,7 +45,7 @@ MEMORY = Engine(
 OTHER = Engine(
     "other",
     "A call to CANN",
-    "CANN reported an error that we do not know.",
+    "CANN reported an error.",
     "Go by the log's own words.",
     "Huawei's ascend-fd knows more kinds of fault.",
 )

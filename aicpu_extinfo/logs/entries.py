@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 from json.decoder import scanstring  # type: ignore[attr-defined]
 from typing import NamedTuple
 
-from .headers import HEADER_START
-from .lines import WRAP_DISTANCE
+from .headers import HEADER_START, is_only_header
+from .lines import SHORT_LINE, WRAP_DISTANCE
 from .messages import vocabulary
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}[A-Za-z]")  # as JSON gives it back
@@ -87,7 +87,7 @@ class Entries:
             return
         for text, is_of_report in _split(entry.text):
             part = Entry(entry.line, text, entry.wrapper, entry.path, is_of_report)
-            if text.endswith(",") and entry.text.endswith(text):
+            if _is_first_half(text) and entry.text.endswith(text):
                 self._end_wrapped((entry.wrapper, entry.path))
                 self._wrapped[entry.wrapper, entry.path] = part, last_line
             else:
@@ -101,8 +101,14 @@ class Entries:
         if key not in self._wrapped:
             return None
         rest = _after_prefix(entry.text)
-        if _is_second_half(rest) and len(self._wrapped[key][0].text) < _LONGEST_WRAPPED:
-            first_half, _ = self._wrapped.pop(key)
+        first_half, last_line = self._wrapped[key]
+        if is_only_header(first_half.text):
+            rest = without_prefix(entry.text) if entry.wrapper else entry.text.strip()
+            goes_on = entry.line == last_line + 1 and not _HEADER_START.search(entry.text)
+        else:
+            goes_on = _is_second_half(rest) and len(first_half.text) < _LONGEST_WRAPPED
+        if goes_on:
+            del self._wrapped[key]
             return first_half._replace(text=f"{first_half.text} {rest}")
         if has_keyword and vocabulary().messages_in(rest):
             self._end_wrapped(key)
@@ -120,7 +126,11 @@ class Entries:
 
 def _is_plain(line: str) -> bool:
     """Whether a line is one whole entry, just as CANN wrote it. Most are, and they need none of the steps here."""
-    return bool(_HEADER_START.match(line)) and not line.endswith(",") and not _NEEDS_CARE.search(line, 1)
+    return bool(_HEADER_START.match(line)) and not _NEEDS_CARE.search(line, 1) and not _is_first_half(line)
+
+
+def _is_first_half(text: str) -> bool:
+    return text.endswith(",") or ((text.endswith("]") or len(text) < SHORT_LINE) and is_only_header(text))
 
 
 def _after_prefix(text: str) -> str:

@@ -9,16 +9,16 @@ from .codes import REPORT_CODE
 from .times import LOGGED_TIME
 
 ERROR_LEVELS = ("ERROR", "CRITICAL", "EXCEPTION")
-HEADER_START = r"\[(?:ERROR|CRITICAL|EXCEPTION|WARNING|WARN|INFO|DEBUG|EVENT)\] ?\w{1,20}\((?:-?\d|(?i:pid))"
+HEADER_START = r"\[(?:ERROR|CRITICAL|EXCEPTION|WARNING|WARN|INFO|DEBUG|EVENT)\] ?\w{1,20}\((?:-?\d|(?i:pid)|\.\.\.)"
 
 # Manuals put words in place of the pid and the time. Each module has its own way to give the place and the thread.
 _HEADER = re.compile(
     r"\[(?P<level>[A-Z]{4,9})\] ?(?P<module>\w{1,20})"
-    r"\((?:(?P<pid>\d{1,10})|-1|(?i:pid))(?:,(?P<program>[^)]{0,120}))?\)"
+    r"\((?:(?P<pid>\d{1,10})|-1|(?i:pid)|\.\.\.)(?:,(?P<program>[^)]{0,120}))?\)"
     rf"(?::(?:(?P<time>{LOGGED_TIME})|[\w:.\-]{{0,40}}))? ?"
     r"(?:(?:\[[^\]]{0,200}\] ?){1,4}?"
     r"(?:\[(?:tid:)?(?P<thread>\d{1,10})\](?:\[\d{1,10}\])?|(?<=\])(?P<bare_thread>\d{1,10}) (?:\w{1,80}:)?)"
-    r"|\[[^\]]{0,200}\](?: \w{1,80}\])?)?"
+    r"|\[[^\]]{0,200}\](?: \w{1,80}\]|\[\w{1,80}\](?= |$))?)?"
     r" ?(?:ErrorNo: -?\d{1,10}\([^)]{0,80}\) ?)?"
     r"(?:\[[A-Z]{4,7}\]\[[A-Z]{4,7}\]|\[(?:AICPU_PROCESSER|TFAdapter)\])? ?"
 )
@@ -62,6 +62,11 @@ def header_of(text: str) -> Header | None:
         is_of_device = True
     number = int(pid) if pid else None
     return Header(level in ERROR_LEVELS, module, number, time, thread or bare_thread, is_of_device, found.end())
+
+
+def is_only_header(text: str) -> bool:
+    found = _HEADER.match(text)
+    return bool(found and found.end() == len(text))
 
 
 def report_head_of(text: str) -> ReportHead | None:

@@ -16,12 +16,13 @@ from .messages import vocabulary
 BLOCK_SIZE = 1 << 20
 MAX_LINE_SIZE = 16 << 20  # a longer line is searched in pieces
 WRAP_DISTANCE = 16  # lines of other workers may stand between the two halves of a wrapped message
+SHORT_LINE = 90  # it has room for little more than a header
 
 _FOLLOWERS = 8 * WRAP_DISTANCE  # it may be wrapped several times
 _ENTRY_ENDS = (b"\r", b"\\n", b"[ERROR]", b"[FUNC:")
 _WRAPPED_IN_JSON = (b',\\n"', b',\\r\\n"', b',",', b',"}')
 _COLOUR = re.compile(rb"\x1b\[[0-9;]{0,20}[A-Za-z]")
-_NO_CHATTER = rb"\n(?!\[(?:INFO|DEBUG|WARNING|EVENT)\] [A-Z]+\().*"
+_NO_CHATTER = rb"\n(?!\[(?:INFO|DEBUG|EVENT)\] [A-Z]+\().*"
 _BETWEEN_CHATTER = re.compile(rb"%s(?:%s)*" % (_NO_CHATTER, _NO_CHATTER))
 _REPORT = re.compile(REPORT_CODE.encode() + rb"[:) ]")
 
@@ -106,7 +107,7 @@ def _without_markup(block: bytes) -> bytes:
 
 
 def _without_chatter(block: bytes) -> bytes:
-    """Most lines of a plog are below ERROR level. To empty them is faster than to search them for every keyword."""
+    """Most lines of a plog only say what it does. To empty them is faster than to search them for every keyword."""
     kept = [lines.span() for lines in _BETWEEN_CHATTER.finditer(block)]
     in_chatter = [at for at in vocabulary().keywords_in_chatter.find(block) if block[at - 1 : at] != b"\n"]
     pieces, position = [], 0
@@ -127,6 +128,8 @@ def _end_of_line(block: bytes, at: int) -> int:
 
 def _may_be_wrapped(line: bytes) -> bool:
     line = line.rstrip()
+    if (line.endswith(b"]") or len(line) < SHORT_LINE) and b"[ERROR]" in line:  # the words may be on the next line
+        return True
     return line.endswith(b",") or (line.endswith(b"}") and any(ending in line for ending in _WRAPPED_IN_JSON))
 
 

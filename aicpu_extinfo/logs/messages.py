@@ -61,8 +61,8 @@ class Vocabulary:
 
     @cached_property
     def keywords_in_chatter(self) -> Literals:
-        """What is of use in a line below ERROR level: a few wordings, and an error that was joined to the line."""
-        sought = (each.keyword for each in self._wordings if each.role in (Role.SCHEDULER, Role.FALLBACK))
+        """What is of use in an INFO line: whom a scheduler serves, and an error that was joined to the line."""
+        sought = (each.keyword for each in self._wordings if each.role is Role.SCHEDULER)
         return Literals([keyword.encode() for keyword in ("[ERROR]", "[FUNC:", *sought)])
 
     @cached_property

@@ -6,9 +6,11 @@ Every repeat in a pattern has a bound, so no line takes more than linear time.
 
 from __future__ import annotations
 
+import re
 from enum import Enum, auto
 from typing import NamedTuple
 
+from .codes import REPORT_CODE
 from .engines import AI_CORE, AICPU, HCCL, MEMORY, OTHER, Engine
 from .facts import ONLY_WAITED, TIMED_OUT, Fact
 from .times import LOGGED_TIME
@@ -138,8 +140,11 @@ _ON_AI_CORE = [
 ]
 
 
+_COLLECTIVE_AFTER = r"(?=(?:.{0,400}?\btag\[(?P<op_type>[A-Z][A-Za-z]{2,30})_)?)"
+
+
 def _in_hccl(keyword: str, pattern: str = "", *implies: Fact[bool]) -> Wording:
-    return Wording(keyword, pattern, HCCL, implies=implies, is_cause=True)
+    return Wording(keyword, (pattern or re.escape(keyword)) + _COLLECTIVE_AFTER, HCCL, implies=implies, is_cause=True)
 
 
 _BETWEEN_RANKS = [
@@ -148,8 +153,21 @@ _BETWEEN_RANKS = [
     _with_keys("ask execut", rf"{_FFTS}(?=.{{0,160}}?timeout\])", HCCL, *_WAIT),
     _with_keys("Notify wait execut", "Notify wait execut(?:e|ion) failed", HCCL, *_WAIT),
     _with_keys("serial number is", r"(?:wait|fftsplus task) timeout occurred during task execution", HCCL, *_WAIT),
-    _in_hccl("base information is", r"base information is.{0,120}?[tT]ype[:\[](?i:notify ?wait)", *_WAIT),
-    _in_hccl("base information is", r"base information is.{0,120}?[tT]ype[:\[](?i:sdma|rdma|memcpy|reduce)"),
+    _in_hccl(
+        "base information is",
+        r"(?:Task run failed, ?)?base information is.{0,120}?[tT]ype[:\[](?i:notify ?wait)",
+        *_WAIT,
+    ),
+    _in_hccl(
+        "base information is",
+        r"(?:Task run failed, ?)?base information is.{0,120}?[tT]ype[:\[](?i:sdma|rdma|memcpy|reduce)",
+    ),
+    _in_hccl("base information is", r"\[Timeout\].{0,40}?base information is", *_WAIT),
+    _in_hccl("base information is", "Task run failed, ?base information is")._replace(is_vague=True),
+    Wording(
+        "opData information is", r"opData information is.{0,80}?deviceId\[(?P<current_device>\d{1,4})\]", role=Role.ECHO
+    ),
+    Wording("Notify register", f"Notify register (?:times out|waits){_COLLECTIVE_AFTER}", HCCL, implies=_WAIT),
     _in_hccl("run failed of exception", r"run failed of exception.{0,120}?errorCode ?:261\b", *_WAIT),
     Wording("run failed of exception", "", HCCL, is_vague=True),
     _in_hccl("et socket timeout", r"(?:device\[(?P<current_device>\d{1,4})\].{0,20})?et socket timeout", *_WAIT),
@@ -197,6 +215,8 @@ _CODES = [
         Wording(start, rf"{_BEFORE_CODE}(?P<api_code>{start}\d{{{6 - len(start)}}})(?!\.?\d)")
         for start in ("5070", "2070", "1070")
     ),
+    Wording("error code", r"error code(?: is)?:? ?(?P<api_code>[1-5]\d{5})(?!\.?\d)", role=Role.ECHO),
+    Wording("ErrorCode=E", rf"ErrorCode=(?P<report_code>{REPORT_CODE})", OTHER, is_vague=True, is_cause=True),
     _with_keys("Kernel task happen error", "(?<!AICPU )Kernel task happen error", None),
     _with_keys("error occurred in the kernel task", r"error occurred in the kernel task(?=, ?retCode)", None),
     _with_keys("taskid: ", r"\b(?=taskid: ?\d)", None),
@@ -211,6 +231,9 @@ _DETAILS = [
         OTHER,
         is_vague=True,
     ),
+    Wording("origin_op_name [", rf"origin_op_name \[(?P<ge_op>{_IN_BRACKETS})\](?!,)"),
+    Wording("GetNext error may be", is_cause=True),
+    Wording("Assertion `", is_cause=True),
     _with_keys("Task fail infos ", "", OTHER),
     Wording("Dump node (", r"Dump node \((?P<ge_op>\S{1,1024})\) task error", role=Role.SEQUEL),
     Wording(
@@ -333,5 +356,5 @@ WORDINGS = [
 # A line with one of these is always read. The search is quick only for few strings, so most keywords hold one.
 SIGNS_OF_TROUBLE = (
     *("ERROR", "[CRITICAL]", "[EXCEPTION]", "Error", " error", "failed", "xception", "timeout"),
-    *("[FUNC:", "[PID:", "Possible Cause", "Solution:", "&nbsp;", "\\u00"),
+    *("FATAL", "Segmentation fault", "[FUNC:", "[PID:", "Possible Cause", "Solution:", "&nbsp;", "\\u00"),
 )

@@ -96,7 +96,7 @@ class TextReport:
         first = group[0]
         yield self._pen.wrapped(self._headline(group, followers))
         yield from self._rows("runs on", [_about_engine(first)])
-        yield from self._rows("when", (when(each, len(group) > 1) for each in group))
+        yield from self._rows("when" if first.time else "ids", (when(each, len(group) > 1) for each in group))
         yield from self._rows("cause", (shortened(each.cause or "", _LONGEST_CAUSE) for each in group), "title")
         yield from self._rows("logged", (shortened(text, _LONGEST_QUOTE) for text in first.quotes), most=_MAX_QUOTES)
         yield self._row("meaning", _meaning(first))
