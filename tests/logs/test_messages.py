@@ -11,10 +11,10 @@ from aicpu_extinfo import logs
 from aicpu_extinfo.logs import lines, search
 from tests import models as m
 from tests.conftest import FIXTURES, write
+from tests.logs.lines import FAILED
 
 SAMPLE = (FIXTURES / "logs" / "failures.log").read_bytes()
 EXPECTED = json.loads((FIXTURES / "logs" / "expected.json").read_text())
-FAILED = "Aicpu kernel execute failed, device_id=0, stream_id=7, "
 
 
 def failures(text):

@@ -1,0 +1,11 @@
+"""Lines as CANN writes them."""
+
+FAILED = "Aicpu kernel execute failed, device_id=0, stream_id=7, "
+
+
+def host(text, pid=7, day="2026-01-01", time="10:00:00", level="ERROR"):
+    return f"[{level}] RUNTIME({pid},app):{day}-{time}.000.001 [a.cc:1]{pid} Report:{text}"
+
+
+def device(text, thread=5, module="CCECPU"):
+    return f"[ERROR] {module}(900,aicpu_scheduler):1970-01-01-00:00:01.000.001 [k.cc:1][Run][tid:{thread}] {text}"
