@@ -11,6 +11,7 @@ import pytest
 
 import aicpu_extinfo as ext
 from aicpu_extinfo import logs, om
+from aicpu_extinfo.phrases import listing
 from tests.conftest import EXTINFO, FIXTURES, ROOT
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("tests/*/transcripts/*.md"))]
@@ -71,18 +72,22 @@ def table(headers, rows):
     return "".join(f"| {' | '.join(row)} |\n" for row in [headers, ["---"] * len(headers), *rows])
 
 
+def heading_for(rule):
+    if rule.is_for_models:
+        return "Errors under your settings"
+    if rule.rejected_by:
+        return f"Errors under {listing(rule.rejected_by)}"
+    return "Warnings"
+
+
 def test_the_rules_page(golden):
-    rules = ext.RULES.values()
-    who = {
-        rule.name: ", ".join(rule.rejected_by) or ("your settings" if rule.is_for_models else "none") for rule in rules
-    }
-    rows = [(f"[{rule.name}](#{rule.name})", who[rule.name], rule.summary) for rule in rules]
-    text = table(["Rule", "An error under", "Meaning"], rows)
-    for rule in rules:
-        text += f"\n## {rule.name}\n\n{rule.summary} {rule.explanation}\n\n**To fix it:** {rule.remedy}\n"
-        if rule.logged:
-            text += "\nThe runtime logs:\n\n" + "".join(f"    {logged.line}\n" for logged in rule.logged)
-    generated(golden, "rules.md", text)
+    sections = {}
+    for rule in sorted(ext.RULES.values(), key=lambda rule: (rule.is_for_models, -len(rule.rejected_by))):
+        sections.setdefault(heading_for(rule), []).append((f"`{rule.name}`", rule.summary, rule.remedy))
+    headers = ["Rule", "Meaning", "To fix it"]
+    generated(
+        golden, "rules.md", "\n".join(f"## {title}\n\n{table(headers, rows)}" for title, rows in sections.items())
+    )
 
 
 def test_the_reasons_page(golden):
