@@ -32,8 +32,12 @@ class Code(NamedTuple):
     @property
     def title(self) -> str:
         """The kind and the numbers."""
-        inner = [f"{'InnerCode' if number > 0xFFFF else 'retCode'} {number:#x}" for number in self.inner]
-        return ", ".join([f"{self.kind} {self.numbers[0]}", *map(str, self.numbers[1:]), *inner])
+        groups = {
+            self.kind: [str(number) for number in self.numbers],
+            "retCode": [hex(number) for number in self.inner if number <= 0xFFFF],
+            "InnerCode": [hex(number) for number in self.inner if number > 0xFFFF],
+        }
+        return "; ".join(f"{kind} {', '.join(numbers)}" for kind, numbers in groups.items() if numbers)
 
 
 def _api(*numbers: int, meaning: str, next_step: str) -> Code:

@@ -92,5 +92,6 @@ def group_runs(incidents: Iterable[Incident]) -> list[Run]:
 
 
 def seconds_between(earlier: Incident, later: Incident) -> float | None:
+    """None if one of them has no time."""
     start, end = real_seconds(earlier.time), real_seconds(later.time)
     return None if start is None or end is None else end - start

@@ -182,6 +182,7 @@ def _as_list(logs: Any) -> list[Log]:
 
 
 def is_wanted(incident: Incident, *, all_engines: bool, fallbacks: bool) -> bool:
+    """Whether `find_incidents` gives an incident of a `Search`, with these options."""
     return (all_engines or incident.engine == AICPU.name) and (fallbacks or incident.kind != "fallback")
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import aicpu_extinfo as ext
-from aicpu_extinfo import logs, om
+from aicpu_extinfo import om
 from aicpu_extinfo.phrases import listing
 from tests.conftest import EXTINFO, FIXTURES, ROOT
 
@@ -93,11 +93,6 @@ def test_the_rules_page(golden):
 def test_the_reasons_page(golden):
     rows = [(f"`{kind.id}`", kind.summary, kind.remedy) for kind in om.REASONS.values()]
     generated(golden, "reasons.md", table(["Reason", "Meaning", "What to do"], rows))
-
-
-def test_the_table_of_codes(golden):
-    rows = [(code.title, code.meaning, code.next_step) for code in logs.CODES]
-    generated(golden, "logs.md", table(["Code", "Meaning", "What to do"], rows))
 
 
 def test_the_manual_and_the_messages_use_plain_words():

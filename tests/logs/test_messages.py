@@ -243,3 +243,10 @@ def test_explain_a_code(code, words, run):
 def test_a_code_that_we_do_not_know_gets_no_meaning(code, run):
     result = run("explain", code)
     assert (result.code, result.out, "do not know" in result.err) == (2, "", True)
+
+
+def test_each_code_has_one_meaning():
+    for code in logs.CODES:
+        assert [logs.code_named(number) for number in (*code.numbers, *code.inner)] == [code] * len(
+            code.numbers + code.inner
+        )
