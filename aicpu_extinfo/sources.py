@@ -193,6 +193,7 @@ def _reopener(path: str | None, file: BinaryIO) -> Opener:
 
 def _read_doubtful(name: str, head: bytes, file: BinaryIO, form: Form | None) -> BlobSource:
     """A long blob, a faulty one, text, or a file of another kind."""
+    from .forms.dumps import notes_on_excess
     from .forms.text import MAX_TEXT_SIZE, decode, decode_if_blob
 
     is_text = bool(head) and kind_of_file(head) == "text"
@@ -209,7 +210,8 @@ def _read_doubtful(name: str, head: bytes, file: BinaryIO, form: Form | None) ->
     decoded = decode_if_blob(data) if form is None else decode(data, form)
     if decoded is None:
         return BlobSource(name, Blob(data), notes=("this is text, but not a blob in any form that we read",))
-    return BlobSource(name, Blob(decoded.data), decoded.form, decoded.notes)
+    blob = Blob(decoded.data)
+    return BlobSource(name, blob, decoded.form, decoded.notes + notes_on_excess(blob))
 
 
 def _likely_form(text: bytes) -> Form | None:

@@ -4,20 +4,26 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
-from ..blob import MAX_BLOB_SIZE, Blob, begins_like_a_blob, too_large
+from ..blob import MAX_BLOB_SIZE, Blob, begins_like_a_blob, is_likely_header, too_large
 from ..errors import FaultyError
+from ..layout.record import HEADER_CODEC, HEADER_SIZE
+from ..meaning.producers import COMMON_ORDER, PRODUCERS, Producer
 from ..phrases import count
+from ..records import MalformedRecord
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|$)")
 _WITH_COLON = re.compile(r"\s*(?:=> )?(?:0x)?([0-9a-fA-F]{4,16})(?: <.{0,1000}?>)?:(?=\s|$)")  # xxd, gdb and lldb
 _BARE = re.compile(r"\s*([0-9a-fA-F]{4,16})(?=\s|$)")  # hexdump and od
+# gdb writes 0x before each hex value. Bare numbers between tabs, or of one digit, are in another base.
+_NOT_IN_HEX = re.compile(r"\s*(?:=> )?0x[0-9a-fA-F]+(?: <.{0,1000}?>)?:(?:\t-?\d+\t|\s+(?:-?\d+\s+)?\d(?:\s|$))")
 _CHARACTERS = re.compile(r"\s[|>]")  # where hexdump -C and od -z begin their column of characters
 _HEX = re.compile(r"[0-9a-fA-F]+")
 _LINES_TO_TELL = 60  # a debugger prints some messages first
 _OCTAL_WORD = 6  # digits, in the default form of od
+_LATER_TYPES = set(COMMON_ORDER) - {producer.order[0] for producer in PRODUCERS.values()}  # they never begin a blob
 
 
 class _Row(NamedTuple):
@@ -38,6 +44,8 @@ def _offset_column(text: str) -> re.Pattern[str] | None:
     """The pattern of this dump's offsets, or None if the text is not a dump."""
     lines = [line for _, line in islice(_lines(text), _LINES_TO_TELL)]
     for line in lines:
+        if _NOT_IN_HEX.match(line):
+            return _WITH_COLON
         if (match := _WITH_COLON.match(line)) and re.match(r"\s+(?:0x)?[0-9a-fA-F]{2,}\b", line[match.end() :]):
             return _WITH_COLON
     rows = [line.split(None, 2) for line in lines if _BARE.match(line)]
@@ -93,6 +101,8 @@ def _rows(text: str, column: re.Pattern[str]) -> Iterator[_Row]:
     for number, line in _lines(text):
         if line.strip() == "*":
             star_line = number
+        elif _NOT_IN_HEX.match(line):
+            raise FaultyError(f"line {number}: these values are not in hex: in gdb, use `x/xb` with the blob's size")
         elif match := column.match(line):
             values = line[match.end() :]
             data, word_size = (
@@ -187,3 +197,39 @@ def _without_rest_of_word(data: bytes, word_size: int, notes: list[str]) -> byte
         notes.append(f"dropped {count(tail.size, 'byte')} after the last record: the rest of the dump's last word")
         return data[: tail.offset]
     return data
+
+
+def notes_on_excess(blob: Blob) -> tuple[str, ...]:
+    """Where the blob ends, if a dump of memory has gone on past it. Nothing is dropped, since this is a guess."""
+    if not blob.is_faulty:
+        return ()
+    records = list(takewhile(lambda record: not isinstance(record, MalformedRecord), blob.records))
+    types = [record.type for record in records]
+    number = max(_whole_records(types, producer) for producer in PRODUCERS.values())
+    if not number:
+        return ()
+    end = records[number - 1].offset + records[number - 1].size
+    if _goes_on(bytes(blob)[end : end + HEADER_SIZE]):
+        return ()
+    excess = count(len(blob) - end, "more byte")
+    return (f"a whole blob ends at offset {end}, before {excess}: dump only {end} bytes, as with gdb's `x/{end}xb`",)
+
+
+def _whole_records(types: list[int], producer: Producer) -> int:
+    """How many of the first records make a complete blob of this producer. 0 if they make none."""
+    still_allowed = iter(producer.order)  # `in` uses it up as far as the match
+    first_slice = list(takewhile(lambda each: each in still_allowed, types))
+    if not set(producer.required).issubset(first_slice):
+        return 0
+    number = len(first_slice)
+    while producer.is_compiler and types[number : number + len(first_slice)] == first_slice:
+        number += len(first_slice)
+    return number
+
+
+def _goes_on(header: bytes) -> bool:
+    """Whether a further record of the same blob begins here. Then the dump is too short, not too long."""
+    record_type, length = HEADER_CODEC.unpack(header.ljust(HEADER_SIZE, b"\0"))
+    if record_type not in _LATER_TYPES:
+        return False
+    return len(header) < HEADER_SIZE or is_likely_header(record_type, length)

@@ -126,6 +126,36 @@ def test_the_rest_of_the_last_word_is_dropped_with_a_note(gdb, run):
     assert run("parse", stdin=gdb("x/56xw blob0")).code == 1
 
 
+@pytest.mark.parametrize("command", ["x/512xb blob0", "x/64xg blob0", "p/x *(char *)blob0@512"])
+def test_a_gdb_dump_that_is_too_long(command, gdb, run):
+    result = run("parse", stdin=gdb("set print elements unlimited", command))
+    assert (result.code, f"`x/{len(CPU)}xb`" in result.err) == (1, True)
+
+
+@pytest.mark.parametrize("excess", [b"a", bytes(40), bytes(7) + b"a" * 50, b"\1\0\0\0\xff\xff\0\0", b.ge_tf()[:50]])
+def test_the_end_of_a_whole_blob_is_named(excess):
+    for data in BLOBS[:4]:
+        (note,) = ext.load((data + excess).hex(" ").encode()).notes
+        assert note.startswith(f"a whole blob ends at offset {len(data)}, before {len(excess)} more byte")
+
+
+def test_a_blob_that_is_cut_off_has_no_end():
+    for data in (CPU, b.aclnn()):
+        assert [size for size in range(len(data) + 1) if ext.load(data[:size].hex().encode() + b" ", "hex").notes] == []
+
+
+@pytest.mark.parametrize("letters", ["b", "ub", "ob", "cb", "tb", "dh", "dw", "dg"])
+def test_a_gdb_dump_that_is_not_in_hex(letters, gdb, run):
+    for name in ("blob0", "blob1"):
+        result = run("parse", stdin=b"(gdb) x\n" + gdb(f"x/24{letters} {name}"))
+        assert (result.code, "line 2: these values are not in hex: in gdb, use `x/xb`" in result.err) == (1, True)
+
+
+def test_decimal_values_whose_tabs_became_spaces():
+    with pytest.raises(ext.FaultyError, match="x/xb"):
+        read("0x4040 <blob>:  4       0       0       0\n0x4044 <blob+4>:  16      0       0       0\n")
+
+
 @pytest.mark.parametrize(
     "spell",
     [
