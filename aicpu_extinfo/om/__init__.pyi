@@ -1,9 +1,10 @@
 from .attributes import Attrs as Attrs
 from .comparing import OpChange as OpChange, diff_models as diff_models
-from .facts import ModelFacts as ModelFacts, Port as Port, describe as describe
+from .facts import ModelFacts as ModelFacts, describe as describe
 from .graph import Edge as Edge, Graph as Graph, GraphOp as GraphOp
 from .model import Model as Model, matching as matching, one_for_each_op as one_for_each_op, read_model as read_model
 from .patching import Write as Write, patch_model as patch_model, patched_copy as patched_copy
+from .ports import Port as Port
 from .reasons import REASONS as REASONS, ReasonKind as ReasonKind
 from .submodel import Submodel as Submodel
 from .task_kinds import Processor as Processor
