@@ -1,6 +1,8 @@
 from .attributes import Attrs as Attrs
 from .comparing import OpChange as OpChange, diff_models as diff_models
+from .fact_differences import diff_facts as diff_facts
 from .facts import ModelFacts as ModelFacts, describe as describe
+from .folders import model_files as model_files
 from .graph import Edge as Edge, Graph as Graph, GraphOp as GraphOp
 from .model import Model as Model, matching as matching, one_for_each_op as one_for_each_op, read_model as read_model
 from .patching import Write as Write, patch_model as patch_model, patched_copy as patched_copy
@@ -9,4 +11,4 @@ from .reasons import REASONS as REASONS, ReasonKind as ReasonKind
 from .submodel import Submodel as Submodel
 from .task_kinds import Processor as Processor
 from .task_list import Family as Family
-from .tasks import Task as Task
+from .tasks import Task as Task, flags_to_try as flags_to_try

@@ -13,8 +13,7 @@ from ..meaning.op import GraphTensor
 from ..phrases import bracketed
 from ..records import SHAPE_TYPES, OpName, SessionInfo
 from ..tensor import SIDES
-from .graph import GraphOp
-from .neighbours import CACHE_UPDATE, is_inserted, origin_of
+from .neighbours import is_added, way_back
 from .tasks import Task
 
 COUNTERS = (SessionInfo.session_id, SessionInfo.kernel_id)  # the compiler steps them for each blob that it writes
@@ -23,7 +22,6 @@ COUNTERS = (SessionInfo.session_id, SessionInfo.kernel_id)  # the compiler steps
 _COUNTED = re.compile(
     r"(?:(?<=^dynamic_const_)\d+_\d+|(?<=_Send_)\d+|(?<=_Recv_)\d+)$|(?P<kept>trans_[A-Za-z]+_|^PartitionedCall_.*_)\d+"
 )
-_LONGEST_CHAIN = 64  # of ops that the compiler added in a row. It also ends a loop in a damaged file.
 
 
 class OpChange(NamedTuple):
@@ -75,14 +73,10 @@ def _pair(old: list[Task], new: list[Task]) -> dict[Task, Task]:
     return partners
 
 
-def _is_added(op: GraphOp) -> bool:
-    return op.type == CACHE_UPDATE or is_inserted(op)
-
-
 def _source_name(task: Task) -> str | None:
     """The op's name, unless the compiler made the op up."""
     op = task.graph_op
-    return None if op is None or _is_added(op) else op.name
+    return None if op is None or is_added(op) else op.name
 
 
 def _outputs(task: Task) -> Hashable:
@@ -94,13 +88,9 @@ def _stable_key(task: Task) -> Hashable:
     op = task.graph_op
     if op is None:
         return task.place
-    source, output = op, None
-    for _ in range(_LONGEST_CHAIN):
-        edge = origin_of(task.owner.root.definition, source, 0) if _is_added(source) else None
-        if edge is None:
-            break
-        source, output = edge
-    if _is_added(source):  # the file has no edge to go by
+    edges = way_back(task.owner.root.definition, op)
+    source, output = edges[-1] if edges else (op, None)
+    if is_added(source):  # the file has no edge to go by
         return op.type
     origins = source.attrs.texts("_datadump_original_op_names") or (source.name,)
     return op.type, source.type, tuple(_COUNTED.sub(r"\g<kept>", name) for name in origins), output

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import groupby
 from types import MappingProxyType
 from typing import Literal, NamedTuple
 
+from ..phrases import bracketed, count
 from ..tensor import Shape
-from .model import Model, first_text, one_for_each_op
-from .ports import Port, read_inputs, read_outputs
-from .submodel import Submodel
+from .graph import GraphOp
+from .model import Model, one_for_each_op, surveys_of
+from .neighbours import is_inserted
+from .ports import Port
+from .situation import Survey
+from .submodel import Submodel, first_text
+from .tasks import flags_to_try
 
 GearKind = Literal["batch", "image size", "dims"]
 
@@ -41,31 +45,55 @@ class ModelFacts(NamedTuple):
     tasks: Mapping[str, int]  # by processor
     aicpu_ops: int
     aicpu_types: Mapping[str, int]
+    task_types: Mapping[str, Mapping[str, int]]  # tasks by processor and op type, without those of runtime control
+    conversions: Mapping[str, Mapping[str, int]]  # the same for the conversions that the compiler inserted
+    flags_to_try: tuple[str, ...]  # for its AICPU ops: see `flags_to_try`
+
+    @property
+    def shapes(self) -> str:
+        """Whether it is static or dynamic, its gears and its kind, in words."""
+        words = []
+        if self.is_dynamic:
+            words.append("dynamic")
+        elif not self.gears:
+            words.append("static")
+        if self.gears:
+            gears = ", ".join(str(gear[0]) if len(gear) == 1 else bracketed(gear) for gear in self.gears)
+            words.append(f"{count(len(self.gears), 'gear')} of {self.gear_kind or 'shape'}: {gears}")
+        if self.is_single_op:
+            words.append("a single-op model")
+        if self.submodels > 1:
+            words.append(count(self.submodels, "sub-model"))
+        return "; ".join(words)
 
 
 def describe(model: Model) -> list[ModelFacts]:
     """One entry for an ordinary model. A flow model or a bundle gives one for each model in it."""
-    return [_describe(model, list(group)) for _, group in groupby(model.submodels, lambda submodel: submodel.root)]
+    return [_describe(model, survey) for survey in surveys_of(model)]
 
 
-def _describe(model: Model, submodels: Sequence[Submodel]) -> ModelFacts:
+def _describe(model: Model, survey: Survey) -> ModelFacts:
+    submodels, build = survey.submodels, survey.build
     root = submodels[0]
-    is_dynamic = root.is_dynamic or root.is_one_of_many
     gear_kind, gears = _gears(root)
-    aicpu_ops = one_for_each_op(task for task in model.aicpu_ops if task.owner.root is root)
-    inputs = tuple(read_inputs(root.definition, is_dynamic))
-    outputs = tuple(read_outputs(root.definition, is_dynamic))
-    has_unknown_dims = any(dim < 0 for port in inputs + outputs for dim in port.shape)
+    aicpu_ops = one_for_each_op(task for task in model.aicpu_ops if task.survey is survey)
+    has_unknown_dims = any(dim < 0 for port in build.inputs + build.outputs for dim in port.shape)
+    kernels = [
+        (task.processor, each.op_of(task))
+        for each in submodels
+        for task in each.task_list.every_task
+        if task.processor != "runtime control"
+    ]
     return ModelFacts(
         name=root.definition.name or model.name,
         soc=first_text(submodels, "soc_version"),
         compiler=first_text(submodels, "atc_version"),
         opp=first_text(submodels, "opp_version"),
-        framework=first_text(submodels, "framework_type"),
+        framework=build.framework,
         command=first_text(submodels, "atc_cmdline"),
-        inputs=inputs,
-        outputs=outputs,
-        is_dynamic=is_dynamic or (has_unknown_dims and not gears),
+        inputs=build.inputs,
+        outputs=build.outputs,
+        is_dynamic=survey.is_dynamic or (has_unknown_dims and not gears),
         is_single_op=root.definition.attrs.flag("_single_op_scene"),
         gear_kind=gear_kind,
         gears=gears,
@@ -76,7 +104,17 @@ def _describe(model: Model, submodels: Sequence[Submodel]) -> ModelFacts:
         tasks=_tally(task.processor for submodel in submodels for task in submodel.task_list.every_task),
         aicpu_ops=len(aicpu_ops),
         aicpu_types=_tally(task.op_type or "?" for task in aicpu_ops),
+        task_types=_by_type(kernels),
+        conversions=_by_type((processor, op) for processor, op in kernels if op and is_inserted(op)),
+        flags_to_try=tuple(flags_to_try(aicpu_ops)),
     )
+
+
+def _by_type(kernels: Iterable[tuple[str, GraphOp | None]]) -> Mapping[str, Mapping[str, int]]:
+    types: dict[str, list[str]] = {}
+    for processor, op in kernels:
+        types.setdefault(processor, []).append(op.type if op else "?")
+    return MappingProxyType({processor: _tally(names) for processor, names in types.items()})
 
 
 def _recorded(submodels: Sequence[Submodel], attribute: str) -> list[int]:

@@ -17,7 +17,7 @@ from ..phrases import count, listing
 from .container import Container
 from .graph import GraphOp
 from .situation import Survey
-from .submodel import Submodel
+from .submodel import Submodel, first_text
 from .tasks import Task
 from .wire import FileBytes
 
@@ -138,8 +138,9 @@ class Model:
         return f"<Model {self.name}: {count(len(one_for_each_op(self._aicpu_ops)), 'AICPU op')}>"
 
 
-def first_text(submodels: Iterable[Submodel], attribute: str) -> str | None:
-    return next(filter(None, (submodel.definition.attrs.text(attribute) for submodel in submodels)), None)
+def surveys_of(model: Model) -> list[Survey]:
+    """One for an ordinary model, and one for each model in a flow model or a bundle."""
+    return list(dict.fromkeys(model._surveys.values()))
 
 
 def _op_key(task: Task) -> tuple[int, int | None, int | None]:

@@ -5,18 +5,37 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from .conversions import Reach
 from .graph import INPUT_TYPES, OUTPUT_TYPE, PARENT_INDEX, Edge, Graph, GraphOp, ModelDef
 
 CACHE_UPDATE = "CacheUpdate"
 
-_INSERTED_TYPES = ("Cast", "TransData", "Transpose", "TransposeD")
-_INSERTED_NAME = re.compile(r"trans_[A-Za-z]+_\d+|Cast_InsertFor(?:Input|Output)\d+")
-_MAX_DEPTH = 64  # of subgraphs in subgraphs. It also ends a loop in a damaged file.
+CONVERSION_TYPES = ("Cast", "TransData", "TransDataRNN", "Transpose", "TransposeD")
+
+# More follows in the first kind of name if ops were fused. The second kind begins with the source op's name.
+_FOR_AI_CORE = re.compile(rf"trans_(?:{'|'.join(CONVERSION_TYPES)})_\d")
+_FOR_AICPU = re.compile(r"(?:^|_)Cast_InsertFor(Input|Output)\d+$")
+_MAX_DEPTH = 64  # of subgraphs in subgraphs, or of added ops in a row. It also ends a loop in a damaged file.
 
 
 def is_inserted(op: GraphOp) -> bool:
     """Whether the compiler added this op to convert a dtype or a layout."""
-    return op.type in _INSERTED_TYPES and bool(_INSERTED_NAME.fullmatch(op.name) or op.attrs.flag("_inserted_by_ge"))
+    if op.type not in CONVERSION_TYPES:
+        return False
+    return bool(_FOR_AI_CORE.match(op.name) or _FOR_AICPU.search(op.name) or op.attrs.flag("_inserted_by_ge"))
+
+
+def is_added(op: GraphOp) -> bool:
+    """Whether the compiler added this op, as a conversion or as a helper."""
+    return op.type == CACHE_UPDATE or is_inserted(op)
+
+
+def kernel_served(cast: GraphOp) -> GraphOp | None:
+    """The op for which the AICPU engine inserted this Cast, because the op's kernel lacks a dtype."""
+    match = _FOR_AICPU.search(cast.name)
+    if match is None:
+        return None
+    return next(iter(cast.consumers if match[1] == "Input" else cast.producers), None)
 
 
 def origin_of(root: ModelDef, op: GraphOp, position: int) -> Edge | None:
@@ -30,31 +49,47 @@ def origin_of(root: ModelDef, op: GraphOp, position: int) -> Edge | None:
     return edge
 
 
+def way_back(root: ModelDef, op: GraphOp) -> list[Edge]:
+    """The edges from the op's first input back to the nearest op that the compiler did not add."""
+    edges: list[Edge] = []
+    while len(edges) < _MAX_DEPTH and is_added(op) and (edge := origin_of(root, op, 0)):
+        edges.append(edge)
+        op = edge.producer
+    return edges
+
+
 def is_model_input(root: ModelDef, op: GraphOp) -> bool:
     return op.type in INPUT_TYPES and op.graph in root.graphs[:1]
 
 
-def feeders_of_outputs(root: ModelDef) -> set[tuple[str, str]]:
-    """The ops that give the model its outputs, each as its graph's name and its own.
+def feeders_of_outputs(root: ModelDef) -> dict[tuple[str, str], list[Reach]]:
+    """The ops that reach an output of the model through nothing but the compiler's own ops.
 
-    By name, because a later sub-model has its own copy of each op. The walk goes backwards from the outputs, so it
-    decodes only a few ops.
+    Each is given as its graph's name and its own, because a later sub-model has its own copy of each op. The walk goes
+    backwards from the outputs, so it decodes only a few ops.
     """
-    pending = [edge for graph in root.graphs[:1] for edge in _output_edges(graph)]
-    seen: set[Edge] = set()
-    while pending:
-        edge = pending.pop()
-        if edge not in seen:
-            seen.add(edge)
-            if edge.producer.type == CACHE_UPDATE:
-                pending += filter(None, [edge.producer.edge(0)])
-            for subgraph in root.subgraphs_of(edge.producer):
-                pending += _output_edges(subgraph, edge.output)
-    return {(edge.producer.graph.name, edge.producer.name) for edge in seen}
+    ends = (op.edge(at) for op in root.main_ops(OUTPUT_TYPE) for at in range(len(op.message.inputs)))
+    pending = [(edge, Reach(position, is_direct=True)) for position, edge in enumerate(ends) if edge]
+    seen = set(pending)
+    feeders: dict[tuple[str, str], list[Reach]] = {}
+    for edge, reach in pending:  # the list grows while it is walked
+        feeders.setdefault((edge.producer.graph.name, edge.producer.name), []).append(reach)
+        steps = [step for step in _steps_back(root, edge, reach) if step not in seen]
+        seen.update(steps)
+        pending += steps
+    return feeders
 
 
-def _output_edges(graph: Graph, parent_output: int | None = None) -> Iterator[Edge]:
+def _steps_back(root: ModelDef, edge: Edge, reach: Reach) -> Iterator[tuple[Edge, Reach]]:
+    op = edge.producer
+    if is_added(op) and (earlier := op.edge(0)):
+        yield earlier, reach._replace(is_direct=reach.is_direct and op.type == CACHE_UPDATE)
+    for subgraph in root.subgraphs_of(op):
+        yield from ((inner, reach) for inner in _output_edges(subgraph, edge.output))
+
+
+def _output_edges(graph: Graph, parent_output: int) -> Iterator[Edge]:
     for op in graph.ops_of_type(OUTPUT_TYPE):
         for position, descriptor in enumerate(op.message.inputs):
-            if parent_output in (None, op.attrs_of(descriptor).number(PARENT_INDEX)) and (edge := op.edge(position)):
+            if op.attrs_of(descriptor).number(PARENT_INDEX) == parent_output and (edge := op.edge(position)):
                 yield edge

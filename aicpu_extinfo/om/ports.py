@@ -28,6 +28,16 @@ class Port(NamedTuple):
     aipp: Aipp | None = None
     is_helper: bool = False  # the compiler added it, to choose a gear or to set up AIPP
 
+    @property
+    def notes(self) -> list[str]:
+        """Its AIPP, its ranges and whether it is a helper, in words."""
+        notes = [f"{self.aipp} AIPP"] if self.aipp else []
+        if self.ranges and min(self.shape, default=0) < 0:
+            notes.append("range " + ",".join(":".join(map(str, pair)) for pair in self.ranges))
+        if self.is_helper:
+            notes.append("a helper that the compiler added")
+        return notes
+
 
 def _port(name: str, op: GraphOp, descriptor: Message, is_dynamic: bool) -> Port:
     tensor, attrs = read_tensor(descriptor, op.graph.dictionary), op.attrs_of(descriptor)

@@ -6,9 +6,20 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from ..meaning.op import Node
+from .atc import Build, read_flags
+from .conversions import Conversion, Reach
 from .graph import GraphOp
-from .neighbours import CACHE_UPDATE, feeders_of_outputs, is_inserted, is_model_input, origin_of
-from .submodel import Submodel
+from .neighbours import (
+    CACHE_UPDATE,
+    feeders_of_outputs,
+    is_inserted,
+    is_model_input,
+    kernel_served,
+    origin_of,
+    way_back,
+)
+from .ports import read_inputs, read_outputs
+from .submodel import Submodel, first_text
 from .task_list import Family
 
 _CONSTANT_TYPES = ("Const", "Constant")
@@ -18,29 +29,76 @@ class Survey:
     """Answers about one model with all its sub-models, each worked out once for all its ops."""
 
     def __init__(self, submodels: Sequence[Submodel]) -> None:
-        self._submodels, self.root = submodels, submodels[0].definition
-        self._ai_core_signatures: dict[str, dict[object, str]] = {}
+        self.submodels, self.root = submodels, submodels[0].definition
+        self._on_ai_core: dict[str, dict[object, GraphOp]] = {}
+
+    @property
+    def is_dynamic(self) -> bool:
+        return self.submodels[0].is_dynamic or self.submodels[0].is_one_of_many
 
     @cached_property
-    def feeders(self) -> set[tuple[str, str]]:
+    def build(self) -> Build:
+        flags = read_flags(first_text(self.submodels, "atc_cmdline") or "")
+        return Build(
+            flags,
+            inputs=tuple(read_inputs(self.root, self.is_dynamic)),
+            outputs=tuple(read_outputs(self.root, self.is_dynamic)),
+            framework=first_text(self.submodels, "framework_type"),
+            is_single_op=self.root.attrs.flag("_single_op_scene") or "singleop" in flags,
+        )
+
+    def conversion(self, op: GraphOp, is_on_aicpu: bool) -> Conversion | None:
+        """None unless the compiler inserted the op."""
+        if not is_inserted(op):
+            return None
+        sources, results = op.inputs, op.outputs
+        if not sources or not results:
+            return None
+        served = kernel_served(op)
+        return Conversion(
+            is_cast=op.type == "Cast",
+            is_on_aicpu=is_on_aicpu,
+            source=sources[0],
+            result=results[0],
+            input=self._input_before(op),
+            outputs=tuple(self._feeders.get((op.graph.name, op.name), ())),
+            kernel_served=served.name if served else None,
+            build=self.build,
+        )
+
+    def _input_before(self, op: GraphOp) -> Reach | None:
+        *between, source = [edge.producer for edge in way_back(self.root, op)] or [op]
+        if not is_model_input(self.root, source) or source.name not in self._input_positions:
+            return None
+        return Reach(self._input_positions[source.name], all(each.type == CACHE_UPDATE for each in between))
+
+    @cached_property
+    def _input_positions(self) -> dict[str, int]:
+        return {port.name: position for position, port in enumerate(self.build.inputs)}
+
+    @cached_property
+    def _feeders(self) -> dict[tuple[str, str], list[Reach]]:
         return feeders_of_outputs(self.root)
 
+    def op_served_by(self, helper: GraphOp) -> GraphOp | None:
+        """For a CacheUpdate: the AICPU op that it reads from, or else one that reads from it."""
+        return self._aicpu_neighbours.get(helper) if helper.type == CACHE_UPDATE else None
+
     @cached_property
-    def aicpu_neighbours(self) -> dict[str, str]:
-        """By the name of a CacheUpdate, the AICPU op that it reads from, or else one that reads from it."""
-        found = (each.op_of(task) for each in self._submodels for task in each.task_list.on_aicpu)
+    def _aicpu_neighbours(self) -> dict[GraphOp, GraphOp]:
+        found = (each.op_of(task) for each in self.submodels for task in each.task_list.on_aicpu)
         ops = [op for op in found if op]
-        served = {op.name for op in ops if op.type != CACHE_UPDATE}
-        edges = [(producer.name, op.name) for op in ops for producer in op.producers if producer]
+        served = {op for op in ops if op.type != CACHE_UPDATE}
+        edges = [(producer, op) for op in ops for producer in op.producers if producer]
         readers = {producer: reader for producer, reader in edges if reader in served}
         return readers | {reader: producer for producer, reader in reversed(edges) if producer in served}
 
-    def signatures_on_ai_core(self, op_type: str) -> Mapping[object, str]:
-        """The dtypes with which ops of this type have AI Core tasks, by their `stored_dtypes`."""
-        if op_type not in self._ai_core_signatures:
-            one_of_each = {op.stored_dtypes: op for each in self._submodels for op in each.ai_core_ops(op_type)}
-            self._ai_core_signatures[op_type] = {key: op.signature for key, op in one_of_each.items()}
-        return self._ai_core_signatures[op_type]
+    def on_ai_core(self, op_type: str) -> Mapping[object, GraphOp]:
+        """Of the ops of this type that have AI Core tasks, one for each of their `stored_dtypes`."""
+        if op_type not in self._on_ai_core:
+            ops = (op for each in self.submodels for op in each.ai_core_ops(op_type))
+            self._on_ai_core[op_type] = {op.stored_dtypes: op for op in ops}
+        return self._on_ai_core[op_type]
 
 
 class Situation:
@@ -48,27 +106,18 @@ class Situation:
 
     def __init__(self, family: Family | None, op: GraphOp, node: Node, survey: Survey) -> None:
         self.family, self.op, self.node, self.survey = family, op, node, survey
-        self.is_inserted, self.is_cache_update = is_inserted(op), node.type == CACHE_UPDATE
+        self.is_cache_update = node.type == CACHE_UPDATE
+        self.conversion = survey.conversion(op, is_on_aicpu=True)
 
-    @cached_property
-    def converted_input(self) -> str | None:
-        """The name of the model input that this op converts, if the compiler added it for that."""
-        edge = origin_of(self.survey.root, self.op, 0) if self.is_inserted else None
-        return edge.producer.name if edge and is_model_input(self.survey.root, edge.producer) else None
-
-    @property
-    def feeds_an_output(self) -> bool:
-        return (self.op.graph.name, self.op.name) in self.survey.feeders
-
-    def live_tensor(self, *dtypes: str) -> str | None:
-        """Such as "input 0 is int64". Constant inputs do not count, since int64 axes and shapes are everywhere."""
+    def live_tensor(self, *dtypes: str) -> tuple[str, str] | None:
+        """Such as "input 0" and "int64". Constant inputs do not count, since int64 axes and shapes are everywhere."""
         if any(tensor.dtype.name in dtypes for tensor in self.node.inputs):
             for position, tensor in enumerate(self.op.inputs):
                 if tensor.dtype.name in dtypes and not self._is_constant(position):
-                    return f"input {position} is {tensor.dtype.name}"
+                    return f"input {position}", tensor.dtype.name
         for position, tensor in enumerate(self.node.outputs):
             if tensor.dtype.name in dtypes:
-                return f"output {position} is {tensor.dtype.name}"
+                return f"output {position}", tensor.dtype.name
         return None
 
     def _is_constant(self, position: int) -> bool:

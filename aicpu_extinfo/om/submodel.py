@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from ..meaning.op import Loader, Node
@@ -154,6 +154,10 @@ class Submodel:
         if is_ffts:
             return "static ffts"
         return "static tf" if task.family == "tf" else "static kernel"
+
+
+def first_text(submodels: Iterable[Submodel], attribute: str) -> str | None:
+    return next(filter(None, (submodel.definition.attrs.text(attribute) for submodel in submodels)), None)
 
 
 def _needs_task(op: GraphOp) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..blob import Blob
@@ -9,6 +10,7 @@ from ..meaning.dtypes import DTypeChoice
 from ..meaning.item import Item
 from ..meaning.op import UNKNOWN_OP, Node, Op, Reason
 from ..rules.validator import Finding, Validator
+from .atc import Wish
 from .graph import GraphOp
 from .reasons import reasons_for
 from .situation import Situation, Survey
@@ -142,6 +144,12 @@ class Task(NamedTuple):
         return ()
 
     @property
+    def serves(self) -> GraphOp | None:
+        """For a CacheUpdate, the AICPU op that the compiler added it for."""
+        op = self.graph_op
+        return self.survey.op_served_by(op) if op else None
+
+    @property
     def needs_check(self) -> bool:
         """Whether it has a blob, or must have one."""
         return bool(self.data or (self.family and self.node and self.node.is_dynamic))
@@ -165,3 +173,17 @@ class Task(NamedTuple):
 
     def __repr__(self) -> str:
         return f"<Task {self.place}: {self.kind} on {self.processor}>"
+
+
+def flags_to_try(tasks: Iterable[Task]) -> list[str]:
+    """The flags of atc that may remove the inserted conversions among the tasks of one model. None is verified.
+
+    Each is one argument, without quotes, and takes the place of the same flag in the stored command. They change the
+    model's inputs or outputs.
+    """
+    wishes: dict[Survey, list[Wish]] = {}
+    for task in tasks:
+        op = task.graph_op
+        if op and task.family != "host" and (conversion := task.survey.conversion(op, task.is_aicpu)):
+            wishes.setdefault(task.survey, []).extend(conversion.wishes)
+    return [flag for survey, each in wishes.items() for flag in survey.build.flags_for(each)]

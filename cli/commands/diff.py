@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from aicpu_extinfo import BlobSource, Item, Source, diff, only_item
+from aicpu_extinfo import BlobSource, Item, ModelSource, Source, diff, only_item
+from aicpu_extinfo.errors import Blame
 from aicpu_extinfo.files import STDIN
 
 from ..inputs import load_with_notes
@@ -15,24 +16,26 @@ from ..terminal import Pen, emit, message
 from ..views.differences import change_lines, difference_lines
 
 if TYPE_CHECKING:
-    from aicpu_extinfo.om import Model
+    from aicpu_extinfo.om import ModelFacts
 
 
 @click.command("diff", cls=Command)
 @click.argument("before", metavar="A", type=PATH)
 @click.argument("after", metavar="B", type=PATH)
+@click.option("--all", "all_facts", is_flag=True, help="Between models, compare what `info` shows too.")
 @format_option("table", "json")
 @click.option("--counters", is_flag=True, help="Between models, compare session and kernel ids too.")
 @reading_options
-def command(before: str, after: str, style: str, counters: bool, reading: Reading) -> int:
+def command(before: str, after: str, all_facts: bool, style: str, counters: bool, reading: Reading) -> int:
     """Compare two blobs, or two models, field by field.
 
     Exits 1 if they differ. Between models it compares the AICPU ops, and pairs those that the compiler has renumbered.
+    With --all it also compares the SoC, the compiler, the flags of atc, inputs, outputs, memory and task counts.
 
     \b
     Examples:
       extinfo diff old.bin new.bin
-      extinfo diff old.om new.om
+      extinfo diff old.om new.om --all
       extinfo diff model.om captured.bin --op TopK
     """
     if before == after == STDIN:
@@ -40,13 +43,22 @@ def command(before: str, after: str, style: str, counters: bool, reading: Readin
     unread = Problems()
     old, new = (load_with_notes(path, reading.form, unread.append) for path in (before, after))
     if isinstance(old, BlobSource) or isinstance(new, BlobSource):
+        if all_facts:
+            raise click.UsageError("--all compares two models, but one of A and B is a bare blob")
         return unread.report() or _diff_blobs(_only_item(old, new, reading), _only_item(new, old, reading), style)
-    is_different = _diff_models(old.model, new.model, reading, counters, style)
+    is_different = _diff_models(old, new, reading, style, counters=counters, all_facts=all_facts)
     code = max(unread.report(), FAILED if is_different else FINE)
     if code == FINE and not old.model.equals_apart_from_weights(new.model):
-        which = "the AICPU ops that were picked" if reading.selects else "their AICPU ops"
-        message("note", f"the models differ, but they agree on {which}; other ops and weights are not compared")
+        message("note", _what_agrees(reading.selects, all_facts))
     return code
+
+
+def _what_agrees(selects: bool, all_facts: bool) -> str:
+    ops = "the AICPU ops that were picked" if selects else "their AICPU ops"
+    agreed = f"the models differ, but they agree on {ops}"
+    if all_facts:
+        return f"{agreed} and on what `info` shows; other ops are only counted, and weights are not compared"
+    return f"{agreed}; other ops and weights are not compared, and --all compares what `info` shows"
 
 
 def _only_item(source: Source, other: Source, reading: Reading) -> Item:
@@ -66,14 +78,28 @@ def _diff_blobs(old: Item, new: Item, style: str) -> int:
     return FAILED if differences else FINE
 
 
-def _diff_models(old: Model, new: Model, reading: Reading, counters: bool, style: str) -> bool:
-    from aicpu_extinfo.om import diff_models, matching
+def _diff_models(
+    old: ModelSource, new: ModelSource, reading: Reading, style: str, *, counters: bool, all_facts: bool
+) -> bool:
+    from aicpu_extinfo.om import diff_facts, diff_models, matching
 
     from ..views.tasks import changes_json
 
-    before, after = (matching(model.aicpu_ops, reading.op, reading.task) for model in (old, new))
+    before, after = (matching(each.model.aicpu_ops, reading.op, reading.task) for each in (old, new))
     if reading.selects and not before and not after:
-        raise new.nothing_matches(reading.op, reading.task)
+        raise new.model.nothing_matches(reading.op, reading.task)
     changes = diff_models(before, after, dtypes=reading.dtypes, counters=counters)
-    emit(changes_json(changes) if style == "json" else change_lines(Pen(sys.stdout), changes))
-    return bool(changes)
+    differences = diff_facts(_described(old), _described(new)) if all_facts else []
+    if style == "json":
+        emit(changes_json(differences, changes))
+    else:
+        pen = Pen(sys.stdout)
+        emit([*difference_lines(pen, differences), *change_lines(pen, changes)])
+    return bool(differences or changes)
+
+
+def _described(source: ModelSource) -> list[ModelFacts]:
+    from aicpu_extinfo.om import describe
+
+    with Blame(source.name):
+        return describe(source.model)

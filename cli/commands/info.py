@@ -3,40 +3,38 @@ from collections.abc import Sequence
 
 import click
 
-from aicpu_extinfo import load_model
-from aicpu_extinfo.errors import PROBLEMS, Blame
-from aicpu_extinfo.files import STDIN
-
+from ..each_model import for_each_model, may_be_many
 from ..options import Command, format_option, paths_argument
 from ..problems import Problems
 from ..terminal import Pen, emit
 
 
 @click.command("info", cls=Command)
-@paths_argument("MODEL...")
+@paths_argument("PATH...")
 @format_option("table", "json")
 def command(paths: Sequence[str], style: str) -> int:
-    """Show a model on one screen.
+    """Show a model on one screen, or many in a table.
 
-    It shows how the model was compiled, its inputs and outputs, its memory, and what runs on AICPU.
+    It shows how the model was compiled, its inputs and outputs, its memory, what its tasks are, and flags of atc to
+    try. Each PATH is a model or a folder.
 
     \b
     Examples:
       extinfo info model.om
-      extinfo info models/*.om --format json
+      extinfo info models/
+      extinfo info models/ --format json
     """
-    from aicpu_extinfo.om import ModelFacts, describe
+    from aicpu_extinfo.om import describe
 
-    from ..views.model_facts import facts_json, facts_text
+    from ..views.model_facts import facts_json, facts_table, facts_text
 
-    described: list[tuple[str, ModelFacts]] = []
     problems = Problems()
-    for path in paths or [STDIN]:
-        try:
-            source = load_model(path, on_unread=problems.append)
-            with Blame(source.name):
-                described += [(source.name, facts) for facts in describe(source.model)]
-        except PROBLEMS as problem:
-            problems.append(problem)
-    emit(facts_json(described) if style == "json" else facts_text(Pen(sys.stdout), described))
+    by_file = for_each_model(paths, lambda source: (source.name, describe(source.model)), problems)
+    described = [(name, facts) for name, models in by_file for facts in models]
+    if style == "json":
+        emit(facts_json(described))
+    elif may_be_many(paths):
+        emit(facts_table(Pen(sys.stdout), described))
+    else:
+        emit(facts_text(Pen(sys.stdout), described))
     return problems.report()

@@ -1,45 +1,94 @@
+from __future__ import annotations
+
 import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from aicpu_extinfo import load_model
-from aicpu_extinfo.errors import Blame
-from aicpu_extinfo.files import STDIN
+from aicpu_extinfo import BadValueError, ModelSource
 
-from ..options import PATH, Command, format_option, selector_options
+from ..each_model import for_each_model, may_be_many
+from ..options import Command, format_option, paths_argument, selector_options
 from ..problems import Problems
 from ..terminal import Pen, emit
-from ..views import tasks as views
+from ..views.jsontext import json_lines
+from ..views.task_lists import Listing, joined, listing_of
+from ..views.tasks import csv_lines, task_json
+
+if TYPE_CHECKING:
+    from aicpu_extinfo.om import Task
 
 
 @click.command("list", cls=Command)
-@click.argument("path", metavar="MODEL", type=PATH, default=STDIN)
+@paths_argument("PATH...")
 @click.option("--all", "all_tasks", is_flag=True, help="Every task, with the processor that runs it.")
 @format_option("table", "json", "csv")
 @selector_options
-def command(path: str, all_tasks: bool, style: str, op: str | None, task: str | None) -> int:
+def command(paths: Sequence[str], all_tasks: bool, style: str, op: str | None, task: str | None) -> int:
     """List a model's AICPU ops, and why each is there.
 
     A model does not store why an op is on AICPU, so the reasons are inferred. Tensors are shown as the graph has them.
+    Each PATH is a model or a folder.
 
     \b
     Examples:
       extinfo list model.om
       extinfo list model.om --all
-      extinfo list model.om --format csv > aicpu.csv
+      extinfo list models/ --format csv > aicpu.csv
     """
-    unread = Problems()
-    source = load_model(path, on_unread=unread.append)
-    model = source.model
+    problems, request = Problems(), _Request(all_tasks, op, task, may_be_many(paths))
+    if style == "table":
+        has_match = _list_text(paths, request, problems)
+    else:
+        has_match = _list_rows(paths, request, problems, style)
+    if not has_match and request.selects and not problems:
+        raise BadValueError("no model has a task that matches; without --op and --task, all are listed")
+    return problems.report()
+
+
+class _Request(NamedTuple):
+    all_tasks: bool
+    op: str | None
+    task: str | None
+    is_many: bool
+
+    @property
+    def selects(self) -> bool:
+        return self.op is not None or self.task is not None
+
+    def tasks_of(self, source: ModelSource) -> list[Task]:
+        """Among many models, one without a match is no error."""
+        from aicpu_extinfo.om import matching
+
+        model = source.model
+        tasks = model.all_tasks if self.all_tasks else model.aicpu_ops
+        if self.is_many:
+            return matching(tasks, self.op, self.task)
+        return model.select(self.op, self.task, among=tasks)
+
+
+def _list_text(paths: Sequence[str], request: _Request, problems: Problems) -> bool:
     pen = Pen(sys.stdout)
-    with Blame(source.name):
-        tasks = model.select(op, task, among=model.all_tasks if all_tasks else model.aicpu_ops)
-        if style != "table":
-            emit(views.tasks_json(tasks) if style == "json" else views.csv_lines(tasks))
-        elif tasks:
-            table = (views.task_table if all_tasks else views.op_table)(pen, tasks)
-            emit([views.model_heading(pen, model, source.name), *table])
-        else:
-            nothing = "The model has no tasks." if all_tasks else "No op runs on AICPU, so there are no AICPU blobs."
-            emit([views.model_heading(pen, model, source.name), *([] if model.external_files else [nothing])])
-    return unread.report()
+
+    def work(source: ModelSource) -> Listing | None:
+        tasks = request.tasks_of(source)
+        if request.selects and not tasks:
+            return None
+        return listing_of(pen, source, tasks, all_tasks=request.all_tasks, names_file=request.is_many)
+
+    listings = [each for each in for_each_model(paths, work, problems) if each]
+    emit(joined(pen, listings, request.is_many))
+    return bool(listings)
+
+
+def _list_rows(paths: Sequence[str], request: _Request, problems: Problems, style: str) -> bool:
+    def work(source: ModelSource) -> list[dict[str, Any]]:
+        origin = {"source": source.name} if request.is_many else {}
+        return [origin | task_json(task) for task in request.tasks_of(source)]
+
+    by_model = for_each_model(paths, work, problems)
+    rows = [row for each in by_model for row in each]
+    if rows or (by_model and not request.selects):
+        emit(json_lines(rows) if style == "json" else csv_lines(rows, has_source=request.is_many))
+    return bool(rows)

@@ -12,25 +12,29 @@ _MAX_PADDING = 40  # a longer cell pushes its own row out, and does not widen th
 Row = Sequence[str]  # of cells that a pen has written
 
 
-def table_lines(pen: Pen, headers: Row, rows: Sequence[Row], right_aligned: Collection[str] = ()) -> Iterator[str]:
+def table_lines(
+    pen: Pen, headers: Row, rows: Sequence[Row], right_aligned: Collection[str] = (), max_padding: int = _MAX_PADDING
+) -> Iterator[str]:
     if (
         pen.is_terminal
         and len(rows) <= _MAX_RICH_ROWS
         and all(len(cell) < _MAX_RICH_CELL for row in rows for cell in row)
     ):
         return _fitted(pen, headers, rows, right_aligned)
-    return _aligned([[pen(header, "title") for header in headers], *rows], [name in right_aligned for name in headers])
+    titles = [pen(header, "title") for header in headers]
+    return _aligned([titles, *rows], [name in right_aligned for name in headers], max_padding)
 
 
-def _aligned(rows: Sequence[Row], is_right_aligned: Sequence[bool]) -> Iterator[str]:
+def _aligned(rows: Sequence[Row], is_right_aligned: Sequence[bool], max_padding: int) -> Iterator[str]:
     """Column by column, which is several times as fast as cell by cell."""
-    *padded, last = (list(cells) for cells in zip(*rows, strict=True))
+    by_column = [list(cells) for cells in zip(*rows, strict=True)]
+    padded = by_column if is_right_aligned[-1] else by_column[:-1]
     for cells, is_right in zip(padded, is_right_aligned, strict=False):
         widths = {cell: columns(cell) for cell in set(cells)}
-        width = max(each for each in widths.values() if each <= _MAX_PADDING)
+        width = max(each for each in widths.values() if each <= max_padding)
         pad = str.rjust if is_right else str.ljust
         cells[:] = [pad(cell, width + len(cell) - widths[cell]) for cell in cells]
-    return ("  ".join(row).rstrip(" ") for row in zip(*padded, last, strict=True))
+    return ("  ".join(row).rstrip(" ") for row in zip(*by_column, strict=True))
 
 
 def _fitted(pen: Pen, headers: Row, rows: Sequence[Row], right_aligned: Collection[str]) -> Iterator[str]:

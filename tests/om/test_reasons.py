@@ -47,12 +47,17 @@ REASONS = [
     ([subject(_specified_engine_name="E", _specified_kernel_lib_name="L")], None, "forced-engine", "asks for E"),
     ([subject(_specified_engine_name="E")], None, "no-evidence", "kernel for Sort"),
     ([subject(outs=[I64])], [m.kernel(1, CPU, kernel_type=7)], "custom-kernel int64-dtype", "op package"),
-    ([subject(**CAST, outs=[F16], edges=["x:0"])], None, "inserted-at-input", "`--input_fp16_nodes=x`"),
-    ([subject(**CAST, edges=["x:0"])], None, "inserted-at-input", "this input is float32"),
-    ([subject("t", "TransData", edges=["x:0"], _inserted_by_ge=True)], None, "inserted-at-input", "--input_format"),
-    ([subject(**CAST), net_output("trans_Cast_5:0")], None, "inserted-at-output", "--output_type"),
+    ([subject(**CAST, outs=[F16], edges=["x:0"])], None, "inserted-at-input", "add `x` to `--input_fp16_nodes`"),
+    ([subject(**CAST, edges=["x:0"])], None, "inserted-at-input", "this input as float32"),
+    ([subject("t", "TransData", edges=["x:0"], _inserted_by_ge=True)], None, "inserted-at-input", "no flag gives"),
+    ([subject(**CAST, ins=[F16]), net_output("trans_Cast_5:0")], None, "inserted-at-output", "--output_type"),
     ([subject(**CAST), HELPER, net_output("u:0")], None, "inserted-at-output", "before an output"),
     ([subject(**CAST), net_output("relu:0")], None, "inserted-inside", "--precision_mode"),
+    ([subject("x_Cast_InsertForInput3", "Cast", edges=["x:0"])], None, "inserted-at-input", "on input `x`"),
+    ([subject("trans_TransData_2_conv", "TransData")], None, "inserted-inside", "no flag removes it"),
+    ([subject("trans_TransposeD_1trans_TransData_2", "TransData")], None, "inserted-inside", "between two ops"),
+    ([subject("trans_layer_1", "Transpose")], None, "no-evidence", "no reason"),
+    ([subject(**CAST, ins=[])], None, "no-evidence", "no reason"),
     ([subject("Cast_1206", "Cast", edges=["x:0"])], None, "no-evidence", "no reason"),
     ([subject("Relutrans_Cast_1", "Cast", edges=["x:0"])], None, "no-evidence", "no reason"),
     ([subject(ins=[m.tensor([2], DOUBLE)], outs=[I64])], None, "rare-dtype int64-dtype", "input 0 is float64"),
@@ -69,8 +74,9 @@ REASONS = [
 @pytest.mark.parametrize(("ops", "tasks", "ids", "words"), REASONS, ids=[row[2] for row in REASONS])
 def test_reasons(ops, tasks, ids, words, run):
     write("a.om", model(ops, tasks))
-    assert [each["id"] for each in run("list a.om --format json").json[0]["reasons"]] == ids.split()
-    assert words in run("list a.om").out
+    first = run("list a.om --format json").json[0]
+    assert [each["id"] for each in first["reasons"]] == ids.split()
+    assert words in run(f"list a.om --task {first['task']}").out
     assert all(run("explain", each).out.startswith(f"{each}: ") for each in ids.split())
 
 
@@ -174,6 +180,12 @@ def test_renumbered_ops_are_paired(tf, run):
     result = run("diff", write("old.om", old), write("new.om", new))
     assert (result.code, result.out, "agree on their AICPU ops" in result.err) == (0, "", True)
     assert run("diff old.om old.om") == (0, b"", "")
+
+
+def test_the_casts_of_the_aicpu_engine_are_paired():
+    old = build(("x_Cast_InsertForInput0", "x:0"), ("relu_Cast_InsertForOutput0", "relu:0"))
+    new = build(("relu_Cast_InsertForOutput7", "relu:0"), ("x_Cast_InsertForInput12", "x:0"))
+    assert changes(old, new) == []
 
 
 def test_a_name_alone_does_not_pair_what_the_compiler_numbered():

@@ -1,0 +1,156 @@
+"""The flags of atc: those that a model was built with, and those that would change its inputs and outputs.
+
+The flags depend on each other, so each op only states a wish, and all wishes are turned into flags together.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..tensor import Side
+
+if TYPE_CHECKING:
+    from .ports import Port
+
+_FLAG = re.compile(r"(?:^|\s)--?([A-Za-z][\w.-]*)(?:=|(?=\s|$))")
+_OUTPUT_NODE = re.compile(r"([^:]+:\d+)(?::.*)?")  # an ONNX or Caffe tensor's name may follow
+
+
+def read_flags(command: str) -> dict[str, str]:
+    """The values by name. The command is stored without its quotes, so a value runs up to the next flag.
+
+    As atc does, this takes one dash for two, a dash in a name for an underscore, and the last of a repeated flag.
+    """
+    _, *pieces = _FLAG.split(command)
+    names, values = pieces[::2], pieces[1::2]
+    return {name.replace("-", "_"): value.strip().strip("\"'") for name, value in zip(names, values, strict=True)}
+
+
+class Wish(NamedTuple):
+    """That an input or an output of the model be float16, and perhaps NC1HWC0 as well."""
+
+    side: Side
+    position: int
+    is_packed: bool = False  # in NC1HWC0
+
+
+class Build(NamedTuple):
+    """How a model was compiled."""
+
+    flags: Mapping[str, str]
+    inputs: tuple[Port, ...]
+    outputs: tuple[Port, ...]
+    framework: str | None
+    is_single_op: bool
+
+    def port(self, wish: Wish) -> Port:
+        return (self.inputs if wish.side == "input" else self.outputs)[wish.position]
+
+    def allows(self, wish: Wish) -> bool:
+        """Whether atc has a flag for this, and the stored command does not have it already."""
+        if self.is_single_op or not _can_be_typed(self.port(wish).name):
+            return False
+        if self.framework == "MindSpore":  # atc ignores every flag that names one of its nodes
+            return wish == Wish("output", 0) and len(self.outputs) == 1 and self.output_type(0) != "FP16"
+        return self._allows_input(wish) if wish.side == "input" else self._allows_output(wish)
+
+    def _allows_input(self, wish: Wish) -> bool:
+        port = self.port(wish)
+        # Old files do not say which input has AIPP.
+        may_have_aipp = self.flags.get("insert_op_conf") and not any(each.aipp for each in self.inputs)
+        if port.aipp or may_have_aipp or port.is_helper:
+            return False
+        if wish.is_packed:
+            return not self.float16_inputs.get(port.name)
+        return port.name not in self.float16_inputs
+
+    def _allows_output(self, wish: Wish) -> bool:
+        stored_type = self.output_type(wish.position)
+        if wish.is_packed:  # an output's type silently overrides its layout
+            return not stored_type and wish.position not in self._packed_outputs
+        return stored_type != "FP16"
+
+    @property
+    def float16_inputs(self) -> dict[str, bool]:
+        """The inputs that the command makes float16, each with whether it also makes it NC1HWC0."""
+        packed = self._switched_on("is_input_adjust_hw_layout")
+        return {name: position in packed for position, name in enumerate(self._entries("input_fp16_nodes"))}
+
+    @property
+    def _packed_outputs(self) -> set[int]:
+        return self._switched_on("is_output_adjust_hw_layout") if self.flags.get("out_nodes") else set()
+
+    def output_type(self, position: int) -> str | None:
+        """The type that the command gives an output, such as FP16."""
+        for entry in self._entries("output_type"):
+            node, _, dtype = entry.rpartition(":")
+            if node in ("", self._output_node(position)):
+                return dtype
+        return None
+
+    def _output_node(self, position: int) -> str | None:
+        """NODE:INDEX in the source model. The compiler may have renamed the node, so the command's name comes first."""
+        given = self._entries("out_nodes")
+        names = [*given[position : position + 1], self.outputs[position].name]
+        return next((match[1] for match in map(_OUTPUT_NODE.fullmatch, names) if match), None)
+
+    def _entries(self, flag: str) -> list[str]:
+        return [entry.strip() for entry in self.flags.get(flag, "").split(";") if entry.strip()]
+
+    def _switched_on(self, flag: str) -> set[int]:
+        return {at for at, word in enumerate(self.flags.get(flag, "").split(",")) if word.strip() == "true"}
+
+    def flags_for(self, wishes: Iterable[Wish]) -> list[str]:
+        """One argument for each flag. It replaces the stored flag of that name, so it repeats what that one holds."""
+        ordered = sorted(set(wishes))
+        flags = self._input_flags([wish for wish in ordered if wish.side == "input"])
+        flags |= self._output_flags([wish for wish in ordered if wish.side == "output"])
+        return [f"--{name}={value}" for name, value in flags.items() if value != self.flags.get(name)]
+
+    def _input_flags(self, wishes: list[Wish]) -> dict[str, str]:
+        if not wishes:
+            return {}
+        inputs = self.float16_inputs
+        for wish in wishes:
+            name = self.port(wish).name
+            inputs[name] = wish.is_packed or inputs.get(name, False)
+        flags = {"input_fp16_nodes": ";".join(inputs)}
+        if any(inputs.values()):
+            flags["is_input_adjust_hw_layout"] = _switches(inputs.values())
+        return flags
+
+    def _output_flags(self, wishes: list[Wish]) -> dict[str, str]:
+        if not wishes:
+            return {}
+        packed = self._packed_outputs | {wish.position for wish in wishes if wish.is_packed}
+        as_float16 = {wish.position for wish in wishes} - packed
+        others = (port for position, port in enumerate(self.outputs) if position not in as_float16)
+        # A type without a node holds for every output, also for one of integers.
+        if not packed and all(port.dtype == "float16" for port in others):
+            return {"output_type": "FP16"}
+        return self._flags_by_node(as_float16, packed)
+
+    def _flags_by_node(self, as_float16: Collection[int], packed: Collection[int]) -> dict[str, str]:
+        """These need `--out_nodes`, which must name every output, or the others would be cut off."""
+        positions = range(len(self.outputs))
+        nodes = [self._output_node(position) or "" for position in positions]
+        if not all(map(_can_be_typed, nodes)):
+            return {}
+        flags = {"out_nodes": self.flags.get("out_nodes") or ";".join(nodes)}
+        if as_float16:
+            types = {nodes[at]: "FP16" if at in as_float16 else self.output_type(at) for at in positions}
+            flags["output_type"] = ";".join(f"{node}:{dtype}" for node, dtype in types.items() if dtype)
+        if packed:
+            flags["is_output_adjust_hw_layout"] = _switches(position in packed for position in positions)
+        return flags
+
+
+def _can_be_typed(name: str) -> bool:
+    """Whether a name can stand in a list of atc's. A backslash stands for a byte that is not UTF-8."""
+    return bool(name) and name.isprintable() and ";" not in name and "\\" not in name
+
+
+def _switches(values: Iterable[bool]) -> str:
+    return ",".join(str(value).lower() for value in values)

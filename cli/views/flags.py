@@ -1,0 +1,36 @@
+"""The flags of atc to try, with which `info` and `list` end."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+from aicpu_extinfo.phrases import listing
+
+from ..terminal import Pen
+
+_EFFECTS = {
+    "--input_fp16_nodes": "inputs to float16",
+    "--is_input_adjust_hw_layout": "inputs to NC1HWC0",
+    "--output_type": "outputs to float16",
+    "--is_output_adjust_hw_layout": "outputs to float16 in NC1HWC0",
+}
+
+
+def flag_lines(pen: Pen, by_model: Sequence[tuple[str, Sequence[str]]], is_named: bool) -> Iterator[str]:
+    """Each model's flags are one line that is never wrapped, so that it can be pasted into a shell."""
+    names = {flag.partition("=")[0] for _, flags in by_model for flag in flags}
+    if not names:
+        return
+    effects = listing(effect for name, effect in _EFFECTS.items() if name in names)
+    yield ""
+    heading = pen("Flags to try", "title")
+    yield pen.wrapped(f"{heading} at the end of the atc command (not verified). They change {effects}:", "")
+    for title, flags in by_model:
+        if flags and is_named:
+            yield f"  {pen(title, 'name')}"
+        if flags:
+            yield ("    " if is_named else "  ") + pen(" ".join(map(_quoted, flags)))
+
+
+def _quoted(flag: str) -> str:
+    name, _, value = flag.partition("=")
+    return f"{name}={shlex.quote(value)}"

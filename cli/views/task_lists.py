@@ -1,0 +1,133 @@
+"""What `list` shows as text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import groupby
+from typing import TYPE_CHECKING, NamedTuple
+
+from aicpu_extinfo import ModelSource, Node, om
+from aicpu_extinfo.phrases import bracketed, count
+from aicpu_extinfo.records import SHAPE_TYPES
+from aicpu_extinfo.tensor import SIDES
+
+from ..terminal import Pen
+from .flags import flag_lines
+from .table import table_lines
+
+if TYPE_CHECKING:
+    from aicpu_extinfo.om import GraphOp, Model, Task
+
+_USUAL_SHAPE_TYPES = (0, 1)  # none, and depend_in_shape
+_KERNELS = {
+    "aicpu": "built-in kernel",
+    "tf": "TensorFlow kernel",
+    "custom": "custom kernel",
+    "host": "kernel on the host's CPU",
+    None: "kernel",
+}
+
+
+class Listing(NamedTuple):
+    """The text for one file. The flags are kept apart, since those of all files come at the end."""
+
+    lines: list[str]
+    flags: list[tuple[str, list[str]]]  # for each model in the file, with its title
+
+
+def listing_of(pen: Pen, source: ModelSource, tasks: Sequence[Task], *, all_tasks: bool, names_file: bool) -> Listing:
+    model = source.model
+    title = source.name if names_file else model.name or source.name
+    facts = f"SoC {model.soc or 'not recorded'}, compiler {model.compiler or 'not recorded'}"
+    lines = [pen.wrapped(f"{pen(title, 'title')}: {pen(facts)}")]
+    if tasks:
+        lines += _task_table(pen, tasks) if all_tasks else _op_blocks(pen, tasks)
+    elif not model.external_files:
+        lines += ["The model has no tasks."] if all_tasks else _without_aicpu_ops(pen, model)
+    return Listing(lines, _flags_by_model(source, tasks))
+
+
+def joined(pen: Pen, listings: Sequence[Listing], is_many: bool) -> Iterator[str]:
+    for position, listing in enumerate(listings):
+        if position:
+            yield ""
+        yield from listing.lines
+    flags = [each for listing in listings for each in listing.flags]
+    yield from flag_lines(pen, flags, is_named=is_many or len(flags) > 1)
+
+
+def _flags_by_model(source: ModelSource, tasks: Sequence[Task]) -> list[tuple[str, list[str]]]:
+    """Each model in a flow model or a bundle has a command of its own."""
+    flags = {root: om.flags_to_try(own) for root, own in groupby(tasks, lambda task: task.owner.root)}
+    if len(flags) == 1:
+        return [(source.name, each) for each in flags.values()]
+    return [(f"{source.name} ({root.definition.name})", each) for root, each in flags.items()]
+
+
+def _without_aicpu_ops(pen: Pen, model: Model) -> Iterator[str]:
+    yield "No op runs on AICPU, so there are no AICPU blobs."
+    described = om.describe(model)
+    if inserted := sum(sum(facts.conversions.get("AI Core", {}).values()) for facts in described):
+        tasks = count(sum(facts.tasks.get("AI Core", 0) for facts in described), "AI Core task")
+        yield pen.wrapped(f"The compiler inserted {inserted:,} of {tasks} to convert tensors: --all lists them.", "")
+
+
+def _op_blocks(pen: Pen, tasks: Sequence[Task]) -> Iterator[str]:
+    """A block for each op, so that neither a long name nor a long reason widens the others."""
+    helpers = _helpers_by_op(tasks)
+    folded = {helper for each in helpers.values() for helper in each}
+    for task in tasks:
+        if task not in folded:
+            yield ""
+            yield from _op_block(pen, task, helpers.pop(task.graph_op, []))
+
+
+def _helpers_by_op(tasks: Sequence[Task]) -> dict[GraphOp | None, list[Task]]:
+    """The CacheUpdates of each op that is listed. Any other CacheUpdate keeps a block of its own."""
+    listed = {task.graph_op for task in tasks}
+    helpers: dict[GraphOp | None, list[Task]] = {}
+    for task in tasks:
+        if (served := task.serves) and served in listed:
+            helpers.setdefault(served, []).append(task)
+    return helpers
+
+
+def _op_block(pen: Pen, task: Task, helpers: Sequence[Task]) -> Iterator[str]:
+    node = task.node
+    kernel = _KERNELS[task.family] + (f" in {task.library}" if task.library else "")
+    if node is None:
+        yield pen.wrapped(f"{task.place} {pen(f'(no op has the id {task.op_id})', 'bad')}: {pen(kernel)}")
+        return
+    yield pen.wrapped(f"{task.place} {pen(node.name, 'name')}: {pen(node.type, 'title')}, {pen(kernel)}")
+    helper_rows = [("helper", pen(f"{each.place} {each.name}: {each.op_type}")) for each in helpers]
+    for label, value in (*_fact_rows(pen, task, node), *helper_rows, *_reason_rows(pen, task)):
+        yield pen.wrapped(f"  {pen(label.ljust(10), 'faint')}{value}", " " * 12)
+
+
+def _fact_rows(pen: Pen, task: Task, node: Node) -> Iterator[tuple[str, str]]:
+    for side in SIDES:
+        for position, tensor in enumerate(node.tensors(side)):
+            facts = f"{pen(bracketed(tensor.shape), 'number')} {pen(tensor.dtype.name, 'good')} {pen(tensor.format)}"
+            yield f"{side} {position} ", pen("absent", "faint") if tensor.is_absent else facts
+    if not task.data:
+        yield "blob", "none"
+    elif node.shape_type not in _USUAL_SHAPE_TYPES:
+        yield "blob", f"shape type {SHAPE_TYPES.name(node.shape_type)}"
+
+
+def _reason_rows(pen: Pen, task: Task) -> Iterator[tuple[str, str]]:
+    for reason in task.reasons:
+        yield "why", f"{pen(reason.message)} {pen(f'({reason.id})', 'faint')}"
+        if reason.remedy:
+            yield "next", pen(reason.remedy)
+
+
+def _task_table(pen: Pen, tasks: Sequence[Task]) -> Iterator[str]:
+    plain = cache(pen)  # processors, kinds and types repeat
+    rows = []
+    for task in tasks:
+        name, op_type = task.names or ("", "")
+        processor = "AICPU (TensorFlow)" if task.family == "tf" else task.processor
+        rows.append((task.place, processor, task.kind, pen(name, "name"), plain(op_type)))
+    return table_lines(pen, ("task", "processor", "kind", "op", "type"), rows, right_aligned=["task"])

@@ -1,0 +1,122 @@
+"""What a model's tasks are, many models at once, and how two builds differ."""
+
+import csv
+
+import pytest
+
+from aicpu_extinfo import UnreadableError, om
+from tests import models as m
+from tests.conftest import write
+from tests.om.test_remedies import NARROWED, PACKED, WIDENED, Network
+
+
+def test_what_the_tasks_are(run):
+    network = Network({"a": ["f32", *PACKED]}, {"y:0": WIDENED}, on_aicpu=False).add(
+        "trans_Cast_9", "Cast", ["f16"], ["f32"]
+    )
+    for op_type in ("Cast", "A", "B", "C", "D"):
+        network.add(f"{op_type}_1", op_type, [], [], kernel_type=2)
+    network.tasks += [m.kernel(77, kernel_type=2), m.task(19)]
+    (facts,) = run("info --format json", write("a.om", bytes(network))).json
+    assert facts["task_types"] == {
+        "AI Core": {"Cast": 3, "TransData": 1, "Conv2D": 1, "A": 1, "B": 1, "C": 1, "D": 1, "?": 1},
+        "AICPU": {"Cast": 1},
+    }
+    assert facts["conversions"] == {"AI Core": {"Cast": 2, "TransData": 1}, "AICPU": {"Cast": 1}}
+    text = run("info a.om").out
+    assert "3 Cast, 1 TransData, 1 Conv2D, 1 A, 1 B, 3 of other types\n" in text
+    assert "4 conversions (3 Cast, 1 TransData): 3 of 10 AI Core tasks, 1 of 1 AICPU task\n" in text
+
+
+@pytest.fixture
+def folder(run):
+    write("models/a.om", m.demo())
+    write("models/b-cut.om", m.demo()[:900])
+    write("models/notes.txt", "no model")
+    write(f"models/{'deep' * 12}/=c.OM", bytes(Network({"x": NARROWED})))
+    return ["models/a.om", f"models/{'deep' * 12}/=c.OM"]
+
+
+@pytest.mark.parametrize("line", ["info", "list", "list --all", "info --format json", "list --format csv"])
+def test_a_damaged_model_does_not_stop_the_rest(line, folder, run):
+    result = run(line, "models")
+    assert (result.code, result.err.count("error:"), "models/b-cut.om: offset 900" in result.err) == (2, 1, True)
+    assert [path in result.out for path in folder] == [True, True]
+
+
+def test_many_models_make_one_table(folder, run):
+    lines = run("info", *folder).out.splitlines()
+    assert [line.split()[0] for line in lines[:3]] == ["model", *folder]
+    assert len(set(map(len, lines[:3]))) == 1
+    assert lines[-2:] == [f"  {folder[1]}", "    --input_fp16_nodes=x"]
+
+
+def test_the_rows_of_many_models_name_their_file(folder, run):
+    sources = [folder[0], *folder]
+    assert [row["source"] for row in run("list models --format json").json] == sources
+    assert [row[-1] for row in csv.reader(run("list models --format csv").out.splitlines())] == ["source", *sources]
+
+
+@pytest.mark.parametrize("style", ["table", "json"])
+def test_a_selection_among_many_models(style, folder, run):
+    result = run("list --op TopK --format", style, *folder)
+    assert (result.code, [path in result.out for path in folder]) == (0, [True, False])
+    result = run("list --op Nope --format", style, *folder)
+    assert (result.code, result.out, "no model has" in result.err) == (2, "", True)
+
+
+@pytest.mark.parametrize("command", ["info", "list"])
+def test_a_folder_without_models(command, run):
+    write("empty/a.bin", m.demo())
+    assert run(command, "empty") == (2, b"", "error: empty: no file in this folder matches *.om\n")
+    with pytest.raises(UnreadableError, match="no file"):
+        list(om.model_files("empty"))
+
+
+def test_two_builds_for_different_chips(run):
+    old = Network(
+        {"a": NARROWED}, {"y:0": WIDENED}, "--log=info --soc_version A", False, soc_version="A", memory_size=512
+    )
+    new = Network({"a": ["f16"]}, {"y:0": WIDENED}, "--soc_version=B --input_fp16_nodes=a", False, soc_version="B")
+    paths = write("old.om", bytes(old)), write("new.om", bytes(new))
+    assert (run("diff", *paths).code, "--all" in run("diff", *paths).err) == (0, True)
+    result = run("diff --all", *paths)
+    assert (result.code, result.err) == (1, "")
+    assert result.out.splitlines() == [
+        "~ SoC: A -> B",
+        "- atc --log removed: info",
+        "~ atc --soc_version: A -> B",
+        "+ atc --input_fp16_nodes added: a",
+        "~ input 0: a [1, 3, 2, 2] float32 NCHW -> a [1, 3, 2, 2] float16 NCHW",
+        "~ working memory: 512 bytes -> not recorded",
+        "~ inserted conversions on AI Core: 2 -> 1",
+        "~ tasks on AI Core: 3 -> 2",
+        "~ tasks on AI Core of type Cast: 2 -> 1",
+    ]
+    (entry,) = run("diff --all --format json", *paths).json
+    assert (entry["op_name"], entry["differences"][0]) == (
+        None,
+        {"change": "changed", "field": "SoC", "before": "A", "after": "B"},
+    )
+
+
+def test_the_order_and_spelling_of_flags_are_no_difference(run):
+    write("old.om", bytes(Network(command="--log=info --soc_version=A")))
+    write("new.om", bytes(Network(command="-soc-version A --log info")))
+    result = run("diff --all old.om new.om")
+    assert (result.code, result.out, "on what `info` shows" in result.err) == (0, "", True)
+    assert run("diff --all old.om old.om") == (0, b"", "")
+
+
+def test_the_models_of_a_bundle_are_paired_in_order():
+    one, other = bytes(Network()), bytes(Network(atc_cmdline=""))
+    before, after = (om.describe(om.read_model(m.bundle(*members))) for members in ([one], [other, one]))
+    assert list(map(str, om.diff_facts(before, after))) == [
+        "model 0 command: atc --model=a.onnx  -> not recorded",
+        "model 1 added: demo",
+    ]
+
+
+def test_all_is_only_for_models(run):
+    result = run("diff --all", write("a.om", m.demo()), write("a.bin", om.read_model(m.demo()).blobs[0].data))
+    assert (result.code, "--all compares two models" in result.err) == (2, True)
