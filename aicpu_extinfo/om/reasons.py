@@ -50,7 +50,7 @@ def _reason(
 
 
 @_reason(
-    "The kernel runs on the host's CPU, not on AICPU. This is certain.",
+    "The kernel runs on the host's CPU. This is certain.",
     "a fixed `--input_shape` removes shape arithmetic: the inputs then take only that shape",
     is_final=True,
 )
@@ -59,7 +59,7 @@ def host_cpu(facts: Situation) -> Answer:
 
 
 @_reason(
-    "The op is a CacheUpdate, which some chips need beside an AICPU op. This is certain.",
+    "A CacheUpdate, which some chips need beside an AICPU op. This is certain.",
     "it goes away when its AICPU neighbour does",
     is_final=True,
 )
@@ -72,8 +72,8 @@ def compiler_helper(facts: Situation) -> Answer:
 
 
 @_reason(
-    "An attribute of the op chooses its engine, or excludes AI Core. This is certain.",
-    "remove that setting where the graph is built (the DVPP image engine sets it by itself)",
+    "An attribute chooses its engine, or excludes AI Core. This is certain.",
+    "remove that setting where the graph is built (DVPP sets it by itself)",
     is_final=True,
 )
 def forced_engine(facts: Situation) -> Answer:
@@ -173,7 +173,7 @@ def data_dependent_shape(facts: Situation) -> Answer:
 
 
 @_reason(
-    "An input or an output has an unknown dim. This is a possible cause.",
+    "A tensor has an unknown dim. This is a possible cause.",
     "try a fixed `--input_shape`, or gears such as `--dynamic_dims`: the inputs then take only those shapes",
 )
 def dynamic_shape(facts: Situation) -> Answer:
@@ -182,7 +182,8 @@ def dynamic_shape(facts: Situation) -> Answer:
 
 
 @_reason(
-    "Other ops of this type run on AI Core here, all with other dtypes. This is likely the cause.",
+    "Other ops of this type run on AI Core here, all with other dtypes. This is likely the cause, unless shapes or "
+    "attributes are.",
     "cast its inputs to those dtypes in the source model, which may change values",
 )
 def other_dtypes_on_ai_core(facts: Situation) -> Answer:
