@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import count, pairwise
 from typing import NamedTuple
 
 from ..meaning.op import GraphTensor
 from ..phrases import as_text
 from .attributes import Attrs, Dictionary
 from .descriptors import read_tensor
-from .schema import Message, decode, decode_each, numbers
+from .schema import Message, decode, numbers
 from .wire import Loaded, Range, damaged, delimited_fields, follow
 
 INPUT_TYPES = ("Data", "RefData", "AippData", "AnnData")
@@ -18,6 +19,7 @@ OUTPUT_TYPE = "NetOutput"
 PARENT_INDEX = "_parent_node_index"  # which input or output of the parent op a subgraph's own one stands for
 
 _WRAPPER_TYPE = "FrameworkOp"  # its real type is in an attribute
+_OPS_IN_A_RUN = 64  # for one call of protobuf. It copies what it skips, so a whole graph would double the memory.
 
 
 class Edge(NamedTuple):
@@ -108,7 +110,7 @@ class GraphOp:
 
     def edge(self, position: int) -> Edge | None:
         """Where an input comes from in the same graph. None if it is absent."""
-        edges = self.message.edges
+        edges = (self._decoded or decode("OpLinks", self._graph.loaded, *self._graph.op_ranges[self._index])).edges
         name, output = _split(edges[position]) if 0 <= position < len(edges) else (b"", None)
         producer = None if output is None else self._graph.find(name)
         return Edge(producer, output) if producer and output is not None else None
@@ -144,7 +146,7 @@ class Graph:
     """The main graph or a subgraph."""
 
     def __init__(self, loaded: Loaded, where: Range, dictionary: Dictionary) -> None:
-        self.loaded, self.dictionary = loaded, dictionary
+        self.loaded, self.dictionary, self._where = loaded, dictionary, where
         name_field, op_field, attr_field = (numbers("Graph", name)[0] for name in ("name", "ops", "attrs"))
         fields = delimited_fields(loaded, *where)
         self.op_ranges = [(start, end) for number, start, end in fields if number == op_field]
@@ -156,10 +158,12 @@ class Graph:
     @cached_property
     def outlines(self) -> _Outlines:
         ids, names, types = outlines = _Outlines([], [], [])
-        for outline in decode_each("OpOutline", self.loaded, self.op_ranges):
-            ids.append(outline.id)
-            names.append(outline.name)
-            types.append(outline.type)
+        cuts = [end for _, end in self.op_ranges[_OPS_IN_A_RUN::_OPS_IN_A_RUN]]
+        for start, end in pairwise([self._where[0], *cuts, self._where[1]]):
+            for outline in decode("OpRun", self.loaded, start, end).ops:
+                ids.append(outline.id)
+                names.append(outline.name)
+                types.append(outline.type)
         return outlines
 
     def op(self, index: int) -> GraphOp:
@@ -184,11 +188,11 @@ class Graph:
 
     @cached_property
     def _by_name(self) -> dict[bytes, int]:
-        return {name: index for index, name in enumerate(self.outlines.names)}
+        return dict(zip(self.outlines.names, count()))
 
     @cached_property
     def _by_id(self) -> dict[int, int]:
-        return {op_id: index for index, op_id in enumerate(self.outlines.ids)}  # a later duplicate wins
+        return dict(zip(self.outlines.ids, count()))  # a later duplicate wins
 
     def find(self, name: bytes) -> GraphOp | None:
         return self.op(self._by_name[name]) if name in self._by_name else None
@@ -198,7 +202,7 @@ class Graph:
         return None if index is None else GraphOp(self, index)
 
     def links(self) -> Iterator[tuple[int, Message]]:
-        return enumerate(decode_each("OpLinks", self.loaded, self.op_ranges))
+        return enumerate(decode("OpLinks", self.loaded, start, end) for start, end in self.op_ranges)
 
     @cached_property
     def readers(self) -> dict[bytes, dict[int, None]]:

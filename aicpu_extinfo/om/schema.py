@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
 from google.protobuf import descriptor_pb2, message_factory
 from google.protobuf.message import DecodeError
 
-from .wire import Loaded, Range, damaged, delimited_fields
+from .wire import Loaded, damaged, delimited_fields
 
 Message = Any  # the classes are made at run time
 
@@ -72,6 +71,7 @@ _MESSAGES: dict[str, dict[str, tuple[int, str]]] = {
     "Graph": {"name": (1, "bytes"), "ops": (6, "[Op]"), "attrs": (11, "[Attr]")},
     # Nearly all of an op's bytes are attributes. These three views of it do not decode them.
     "OpOutline": {"name": (1, "bytes"), "type": (2, "bytes"), "id": (21, "int64")},
+    "OpRun": {"ops": (6, "[OpOutline]")},  # any run of a graph's fields
     "OpLinks": {"edges": (5, "[bytes]"), "subgraphs": (35, "[bytes]")},
     "OpDtypes": {"inputs": (33, "[TensorDtype]"), "outputs": (34, "[TensorDtype]")},
     "TensorDtype": {"dtype": (2, "int64")},
@@ -151,18 +151,11 @@ def message_at(message: str, path: str) -> str:
 
 def decode(message: str, loaded: Loaded, start: int, end: int) -> Message:
     """The message that lies from `start` to `end` in the loaded bytes."""
-    (decoded,) = decode_each(message, loaded, [(start, end)])
-    return decoded
-
-
-def decode_each(message: str, loaded: Loaded, ranges: Iterable[Range]) -> Iterator[Message]:
-    parse, data = _CLASSES[message].FromString, loaded.data
-    for start, end in ranges:
-        try:
-            yield parse(data[start:end])
-        except (DecodeError, RecursionError, UnicodeDecodeError):
-            _raise_at_damage(message, loaded, start, end)
-            raise damaged(f"this {message} is not valid protobuf", loaded.offset + start) from None
+    try:
+        return _CLASSES[message].FromString(loaded.data[start:end])
+    except (DecodeError, RecursionError, UnicodeDecodeError):
+        _raise_at_damage(message, loaded, start, end)
+        raise damaged(f"this {message} is not valid protobuf", loaded.offset + start) from None
 
 
 def _raise_at_damage(message: str, loaded: Loaded, start: int, end: int) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from ..meaning.op import Node
-from .atc import Build, read_flags
+from .atc import Build, Wish, read_flags
 from .conversions import Conversion, Reach
 from .graph import GraphOp
 from .neighbours import (
@@ -65,6 +65,12 @@ class Survey:
             kernel_served=served.name if served else None,
             build=self.build,
         )
+
+    def wishes(self, op: GraphOp, is_on_aicpu: bool) -> list[Wish]:
+        """Those of its conversion. Few ops lie at an input or an output, and only their tensors are read."""
+        is_at_an_end = (op.graph.name, op.name) in self._feeders or self._input_before(op)
+        conversion = self.conversion(op, is_on_aicpu) if is_at_an_end else None
+        return conversion.wishes if conversion else []
 
     def _input_before(self, op: GraphOp) -> Reach | None:
         *between, source = [edge.producer for edge in way_back(self.root, op)] or [op]

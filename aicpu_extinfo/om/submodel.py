@@ -57,6 +57,10 @@ class Submodel:
         return on_ai_core - {task.op_id for task in self.task_list.on_aicpu}
 
     @cached_property
+    def ids_of_casts(self) -> set[int]:
+        return {op.id for graph in self.definition.graphs for op in graph.ops_of_type("Cast")}
+
+    @cached_property
     def is_dynamic(self) -> bool:
         """Only the first graph decides this. No attribute of an op does."""
         flags = ["_graph_unknown_flag", *(["_dynamic_shape_partitioned"] if self.root is self else [])]

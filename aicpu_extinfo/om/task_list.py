@@ -18,6 +18,7 @@ Family = Literal["aicpu", "custom", "host", "tf"]
 _FAMILIES: dict[int, Family | None] = {1: None, 5: None, 6: "aicpu", 7: "custom", 8: "host", 10: None}
 _FFTS_FAMILIES: dict[int, Family] = {1: "tf", 2: "aicpu", 4: "custom"}
 _DVPP_KERNEL = 9
+_MAY_HOLD_AICPU = {number for number, kind in TASK_KINDS.items() if kind.body in ("tf_kernel", "ffts", "fusion")}
 
 
 class BlobPlace(NamedTuple):
@@ -53,7 +54,12 @@ class TaskList:
         if len(decode("TaskBytes", *whole).tasks) > MAX_FIELDS:  # counted first, since a decoded task is much larger
             raise too_many_fields(loaded.offset)
         self._messages = decode("TaskList", *whole).tasks
-        self.on_aicpu = [part for numbered in enumerate(self._messages) for part in _aicpu_parts(*numbered)]
+        self.on_aicpu = [
+            part
+            for position, message in enumerate(self._messages)
+            if message.type in _MAY_HOLD_AICPU or message.kernel.context.kernel_type in _FAMILIES  # most do not
+            for part in _aicpu_parts(position, message)
+        ]
         self._part_ranges: dict[int, list[Range]] = {}
 
     @cached_property
@@ -86,7 +92,6 @@ def _kind_of(message: Message) -> TaskKind:
 
 
 def _aicpu_parts(position: int, message: Message) -> Iterator[StoredTask]:
-    """Most tasks have none."""
     name, body, processor = _kind_of(message)
 
     def part(op_id: int, family: Family | None, kernel: Message, place: BlobPlace) -> StoredTask:

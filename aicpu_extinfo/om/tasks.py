@@ -183,7 +183,7 @@ def flags_to_try(tasks: Iterable[Task]) -> list[str]:
     """
     wishes: dict[Survey, list[Wish]] = {}
     for task in tasks:
-        op = task.graph_op
-        if op and task.family != "host" and (conversion := task.survey.conversion(op, task.is_aicpu)):
-            wishes.setdefault(task.survey, []).extend(conversion.wishes)
+        may_convert = task.family != "host" if task.is_aicpu else task.op_id in task.owner.ids_of_casts
+        if may_convert and (op := task.graph_op):
+            wishes.setdefault(task.survey, []).extend(task.survey.wishes(op, task.is_aicpu))
     return [flag for survey, each in wishes.items() for flag in survey.build.flags_for(each)]
