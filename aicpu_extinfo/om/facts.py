@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 from ..phrases import bracketed, count
 from ..tensor import Shape
-from .graph import GraphOp
 from .model import Model, one_for_each_op, surveys_of
-from .neighbours import is_inserted
+from .neighbours import CONVERSION_TYPES, is_inserted
 from .ports import Port
 from .situation import Survey
 from .submodel import Submodel, first_text
 from .tasks import flags_to_try
 
 GearKind = Literal["batch", "image size", "dims"]
+
+_ByProcessor = Mapping[str, Mapping[str, int]]
 
 _GEAR_KINDS: dict[int | None, GearKind] = {1: "batch", 2: "image size", 3: "dims"}
 _MAX_GEARS = 10_000
@@ -78,12 +79,7 @@ def _describe(model: Model, survey: Survey) -> ModelFacts:
     gear_kind, gears = _gears(root)
     aicpu_ops = one_for_each_op(task for task in model.aicpu_ops if task.survey is survey)
     has_unknown_dims = any(dim < 0 for port in build.inputs + build.outputs for dim in port.shape)
-    kernels = [
-        (task.processor, each.op_of(task))
-        for each in submodels
-        for task in each.task_list.every_task
-        if task.processor != "runtime control"
-    ]
+    task_types, conversions = _count_types(submodels)
     return ModelFacts(
         name=root.definition.name or model.name,
         soc=first_text(submodels, "soc_version"),
@@ -104,17 +100,30 @@ def _describe(model: Model, survey: Survey) -> ModelFacts:
         tasks=_tally(task.processor for submodel in submodels for task in submodel.task_list.every_task),
         aicpu_ops=len(aicpu_ops),
         aicpu_types=_tally(task.op_type or "?" for task in aicpu_ops),
-        task_types=_by_type(kernels),
-        conversions=_by_type((processor, op) for processor, op in kernels if op and is_inserted(op)),
+        task_types=task_types,
+        conversions=conversions,
         flags_to_try=tuple(flags_to_try(aicpu_ops)),
     )
 
 
-def _by_type(kernels: Iterable[tuple[str, GraphOp | None]]) -> Mapping[str, Mapping[str, int]]:
-    types: dict[str, list[str]] = {}
-    for processor, op in kernels:
-        types.setdefault(processor, []).append(op.type if op else "?")
-    return MappingProxyType({processor: _tally(names) for processor, names in types.items()})
+def _count_types(submodels: Sequence[Submodel]) -> tuple[_ByProcessor, _ByProcessor]:
+    """The op types of all tasks, and those of the inserted conversions."""
+    types: dict[str, list[str]] = defaultdict(list)
+    conversions: dict[str, list[str]] = defaultdict(list)
+    for submodel in submodels:
+        for task in submodel.task_list.every_task:
+            if task.processor == "runtime control":
+                continue
+            op = submodel.op_of(task)
+            op_type = op.type if op else "?"
+            types[task.processor].append(op_type)
+            if op and op_type in CONVERSION_TYPES and is_inserted(op):
+                conversions[task.processor].append(op_type)
+    return _tally_each(types), _tally_each(conversions)
+
+
+def _tally_each(names: Mapping[str, list[str]]) -> _ByProcessor:
+    return MappingProxyType({processor: _tally(each) for processor, each in names.items()})
 
 
 def _recorded(submodels: Sequence[Submodel], attribute: str) -> list[int]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import count, pairwise
 from typing import NamedTuple
 
@@ -62,7 +63,7 @@ class GraphOp:
     @property
     def type(self) -> str:
         """The op's type. For a FrameworkOp it is the type that it stands for."""
-        stored = as_text(self._graph.outlines.types[self._index])
+        stored = self._graph.outlines.types[self._index]
         return (stored == _WRAPPER_TYPE and self.attrs.text("original_type")) or stored
 
     @property
@@ -139,7 +140,7 @@ class GraphOp:
 class _Outlines(NamedTuple):
     ids: list[int]
     names: list[bytes]
-    types: list[bytes]
+    types: list[str]
 
 
 class Graph:
@@ -157,14 +158,14 @@ class Graph:
 
     @cached_property
     def outlines(self) -> _Outlines:
-        ids, names, types = outlines = _Outlines([], [], [])
+        ids, names, types = [], [], []
         cuts = [end for _, end in self.op_ranges[_OPS_IN_A_RUN::_OPS_IN_A_RUN]]
         for start, end in pairwise([self._where[0], *cuts, self._where[1]]):
             for outline in decode("OpRun", self.loaded, start, end).ops:
                 ids.append(outline.id)
                 names.append(outline.name)
                 types.append(outline.type)
-        return outlines
+        return _Outlines(ids, names, list(map(cache(as_text), types)))
 
     def op(self, index: int) -> GraphOp:
         """Each call gives a fresh one, so that a decoded op is freed as soon as its user is done."""
@@ -176,14 +177,14 @@ class Graph:
 
     def ops_of_type(self, *types: str) -> list[GraphOp]:
         """By their stored type, in the order of the graph."""
-        indices = (index for each in types for index in self._by_type.get(each.encode(), ()))
+        indices = (index for each in types for index in self._by_type.get(each, ()))
         return list(map(self.op, sorted(indices)))
 
     @cached_property
-    def _by_type(self) -> dict[bytes, list[int]]:
-        indices: dict[bytes, list[int]] = {}
+    def _by_type(self) -> dict[str, list[int]]:
+        indices = defaultdict(list)
         for index, stored in enumerate(self.outlines.types):
-            indices.setdefault(stored, []).append(index)
+            indices[stored].append(index)
         return indices
 
     @cached_property
@@ -229,10 +230,11 @@ class ModelDef:
         self.name = last_text(loaded, fields, name_field)
         self.stored_tasks: Range | None = None  # the compiler keeps a second copy of the task list in an attribute
         values = {}
+        (key_field,) = numbers("Attr", "key")
         for start, end in ((start, end) for number, start, end in fields if number == attr_field):
-            attr = decode("Attr", loaded, start, end)
-            if attr.key != b"tasks":
-                values[as_text(attr.key)] = attr.value
+            key = last_text(loaded, delimited_fields(loaded, start, end), key_field)
+            if key != "tasks":  # which is large, and is not decoded
+                values[key] = decode("Attr", loaded, start, end).value
             elif copies := follow(loaded, start, end, *numbers("Attr", "value.data")):
                 self.stored_tasks = copies[-1]
         self.attrs = Attrs(values)

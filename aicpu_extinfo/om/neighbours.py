@@ -42,10 +42,12 @@ def origin_of(root: ModelDef, op: GraphOp, position: int) -> Edge | None:
     """Where an input really comes from. A subgraph's own input op only stands for an input of the op that calls it."""
     edge = op.edge(position)
     for _ in range(_MAX_DEPTH):
-        index = edge.producer.attrs.number(PARENT_INDEX) if edge and edge.producer.type in INPUT_TYPES else None
-        if edge is None or index is None or edge.producer.graph.name not in root.parents:
+        if edge is None or edge.producer.type not in INPUT_TYPES or is_model_input(root, edge.producer):
             break
-        edge = root.parents[edge.producer.graph.name].edge(index)
+        index, parent = edge.producer.attrs.number(PARENT_INDEX), root.parents.get(edge.producer.graph.name)
+        if index is None or parent is None:
+            break
+        edge = parent.edge(index)
     return edge
 
 

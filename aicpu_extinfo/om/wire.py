@@ -12,6 +12,7 @@ MAX_FIELDS = 1_000_000  # in one message: the tasks of a sub-model, or the ops o
 _VARINT, _DELIMITED = 0, 2
 _FIXED_SIZES = {1: 8, 5: 4}
 _LONGEST_VARINT = 10
+_SHORT_TAGS = frozenset(number << 3 | _DELIMITED for number in range(1, 16))
 
 Range = tuple[int, int]  # a start and an end
 
@@ -63,24 +64,31 @@ def delimited_fields(loaded: Loaded, position: int, end: int) -> list[tuple[int,
     for _ in range(MAX_FIELDS + 1):
         if position == end:
             return fields
-        field_start, tag = position, data[position]
-        position += 1
-        if tag >= 0x80:
-            tag, position = _varint(loaded, field_start, end)
-        number, wire_type = tag >> 3, tag & 7
-        if wire_type in (_DELIMITED, _VARINT) and number:
-            value, position = _varint(loaded, position, end)
-            size = value if wire_type == _DELIMITED else 0
-        elif wire_type in _FIXED_SIZES and number:
-            size = _FIXED_SIZES[wire_type]
+        # Nearly every op and task has a tag of one byte and a size of two, so that case is decoded in place.
+        tag = data[position]
+        if tag in _SHORT_TAGS and position + 2 < end and (low := data[position + 1]) >= 0x80 > data[position + 2]:
+            start = position + 3
+            size = low & 0x7F | data[position + 2] << 7
         else:
-            raise damaged(f"expected a protobuf field, found the tag {tag:#x}", loaded.offset + field_start)
-        if position + size > end:
-            raise damaged(f"a field declares {size:,} bytes, found {end - position:,}", loaded.offset + field_start)
-        if wire_type == _DELIMITED:
-            fields.append((number, position, position + size))
-        position += size
+            tag, start, size = _field_head(loaded, position, end)
+        if start + size > end:
+            raise damaged(f"a field declares {size:,} bytes, found {end - start:,}", loaded.offset + position)
+        position = start + size
+        if tag & 7 == _DELIMITED:
+            fields.append((tag >> 3, start, position))
     raise too_many_fields(loaded.offset + position)
+
+
+def _field_head(loaded: Loaded, position: int, end: int) -> tuple[int, int, int]:
+    """The tag of the field at `position`, and the start and size of what is left of the field."""
+    tag, start = _varint(loaded, position, end)
+    number, wire_type = tag >> 3, tag & 7
+    if number and wire_type in _FIXED_SIZES:
+        return tag, start, _FIXED_SIZES[wire_type]
+    if not number or wire_type not in (_DELIMITED, _VARINT):
+        raise damaged(f"expected a protobuf field, found the tag {tag:#x}", loaded.offset + position)
+    value, start = _varint(loaded, start, end)
+    return tag, start, value if wire_type == _DELIMITED else 0
 
 
 def _varint(loaded: Loaded, start: int, end: int) -> tuple[int, int]:

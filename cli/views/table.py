@@ -1,7 +1,7 @@
 """Tables. A terminal gets rich's, which wraps to fit; a pipe gets aligned lines that are never cut."""
 
 import sys
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from ..terminal import Pen, columns
 
@@ -30,11 +30,18 @@ def _aligned(rows: Sequence[Row], is_right_aligned: Sequence[bool], max_padding:
     by_column = [list(cells) for cells in zip(*rows, strict=True)]
     padded = by_column if is_right_aligned[-1] else by_column[:-1]
     for cells, is_right in zip(padded, is_right_aligned, strict=False):
-        widths = {cell: columns(cell) for cell in set(cells)}
-        width = max(each for each in widths.values() if each <= max_padding)
-        pad = str.rjust if is_right else str.ljust
-        cells[:] = [pad(cell, width + len(cell) - widths[cell]) for cell in cells]
+        cells[:] = _padded(cells, str.rjust if is_right else str.ljust, max_padding)
     return ("  ".join(row).rstrip(" ") for row in zip(*by_column, strict=True))
+
+
+def _padded(cells: list[str], pad: Callable[[str, int], str], max_padding: int) -> list[str]:
+    whole = "".join(cells)
+    if whole.isascii() and "\x1b" not in whole:  # each character takes one column
+        width = max(each for each in set(map(len, cells)) if each <= max_padding)
+        return [pad(cell, width) for cell in cells]
+    widths = {cell: columns(cell) for cell in set(cells)}
+    width = max(each for each in widths.values() if each <= max_padding)
+    return [pad(cell, width + len(cell) - widths[cell]) for cell in cells]
 
 
 def _fitted(pen: Pen, headers: Row, rows: Sequence[Row], right_aligned: Collection[str]) -> Iterator[str]:
