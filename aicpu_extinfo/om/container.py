@@ -12,8 +12,9 @@ from ..errors import UnreadableError
 from ..files import kinds
 from ..layout.fields import Span
 from ..phrases import as_text, count
+from .file_bytes import FileBytes, Loaded
 from .schema import numbers
-from .wire import FileBytes, Loaded, damaged, follow
+from .wire import damaged, follow
 
 HEADER = cs.Struct(
     "magic" / cs.Bytes(4),

@@ -12,8 +12,9 @@ from ..meaning.op import GraphTensor
 from ..phrases import as_text
 from .attributes import Attrs, Dictionary
 from .descriptors import read_tensor
+from .file_bytes import Loaded
 from .schema import Message, decode, numbers
-from .wire import Loaded, Range, damaged, delimited_fields, follow
+from .wire import Range, damaged, delimited_fields, follow
 
 INPUT_TYPES = ("Data", "RefData", "AippData", "AnnData")
 OUTPUT_TYPE = "NetOutput"

@@ -15,11 +15,11 @@ from ..files.streams import Path
 from ..meaning.selecting import by_name, by_position
 from ..phrases import count, listing
 from .container import Container
+from .file_bytes import FileBytes
 from .graph import GraphOp
 from .situation import Survey
 from .submodel import Submodel, first_text
 from .tasks import Task
-from .wire import FileBytes
 
 
 class Model:

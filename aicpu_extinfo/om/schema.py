@@ -8,7 +8,8 @@ from typing import Any
 from google.protobuf import descriptor_pb2, message_factory
 from google.protobuf.message import DecodeError
 
-from .wire import Loaded, damaged, delimited_fields
+from .file_bytes import Loaded
+from .wire import damaged, delimited_fields
 
 Message = Any  # the classes are made at run time
 

@@ -7,10 +7,11 @@ from functools import cached_property
 
 from ..meaning.op import Loader, Node
 from .container import Partitions
+from .file_bytes import FileBytes, Loaded
 from .graph import INPUT_TYPES, OUTPUT_TYPE, Graph, GraphOp, ModelDef
 from .schema import numbers
 from .task_list import StoredTask, TaskList
-from .wire import FileBytes, Loaded, damaged, follow
+from .wire import damaged, follow
 
 # Ops that need no task. Any other op that the compiler has not given to an engine without kernels needs one.
 _PASSIVE_TYPES = {*INPUT_TYPES, OUTPUT_TYPE, "Const", "Constant", "FileConstant", "Variable", "NoOp", "Reshape"}

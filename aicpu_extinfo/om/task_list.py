@@ -8,9 +8,10 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from ..phrases import as_text
+from .file_bytes import Loaded
 from .schema import Message, decode, message_at, numbers
 from .task_kinds import OWN_ID, TASK_KINDS, Processor, TaskKind
-from .wire import MAX_FIELDS, Loaded, Range, follow, too_many_fields
+from .wire import MAX_FIELDS, Range, follow, too_many_fields
 
 Family = Literal["aicpu", "custom", "host", "tf"]
 

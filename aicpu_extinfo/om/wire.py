@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
-from typing import IO, Any, NamedTuple
-
 from ..errors import UnreadableError
+from .file_bytes import Loaded
 
 MAX_FIELDS = 1_000_000  # in one message: the tasks of a sub-model, or the ops of a graph
 
@@ -21,40 +19,8 @@ def damaged(what: str, offset: int) -> UnreadableError:
     return UnreadableError(f"the model is damaged: {what}", offset)
 
 
-def _ends_early(offset: int) -> UnreadableError:
-    return UnreadableError("the file ends early: it was cut off while being read", offset)
-
-
 def too_many_fields(offset: int) -> UnreadableError:
     return UnreadableError(f"a model may have {MAX_FIELDS:,} tasks, ops or other fields in one list at most", offset)
-
-
-class FileBytes:
-    """A file that is read only where it is asked for, so that what lies between, such as weights, is never touched."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self.size = file.seek(0, os.SEEK_END)
-
-    def read(self, offset: int, size: int) -> bytes:
-        self._file.seek(offset)
-        data = self._file.read(size)
-        if len(data) < size:
-            raise _ends_early(offset + len(data))
-        return data
-
-    def load(self, offset: int, size: int) -> Loaded:
-        return Loaded(self.read(offset, size), offset)
-
-    def __getitem__(self, offset: int) -> int:
-        return self.read(offset, 1)[0]
-
-
-class Loaded(NamedTuple):
-    """Bytes from a file, and where they start in it."""
-
-    data: Any  # indexed and sliced like bytes. It is a FileBytes for a message that holds weights
-    offset: int
 
 
 def delimited_fields(loaded: Loaded, position: int, end: int) -> list[tuple[int, int, int]]:
