@@ -168,7 +168,7 @@ def _read_model(name: str, head: bytes, file: BinaryIO, on_unread: OnProblem | N
 
     if size_of(file) is None and not isinstance(file, io.BytesIO):
         file, path = seekable_copy(file.read, declared_size(head), head), None
-    model = Model(file)
+    model = Model(file, may_stay_open=path is not None)
     if parts := model.external_files:
         error = UnreadableError(f"{count(len(parts), 'sub-model')} in other files, not read: {', '.join(parts)}")
         if on_unread is None:
@@ -178,7 +178,7 @@ def _read_model(name: str, head: bytes, file: BinaryIO, on_unread: OnProblem | N
 
 
 def _reopener(path: str | None, file: BinaryIO) -> Opener:
-    """No named file is kept open: Windows could not replace it, and a plan may name thousands."""
+    """The file is not kept open for this: Windows could not replace it, and a plan may name thousands."""
     if path is None:
         return lambda: nullcontext(file)
     stamp = stamp_of(file.fileno())

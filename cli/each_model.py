@@ -20,7 +20,7 @@ def may_be_many(paths: Sequence[str]) -> bool:
 
 
 def for_each_model(paths: Sequence[str], work: Callable[[ModelSource], T], problems: Problems) -> list[T]:
-    """The result for each model that can be read. Only one model is in memory at a time."""
+    """The result for each model that can be read."""
     results = []
     for path in model_files(paths or [STDIN], problems.append):
         try:

@@ -3,23 +3,33 @@
 from __future__ import annotations
 
 import os
+import weakref
+from functools import cached_property
 from typing import IO, Any, NamedTuple
 
 from ..errors import UnreadableError
+from ..files.streams import stamp_of
+
+LARGE_GRAPH = 4 << 20
+_PIECE = 256 << 10
 
 
 class Loaded(NamedTuple):
     """Bytes from a file, and where they start in it."""
 
-    data: Any  # indexed and sliced like bytes. It is a FileBytes for a message that holds weights
+    data: Any  # indexed and sliced like bytes. For a message that holds weights or is large, it reads from the file.
     offset: int
+
+    def has_same_bytes(self, other: Loaded) -> bool:
+        pieces = (slice(start, start + _PIECE) for start in range(0, max(len(self.data), len(other.data)), _PIECE))
+        return self.offset == other.offset and all(self.data[piece] == other.data[piece] for piece in pieces)
 
 
 class FileBytes:
     """A file that is read only where it is asked for, so that what lies between, such as weights, is never touched."""
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
+    def __init__(self, file: IO[bytes], may_stay_open: bool) -> None:
+        self._file, self._may_stay_open = file, may_stay_open
         self.size = file.seek(0, os.SEEK_END)
 
     def read(self, offset: int, size: int) -> bytes:
@@ -32,8 +42,52 @@ class FileBytes:
     def load(self, offset: int, size: int) -> Loaded:
         return Loaded(self.read(offset, size), offset)
 
+    def load_graph(self, offset: int, size: int) -> Loaded:
+        """A graph can have hundreds of megabytes, of which little is needed twice. So a large one stays in the file.
+
+        Filling that much fresh memory would take a third of a command's time. But Windows cannot replace an open file.
+        """
+        if self._may_stay_open and size >= LARGE_GRAPH and os.name == "posix":
+            return Loaded(_Stretch(self._kept_open, offset, size), offset)
+        return self.load(offset, size)
+
+    @cached_property
+    def _kept_open(self) -> _OpenFile:
+        return _OpenFile(self._file)
+
     def __getitem__(self, offset: int) -> int:
         return self.read(offset, 1)[0]
+
+
+class _OpenFile:
+    """A file that outlasts its caller's handle. It is not mapped, since a mapped file that shrinks ends the process."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._descriptor = os.dup(file.fileno())
+        weakref.finalize(self, os.close, self._descriptor)
+        self._stamp = stamp_of(self._descriptor)
+
+    def read(self, offset: int, size: int) -> bytes:
+        data = os.pread(self._descriptor, size, offset)
+        if len(data) < size or stamp_of(self._descriptor) != self._stamp:
+            raise UnreadableError("another program changed the file while it was being read")
+        return data
+
+
+class _Stretch:
+    """A part of an open file, which is indexed and sliced like bytes."""
+
+    def __init__(self, file: _OpenFile, offset: int, size: int) -> None:
+        self._file, self._offset, self._size = file, offset, size
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __getitem__(self, where: int | slice) -> int | bytes:
+        if isinstance(where, int):
+            return self._file.read(self._offset + where, 1)[0]
+        start, end, _ = where.indices(self._size)
+        return self._file.read(self._offset + start, end - start)
 
 
 def _ends_early(offset: int) -> UnreadableError:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, cached_property
-from itertools import count, pairwise
+from itertools import count
 from typing import NamedTuple
 
 from ..meaning.op import GraphTensor
@@ -14,14 +14,13 @@ from .attributes import Attrs, Dictionary
 from .descriptors import read_tensor
 from .file_bytes import Loaded
 from .schema import Message, decode, numbers
-from .wire import Range, damaged, delimited_fields, follow
+from .wire import Field, Range, damaged, delimited_fields, follow, runs_of_fields
 
 INPUT_TYPES = ("Data", "RefData", "AippData", "AnnData")
 OUTPUT_TYPE = "NetOutput"
 PARENT_INDEX = "_parent_node_index"  # which input or output of the parent op a subgraph's own one stands for
 
 _WRAPPER_TYPE = "FrameworkOp"  # its real type is in an attribute
-_OPS_IN_A_RUN = 64  # for one call of protobuf. It copies what it skips, so a whole graph would double the memory.
 
 
 class Edge(NamedTuple):
@@ -148,11 +147,15 @@ class Graph:
     """The main graph or a subgraph."""
 
     def __init__(self, loaded: Loaded, where: Range, dictionary: Dictionary) -> None:
-        self.loaded, self.dictionary, self._where = loaded, dictionary, where
+        self.loaded, self.dictionary = loaded, dictionary
         name_field, op_field, attr_field = (numbers("Graph", name)[0] for name in ("name", "ops", "attrs"))
-        fields = delimited_fields(loaded, *where)
-        self.op_ranges = [(start, end) for number, start, end in fields if number == op_field]
-        others = [field for field in fields if field[0] != op_field]
+        self.op_ranges: list[Range] = []
+        self._runs: list[Range] = []
+        others: list[Field] = []
+        for (at, run_end), fields in runs_of_fields(loaded, *where):
+            self._runs.append((at, run_end))
+            self.op_ranges += [(at + start, at + end) for number, start, end in fields if number == op_field]
+            others += [(number, at + start, at + end) for number, start, end in fields if number != op_field]
         self.name = last_text(loaded, others, name_field)
         attrs = (decode("Attr", loaded, start, end) for number, start, end in others if number == attr_field)
         self.attrs = Attrs({as_text(attr.key): attr.value for attr in attrs})
@@ -160,8 +163,7 @@ class Graph:
     @cached_property
     def outlines(self) -> _Outlines:
         ids, names, types = [], [], []
-        cuts = [end for _, end in self.op_ranges[_OPS_IN_A_RUN::_OPS_IN_A_RUN]]
-        for start, end in pairwise([self._where[0], *cuts, self._where[1]]):
+        for start, end in self._runs:  # protobuf copies what it skips, so it is not given the whole graph at once
             for outline in decode("OpRun", self.loaded, start, end).ops:
                 ids.append(outline.id)
                 names.append(outline.name)
@@ -217,7 +219,7 @@ class Graph:
         return readers
 
 
-def last_text(loaded: Loaded, fields: list[tuple[int, int, int]], wanted: int) -> str:
+def last_text(loaded: Loaded, fields: list[Field], wanted: int) -> str:
     return next((as_text(loaded.data[start:end]) for number, start, end in reversed(fields) if number == wanted), "")
 
 

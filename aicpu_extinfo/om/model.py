@@ -23,10 +23,13 @@ from .tasks import Task
 
 
 class Model:
-    """A compiled model. It holds its graphs and its tasks in memory, and never its weights."""
+    """A compiled model. It holds its graphs and its tasks in memory, and never its weights.
 
-    def __init__(self, file: IO[bytes]) -> None:
-        source = FileBytes(file)
+    If the file `may_stay_open`, a large graph is read from it as needed instead, and the file must not be overwritten.
+    """
+
+    def __init__(self, file: IO[bytes], *, may_stay_open: bool = False) -> None:
+        source = FileBytes(file, may_stay_open)
         self._container, self._size = Container(source), source.size
         families: list[list[Submodel]] = []  # a flow model or a bundle holds several models
         for number, where in enumerate(self._container.submodels):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from ..meaning.op import Node
@@ -66,10 +66,20 @@ class Survey:
             build=self.build,
         )
 
-    def wishes(self, op: GraphOp, is_on_aicpu: bool) -> list[Wish]:
-        """Those of its conversion. Few ops lie at an input or an output, and only their tensors are read."""
-        is_at_an_end = (op.graph.name, op.name) in self._feeders or self._input_before(op)
-        conversion = self.conversion(op, is_on_aicpu) if is_at_an_end else None
+    def wishes(self, on_aicpu: Iterable[GraphOp], casts_on_ai_core: Iterable[GraphOp]) -> set[Wish]:
+        """Those of the conversions among these ops."""
+        wishes = {wish for op in on_aicpu for wish in self._wishes_of(op, is_on_aicpu=True)}
+        # A model may have thousands of Casts. Those on its inputs come early, and the rest need not be decoded.
+        open_inputs = {Wish("input", at) for at, port in enumerate(self.build.inputs) if port.dtype != "float16"}
+        for op in casts_on_ai_core:
+            if (op.graph.name, op.name) in self._feeders or (open_inputs and self._input_before(op)):
+                found = self._wishes_of(op, is_on_aicpu=False)
+                wishes.update(found)
+                open_inputs.difference_update(found)
+        return wishes
+
+    def _wishes_of(self, op: GraphOp, is_on_aicpu: bool) -> list[Wish]:
+        conversion = self.conversion(op, is_on_aicpu)
         return conversion.wishes if conversion else []
 
     def _input_before(self, op: GraphOp) -> Reach | None:

@@ -25,7 +25,7 @@ class Submodel:
     def __init__(self, number: int, file: FileBytes, where: Partitions, root: Submodel | None) -> None:
         self.number, self.root = number, root or self
         self.is_one_of_many, self.is_signed = where.is_one_of_many, where.is_signed
-        loaded = file.load(*where.graph)
+        loaded = file.load_graph(*where.graph)
         self.definition: ModelDef = ModelDef(loaded, root.definition if root else None)
         is_only_a_dictionary = where.is_one_of_many and where.is_root and loaded.data
         if not self.definition.graphs and not is_only_a_dictionary:
@@ -74,7 +74,8 @@ class Submodel:
         return copy is not None and self.definition.loaded.data[slice(*copy)] != self.task_list.loaded.data
 
     def has_same_bytes(self, other: Submodel) -> bool:
-        return (self.task_list.loaded, self.definition.loaded) == (other.task_list.loaded, other.definition.loaded)
+        has_same_tasks = self.task_list.loaded == other.task_list.loaded
+        return has_same_tasks and self.definition.loaded.has_same_bytes(other.definition.loaded)
 
     def offsets_of_copies(self, task: StoredTask) -> list[int]:
         """Each place in the file where the task's blob is stored."""

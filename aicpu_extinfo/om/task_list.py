@@ -68,7 +68,10 @@ class TaskList:
         on_aicpu = {position: list(parts) for position, parts in groupby(self.on_aicpu, lambda task: task.position)}
         tasks = []
         for position, message in enumerate(self._messages):
-            tasks += on_aicpu.get(position) or [_other_task(position, message)]
+            if position in on_aicpu:
+                tasks += on_aicpu[position]
+            else:
+                tasks.append(_other_task(position, message))
         return tasks
 
     @cached_property

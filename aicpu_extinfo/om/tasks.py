@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from ..blob import Blob
@@ -10,7 +12,6 @@ from ..meaning.dtypes import DTypeChoice
 from ..meaning.item import Item
 from ..meaning.op import UNKNOWN_OP, Node, Op, Reason
 from ..rules.validator import Finding, Validator
-from .atc import Wish
 from .graph import GraphOp
 from .reasons import reasons_for
 from .situation import Situation, Survey
@@ -181,9 +182,11 @@ def flags_to_try(tasks: Iterable[Task]) -> list[str]:
     Each is one argument, without quotes, and takes the place of the same flag in the stored command. They change the
     model's inputs or outputs.
     """
-    wishes: dict[Survey, list[Wish]] = {}
-    for task in tasks:
-        may_convert = task.family != "host" if task.is_aicpu else task.op_id in task.owner.ids_of_casts
-        if may_convert and (op := task.graph_op):
-            wishes.setdefault(task.survey, []).extend(task.survey.wishes(op, task.is_aicpu))
-    return [flag for survey, each in wishes.items() for flag in survey.build.flags_for(each)]
+    flags = []
+    for survey, group in groupby(tasks, attrgetter("survey")):
+        own = list(group)
+        on_aicpu = (task.graph_op for task in own if task.processor == "AICPU")
+        casts = (task.graph_op for task in own if task.processor == "AI Core" and task.op_id in task.owner.ids_of_casts)
+        if wishes := survey.wishes(filter(None, on_aicpu), filter(None, casts)):
+            flags += survey.build.flags_for(wishes)
+    return flags

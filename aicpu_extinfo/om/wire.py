@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from ..errors import UnreadableError
 from .file_bytes import Loaded
 
@@ -10,9 +12,12 @@ MAX_FIELDS = 1_000_000  # in one message: the tasks of a sub-model, or the ops o
 _VARINT, _DELIMITED = 0, 2
 _FIXED_SIZES = {1: 8, 5: 4}
 _LONGEST_VARINT = 10
+_LONGEST_HEAD = 2 * _LONGEST_VARINT  # a tag and a size
+_RUN = 120 << 10
 _SHORT_TAGS = frozenset(number << 3 | _DELIMITED for number in range(1, 16))
 
 Range = tuple[int, int]  # a start and an end
+Field = tuple[int, int, int]  # its number, and the start and end of its payload
 
 
 def damaged(what: str, offset: int) -> UnreadableError:
@@ -23,13 +28,30 @@ def too_many_fields(offset: int) -> UnreadableError:
     return UnreadableError(f"a model may have {MAX_FIELDS:,} tasks, ops or other fields in one list at most", offset)
 
 
-def delimited_fields(loaded: Loaded, position: int, end: int) -> list[tuple[int, int, int]]:
-    """The number, start and end of each length-delimited field of the message from `position` to `end`."""
+def delimited_fields(loaded: Loaded, position: int, end: int) -> list[Field]:
+    """The length-delimited fields of the message from `position` to `end`."""
+    fields, _, _ = _walk(loaded, position, end, end, MAX_FIELDS)
+    return fields
+
+
+def runs_of_fields(loaded: Loaded, position: int, end: int) -> Iterator[tuple[Range, list[Field]]]:
+    """The same for a large message, in runs of whole fields. Positions count from the start of their run."""
+    allowed = MAX_FIELDS
+    while position < end:
+        stop = min(position + _RUN, end)
+        window = Loaded(loaded.data[position : min(stop + _LONGEST_HEAD, end)], loaded.offset + position)
+        fields, size, allowed = _walk(window, 0, stop - position, end - position, allowed)
+        yield (position, position + size), fields
+        position += size
+
+
+def _walk(loaded: Loaded, position: int, stop: int, end: int, allowed: int) -> tuple[list[Field], int, int]:
+    """The fields that begin before `stop`, the position after them, and how many more fields are allowed."""
     data = loaded.data
-    fields: list[tuple[int, int, int]] = []
-    for _ in range(MAX_FIELDS + 1):
-        if position == end:
-            return fields
+    fields: list[Field] = []
+    for still_allowed in range(allowed, -1, -1):
+        if position >= stop:
+            return fields, position, still_allowed
         # Nearly every op and task has a tag of one byte and a size of two, so that case is decoded in place.
         tag = data[position]
         if tag in _SHORT_TAGS and position + 2 < end and (low := data[position + 1]) >= 0x80 > data[position + 2]:

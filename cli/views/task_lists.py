@@ -124,10 +124,11 @@ def _reason_rows(pen: Pen, task: Task) -> Iterator[tuple[str, str]]:
 
 
 def _task_table(pen: Pen, tasks: Sequence[Task]) -> Iterator[str]:
-    plain = cache(pen)  # processors, kinds and types repeat
+    plain = cache(pen)  # types repeat
     rows = []
     for task in tasks:
-        name, op_type = task.names or ("", "")
+        op = task.graph_op
+        name, op_type = (pen(op.name, "name"), plain(op.type)) if op else ("", "")
         processor = "AICPU (TensorFlow)" if task.family == "tf" else task.processor
-        rows.append((task.place, processor, task.kind, pen(name, "name"), plain(op_type)))
+        rows.append((task.place, processor, task.kind, name, op_type))
     return table_lines(pen, ("task", "processor", "kind", "op", "type"), rows, right_aligned=["task"])
