@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, cached_property
-from itertools import count
+from itertools import chain, count
 from typing import NamedTuple
 
 from ..meaning.op import GraphTensor
@@ -163,12 +163,15 @@ class Graph:
     @cached_property
     def outlines(self) -> _Outlines:
         ids, names, types = [], [], []
-        for start, end in self._runs:  # protobuf copies what it skips, so it is not given the whole graph at once
-            for outline in decode("OpRun", self.loaded, start, end).ops:
-                ids.append(outline.id)
-                names.append(outline.name)
-                types.append(outline.type)
+        for outline in self._each_op("OutlineRun"):
+            ids.append(outline.id)
+            names.append(outline.name)
+            types.append(outline.type)
         return _Outlines(ids, names, list(map(cache(as_text), types)))
+
+    def _each_op(self, view: str) -> Iterator[Message]:
+        """Protobuf copies what it skips, so it is not given the whole graph at once."""
+        return chain.from_iterable(decode(view, self.loaded, start, end).ops for start, end in self._runs)
 
     def op(self, index: int) -> GraphOp:
         """Each call gives a fresh one, so that a decoded op is freed as soon as its user is done."""
@@ -206,7 +209,7 @@ class Graph:
         return None if index is None else GraphOp(self, index)
 
     def links(self) -> Iterator[tuple[int, Message]]:
-        return enumerate(decode("OpLinks", self.loaded, start, end) for start, end in self.op_ranges)
+        return enumerate(self._each_op("LinksRun"))
 
     @cached_property
     def readers(self) -> dict[bytes, dict[int, None]]:

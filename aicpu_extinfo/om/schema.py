@@ -72,9 +72,10 @@ _MESSAGES: dict[str, dict[str, tuple[int, str]]] = {
     "Graph": {"name": (1, "bytes"), "ops": (6, "[Op]"), "attrs": (11, "[Attr]")},
     # Nearly all of an op's bytes are attributes. These three views of it do not decode them.
     "OpOutline": {"name": (1, "bytes"), "type": (2, "bytes"), "id": (21, "int64")},
-    "OpRun": {"ops": (6, "[OpOutline]")},  # any run of a graph's fields
     "OpLinks": {"edges": (5, "[bytes]"), "subgraphs": (35, "[bytes]")},
     "OpDtypes": {"inputs": (33, "[TensorDtype]"), "outputs": (34, "[TensorDtype]")},
+    "OutlineRun": {"ops": (6, "[OpOutline]")},  # any run of a graph's fields
+    "LinksRun": {"ops": (6, "[OpLinks]")},
     "TensorDtype": {"dtype": (2, "int64")},
     "Op": {
         "edges": (5, "[bytes]"),

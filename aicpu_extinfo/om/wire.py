@@ -13,7 +13,7 @@ _VARINT, _DELIMITED = 0, 2
 _FIXED_SIZES = {1: 8, 5: 4}
 _LONGEST_VARINT = 10
 _LONGEST_HEAD = 2 * _LONGEST_VARINT  # a tag and a size
-_RUN = 120 << 10
+_RUN = 256 << 10  # bytes: few calls, and still within the processor's cache
 _SHORT_TAGS = frozenset(number << 3 | _DELIMITED for number in range(1, 16))
 
 Range = tuple[int, int]  # a start and an end
