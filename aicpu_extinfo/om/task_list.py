@@ -97,32 +97,41 @@ def _kind_of(message: Message) -> TaskKind:
 
 def _aicpu_parts(position: int, message: Message) -> Iterator[StoredTask]:
     name, body, processor = _kind_of(message)
-
-    def part(op_id: int, family: Family | None, kernel: Message, place: BlobPlace) -> StoredTask:
-        library, function = (as_text(getattr(kernel, field, b"")) for field in ("library", "name"))
-        task = StoredTask(position, name, "AICPU", op_id, family, library, function, blob_place=place)
-        if family == "host":
-            task = task._replace(processor="host CPU")
-        return task._replace(data=kernel.blob, size_field=getattr(kernel, "blob_size", None)) if family else task
-
+    task = StoredTask(position, name, "AICPU")
     if body == "kernel":
         context = message.kernel.context
         if context.kernel_type in _FAMILIES and processor != "tiling":
-            yield part(context.op_id, _FAMILIES[context.kernel_type], message.kernel, BlobPlace("kernel.blob"))
+            yield _part(task, context.op_id, _FAMILIES[context.kernel_type], message.kernel, BlobPlace("kernel.blob"))
     elif body == "tf_kernel":
-        yield part(message.tf_kernel.op_id, "tf", message.tf_kernel, BlobPlace("tf_kernel.blob"))
+        yield _part(task, message.tf_kernel.op_id, "tf", message.tf_kernel, BlobPlace("tf_kernel.blob"))
     elif body == "ffts":
-        for index, context in enumerate(message.ffts.contexts):
-            if context.HasField("aicpu"):
-                place = BlobPlace("aicpu.kernel.blob", "ffts.contexts", index)
-                family = _FFTS_FAMILIES.get(context.aicpu.kernel_type)
-                yield _in_ffts(part(context.op_id, family, context.aicpu.kernel, place), message.ffts.op_id)
+        yield from _ffts_parts(task, message.ffts)
     elif body == "fusion":
-        for index, fused in enumerate(message.fusion.parts):
-            if fused.task.HasField("aicpu"):
-                place = BlobPlace("task.aicpu.blob", "fusion.parts", index)
-                family = _FAMILIES.get(fused.task.aicpu.context.kernel_type) or "aicpu"
-                yield part(message.fusion.op_id, family, fused.task.aicpu, place)
+        yield from _fusion_parts(task, message.fusion)
+
+
+def _ffts_parts(task: StoredTask, ffts: Message) -> Iterator[StoredTask]:
+    for index, context in enumerate(ffts.contexts):
+        if context.HasField("aicpu"):
+            place = BlobPlace("aicpu.kernel.blob", "ffts.contexts", index)
+            family = _FFTS_FAMILIES.get(context.aicpu.kernel_type)
+            yield _in_ffts(_part(task, context.op_id, family, context.aicpu.kernel, place), ffts.op_id)
+
+
+def _fusion_parts(task: StoredTask, fusion: Message) -> Iterator[StoredTask]:
+    for index, fused in enumerate(fusion.parts):
+        if fused.task.HasField("aicpu"):
+            place = BlobPlace("task.aicpu.blob", "fusion.parts", index)
+            family = _FAMILIES.get(fused.task.aicpu.context.kernel_type) or "aicpu"
+            yield _part(task, fusion.op_id, family, fused.task.aicpu, place)
+
+
+def _part(task: StoredTask, op_id: int, family: Family | None, kernel: Message, place: BlobPlace) -> StoredTask:
+    library, function = (as_text(getattr(kernel, field, b"")) for field in ("library", "name"))
+    part = task._replace(op_id=op_id, family=family, library=library, kernel=function, blob_place=place)
+    if family == "host":
+        part = part._replace(processor="host CPU")
+    return part._replace(data=kernel.blob, size_field=getattr(kernel, "blob_size", None)) if family else part
 
 
 def _in_ffts(part: StoredTask, op_id: int) -> StoredTask:
