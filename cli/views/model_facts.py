@@ -1,5 +1,6 @@
 """What `info` shows."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
@@ -41,9 +42,17 @@ def _plain(value: object) -> object:
 def facts_table(pen: Pen, described: Described) -> Iterator[str]:
     if not described:
         return
-    rows = [(pen(title, "name"), *map(pen, _cells(facts))) for title, facts in _titled(described)]
+    folder = _shared_folder([source for source, _ in described]) if pen.is_terminal else ""
+    if folder:  # it would take the width that the names need
+        yield pen(f"In {folder}")
+    rows = [(pen(title.removeprefix(folder), "name"), *map(pen, _cells(facts))) for title, facts in _titled(described)]
     yield from table_lines(pen, ("model", "SoC", *_NUMBER_COLUMNS), rows, _NUMBER_COLUMNS, max_padding=_LONGEST_PATH)
     yield from _flags(pen, described, is_named=True)
+
+
+def _shared_folder(paths: list[str]) -> str:
+    start = os.path.commonprefix(paths)
+    return start[: start.rfind(os.sep) + 1]
 
 
 def _cells(facts: ModelFacts) -> list[str]:

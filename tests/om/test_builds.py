@@ -51,6 +51,12 @@ def test_many_models_make_one_table(folder, run):
     assert lines[-2:] == [f"  {folder[1]}", "    --input_fp16_nodes=x"]
 
 
+def test_a_terminal_shows_the_shared_folder_once(folder, run, monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    lines = run("info", *folder, terminals=["stdout"]).out.splitlines()
+    assert (lines[0], lines[3].split()[0]) == ("In models/", "a.om")
+
+
 def test_the_rows_of_many_models_name_their_file(folder, run):
     sources = [folder[0], *folder]
     assert [row["source"] for row in run("list models --format json").json] == sources
