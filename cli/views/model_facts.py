@@ -51,7 +51,7 @@ def facts_table(pen: Pen, described: Described) -> Iterator[str]:
 
 
 def _shared_folder(paths: list[str]) -> str:
-    start = os.path.commonprefix(paths)
+    start = os.path.commonprefix(paths)  # noqa: RUF071 (`commonpath` would respell them)
     return start[: start.rfind(os.sep) + 1]
 
 
