@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..rules import RULES
@@ -11,8 +12,9 @@ from .engines import AICPU, HCCL, OTHER, Engine
 from .facts import Facts
 
 _COLLECTIVE = re.compile(r"libccl_kernel|RunAicpuRpcSrv|RunAicpuKfc|\bHc(?:om|cl)[A-Z_]|MoeDistribute")
-_WAITS_FOR_DATA = re.compile(r"(?i)get_?next|QueueRead|Dequeue")
+_WAITS_FOR_DATA = re.compile(r"[Gg]et_?[Nn]ext|QueueRead|Dequeue")
 _NAMES = (f.INFO_OP, f.OP, f.GE_OP, f.TF_OP, f.DEVICE_OP, f.OP_TYPE, f.KERNEL)
+_NAMES_AND_PLACES = (*_NAMES, f.LIBRARY, f.FUNCTION)
 _TO_RANKS = "It runs a collective, so read the logs of all ranks together: the fault may be on another rank."
 _NOT_SAID = "The logs do not say why. Run the job with ASCEND_GLOBAL_LOG_LEVEL=1, and keep the whole folder."
 _IF_MISSING = "If that file is missing, export it with `msnpureport -f`, as root."
@@ -32,7 +34,7 @@ class Gaps(NamedTuple):
 
 
 def _names(facts: Facts) -> str:
-    return " ".join(facts[fact] for fact in (*_NAMES, f.LIBRARY, f.FUNCTION) if fact in facts)
+    return " ".join([facts[fact] for fact in _NAMES_AND_PLACES if fact in facts])
 
 
 def is_collective(facts: Facts) -> bool:
@@ -71,6 +73,7 @@ def advice_for_fallback(facts: Facts) -> Advice:
     )
 
 
+@lru_cache(maxsize=256)
 def _as_clause(sentence: str) -> str:
     first_word = sentence.partition(" ")[0]
     start = first_word if first_word[1:].isupper() else first_word.lower()

@@ -49,6 +49,11 @@ class Facts(dict[Fact[Any], Any]):
         def __setitem__(self, fact: Fact[T], value: T) -> None: ...
         def get(self, fact: Fact[T]) -> T | None: ...  # type: ignore[override]
 
+    def add(self, fact: Fact[T], value: T | None) -> None:
+        """If it is not known yet."""
+        if value is not None and fact not in self:
+            self[fact] = value
+
     def first(self, *facts: Fact[T]) -> T | None:
         """The value of the first of these that is known."""
         for fact in facts:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Collection
 
 from . import facts as f
 from .drafts import Draft
 from .origins import Origin
 
-_USUAL_ROOT = "~/ascend/log"
+_USUAL_ROOT = "~/ascend/log/"
 
 
 class Given:
@@ -18,7 +17,7 @@ class Given:
     def __init__(self, origins: Collection[Origin]) -> None:
         self._plogs = {each.pid for each in origins if each.is_plog or each.has_runtime_lines}
         self._device_logs = {(each.pid, each.device) for each in origins if each.is_device_log}
-        self._root = min((each.root for each in origins if each.root is not None), default=None)
+        self._root = min((each.root for each in origins if each.root is not None), default=_USUAL_ROOT)
 
     def missing(self, draft: Draft) -> str | None:
         """The plog names the task, and the device log has the cause."""
@@ -42,9 +41,7 @@ class Given:
 
     def _folder(self, draft: Draft) -> str:
         root = draft.speaker.origin.root
-        if root is None:
-            root = self._root
-        return os.path.join(_USUAL_ROOT if root is None else root, "").replace(os.sep, "/")
+        return self._root if root is None else root
 
 
 def _or_any(number: int | None) -> str:

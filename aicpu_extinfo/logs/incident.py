@@ -81,12 +81,7 @@ def to_incident(draft: Draft, host: str | None, given: Given) -> Incident:
     cause = facts.first(f.CAUSE, f.PARSER_WORDS, f.CORE_ERROR, f.HOST_WORDS, f.REPORT_TEXT, f.LINE_TEXT)
     quotes = tuple([text for _, _, text in sorted(draft.quotes.values()) if text != cause])
     fetch = given.missing(draft) if engine is AICPU and kind in ("exception", "timeout") else None
-    if kind == "fallback":
-        advice = advice_for_fallback(facts)
-    else:
-        is_plog = bool(fetch and fetch.rpartition("/")[2].startswith("plog"))
-        says_why = bool(quotes) or f.REPORT_TEXT in facts
-        advice = advice_for(engine, facts, Gaps(is_plog, bool(fetch) and not is_plog, not says_why))
+    advice = advice_for_fallback(facts) if kind == "fallback" else advice_for(engine, facts, _gaps(draft, fetch))
     op_name, function = _op_and_function(facts)
     victim = facts.first(f.VICTIM, f.LATE_VICTIM)
     if kind == "error" and engine is OTHER and not op_name and not draft.is_vague:
@@ -122,6 +117,11 @@ def to_incident(draft: Draft, host: str | None, given: Given) -> Incident:
         quotes=quotes,
         only_waited=only_waited(facts),
     )
+
+
+def _gaps(draft: Draft, fetch: str | None) -> Gaps:
+    lacks_plog = "/plog-" in (fetch or "")
+    return Gaps(lacks_plog, bool(fetch) and not lacks_plog, not draft.quotes)
 
 
 def _kind(draft: Draft) -> Kind:

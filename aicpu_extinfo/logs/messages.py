@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from ..files.literal_search import Literals
-from ..records import LONGEST_NAME, OpName
 from ..rules import RULES
 from . import codes, facts as f
 from .engines import AICPU, Engine
 from .facts import FACTS, Fact, Facts
+from .keys import KEYS, read_keys
 from .parser_messages import parser_facts, parser_wordings
 from .wordings import SIGNS_OF_TROUBLE, WORDINGS, Role, Wording
 
-_LONGEST_MESSAGE = 2 * LONGEST_NAME
 _LONGEST_CACHED = 1024
-_EXTEND_INFO = re.compile(r"extend_info=\(info_type:(\w{1,20}), ?info_len:(\d{1,10}), ?msg_info:")
-_FACTS_BY_KEY = {key: fact for fact in FACTS.values() for key in fact.keys}
-_NEVER_LAST = (f.DEVICE, f.STREAM, f.ERRCODE)  # more always follows these, so at the end of the text they are cut
 _TIMEOUT_ERROR_TYPE = 0x4
 _NO_STREAM = 0xFFFF  # on Ascend 950 the device logs this, and the task's serial number
 _API_CODES = range(100_000, 1_000_000)
@@ -68,25 +65,7 @@ class Vocabulary:
     @cached_property
     def words(self) -> set[str]:
         """Every word that a wording has, and every key that may follow one."""
-        patterns = " ".join(wording.pattern for wording in self._wordings)
-        return {
-            *re.findall(r"\w+", patterns),
-            *_FACTS_BY_KEY,
-            "sqe_type",
-            "task_type",
-            "extend_info",
-            "info_len",
-            "msg_info",
-        }
-
-    @cached_property
-    def _pairs(self) -> re.Pattern[str]:
-        """Gives a key and its value in one pair of groups for each shape of value."""
-        shapes: dict[str, list[str]] = {}
-        for key, fact in _FACTS_BY_KEY.items():
-            shapes.setdefault(fact.shape, []).append(key)
-        pairs = (f"({'|'.join(keys)})(?: = |: ?|=)({shape})" for shape, keys in shapes.items())
-        return re.compile(rf"[ ,.:(\]](?:{'|'.join(pairs)})")
+        return {*re.findall(r"\w+", " ".join(wording.pattern for wording in self._wordings)), *KEYS}
 
     def _wordings_for(self, shape: bytes) -> list[Wording]:
         return [each for each, keyword in zip(self._wordings, self._keyword_shapes, strict=True) if keyword in shape]
@@ -100,58 +79,28 @@ class Vocabulary:
             if wording.keyword in text
             for match in _compiled(wording.pattern).finditer(text)
         ]
-        return self._read(text, found) if found else []
-
-    def _read(self, text: str, found: list[tuple[re.Match[str], Wording]]) -> list[Message]:
-        found.sort(key=lambda pair: pair[0].start())
-        # A message's keys end where the next message starts, unless that one is nothing but keys.
-        starts = [match.start() for match, _ in reversed(found) if match[0]]
-        messages: list[Message] = []
-        position = 0
-        for match, wording in found:
-            if match.start() < position:  # inside the message before it
-                continue
-            facts, cut, position = _facts_of(wording, match), None, match.end()
-            if wording.has_keys:
-                while starts and starts[-1] < max(position, match.start() + 1):
-                    starts.pop()
-                end = min(starts[-1] if starts else len(text), position + _LONGEST_MESSAGE)
-                cut, position = self._read_keys(text, position, end, facts)
-            if f.API_CODE in facts and messages and f.TASK in messages[-1].facts:  # it is that task's code
-                task = messages.pop()
-                task.facts[f.API_CODE] = facts[f.API_CODE]
-                wording, facts = task.wording, task.facts
-            messages.append(_message(wording, facts, cut))
-        return messages
-
-    def _read_keys(self, text: str, start: int, end: int, facts: Facts) -> tuple[Fact[Any] | None, int]:
-        """Add the pairs from `start` to `end` to `facts`. Gives the fact that may be cut, and where to read on."""
-        read_on, cut = end, None
-        if info := _EXTEND_INFO.search(text, start, end):
-            end = info.start() + len("extend_info=")
-            read_on = max(read_on, _read_extend_info(text, info, facts))
-        pairs = f" {text[start:end]}"
-        may_be_cut = "..." in pairs or (end == len(text) and not pairs.endswith("."))
-        for pair in self._pairs.finditer(pairs):
-            last = pair.lastindex or 0
-            fact, value = _read_pair(*pair.group(last - 1, last))
-            if may_be_cut and _is_cut(pair, end == len(text)):
-                cut = fact
-            if value is not None and not (cut is fact and fact in _NEVER_LAST):
-                facts.setdefault(fact, value)
-        return cut, read_on
+        return _read_in_order(text, found) if found else []
 
 
-@lru_cache(maxsize=1024)
-def _read_pair(key: str, text: str) -> tuple[Fact[Any], object]:
-    fact = _FACTS_BY_KEY[key]
-    return fact, fact.parse(text.partition(". ")[0].rstrip(". "))
-
-
-def _is_cut(pair: re.Match[str], ends_the_entry: bool) -> bool:
-    """People cut a line with three dots. A stop after the last value shows that it is whole."""
-    rest = pair.string[pair.end() :]
-    return pair[0].endswith("...") or rest.startswith("...") or (ends_the_entry and not rest and pair[0][-1] != ".")
+def _read_in_order(text: str, found: list[tuple[re.Match[str], Wording]]) -> list[Message]:
+    found.sort(key=lambda pair: pair[0].start())
+    # A message's keys end where the next message starts, unless that one is nothing but keys.
+    starts = [*(match.start() for match, _ in found if match[0]), len(text)]
+    messages: list[Message] = []
+    position = 0
+    for match, wording in found:
+        if match.start() < position:  # inside the message before it
+            continue
+        facts, cut, position = _facts_of(wording, match), None, match.end()
+        if wording.has_keys:
+            end = starts[bisect_left(starts, max(position, match.start() + 1))]
+            cut, position = read_keys(text, position, end, facts)
+        if f.API_CODE in facts and messages and f.TASK in messages[-1].facts:  # it is that task's code
+            task = messages.pop()
+            task.facts[f.API_CODE] = facts[f.API_CODE]
+            wording, facts = task.wording, task.facts
+        messages.append(_message(wording, facts, cut))
+    return messages
 
 
 @lru_cache(maxsize=1)
@@ -174,18 +123,6 @@ def _facts_of(wording: Wording, match: re.Match[str]) -> Facts:
     for fact in wording.implies:
         facts[fact] = True
     return facts
-
-
-def _read_extend_info(text: str, info: re.Match[str], facts: Facts) -> int:
-    """The op's name is not escaped, so only its length in bytes ends it. Gives where that is."""
-    if info[1] != str(OpName.TYPE):  # any other first record is printed as garbage
-        return info.end()
-    length = min(int(info[2]), LONGEST_NAME)
-    data = text[info.end() : info.end() + length].encode(errors="replace")[:length]
-    name = data.decode(errors="ignore")
-    if name and len(data) == length and not name.endswith("..."):
-        facts[f.INFO_OP] = name
-    return info.end() + len(name)
 
 
 def _message(wording: Wording, facts: Facts, cut: Fact[Any] | None) -> Message:

@@ -25,53 +25,49 @@ _ASYS_FOLDER = "dfx"  # the host's and the device's logs of one machine are belo
 class Origin(NamedTuple):
     """The pid in the name of a device log is the host's."""
 
-    pid: int | None
-    device: int | None
-    is_plog: bool
-    is_device_log: bool
-    opened: float | None  # on the host's clock
-    is_from_start: bool  # the logs under `run` begin with their process, and those under `debug` with its first error
-    root: str | None  # the log folder that CANN wrote, as the user named it
     folder: Folder  # without the parts that are the same on every machine
     name: str
-    has_runtime_lines: bool = False  # it is no plog by its name, but has the lines of one
+    pid: int | None = None
+    device: int | None = None
+    is_plog: bool = False
+    is_device_log: bool = False
+    has_runtime_lines: bool = False  # whatever its name is
+    opened: float | None = None  # on the host's clock
+    is_from_start: bool = False  # logs under `run` begin with their process, and under `debug` with its first error
+    root: str | None = None  # the log folder that CANN wrote, as the user named it, with a final slash
 
 
 def origin_of(path: str, is_here: bool = True) -> Origin:
     """A path that grep printed is not here: it may be from any folder of any machine."""
     *folders, name = re.split(r"[/\\]|:(?![/\\])", os.path.abspath(path) if is_here else path)
-    root = list(folders)
-    while root and _INSIDE_ROOT.fullmatch(root[-1]):
-        root.pop()
-    inside = folders[len(root) :]
+    inside = list(takewhile(_INSIDE_ROOT.fullmatch, reversed(folders)))
+    origin = Origin(_folder_of_machine(folders[: len(folders) - len(inside)]), name)
+    plog = _PLOG.search(name)
+    named = plog or _DEVICE_LOG.search(name)
+    if not named:
+        return origin
+    origin = origin._replace(opened=seconds_of_stamp(named["stamp"]), is_from_start="run" in inside)
+    if inside:
+        origin = origin._replace(root=_as_named(path, len(inside)))
+    if plog:
+        return origin._replace(is_plog=True, pid=int(plog["pid"]))
     device = next((int(found[1]) for found in map(_DEVICE_FOLDER.fullmatch, inside) if found), None)
-    plog, device_log = _PLOG.search(name), _DEVICE_LOG.search(name)
-    named = plog or device_log
-    pid = int(named["pid"]) if named and named["pid"] else None
-    if device_log and pid is not None and not device_log["app"] and _is_firmware(pid, device):
-        pid = None
-    return Origin(
-        pid=pid,
-        device=device if device_log else None,
-        is_plog=bool(plog),
-        is_device_log=bool(device_log),
-        opened=seconds_of_stamp(named["stamp"]) if named else None,
-        is_from_start="run" in inside,
-        root=_as_named(path, len(inside)) if named and inside else None,
-        folder=_folder_of_machine(root),
-        name=name,
-    )
+    return origin._replace(is_device_log=True, device=device, pid=_host_pid(named, device))
 
 
 def _as_named(path: str, levels: int) -> str:
     """The folder that is so many levels above the file's own."""
     root = os.path.normpath(os.path.join(path, *[os.pardir] * (levels + 1)))
-    return "" if root == os.curdir else root
+    return "" if root == os.curdir else os.path.join(root, "").replace(os.sep, "/")
 
 
-def _is_firmware(number: int, device: int | None) -> bool:
+def _host_pid(name: re.Match[str], device: int | None) -> int | None:
     """The number in the name of a firmware log is the device's."""
-    return number < _MOST_DEVICES if device is None else number == device
+    if not name["pid"]:
+        return None
+    number = int(name["pid"])
+    is_firmware = number < _MOST_DEVICES if device is None else number == device
+    return None if is_firmware and not name["app"] else number
 
 
 def _folder_of_machine(root: list[str]) -> Folder:
@@ -89,15 +85,7 @@ class Machines:
     """
 
     def __init__(self, origins: Collection[Origin]) -> None:
-        folders = {origin.folder for origin in origins}
-        names = Counter(name for name, _ in {(origin.name, origin.folder) for origin in origins})
-        patterns = Counter(map(_without_numbers, folders))
-        with_plog = {origin.folder for origin in origins if origin.is_plog}
-        with_twin = {folder for folder in folders if patterns[_without_numbers(folder)] > 1}
-        with_twin |= {origin.folder for origin in origins if names[origin.name] > 1}
-        self._folders = with_plog or with_twin
-        kinds = set(map(_without_numbers, self._folders))
-        self._folders |= {folder for folder in with_twin if _without_numbers(folder) in kinds}
+        self._folders = _folders_of_machines(origins)
         self._nearest: dict[Folder, list[Folder]] = {}
         self._by_pid: dict[int | None, set[Folder]] = {}
         for origin in origins:
@@ -124,6 +112,18 @@ class Machines:
         if folder is None or len(self._folders) < 2:
             return None
         return "/".join(folder[self._shared_start : len(folder) - self._shared_end]) or "."
+
+
+def _folders_of_machines(origins: Collection[Origin]) -> set[Folder]:
+    files = {(origin.name, origin.folder) for origin in origins}
+    patterns = {folder: _without_numbers(folder) for _, folder in files}
+    with_name, with_pattern = Counter(name for name, _ in files), Counter(patterns.values())
+    twins = {folder for name, folder in files if with_name[name] > 1 or with_pattern[patterns[folder]] > 1}
+    with_plog = {origin.folder for origin in origins if origin.is_plog}
+    if not with_plog:
+        return twins
+    of_machines = set(map(patterns.get, with_plog))  # node2 is a machine as node1 is, even if its plog is missing
+    return {folder for folder, pattern in patterns.items() if pattern in of_machines}
 
 
 def _without_numbers(folder: Folder) -> str:

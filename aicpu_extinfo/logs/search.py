@@ -15,14 +15,13 @@ from ..files.parallel import Mapper
 from ..files.streams import STDIN, Path, name_of, open_binary, path_of, size_of
 from ..files.stretches import STRETCH_SIZE, stretches
 from ..files.unpacking import Member, OnProgress, members
-from .clues import Clues
 from .engines import AICPU
 from .entries import Entries
 from .incident import Incident
 from .job import Job
 from .lines import Picked, blocks, pick_from_block, pick_from_stretch
-from .origins import origin_of
 from .patience import Patience
+from .reading import Reader
 from .tally import ErrorLines, Tally
 from .times import real_seconds, seconds_since
 
@@ -103,14 +102,13 @@ class Search:
     def _read_file(self, log: Log, is_named: bool) -> Iterator[list[Incident]]:
         name = name_of(log)
         with Blame(name), open_binary(log) as file:
-            size, path = size_of(file), path_of(log, file)
+            path, is_live = path_of(log, file), log == STDIN and size_of(file) is None
             for member in members(file, lambda problem: self.problems.append(blamed(problem, name)), self._on_progress):
-                patience = Patience(file) if size is None and log == STDIN and not member.is_unpacked else None
-                picked = map(pick_from_block, blocks(member, patience.is_ready if patience else None))
-                is_plain = not member.is_unpacked and (encoding_of_log(member.head) or "").startswith("utf-8")
-                if path and is_plain and (size or 0) > STRETCH_SIZE:
-                    yield from self._read_member(member, name, self._in_stretches(path), is_named, None)
+                if path and (size_of(file) or 0) > STRETCH_SIZE and _is_plain_utf8(member):
+                    yield from self._read_member(member, name, self._in_stretches(path), is_named)
                     break
+                patience = Patience(file) if is_live and not member.is_unpacked else None
+                picked = map(pick_from_block, blocks(member, patience.is_ready if patience else None))
                 yield from self._read_member(member, name, picked, is_named, patience)
 
     def _in_stretches(self, path: str) -> Iterator[Picked]:
@@ -121,48 +119,51 @@ class Search:
             yield from picked
 
     def _read_member(
-        self, member: Member, name: str, picked: Iterable[Picked], is_named: bool, patience: Patience | None
+        self, member: Member, name: str, picked: Iterable[Picked], is_named: bool, patience: Patience | None = None
     ) -> Iterator[list[Incident]]:
+        """A file that does not begin as text is still a log if it has a line of one. A search skips it unread."""
         if member.name is not None:
             name, is_named = f"{name}:{member.name}", False
-        may_be_text = encoding_of_log(member.head) is not None
         if member.kind == "model" and is_named:
             raise UnreadableError("this is a model, not a log")
-        if not may_be_text and not is_named:
-            self.files_skipped.append(name)
-            return
-        news_before = self._job.gatherer.news
-        yield from self._read_text(name, picked, patience)
-        starts_as_text = may_be_text and (not member.head or bool(member.head.strip(b"\0")))
-        if starts_as_text or self._job.gatherer.news > news_before:
+        news_before, may_be_text = self._job.gatherer.news, encoding_of_log(member.head) is not None
+        if may_be_text or is_named:
+            yield from self._read_text(name, picked, patience)
+        if not member.head:
+            self.empty_files.append(name)
+        is_all_zeros = bool(member.head) and not member.head.strip(b"\0")
+        if (may_be_text and not is_all_zeros) or self._job.gatherer.news > news_before:
             self.files_read += 1
-            self.empty_files += [] if member.head else [name]
-        elif is_named:
-            raise UnreadableError("this is not a text file: for blobs in a binary file, try `extinfo scan`")
         else:
-            self.files_skipped.append(name)
+            self._skip(name, is_named)
+
+    def _skip(self, name: str, is_named: bool) -> None:
+        if is_named:
+            raise UnreadableError("this is not a text file: for blobs in a binary file, try `extinfo scan`")
+        self.files_skipped.append(name)
 
     def _read_text(self, name: str, picked: Iterable[Picked], patience: Patience | None) -> Iterator[list[Incident]]:
         job = self._job
-        number = job.places.setdefault(name, len(job.places))
-        clues = Clues(name, origin_of(name), number, job.gatherer.add, self._errors)
-        entries = Entries(clues.read)
+        reader = Reader(name, job.places.setdefault(name, len(job.places)), job.gatherer.add, self._errors)
+        entries = Entries(reader.read)
 
         def flush() -> None:
             entries.flush()
-            clues.flush()
+            reader.flush()
             job.gatherer.end_file()
-            job.origins |= clues.origins
+            job.origins |= reader.origins()
 
         first_line = 1
         try:
             for lines, line_feeds in picked:
                 entries.read(lines, first_line)
                 first_line += line_feeds
-                is_full = len(job) >= MAX_OPEN_INCIDENTS
-                if is_full or (patience and patience.is_due(any(has_keyword for _, _, has_keyword in lines))):
+                if len(job) >= MAX_OPEN_INCIDENTS:
                     flush()
-                    yield self._recent(job.news(forget=is_full) + (job.take_fallbacks() if is_full else []))
+                    yield self._recent(job.news(forget=True) + job.take_fallbacks())
+                elif patience and patience.is_due(any(has_keyword for _, _, has_keyword in lines)):
+                    flush()
+                    yield self._recent(job.news())
         finally:
             flush()
 
@@ -174,6 +175,10 @@ class Search:
         recent = [each for each in incidents if (real_seconds(each.time) or since) >= since]
         self.left_out += len(incidents) - len(recent)
         return recent
+
+
+def _is_plain_utf8(member: Member) -> bool:
+    return not member.is_unpacked and (encoding_of_log(member.head) or "").startswith("utf-8")
 
 
 def _as_list(logs: Any) -> list[Log]:

@@ -1,0 +1,162 @@
+"""The clues in the lines of one speaker on the host.
+
+A line with a header says whose it is. A line without one belongs to the process last seen, or to the next one if none
+was seen yet. In an error report only the head has a pid and a time, and entries may stand before it. So clues may
+have to wait.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from . import codes, facts as f
+from .clues import IN_DEVICE_RUN, LONGEST_QUOTE, UNKNOWN_WORDS, Clue, Line, Speaker, clue_of
+from .device_lines import device_clue
+from .engines import AICPU
+from .entries import without_prefix
+from .facts import Facts
+from .headers import Header, ReportHead, report_head_of
+from .messages import Message, with_code
+from .wordings import Role, Wording
+
+_MAX_WAITING = 200
+_LONGEST_MESSAGE = 12  # of a report's head, in lines
+_REPORT = Wording("", is_vague=True)
+
+
+class HostLines:
+    def __init__(self, speaker: Speaker, take: Callable[[Clue], None]) -> None:
+        self.speaker, self._take = speaker, take
+        self.runtime_pids: set[int] = set()  # the processes whose plog lines are here
+        in_wrapper = re.findall(r"pid=(\d{1,10})", speaker.wrapper)
+        self._pid = int(in_wrapper[-1]) if in_wrapper else speaker.origin.pid
+        self._has_seen_pid = False
+        self._waiting: list[Clue] | None = []  # not None while a later line may still tell whose these are
+        self._report = 0
+        self._report_time: str | None = None
+        self._is_before_head = False
+        self._message_ends = 0  # the last line that may still be a part of the head's message
+        self._last_task = Facts()  # whose ids a sequel goes by
+        self._block_device: int | None = None  # from `DEVICE[D] PID[P]`, for the task that follows
+
+    def read(self, line: Line, messages: list[Message]) -> None:
+        if line.header and not line.header.is_error:  # a retry that succeeds logs the same words at a lower level
+            self._read_messages(line, [each for each in messages if each.proves in (AICPU, None)])
+            return
+        is_worth_quoting = bool(line.header) or self._is_in_report(line)
+        if head := report_head_of(line.words):
+            self._begin_report(line, head)
+            line, is_worth_quoting = line._replace(words=line.words[head.end :].strip()), True
+            messages = [_message_of_report(head, line.words, messages), *messages]
+        if is_worth_quoting and not any(map(_explains, messages)):
+            messages = [*messages, Message(UNKNOWN_WORDS, Facts())]
+        self._read_messages(line, messages)
+
+    def flush(self) -> None:
+        """Give up the clues that were still waiting to learn their process."""
+        self._release(None)
+
+    def _is_in_report(self, line: Line) -> bool:
+        """A message may have several lines, and only its last has the suffix."""
+        if line.is_of_report:
+            self._message_ends = 0
+        return line.is_of_report or (line.place[1] <= self._message_ends and " " in line.words)
+
+    def _begin_report(self, line: Line, head: ReportHead) -> None:
+        if head.is_opening or not self._is_before_head:
+            self._report += 1
+        self._is_before_head, self._report_time = head.is_opening, head.time
+        self._message_ends = 0 if head.is_opening or line.is_of_report else line.place[1] + _LONGEST_MESSAGE
+        if head.is_opening and self._has_seen_pid:
+            self._release(None)
+            self._waiting = []
+        for clue in self._waiting or ():
+            if clue.report == self._report:
+                clue.facts.add(f.TIME, head.time)
+        if head.pid is not None:
+            self._learn_pid(head.pid)
+
+    def _read_messages(self, line: Line, messages: list[Message]) -> None:
+        if not line.header:
+            line = line._replace(words=without_prefix(line.words))
+        elif messages and messages[0].wording is not UNKNOWN_WORDS:  # any other program may log between our lines
+            self._note_header(line.header)
+        for message in messages:
+            role = message.wording.role
+            if role in IN_DEVICE_RUN:  # pasted without its header
+                self._take(device_clue(line._replace(header=None), message))
+            elif role is not Role.NOISE and (role is not Role.SEQUEL or self._last_task):
+                self._read_message(line, message)
+
+    def _note_header(self, header: Header) -> None:
+        if header.pid is None:
+            return
+        if self._waiting is not None:  # after a report whose process is known, a plog line says nothing about it
+            self._release(None if self._has_seen_pid else header.pid)
+        self._pid, self._has_seen_pid, self._report_time = header.pid, True, None
+        if header.module == "RUNTIME":
+            self.runtime_pids.add(header.pid)
+
+    def _read_message(self, line: Line, message: Message) -> None:
+        self._add_context(message)
+        facts, header = message.facts, line.header
+        if header:
+            facts.add(f.PID, self._pid if header.pid is None else header.pid)
+            facts.add(f.TIME, header.time)
+            self._take(clue_of(line, message, self._report if message.wording is _REPORT else None))
+            return
+        facts.add(f.PID, self._pid)
+        facts.add(f.TIME, self._report_time)
+        clue = clue_of(line, message, self._report)
+        if self._waiting is None:
+            self._take(clue)
+            return
+        self._waiting.append(clue)
+        if len(self._waiting) > _MAX_WAITING:
+            self._release(None)
+
+    def _add_context(self, message: Message) -> None:
+        """Some facts stand on the lines before."""
+        facts, role = message.facts, message.wording.role
+        if role is Role.PROCESS:
+            self._block_device = facts.get(f.DEVICE)
+            self._learn_pid(facts[f.PID])
+        elif role is Role.SEQUEL:
+            for fact in (f.DEVICE, f.STREAM, f.TASK):
+                facts.add(fact, self._last_task.get(fact))
+            self._last_task = Facts()
+        elif f.TASK in facts:
+            if message.wording.keyword.startswith("Exception info"):
+                facts.add(f.DEVICE, self._block_device)
+            self._last_task = facts
+
+    def _learn_pid(self, pid: int) -> None:
+        self._release(pid)
+        self._pid, self._has_seen_pid = pid, True
+
+    def _release(self, pid: int | None) -> None:
+        waiting = self._waiting or []
+        # With no process seen at all, later clues go on waiting for the first one.
+        self._waiting = None if pid is not None or self._has_seen_pid else []
+        for clue in waiting:
+            if pid is not None:
+                clue.facts[f.PID] = pid
+            self._take(clue)
+
+
+def _explains(message: Message) -> bool:
+    """Whether we know enough of a line to leave its words out."""
+    return message.wording.role is not Role.ECHO and (message.proves is not None or f.API_CODE not in message.facts)
+
+
+def _message_of_report(head: ReportHead, text: str, others: list[Message]) -> Message:
+    """If its words prove a task's failure, the report only adds its code to that."""
+    code = codes.report_code(head.code)
+    message = with_code(Message(_REPORT, Facts({f.REPORT_CODE: head.code})), code)
+    proofs = [each for each in others if each.proves]
+    if text and not head.is_opening and not (proofs and code.is_vague):
+        message.facts[f.REPORT_TEXT] = text[:LONGEST_QUOTE]
+    if code.proves is not AICPU and not all(each.is_vague for each in proofs):
+        return message._replace(is_vague=True)
+    return message

@@ -1,0 +1,90 @@
+"""Choosing the failure for lines that share no ids or no clock with it: a device's, and those that we cannot read."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from . import facts as f
+from .codes import CATCH_ALL, CUSTOM_SCHEDULER
+from .drafts import Draft
+from .engines import AI_CORE
+from .neighbours import nearest
+from .times import HOUR, MINUTE, gap
+
+_NAMES = (f.OP, f.INFO_OP, f.GE_OP, f.KERNEL)
+_VAGUE_CODES = (None, *CATCH_ALL.numbers, *CUSTOM_SCHEDULER.numbers)
+_QUOTED, _QUOTED_FIRST = MINUTE, 15.0  # how near to a failure a line must be, in seconds
+
+
+class _Mismatch(NamedTuple):
+    """How a failure on the host differs from one on the device. What comes first counts most."""
+
+    name: bool
+    code: bool
+    kind: bool
+    has_device_lines: bool
+    minutes_from_file: int  # a pid may come again in a later run
+
+
+def _mismatch(device: Draft, host: Draft) -> _Mismatch:
+    name, code = device.facts.first(f.TF_OP, f.DEVICE_OP), device.facts.get(f.RESULT)
+    return _Mismatch(
+        name is None or name not in map(host.facts.get, _NAMES),
+        code is None or code != host.facts.first(f.ERRCODE, f.STATUS),
+        (f.TIMED_OUT in host.facts) != (f.TIMED_OUT in device.facts),
+        f.SCHEDULER_PID in host.facts,
+        int(gap(host.moment, device.speaker.origin.opened) // MINUTE),
+    )
+
+
+def host_partner(device: Draft, candidates: list[Draft], *, has_same_ids: bool) -> Draft | None:
+    """The host's failure for a device's. The clocks differ, so names and codes must tell candidates apart."""
+    if not candidates:
+        return None
+    mismatches = {host: _mismatch(device, host) for host in candidates}
+    least = min(mismatches.values())
+    best, *tied = (host for host in candidates if mismatches[host] == least)
+    if any((host.pid, host.facts.get(f.DEVICE)) != (best.pid, best.facts.get(f.DEVICE)) for host in tied):
+        return None  # it fits several processes or devices equally well, and a wrong cause is worse than none
+    is_proven = has_same_ids or not (least.name and least.code)
+    return best if is_proven or not (tied or _contradicts(device, best, least)) else None
+
+
+def _contradicts(device: Draft, host: Draft, mismatch: _Mismatch) -> bool:
+    return mismatch.kind or (f.RESULT in device.facts and host.facts.first(f.ERRCODE, f.STATUS) not in _VAGUE_CODES)
+
+
+def place_spell(spell: Draft, near: list[Draft]) -> bool:
+    """Quote lines that we cannot read beside the failure of the process that logged them, if it has one."""
+    if spell.is_of_device:
+        spell.moment = None  # the device's clock says nothing about the host's failures
+        failure, rank = _failure_on_device(spell, near), 0
+    else:
+        failure = nearest(spell, [each for each in near if _is_beside(spell, each)])
+        rank = 1 if failure and gap(failure.moment, spell.moment) <= _QUOTED_FIRST else 2
+    if failure:
+        failure.take_quotes(spell, rank)
+    return failure is not None
+
+
+def _is_beside(spell: Draft, failure: Draft) -> bool:
+    if gap(failure.moment, spell.moment) > _QUOTED:
+        return False
+    if spell.pid is not None and failure.pid is not None:
+        return spell.pid == failure.pid
+    return spell.speaker == failure.speaker and (spell.pid is None or spell.report is not None)
+
+
+def _failure_on_device(spell: Draft, near: list[Draft]) -> Draft | None:
+    if spell.speaker.origin.is_device_log and spell.pid is None:  # of the firmware, which serves every process
+        return None
+    own = [each for each in near if _may_have_logged(spell, each)]
+    if len({each.pid for each in own}) > 1:
+        own = [each for each in own if each.speaker == spell.speaker]
+    return min(own, key=lambda each: (f.CAUSE in each.facts, each.evidence[0]), default=None)
+
+
+def _may_have_logged(spell: Draft, failure: Draft) -> bool:
+    opened = spell.speaker.origin.opened
+    is_of_earlier_run = opened is not None and failure.moment is not None and failure.moment < opened - HOUR
+    return failure.engine is not AI_CORE and not is_of_earlier_run and failure.fits(spell, ignoring=(f.CAUSE,))
