@@ -1,11 +1,11 @@
 """Finding what failed first in the logs of a job, where, and why.
 
-lines, entries, headers        the structure: which lines matter, who logged them and when
-facts, wordings, codes         tables of what the words mean, and `engines` of what can fail
-messages, clues                one entry, read with those tables
-gathering, joining             clues into drafts, and drafts into failures, machine by machine
-incident, advice, runs         the answer
-search, job                    all of it, over files and pipes
+- `lines`, `entries` and `headers` find the structure: which lines matter, and who logged them when.
+- `engines`, `facts`, `wordings` and `codes` are the tables of what the words mean.
+- `reading` turns entries into clues with those tables.
+- `gathering` folds clues into drafts, and `joining` puts one machine's drafts together into failures.
+- `incident`, `advice` and `runs` make the answer.
+- `search` and `job` do all of it, over files and pipes.
 """
 
 from lazy_loader import attach_stub

@@ -11,7 +11,9 @@ from . import codes, facts as f
 from .engines import AICPU, HCCL, OTHER, Engine
 from .facts import Facts
 
-_COLLECTIVE = re.compile(r"libccl_kernel|RunAicpuRpcSrv|RunAicpuKfc|\bHc(?:om|cl)[A-Z_]|MoeDistribute")
+_COLLECTIVE = re.compile(
+    r"libccl_kernel|RunAicpuRpcSrv|RunAicpuKfc|\bHc(?:om|cl)[A-Z_]|MoeDistribute|\baiv_(?:all|reduce_scatter|broadcast|scatter)"
+)
 _WAITS_FOR_DATA = re.compile(r"[Gg]et_?[Nn]ext|QueueRead|Dequeue")
 _NAMES = (f.INFO_OP, f.OP, f.GE_OP, f.TF_OP, f.DEVICE_OP, f.OP_TYPE, f.KERNEL)
 _NAMES_AND_PLACES = (*_NAMES, f.LIBRARY, f.FUNCTION)
@@ -86,6 +88,8 @@ def _elsewhere(engine: Engine, facts: Facts) -> Advice:
     if waits_for_ranks and not (code and code.only_waited):
         code, engine = codes.WAITED, HCCL
     known = code or engine
+    if engine.runs_kernels and is_collective(facts):
+        return Advice(known.meaning, f"{_TO_RANKS} {HCCL.hand_over}")
     is_said_in_full = engine is OTHER and f.REPORT_TEXT in facts
     return Advice(
         known.meaning, known.next_step if is_said_in_full else f"{known.next_step} {engine.hand_over}".strip()
@@ -119,11 +123,15 @@ def _to_learn_more(facts: Facts, gaps: Gaps, has_advice: bool) -> list[str]:
     if facts.first(*_NAMES, f.FUNCTION) is None:
         steps.append("With torch_npu, ASCEND_LAUNCH_BLOCKING=1 shows which op it is.")
     if gaps.plog:
-        steps.append("The plog names the task. If that file is missing, look under $ASCEND_PROCESS_LOG_PATH.")
+        steps.append(
+            "The plog names the task: give it too. If that file is missing, look under $ASCEND_PROCESS_LOG_PATH."
+        )
     elif gaps.device_log:
-        steps.append(f"The device log has the kernel's own message. {_IF_MISSING}")
+        steps.append(f"The device log has the kernel's own message: give it too. {_IF_MISSING}")
     elif not has_advice:
-        steps.insert(0, _NOT_SAID if gaps.own_words else "Go by the other lines that the process logged.")
+        steps.insert(
+            0, _NOT_SAID if gaps.own_words else "Start with the first of the other lines that the process logged."
+        )
     return steps
 
 

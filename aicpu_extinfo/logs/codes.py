@@ -50,7 +50,8 @@ def _report(*names: str, meaning: str, next_step: str, proves: Engine = OTHER, i
 
 READ_DEVICE_LOG = "Read the device log, which has the kernel's own message."
 _FIND_THE_TASK = "Give `extinfo log` the whole log folder: the plog names the task that failed."
-_READ_THE_REPORT = "Go by the report's own text."
+_FIND_THE_CAUSE = "Give `extinfo log` the program's output."
+_READ_THE_REPORT = "Fix what the report's message names."
 _CHECK_HEALTH = "Check the device with `npu-smi info -t health`, and reset it."
 _FIND_THE_RANK = "Look for a rank that failed, is stuck, or runs another collective."
 _STUCK_KERNEL = "Look for a loop that does not end, or for a wait on another rank, in the kernel."
@@ -161,13 +162,14 @@ _OF_CALLS = (
         next_step="Set the device in each thread that uses it.",
     ),
     _api(207000, meaning="This chip or driver lacks the feature.", next_step="Nothing, if the job went on."),
-    _api(
-        361001,
-        500002,
-        507000,
-        507899,
-        meaning="A call failed inside the runtime (361001, 507000), GE (500002) or the driver (507899).",
-        next_step="Look for an earlier failure.",
+    *(
+        _api(*numbers, meaning=f"A call failed inside {part}.", next_step="Look for an earlier ERROR line or failure.")
+        for part, numbers in {
+            "the runtime": (507000, 361001),
+            "the driver": (507899,),
+            "GE": (500002,),
+            "an aclnn op, often because it has no kernel for these dtypes": (561000, 561103),
+        }.items()
     ),
 )
 
@@ -219,7 +221,8 @@ _OF_REPORTS = (
     _report(
         "EI0002",
         "EI0006",
-        meaning="A rank waited too long for another, in a collective (EI0002) or while connecting (EI0006).",
+        "EI0015",
+        meaning="A rank waited too long for another, in a collective (EI0002) or while connecting (the others).",
         next_step=_FIND_THE_RANK,
         proves=HCCL,
     )._replace(is_timeout=True, only_waited=True),
@@ -263,7 +266,7 @@ CATCH_ALL = _errcode(21008, meaning="The scheduler reported an inner error. This
 _ERRCODES = (
     _errcode(
         1,
-        meaning="The kernel refused its inputs, its attributes or its blob.",
+        meaning="The kernel refused its inputs, its attributes or its ext-info blob.",
         next_step="Check the op's indices, shapes and dtypes.",
     ),
     _errcode(2, meaning="The kernel failed inside."),
@@ -342,6 +345,13 @@ def code_named(code: int | str) -> Code:
         if name in _OF_HOST or name.endswith("9999"):
             return report_code(name)
         raise BadValueError(f"we do not know the report code {name}. `extinfo log` shows the report's own message")
+    if re.fullmatch(r"ERR\d{5}", name):
+        return _report(
+            name,
+            meaning="torch_npu noticed an error. This code does not say which.",
+            next_step=_FIND_THE_CAUSE,
+            is_vague=True,
+        )
     number = NUMBER.read(code) % 2**32
     known = _OF_HOST.get(number) or _OF_DEVICE.get(number)
     if known is None:

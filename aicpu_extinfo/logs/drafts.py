@@ -51,10 +51,15 @@ class Draft:
             differs = fact.identifies and ours.get(fact) not in (None, value)
             if differs and fact not in ignoring and not self._agrees_up_to_cut(other, fact):
                 return False
-        is_task_in_two_files = f.TASK in other.facts and self.speaker.source != other.speaker.source
-        if is_task_in_two_files and gap(self.moment, other.moment) > _SAME_TASK_IN_TWO_FILES:
+        return self.may_share_process_with(other) and not self._is_same_task_at_another_time(other)
+
+    def _is_same_task_at_another_time(self, other: Draft) -> bool:
+        """A plog and an output tell of one failure at about one time. But node0.log and node1.log tell of two."""
+        if f.TASK not in other.facts or self.speaker.source == other.speaker.source:
             return False
-        return self.may_share_process_with(other)
+        are_twins = shape_of(self.speaker.source) == shape_of(other.speaker.source)
+        limit = 0 if are_twins and not self.speaker.origin.is_plog else _SAME_TASK_IN_TWO_FILES
+        return gap(self.moment, other.moment) > limit
 
     def _is_of_one_kind_with(self, other: Draft) -> bool:
         return self.engine is other.engine and (f.ONLY_WAITED in self.facts) == (f.ONLY_WAITED in other.facts)
@@ -65,22 +70,25 @@ class Draft:
         if f.PID in self.facts and f.PID in other.facts:
             return self.facts[f.PID] == other.facts[f.PID]
         ours, theirs = self.speaker, other.speaker
-        return ours.source != theirs.source or ours.wrapper == theirs.wrapper or not (ours.wrapper and theirs.wrapper)
+        if f.ONE_OF_PIDS in self.facts or ours.source != theirs.source:
+            return True
+        return ours.wrapper == theirs.wrapper or not (ours.wrapper and theirs.wrapper)
 
     def _agrees_up_to_cut(self, other: Draft, fact: Fact[Any]) -> bool:
         ours, theirs = str(self.facts[fact]), str(other.facts[fact])
         return (other.cut is fact and ours.startswith(theirs)) or (self.cut is fact and theirs.startswith(ours))
 
-    def distance(self, other: Draft) -> tuple[bool, float, bool, bool, int]:
+    def shares_thread_with(self, other: Draft) -> bool:
+        return any(thread in self.threads for thread in other.threads if thread) and gap(self.moment, other.moment) < 1
+
+    def distance(self, other: Draft) -> tuple[bool, float, bool, int]:
         """How near another draft is: first in the same thread or report, then in time, then in the file."""
         is_same_speaker = self.speaker == other.speaker
         is_same_report = is_same_speaker and self.report is not None and self.report == other.report
-        is_same_thread = any(thread in self.threads for thread in other.threads if thread)
         apart = inf if self.moment is None or other.moment is None else abs(self.moment - other.moment)
         their_file, their_line, _ = other.evidence[0]
         lines = min((abs(line - their_line) for file, line, _ in self.evidence if file == their_file), default=0)
-        is_together = is_same_report or (is_same_thread and apart < 1)
-        return not is_together, apart, not is_same_thread, not is_same_speaker, lines
+        return not (is_same_report or self.shares_thread_with(other)), apart, not is_same_speaker, lines
 
     def absorb(self, other: Draft) -> None:
         """Take in all that `other` knows about the same failure. Where both know a fact, ours stays."""
@@ -102,6 +110,8 @@ class Draft:
         for fact, value in echo.facts.items():
             if fact.is_of_process:
                 self.facts.setdefault(fact, value)
+        if self.moment is None and echo.moment is not None:
+            self.facts[f.TIME], self.moment = echo.facts[f.TIME], echo.moment
         if self.engine is not AICPU or echo.evidence[0] > self.evidence[0]:
             self._add_evidence(echo.evidence)
         self.take_quotes(echo)

@@ -16,7 +16,7 @@ class Engine(NamedTuple):
 AICPU = Engine(
     "aicpu",
     "An AICPU kernel",
-    "An AICPU kernel failed, and the log does not give the device's code.",
+    "An AICPU kernel failed, and the log does not give the kernel's own code.",
     "",
     runs_kernels=True,
 )
@@ -46,7 +46,7 @@ OTHER = Engine(
     "other",
     "A call to CANN",
     "CANN reported an error.",
-    "Go by the log's own words.",
+    "Fix what the message names. Later lines mostly say only that a caller failed too.",
     "Huawei's ascend-fd knows more kinds of fault.",
 )
 

@@ -152,13 +152,19 @@ def _is_second_half(text: str) -> bool:
 
 
 def _inner_lines(line: str) -> list[str]:
-    texts = _json_strings(line) if '"' in line and _JSON_START.search(line, 0, _LONGEST_PREFIX) else [line]
+    texts = _json_strings(line) if _is_json(line) else [line]
     lines: list[str] = []
     for text in texts:
         if not text.isascii() or "&" in text or "\\u" in text:
             text = text.replace("\xa0", " ").replace("&nbsp;", " ").replace("\\u00a0", " ")
         lines += _LINE_BREAK.split(text) if "\\" in text or "<" in text or not text.isprintable() else [text]
     return lines
+
+
+def _is_json(line: str) -> bool:
+    """After a header, quotes are a part of the message."""
+    start = '"' in line and _JSON_START.search(line, 0, _LONGEST_PREFIX)
+    return bool(start and not _HEADER_START.search(line, 0, start.start()))
 
 
 def _json_strings(line: str) -> list[str]:

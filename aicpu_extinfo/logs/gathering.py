@@ -117,7 +117,9 @@ class Gatherer:
         facts.pop(f.STREAM, None)  # the one that was waited on
         kind = draft.role, draft.engine, draft.is_vague, f.TIMED_OUT in facts, f.ONLY_WAITED in facts
         names = facts.get(f.REPORT_TEXT), facts.get(f.KERNEL), facts.get(f.DEVICE)
-        groups = self._without_ids.setdefault((draft.speaker, draft.pid, kind, names, len(self._with_ids)), [])
+        groups = self._without_ids.setdefault(
+            (draft.speaker, draft.pid, draft.threads, kind, names, len(self._with_ids)), []
+        )
         if not groups and draft.engine:
             self._note_proof(draft)
         if groups and _are_at_once(groups[-1], draft):
@@ -165,8 +167,10 @@ class Gatherer:
 
 
 def count_as_strays(spell: Draft, strays: Tally) -> None:
-    _, place, text = next(iter(spell.quotes.values()))
-    strays.add(place, text, spell.facts.first(f.TIME, f.DEVICE_TIME), spell.times)
+    uncounted = spell.times - len(spell.quotes)  # those that repeat another
+    for _, place, text in spell.quotes.values():
+        strays.add(place, text, spell.facts.first(f.TIME, f.DEVICE_TIME), 1 + uncounted)
+        uncounted = 0
 
 
 def _are_at_once(one: Draft, other: Draft) -> bool:

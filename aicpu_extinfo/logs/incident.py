@@ -16,6 +16,8 @@ from .wordings import Role
 
 Kind = Literal["exception", "timeout", "error", "blob", "fallback"]
 
+_OF_THE_DEVICE = range(507_000, 508_000)  # API codes that a later call may get for an earlier task
+_CAUSES = (f.CAUSE, f.PARSER_WORDS, f.CORE_ERROR, f.HOST_WORDS)
 _NUMBERS = re.compile(r"0x[0-9a-f]+|\d+")
 _ENTRY_POINTS = ("RunCpuKernel", "RunCpuKernelWithBlock", "TFOperateAPI")  # of many kernels, so they name no op
 
@@ -78,13 +80,13 @@ class Incident(NamedTuple):
 
 def to_incident(draft: Draft, host: str | None, given: Given) -> Incident:
     facts, engine, kind = draft.facts, draft.engine or AICPU, _kind(draft)
-    cause = facts.first(f.CAUSE, f.PARSER_WORDS, f.CORE_ERROR, f.HOST_WORDS, f.REPORT_TEXT, f.LINE_TEXT)
+    cause = _cause(draft)
     quotes = tuple([text for _, _, text in sorted(draft.quotes.values()) if text != cause])
     fetch = given.missing(draft) if engine is AICPU and kind in ("exception", "timeout") else None
     advice = advice_for_fallback(facts) if kind == "fallback" else advice_for(engine, facts, _gaps(draft, fetch))
     op_name, function = _op_and_function(facts)
     victim = facts.first(f.VICTIM, f.LATE_VICTIM)
-    if kind == "error" and engine is OTHER and not op_name and not draft.is_vague:
+    if kind == "error" and engine is OTHER and not op_name and facts.get(f.API_CODE) not in _OF_THE_DEVICE:
         op_name, victim = victim, None  # the call itself was refused, so nothing was asynchronous
     evidence = tuple([Evidence(source, line) for _, line, source in draft.evidence])
     return Incident(
@@ -117,6 +119,15 @@ def to_incident(draft: Draft, host: str | None, given: Given) -> Incident:
         quotes=quotes,
         only_waited=only_waited(facts),
     )
+
+
+def _cause(draft: Draft) -> str | None:
+    """A report gathers all that its thread met. So beside a kernel that failed, a vague one is only quoted."""
+    facts = draft.facts
+    is_of_kernel = f.TASK in facts and draft.engine is not None and draft.engine.runs_kernels
+    if is_of_kernel and (facts.get(f.REPORT_CODE) or "").endswith("9999"):
+        return facts.first(*_CAUSES, f.LINE_TEXT)
+    return facts.first(*_CAUSES, f.REPORT_TEXT, f.LINE_TEXT)
 
 
 def _gaps(draft: Draft, fetch: str | None) -> Gaps:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Callable
 from functools import partial
 
 from . import facts as f
@@ -55,6 +57,10 @@ class Job:
         answered = with_runs(in_order(incidents, self.places), _starts(origins, machines))
         return [each for each in answered if each.evidence not in old] if old else answered
 
+    def latest_start(self) -> float | None:
+        """Of any process."""
+        return max((each.opened or 0 for each in self.origins if each.is_plog and each.is_from_start), default=None)
+
     def take_fallbacks(self) -> list[Incident]:
         fallbacks = [to_incident(draft, None, Given(())) for draft in self.gatherer.fallbacks.values()]
         self.gatherer.fallbacks.clear()
@@ -64,15 +70,20 @@ class Job:
         gathered = self.gatherer.take()
         for draft in (*gathered.from_devices, *gathered.without_ids, *gathered.spells):
             self._tie_to_host(draft)
-        shares: dict[Folder | None, Gathered] = {}
-        for kind, drafts in enumerate(gathered):
-            for draft in drafts:
-                machine = machines.of(draft.speaker.origin, draft.pid)
-                if machine not in shares:
-                    shares[machine] = Gathered([], [], [], [], [])
-                shares[machine][kind].append(draft)
+        shares = _shared_out(gathered, lambda draft: machines.of(draft.speaker.origin, draft.pid))
+        unknown = shares.pop(None, None)
+        self._join_shares(shares)
+        if unknown:  # a launcher logs for all machines. A process of it is on the one machine that knows its task.
+            homes = {(draft.speaker, draft.pid): self._machine_that_knows(draft) for draft in unknown.with_ids}
+            self._join_shares(_shared_out(unknown, lambda draft: homes.get((draft.speaker, draft.pid))))
+
+    def _join_shares(self, shares: dict[Folder | None, Gathered]) -> None:
         for machine, share in shares.items():
             self._joiners.setdefault(machine, Joiner(self._on_stray)).join(share)
+
+    def _machine_that_knows(self, draft: Draft) -> Folder | None:
+        knowing = [machine for machine, joiner in self._joiners.items() if joiner.knows(draft)]
+        return knowing[0] if len(knowing) == 1 else None
 
     def _tie_to_host(self, draft: Draft) -> None:
         """When it starts, a device's scheduler logs which process it serves."""
@@ -82,6 +93,14 @@ class Job:
             if draft.pid in (None, pid):
                 draft.facts[f.PID] = pid
                 draft.facts.setdefault(f.DEVICE, device)
+
+
+def _shared_out(gathered: Gathered, machine_of: Callable[[Draft], Folder | None]) -> dict[Folder | None, Gathered]:
+    shares: dict[Folder | None, Gathered] = defaultdict(lambda: Gathered([], [], [], [], []))
+    for kind, drafts in enumerate(gathered):
+        for draft in drafts:
+            shares[machine_of(draft)][kind].append(draft)
+    return shares
 
 
 def _starts(origins: dict[Folder | None, list[Origin]], machines: Machines) -> Starts:

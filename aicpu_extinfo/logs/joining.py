@@ -45,6 +45,10 @@ class Joiner:
         self._fold_aftermath()
         self._place_the_rest([each for each in without_ids if not each.engine or each.is_vague], gathered.spells)
 
+    def knows(self, draft: Draft) -> bool:
+        """Whether one of the failures is this draft's task."""
+        return any(each.fits(draft) for each in self._index.find(draft, _ids(draft)))
+
     def forget_older(self, kept: int) -> list[Draft]:
         """Keep only the newest failures, whose lines may not all have come yet. Gives the others."""
         self.failures.sort(key=first_line)
@@ -185,12 +189,13 @@ def _is_bare_code(draft: Draft) -> bool:
 
 
 def _failure_for_proof(draft: Draft, near: list[Draft]) -> Draft | None:
-    """Best one of the same engine and kind. A failure whose engine is not known yet must be near in time."""
+    """Best one of the same engine, and thread or kind. A failure whose engine is not known yet must be near in time."""
     fitting = [each for each in near if each.fits(draft)]
     if same_engine := [each for each in fitting if each.engine is draft.engine]:
         is_timeout = f.TIMED_OUT in draft.facts
         same_kind = [each for each in same_engine if (f.TIMED_OUT in each.facts) == is_timeout]
-        return nearest(draft, same_kind or same_engine)
+        same_thread = [each for each in same_engine if each.shares_thread_with(draft)]
+        return nearest(draft, same_thread or same_kind or same_engine)
     return nearest(draft, [each for each in fitting if gap(each.moment, draft.moment) <= _AFTERMATH])
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from . import facts as f
+from .advice import only_waited
 from .codes import CATCH_ALL, CUSTOM_SCHEDULER
 from .drafts import Draft
 from .engines import AI_CORE
@@ -23,6 +24,7 @@ class _Mismatch(NamedTuple):
     code: bool
     kind: bool
     has_device_lines: bool
+    file: bool
     minutes_from_file: int  # a pid may come again in a later run
 
 
@@ -33,6 +35,7 @@ def _mismatch(device: Draft, host: Draft) -> _Mismatch:
         code is None or code != host.facts.first(f.ERRCODE, f.STATUS),
         (f.TIMED_OUT in host.facts) != (f.TIMED_OUT in device.facts),
         f.SCHEDULER_PID in host.facts,
+        host.speaker.source != device.speaker.source,
         int(gap(host.moment, device.speaker.origin.opened) // MINUTE),
     )
 
@@ -68,7 +71,8 @@ def place_spell(spell: Draft, near: list[Draft]) -> bool:
 
 
 def _is_beside(spell: Draft, failure: Draft) -> bool:
-    if gap(failure.moment, spell.moment) > _QUOTED:
+    began_the_wait = only_waited(failure.facts) and (spell.moment or 0) < (failure.moment or 0)
+    if gap(failure.moment, spell.moment) > (HOUR if began_the_wait else _QUOTED):
         return False
     if spell.pid is not None and failure.pid is not None:
         return spell.pid == failure.pid

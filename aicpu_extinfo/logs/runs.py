@@ -36,11 +36,15 @@ def with_runs(incidents: list[Incident], starts: Starts) -> list[Incident]:
     """The same incidents, each with its run and with what it follows."""
     moments = [real_seconds(each.time) for each in incidents]
     numbers = _numbers_of_runs(incidents, moments, starts)
-    first_failures = _first_failures(incidents, moments, numbers)
+    runs: dict[int, list[Incident]] = {}
+    for incident, number in zip(incidents, numbers, strict=True):
+        runs.setdefault(number, []).append(incident)
+    first_failures = {
+        number: _first_failure(run) for number, run in runs.items() if any(each.only_waited for each in run)
+    }
     answered = []
     for incident, number in zip(incidents, numbers, strict=True):
-        first = first_failures[number]
-        if incident.only_waited and first is not incident:
+        if incident.only_waited and (first := first_failures[number]) is not incident:
             incident = incident._replace(follows=Evidence(first.source, first.line))
         answered.append(incident if number == incident.run else incident._replace(run=number))
     return answered
@@ -49,7 +53,7 @@ def with_runs(incidents: list[Incident], starts: Starts) -> list[Incident]:
 def _numbers_of_runs(incidents: list[Incident], moments: list[float | None], starts: Starts) -> list[int]:
     """A process is of a run if it was alive when that run first failed. What has no time goes to the newest run."""
     numbers: dict[int, int] = {}
-    number, first_failure = 0, -inf
+    number, run_failed = 0, -inf
     last_seen: dict[object, float] = {}  # the processes of the current run
     for moment, index in sorted((moment, index) for index, moment in enumerate(moments) if moment is not None):
         incident = incidents[index]
@@ -58,37 +62,56 @@ def _numbers_of_runs(incidents: list[Incident], moments: list[float | None], sta
         if position := bisect(known, moment):
             started = known[position - 1]
         elif moment - last_seen.get(process, -inf) < _SAME_PID_AGAIN:
-            started = first_failure
+            started = run_failed
         else:
             started = moment - (_LIFE_BEFORE_GIVING_UP if incident.only_waited else _LIFE_BEFORE_FAILING)
-        if started > first_failure + _CLOCKS_DIFFER:
-            number, first_failure, last_seen = number + 1, moment, {}
+        if started > run_failed + _CLOCKS_DIFFER:
+            number, run_failed, last_seen = number + 1, moment, {}
         numbers[index], last_seen[process] = number, moment
     return [numbers.get(index, number or 1) for index in range(len(incidents))]
 
 
-def _first_failures(incidents: list[Incident], moments: list[float | None], numbers: list[int]) -> dict[int, Incident]:
-    """A task that only waited is first only if nothing failed before it gave up."""
-    ranked: dict[int, tuple[float, bool, int]] = {}
-    for index, (incident, moment, number) in enumerate(zip(incidents, moments, numbers, strict=True)):
-        delay = _CLOCKS_DIFFER if incident.only_waited else 0
-        rank = inf if moment is None else moment + delay, incident.only_waited, index
-        ranked[number] = min(rank, ranked.get(number, rank))
-    return {number: incidents[index] for number, (_, _, index) in ranked.items()}
+def _moment(incident: Incident) -> float:
+    return real_seconds(incident.time) or inf
+
+
+def _is_after(failure: Incident, gave_up: Incident) -> bool:
+    """A call often fails because another rank gave up. For a task, it is more likely that the clocks differ."""
+    leeway = 0 if failure.kind == "error" else _CLOCKS_DIFFER
+    return inf > _moment(failure) > _moment(gave_up) + leeway
+
+
+def _first_failure(run: list[Incident]) -> Incident:
+    """A task that only waited is first only if nothing failed before it gave up.
+
+    A call that failed is no cause if its process went on for long, as after an allocation that was tried again.
+    """
+    gave_up = min((each for each in run if each.only_waited), key=_moment, default=None)
+    failures = [each for each in run if not each.only_waited and not (gave_up and _is_after(each, gave_up))]
+    last_seen = {(each.host, each.pid): _moment(each) for each in run if each.time}
+
+    def was_survived(each: Incident) -> bool:
+        return each.kind == "error" and last_seen.get((each.host, each.pid), 0) > _moment(each) + _LIFE_BEFORE_FAILING
+
+    return min(failures, key=lambda each: (was_survived(each), _moment(each)), default=gave_up or run[0])
 
 
 def group_runs(incidents: Iterable[Incident]) -> list[Run]:
     """The runs that failed, the newest first. An incident is a follower only if what it follows is here too."""
-    failures = [each for each in incidents if each.kind != "fallback"]
-    present = {(each.source, each.line) for each in failures if each.follows is None}
-    runs: dict[int, Run] = {}
-    for incident in failures:
-        run = runs.setdefault(incident.run, Run([], []))
-        (run.followers if incident.follows in present else run.failures).append(incident)
-    for run in runs.values():
-        followed = {each.follows for each in run.followers}
-        run.failures.sort(key=lambda each: ((each.source, each.line) not in followed, real_seconds(each.time) or inf))
-    return [runs[number] for number in sorted(runs, reverse=True)]
+    runs: dict[int, list[Incident]] = {}
+    for incident in incidents:
+        if incident.kind != "fallback":
+            runs.setdefault(incident.run, []).append(incident)
+    return [_as_run(runs[number]) for number in sorted(runs, reverse=True)]
+
+
+def _as_run(incidents: list[Incident]) -> Run:
+    first = _first_failure(incidents)
+    run = Run([first], [])
+    for incident in sorted(incidents, key=_moment):
+        if incident is not first:
+            (run.followers if incident.follows == (first.source, first.line) else run.failures).append(incident)
+    return run
 
 
 def seconds_between(earlier: Incident, later: Incident) -> float | None:

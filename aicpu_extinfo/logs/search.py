@@ -23,7 +23,7 @@ from .lines import Picked, blocks, pick_from_block, pick_from_stretch
 from .patience import Patience
 from .reading import Reader
 from .tally import ErrorLines, Tally
-from .times import real_seconds, seconds_since
+from .times import MINUTE, as_time, real_seconds, seconds_since
 
 MAX_OPEN_INCIDENTS = 25_000  # then they are given out, and later lines no longer join them
 
@@ -69,6 +69,11 @@ class Search:
     def stray_lines(self) -> ErrorLines | None:
         """The ERROR lines of CANN that stand beside no incident."""
         return self._strays.total()
+
+    def start_after(self, incident: Incident) -> str | None:
+        """When the newest process started, if that was after an incident."""
+        started, failed = self._job.latest_start(), real_seconds(incident.time)
+        return as_time(started) if started and failed and started > failed + MINUTE else None
 
     def __iter__(self) -> Iterator[list[Incident]]:
         for log in self._logs:

@@ -44,6 +44,10 @@ def seconds_of_stamp(stamp: str) -> float | None:
     return real_seconds(f"{stamp[:4]}-{stamp[4:6]}-{stamp[6:8]}-{stamp[8:10]}:{stamp[10:12]}:{stamp[12:14]}")
 
 
+def as_time(moment: float) -> str:
+    return f"{datetime.min + timedelta(seconds=moment - DAY):%Y-%m-%d %H:%M:%S}"  # the first day has the number 1
+
+
 def gap(one: float | None, other: float | None) -> float:
     """How far apart two moments are known to be."""
     return 0 if one is None or other is None else abs(one - other)

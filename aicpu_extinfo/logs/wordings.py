@@ -154,16 +154,16 @@ _BETWEEN_RANKS = [
     _with_keys("Notify wait execut", "Notify wait execut(?:e|ion) failed", HCCL, *_WAIT),
     _with_keys("serial number is", r"(?:wait|fftsplus task) timeout occurred during task execution", HCCL, *_WAIT),
     _in_hccl(
-        "base information is",
-        r"(?:Task run failed, ?)?base information is.{0,120}?[tT]ype[:\[](?i:notify ?wait)",
+        "base i",
+        r"(?:Task run failed, ?)?base (?:information )?is.{0,120}?[tT]ype[:\[](?i:notify ?wait)",
         *_WAIT,
     ),
     _in_hccl(
-        "base information is",
-        r"(?:Task run failed, ?)?base information is.{0,120}?[tT]ype[:\[](?i:sdma|rdma|memcpy|reduce)",
+        "base i",
+        r"(?:Task run failed, ?)?base (?:information )?is.{0,120}?[tT]ype[:\[](?i:sdma|rdma|memcpy|reduce)",
     ),
-    _in_hccl("base information is", r"\[Timeout\].{0,40}?base information is", *_WAIT),
-    _in_hccl("base information is", "Task run failed, ?base information is")._replace(is_vague=True),
+    _in_hccl("base i", r"\[Timeout\].{0,40}?base information is", *_WAIT),
+    _in_hccl("base i", "Task run failed, ?base information is")._replace(is_vague=True),
     Wording(
         "opData information is", r"opData information is.{0,80}?deviceId\[(?P<current_device>\d{1,4})\]", role=Role.ECHO
     ),
@@ -175,6 +175,8 @@ _BETWEEN_RANKS = [
     Wording("comm error, device[", r"comm error, device\[(?P<current_device>\d{1,4})\]", HCCL, implies=_WAIT),
     _in_hccl("socket establish timeout", "", *_WAIT),
     _in_hccl("connected p2p timeout", "", *_WAIT),
+    _in_hccl("listen on ip[", r"listen on ip\[.{0,100}?\] fail"),
+    _in_hccl("TopoDetect ERROR")._replace(is_vague=True),
     _in_hccl("cqe err", r"cqe err(?:or)? status"),
     Wording("Task from HCCL run failed", "", HCCL, is_vague=True),
     _in_hccl("Transport init error")._replace(is_vague=True),
@@ -249,7 +251,11 @@ _DETAILS = [
     Wording("call aclnn", r"call (?P<late_victim>aclnn\w{1,256}) failed"),
     Wording("OpName:[aclnn", r"OpName:\[(?P<late_victim>aclnn[A-Za-z0-9]{1,256})", role=Role.ECHO),
     Wording("working operator name is ", r"working operator name is (?P<late_victim>\w{1,256})"),
-    Wording(" (PID:", rf"\(PID:(?P<pid>{_N}), ?Device:(?P<current_device>{_N})?", role=Role.PROCESS),
+    Wording(
+        " (PID:",
+        rf"(?:(?P<time>{LOGGED_TIME}) )?\(PID:(?P<pid>{_N}), ?Device:(?P<current_device>{_N})?",
+        role=Role.PROCESS,
+    ),
     Wording("] PID[", rf"DEVICE\[(?P<device>{_N})\] PID\[(?P<pid>{_N})\]", role=Role.PROCESS),
 ]
 

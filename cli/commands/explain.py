@@ -45,6 +45,6 @@ def _explanation(pen: Pen, subject: str | None) -> Iterator[str]:
         return explanations.of_reason(pen, REASONS[name])
     if re.fullmatch(r"\d[a-f]", name):  # some releases log 0x2a as 2a
         name = f"0x{name}"
-    if re.fullmatch(r"-?\d+|0x[\da-f]+|e\w\d{4}", name):
+    if re.fullmatch(r"-?\d+|0x[\da-f]+|e\w\d{4}|err\d{5}", name):
         return explanations.of_code(pen, code_named(name))
     raise BadValueError(unknown_name(f"rule or reason {subject!r}", name, _NAMES))

@@ -87,13 +87,14 @@ def _show_text(search: Search, model: Model | None, since: str | None) -> None:
     for batch in search:
         report.show(batch)
     in_time = " in that time" if since else ""
-    if report.has_failures:
+    if report.latest:
+        if started := search.start_after(report.latest):
+            report.say(f"A later run began at {started}, and logged no failure that we know.")
         if strays := search.stray_lines:
-            report.show_error_lines(
-                f"{count(strays.number, 'more ERROR line')}, beside none of these failures:", strays
-            )
+            title = f"Other processes, or other times, have {count(strays.number, 'more ERROR line')}."
+            report.show_error_lines(title, strays, most=2)
     elif errors := search.error_lines:
         title = f"No failure that we know was found{in_time}, but there are errors: {count(errors.number, 'line')}."
-        report.show_error_lines(title, errors)
+        report.show_error_lines(title, errors, most=5)
     elif search.files_read and not search.problems:
         report.say(f"No failure and no ERROR line was found{in_time}.")

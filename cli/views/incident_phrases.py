@@ -51,7 +51,10 @@ def _ranges(numbers: Iterable[int], dash: str, shortest: int) -> list[str]:
 
 
 def what_others_did(first: Incident, followers: Sequence[Incident]) -> str:
-    words = f"{count(len(followers), 'other')} timed out"
+    """The end of the headline."""
+    if first.only_waited:
+        return f", and so did {count(len(followers), 'other')}"
+    words = f"; {count(len(followers), 'other')} timed out"
     delay = seconds_between(first, followers[0])
     if delay is None or delay < 1:
         return words

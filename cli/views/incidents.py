@@ -31,11 +31,11 @@ class TextReport:
         self._pen, self._finder = pen, model and OpFinder(model)
         self._shown_ops: set[Task] = set()
         self._has_blocks = False
-        self.has_failures = False
+        self.latest: Incident | None = None  # of the failures that were shown
 
     def show(self, batch: Sequence[Incident]) -> None:
         if runs := group_runs(batch):
-            self.has_failures = True
+            self.latest = max(runs[0].failures + runs[0].followers, key=lambda each: each.time or "")
             self._show_run(runs[0])
         if runs[1:]:
             self._block(self._summaries("Older runs that failed", [self._summary(*_lead(run)) for run in runs[1:]]))
@@ -43,9 +43,10 @@ class TextReport:
         for _, alike in groupby(fallbacks, lambda each: each.message):
             self._block(self._fallback_lines(list(alike)))
 
-    def show_error_lines(self, title: str, errors: ErrorLines) -> None:
-        first = self._row("first", shortened(errors.text, _LONGEST_CAUSE))
-        self._block([self._pen.wrapped(self._pen(title, "warning")), first, self._row("line", _place(errors))])
+    def show_error_lines(self, title: str, errors: ErrorLines, most: int) -> None:
+        texts = [shortened(text, _LONGEST_QUOTE) for text in errors.texts[:most]]
+        rows = [*self._rows("first", texts, most=most), self._row("line", _place(errors))]
+        self._block([self._pen.wrapped(self._pen(title, "warning")), *rows])
 
     def say(self, sentence: str) -> None:
         self._block([self._pen.wrapped(sentence)])
@@ -78,7 +79,7 @@ class TextReport:
     def _headline(self, group: Sequence[Incident], followers: Sequence[Incident]) -> str:
         pen, first = self._pen, group[0]
         line = f"{pen(first.subject, 'name' if first.op else None)} {pen(what_happened(group), 'error')}"
-        return f"{line}; {what_others_did(first, followers)}" if followers else line
+        return line + what_others_did(first, followers) if followers else line
 
     def _summary(self, group: Sequence[Incident], followers: Sequence[Incident]) -> str:
         first = group[0]
@@ -175,7 +176,7 @@ def _notes(incident: Incident) -> Iterator[str]:
     if incident.follows:
         yield f"it only waited, after the failure at {incident.follows.source}:{incident.follows.line}"
     elif incident.only_waited:
-        yield "it only waited. What it waited for logged no earlier failure in these files"
+        yield "it only waited. These files show no earlier failure that it could have waited for"
 
 
 def _about_waiters(followers: Sequence[Incident]) -> Iterator[str]:

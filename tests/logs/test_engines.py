@@ -176,3 +176,21 @@ def test_a_new_engine_with_a_new_fact_is_only_declared(monkeypatch, request):
         ("video", "Check the stream.", 2),
         ("video", "Check the stream.", 1),
     ]
+
+
+def test_a_code_joins_the_task_of_its_own_thread_where_pid_and_time_are_blank():
+    line = "[ERROR] RUNTIME(pid,pName):DateTimeMS [a.cc:1]{} f:{}".format
+    lines = [line(1, "retCode=0x28, [aicpu timeout]"), line(1, f"{FAILED}task_id=1."), line(2, f"{FAILED}task_id=2.")]
+    lines += [line(3, f"{FAILED}task_id=3, errorCode=0x28.")]
+    assert [each.kind for each in found(*lines)] == ["timeout", "exception", "timeout"]
+
+
+@pytest.mark.parametrize(("code", "op", "surfaced_in"), [(561000, "Cast", None), (507011, None, "Cast")])
+def test_an_op_is_at_fault_only_if_its_own_call_was_refused(code, op, surfaced_in):
+    (incident,) = found("EZ9999: 2026-01-01-10:00:00.000.001 no binary", f"launch failed for Cast, errno:{code}.")
+    assert (incident.op, incident.surfaced_in) == (op, surfaced_in)
+
+
+def test_quotes_in_a_message_are_not_json():
+    words = 'fault_info["Failed to connect agent[1,3]"]'
+    assert found("  " + host(words), host(f"{FAILED}task_id=2."))[0].quotes == (words,)

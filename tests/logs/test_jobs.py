@@ -164,3 +164,45 @@ def test_public_logs(name, expected):
     for incident, (engine, machine, number, cause, follows) in zip(found, expected, strict=True):
         assert (incident.engine, incident.host, incident.device_id) == (engine, machine, number)
         assert (cause in (incident.cause or ""), incident.follows is not None) == (True, follows)
+
+
+WAITED = "Aicpu kernel execute failed, device_id=3, stream_id=7, task_id=2, soName=libccl_kernel.so, errorCode=0x28."
+
+
+def test_a_failure_takes_its_time_from_the_line_that_torch_adds(run):
+    out_of_memory = "RuntimeError: NPU out of memory.\n[ERROR] 2026-01-01-10:00:00 (PID:9, Device:1, RankID:1) ERR00100"
+    write("job/a.log", host(WAITED, time="10:30:00"))
+    write("job/out.txt", out_of_memory)
+    assert run("log job").out.startswith("A request for memory failed on device 1; 1 other timed out 30 minutes later")
+
+
+def test_an_error_that_its_process_survived_is_not_the_first_failure(run):
+    lines = [host("ErrCode=207001", time="09:50:00"), host(WAITED, time="10:30:00")]
+    lines += [host(f"{FAILED}task_id=2, kernelName=Sort.", pid=8, time="09:59:00")]
+    assert run("log", stdin="\n".join(lines).encode()).out.startswith("Sort failed on device 0; 1 other")
+
+
+def test_what_a_process_logged_before_it_waited_is_quoted(tmp_path):
+    log = write(tmp_path / "a.log", host("the port is taken") + "\n" + host(WAITED, time="10:30:00"))
+    assert [each.quotes for each in logs.find_incidents(log)] == [("the port is taken",)]
+
+
+def test_a_launcher_joins_the_one_machine_that_knows_the_task(tmp_path):
+    for node in (1, 2):
+        write(tmp_path / f"node{node}" / PLOG, host(f"{FAILED}task_id={node}."))
+    write(tmp_path / "launcher.out", host(f"{FAILED}task_id=2, kernelName=Sort."))
+    assert {each.host: each.op for each in logs.find_incidents(tmp_path)} == {"node1": None, "node2": "Sort"}
+
+
+def test_numbered_files_with_one_pid_keep_their_own_causes(tmp_path):
+    for node in (1, 2):
+        lines = [host(f"{FAILED}task_id=2.", time=f"10:00:0{node}"), device(f"cause {node}"), CLOSING]
+        write(tmp_path / f"node{node}.log", "\n".join(lines))
+    assert [each.cause for each in logs.find_incidents(tmp_path)] == ["cause 1", "cause 2"]
+
+
+def test_a_later_run_that_did_not_fail_is_mentioned(run):
+    write(f"log/{PLOG}", host(f"{FAILED}task_id=2."))
+    assert "later run" not in run("log log").out
+    write("log/run/plog/plog-9_20260301120000000.log", host("begin", pid=9, level="INFO"))
+    assert "A later run began at 2026-03-01 12:00:00" in run("log log").out
