@@ -98,25 +98,31 @@ def load_template(path: Path, form: Form | None) -> Item:
     return item
 
 
-def load_model(path: Path, *, on_unread: OnProblem | None = None) -> ModelSource:
+def load_model(path: Path, *, on_unread: OnProblem | None = None, may_stay_open: bool = False) -> ModelSource:
     """As `load`, for a file that must be a model."""
-    source = _load(path, _Request(None, True, False, on_unread))
+    source = _load(path, _Request(None, True, False, on_unread, may_stay_open))
     assert isinstance(source, ModelSource)
     return source
 
 
 def load(
-    source: Path | Bytes, form: Form | None = None, *, was_found: bool = False, on_unread: OnProblem | None = None
+    source: Path | Bytes,
+    form: Form | None = None,
+    *,
+    was_found: bool = False,
+    on_unread: OnProblem | None = None,
+    may_stay_open: bool = False,
 ) -> Source:
     """Read one input. The path "-" is standard input.
 
     A flow model can keep its parts in other files, and then no answer about it is complete. That is an error, unless
     `on_unread` is there to be given it. A file that `was_found` by a search may be anything, such as a raw tensor of
-    any size, so it is read on only if it begins like a blob or a model.
+    any size, so it is read on only if it begins like a blob or a model. If the file `may_stay_open`, a large model is
+    read faster and in less memory, but the file must not be overwritten while the model is in use.
     """
     if form not in FORMS and form is not None:
         form = one_of("forms", form, FORMS)
-    return _load(source, _Request(form, False, was_found, on_unread))
+    return _load(source, _Request(form, False, was_found, on_unread, may_stay_open))
 
 
 class _Request(NamedTuple):
@@ -124,6 +130,7 @@ class _Request(NamedTuple):
     must_be_model: bool
     was_found: bool
     on_unread: OnProblem | None
+    may_stay_open: bool
 
 
 def _load(source: Path | Bytes, request: _Request) -> Source:
@@ -153,7 +160,7 @@ def _read_head(descriptor: int) -> bytes:
 
 def _read_source(name: str, head: bytes, rest: Callable[[], BinaryIO], request: _Request, path: str | None) -> Source:
     if request.must_be_model or is_meant_as_model(name, head):
-        return _read_model(name, head, rest(), request.on_unread, path)
+        return _read_model(name, head, rest(), request, path)
     blob = Blob(head)
     if request.was_found and request.form == "binary" and not begins_like_a_blob(blob):
         return BlobSource(name, blob, is_foreign=True)
@@ -162,18 +169,18 @@ def _read_source(name: str, head: bytes, rest: Callable[[], BinaryIO], request: 
     return _read_doubtful(name, head, rest(), request.form)
 
 
-def _read_model(name: str, head: bytes, file: BinaryIO, on_unread: OnProblem | None, path: str | None) -> ModelSource:
+def _read_model(name: str, head: bytes, file: BinaryIO, request: _Request, path: str | None) -> ModelSource:
     from .om.container import declared_size
     from .om.model import Model
 
     if size_of(file) is None and not isinstance(file, io.BytesIO):
         file, path = seekable_copy(file.read, declared_size(head), head), None
-    model = Model(file, may_stay_open=path is not None)
+    model = Model(file, may_stay_open=request.may_stay_open and path is not None)
     if parts := model.external_files:
         error = UnreadableError(f"{count(len(parts), 'sub-model')} in other files, not read: {', '.join(parts)}")
-        if on_unread is None:
+        if request.on_unread is None:
             raise error
-        on_unread(blamed(error, name))
+        request.on_unread(blamed(error, name))
     return ModelSource(name, model, _reopener(path, file))
 
 

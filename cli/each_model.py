@@ -24,7 +24,7 @@ def for_each_model(paths: Sequence[str], work: Callable[[ModelSource], T], probl
     results = []
     for path in model_files(paths or [STDIN], problems.append):
         try:
-            source = load_model(path, on_unread=problems.append)
+            source = load_model(path, on_unread=problems.append, may_stay_open=True)
             with Blame(source.name):
                 results.append(work(source))
         except PROBLEMS as problem:

@@ -23,7 +23,8 @@ def offset_of(result: Result, finding: Finding) -> str:
 
 
 def with_reasons(finding: Finding) -> str:
-    return "".join([finding.message, *(f". Why: {each.message}; {each.remedy}" for each in finding.reasons)])
+    reasons = ("; ".join(filter(None, (each.message, each.remedy))) for each in finding.reasons)
+    return ". Why: ".join([finding.message, *reasons])
 
 
 def finding_line(pen: Pen, result: Result, finding: Finding) -> str:

@@ -50,7 +50,7 @@ def test_patch_and_diff(run, monkeypatch):
 def test_a_file_that_is_overwritten(tmp_path, monkeypatch):
     count_as_large(monkeypatch)
     path = write(tmp_path / "a.om", m.demo())
-    in_memory, in_file = om.read_model(path), ext.load_model(path).model
+    in_memory, in_file = ext.load_model(path).model, ext.load_model(path, may_stay_open=True).model
     write(path, m.demo(with_fallback=True))
     assert om.describe(in_memory)[0].aicpu_ops == 2
     with pytest.raises(ext.UnreadableError, match="another program changed the file"):
@@ -61,7 +61,7 @@ def test_the_file_is_closed_with_its_model(monkeypatch):
     count_as_large(monkeypatch)
     gc.collect()
     before = len(os.listdir("/dev/fd"))
-    source = ext.load_model(FIXTURES / "models" / "model.om")
+    source = ext.load_model(FIXTURES / "models" / "model.om", may_stay_open=True)
     while_open = len(os.listdir("/dev/fd"))
     del source
     gc.collect()
