@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import base64
 import re
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from ..arguments import one_of
-from ..blob import Blob, begins_like_a_blob
+from ..blob import MAX_BLOB_SIZE, Blob, begins_like_a_blob, too_large
 from ..errors import BadValueError, FaultyError, UnreadableError
 from ..files.kinds import decode_text
 from .dumps import is_dump, read_dump
-from .literals import find_list, find_string, read_list, read_strings
+from .number_lists import is_list, read_list
+from .strings import find_string, read_strings
 from .text_errors import refuse_first
 
 MAX_TEXT_SIZE = 32 << 20
@@ -37,16 +39,9 @@ def from_text(text: str | bytes, form: TextForm = "auto") -> bytes:
 
 
 def decode(text: str | bytes, form: TextForm) -> Decoded:
-    form = one_of("forms", form, TEXT_FORMS)
-    if not isinstance(text, str | bytes):
-        raise BadValueError(f"expected text, found {text!r:.60}")
-    if len(text) > MAX_TEXT_SIZE:
-        raise UnreadableError(f"a blob written as text may be {MAX_TEXT_SIZE >> 20} MiB at most")
-    try:
-        text = decode_text(text) if isinstance(text, bytes) else text.removeprefix("\ufeff")
-    except UnicodeError:
-        raise FaultyError("this is not text", argument="form", value="binary") from None
-    form = _form_of(text) if form == "auto" else form
+    form, text = one_of("forms", form, TEXT_FORMS), _as_text(text)
+    if form == "auto":
+        form = _form_of(text)
     notes: list[str] = []
     if form == "base64":
         data = _read_base64(text)
@@ -54,11 +49,26 @@ def decode(text: str | bytes, form: TextForm) -> Decoded:
         data = read_strings(text, notes)
     elif is_dump(text):
         data = read_dump(text, notes)
-    elif span := find_list(text):
-        data = read_list(text, span)
+    elif is_list(text):
+        data = read_list(text)
     else:
         data = _read_digits(text)
+    if len(data) > MAX_BLOB_SIZE:
+        raise too_large()
     return Decoded(data, form, tuple(notes))
+
+
+def _as_text(text: object) -> str:
+    if not isinstance(text, str | bytes):
+        raise BadValueError(f"expected text, found {text!r:.60}")
+    if len(text) > MAX_TEXT_SIZE:
+        raise UnreadableError(f"a blob written as text may be {MAX_TEXT_SIZE >> 20} MiB at most")
+    if isinstance(text, str):
+        return text.removeprefix("\ufeff")
+    try:
+        return decode_text(text)
+    except UnicodeError:
+        raise FaultyError("this is not text", argument="form", value="binary") from None
 
 
 def _form_of(text: str) -> TextForm:
@@ -66,9 +76,11 @@ def _form_of(text: str) -> TextForm:
         return "hex"
     if find_string(text) is not None:
         return "escaped"
-    if find_list(text) or not re.search(rf"[^0-9a-fA-FxX{_SEPARATORS}]", text):
+    if re.fullmatch(rf"[0-9a-fA-FxX{_SEPARATORS}]*", text) or is_list(text):
         return "hex"
-    return "escaped" if "\\" in text else "base64"
+    if "\\" in text:
+        return "escaped"
+    return "base64"
 
 
 def decode_if_blob(data: bytes) -> Decoded | None:
@@ -82,7 +94,9 @@ def decode_if_blob(data: bytes) -> Decoded | None:
         if error.argument is None and _is_from_a_tool(decode_text(data)):
             raise
         return None
-    return decoded if decoded.data and begins_like_a_blob(Blob(decoded.data)) else None
+    if decoded.data and begins_like_a_blob(Blob(decoded.data)):
+        return decoded
+    return None
 
 
 def _is_from_a_tool(text: str) -> bool:
@@ -96,24 +110,40 @@ def _with_separators_as(new: str, text: str) -> str:
 
 
 def _read_digits(text: str) -> bytes:
-    refuse_first(r"(?m)^\*[ \t\r]*$", text, "stands for repeated lines, and no offsets say how many: dump with -v")
-    text = re.sub(r"(?m)  >.*<\r?$", "", text)  # the column of characters that `od -An -tx1z` adds
-    refuse_first(rf"[^0-9a-fA-FxX{_SEPARATORS}]|[xX](?<!\b0[xX])|[xX]\b", text, "is not hex")
+    with suppress(ValueError):  # plain pairs of digits need none of the checks below
+        return bytes.fromhex(text)
+    if "*" in text:
+        refuse_first(r"(?m)^\*[ \t\r]*$", text, "stands for repeated lines, and no offsets say how many: dump with -v")
+    text = re.sub(r"(?m)  >.{0,1000}<\r?$", "", text)  # the column of characters that `od -An -tx1z` adds
+    refuse_first(rf"[^0-9a-fA-F{_SEPARATORS}](?!(?<=\b0[xX])\w)", text, "is not hex")
     if text.count("x") + text.count("X") > 1:
         refuse_first(r"0[xX]\w{3,}", text, "has more than one byte, and their order is not known")
-    # One long run of digits may be wrapped anywhere. Where there are groups, each must be whole bytes.
-    if re.search(r"\w[ \t,，;]+\w", text):
-        for group in re.finditer(r"\b[0-9a-fA-F]+\b", text):
-            if len(group[0]) % 2:
-                refuse_first(r"\w+", text, "has an odd number of digits", group.start())
-    digits = _with_separators_as(" ", f"{text} ".lower())
-    for digit in "0123456789abcdef" if "x" in digits else "":
-        digits = digits.replace(f"0x{digit} ", f"0{digit}")
-    digits = digits.replace("0x", "").replace(" ", "")
+    digits = _without_prefixes(_with_separators_as(" ", f"{text} ".lower()))
+    with suppress(ValueError):
+        return bytes.fromhex(digits)
+    _require_whole_groups(text)
+    digits = digits.replace(" ", "")
     try:
         return bytes.fromhex(digits)
     except ValueError:
         raise FaultyError(f"expected two hex digits for each byte, found {len(digits)} digits") from None
+
+
+def _without_prefixes(words: str) -> str:
+    """Each word ends in a space."""
+    if "x" not in words:
+        return words
+    for digit in "0123456789abcdef":
+        words = words.replace(f"0x{digit} ", f"0{digit} ")
+    return words.replace("0x", "")
+
+
+def _require_whole_groups(text: str) -> None:
+    """One long run of digits may be wrapped anywhere. Where there are groups, each must be whole bytes."""
+    if re.search(r"\w[ \t,，;]+\w", text):
+        for group in re.finditer(r"\b[0-9a-fA-F]+\b", text):
+            if len(group[0]) % 2:
+                refuse_first(r"\w+", text, "has an odd number of digits", group.start())
 
 
 def _read_base64(text: str) -> bytes:

@@ -1,4 +1,5 @@
 import base64
+import random
 
 import pytest
 
@@ -41,6 +42,12 @@ def test_forms(form, text, encoding):
         ("hex", "4 0 0 0", "odd number"),
         ("hex", "040", "found 3 digits"),
         ("hex", "0x00000004 0x00000000", "order is not known"),
+        ("hex", "{4, 0-1}", "column 5: expected a number, found '0-1'"),
+        ("hex", "{4, 0; 0}", "column 6: expected a number, found '; 0}'"),
+        ("hex", "{4, 0}...", "column 7: gdb has cut"),
+        pytest.param("hex", "{" + "25, 0,\n" * 5000 + "2, 256, 256}", "line 5001, column 4", id="far into a list"),
+        pytest.param("escaped", '"' + "\\40" * 5000 + '\\400"', "column 15002: .400", id="far into a string"),
+        ("escaped", 'bytes.fromhex("040")', "pairs of hex digits"),
         ("hex", b"\xff\xfd\1", "this is not text"),
         ("base64", "BA*K", "column 3"),
         ("base64", "BA==BA==", "'=' is not base64"),
@@ -55,6 +62,32 @@ def test_forms(form, text, encoding):
 def test_faults(form, text, message):
     with pytest.raises(ext.FaultyError, match=message):
         ext.from_text(text, form)
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        repr,
+        lambda data: repr(list(data)),
+        lambda data: f"bytes.fromhex({data.hex()!r})",
+        lambda data: "{" + ", ".join(f"{n} '\\{n:03o}'" for n in data) + "}",
+        lambda data: "{" + (" " * 300).join(f"0{n:o}，" for n in data) + "0 <repeats 0 times>}",
+    ],
+    ids=["escapes", "list", "fromhex", "gdb", "octal"],
+)
+def test_a_long_literal_is_not_cut_inside_a_value(spell):
+    data = random.Random(0).randbytes(5000)
+    assert ext.from_text(spell(data)) == data
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["{4, 0 <repeats 999999999 times>}", "$1 = 'a' <repeats 999999999 times>", "00" * ((4 << 20) + 1)],
+    ids=["list", "string", "digits"],
+)
+def test_text_that_spells_too_large_a_blob(text):
+    with pytest.raises(ext.UnreadableError, match="4 MiB"):
+        ext.from_text(text)
 
 
 def test_misuse():
