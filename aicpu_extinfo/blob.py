@@ -35,7 +35,10 @@ _FIXED = {
     for declared in RECORD_TYPES.values()
     if issubclass(declared, FixedRecord)
 }
-_VARIABLE = {number: declared for number, declared in RECORD_TYPES.items() if issubclass(declared, VariableRecord)}
+# For any other header. It gives a type of fixed size a wrong length.
+_VARIABLE: dict[int, type[VariableRecord]] = dict.fromkeys(RECORD_TYPES, MalformedRecord)
+_VARIABLE |= {number: declared for number, declared in RECORD_TYPES.items() if issubclass(declared, VariableRecord)}
+_read_header = HEADER_CODEC.unpack_from
 _ZERO_HEADER = (0, 0)
 
 
@@ -47,35 +50,10 @@ class Blob:
     def __init__(self, data: Bytes) -> None:
         if type(data) is not bytes:
             data = _copy(data)
-        size = len(data)
-        if size > MAX_BLOB_SIZE:
+        if len(data) > MAX_BLOB_SIZE:
             raise too_large()
-        records: list[Record] = []
-        offset, has_malformed, zeros_start = 0, False, None
-        while (start := offset + HEADER_SIZE) <= size:
-            record_type, length = header = HEADER_CODEC.unpack_from(data, offset)
-            end = start + length
-            if end > size:
-                break
-            if fixed := _FIXED.get(header):
-                fixed_class, unpack = fixed
-                records.append(fixed_class((offset, *unpack(data, offset))))
-                offset = end
-                continue
-            declared = _VARIABLE.get(record_type)
-            if declared is None and record_type not in RECORD_TYPES:
-                declared = UnknownRecord
-            elif declared is None or length % declared.UNIT:
-                # To a parser, zeros at the end are empty shape_type records. To a person they are padding, so they
-                # go into the tail. They are measured once, since half a million such records may come first.
-                if header == _ZERO_HEADER:
-                    zeros_start = len(data.rstrip(b"\0")) if zeros_start is None else zeros_start
-                    if offset >= zeros_start:
-                        break
-                declared, has_malformed = MalformedRecord, True
-            records.append(declared((offset, record_type, length, declared.PAYLOAD.decode(data, start, end))))
-            offset = end
-        self._data, self._records, self._end, self._has_malformed = data, tuple(records), offset, has_malformed
+        self._data = data
+        self._records, self._end, self._has_malformed = _read_records(data)
         self._slices: tuple[tuple[Record, ...], ...] = ()
 
     def to_bytes(self) -> bytes:
@@ -189,6 +167,29 @@ class Blob:
 
     def __repr__(self) -> str:
         return f"<Blob of {len(self)} bytes: {', '.join(record.kind for record in self._records)}>"
+
+
+def _read_records(data: bytes) -> tuple[tuple[Record, ...], int, bool]:
+    """The whole records, where the last one ends, and whether one of them is malformed."""
+    records: list[Record] = []
+    offset, size, has_malformed = 0, len(data), False
+    # To a parser, zeros at the end are empty shape_type records. To a person they are padding, so they are left over.
+    zeros_start = len(data.rstrip(b"\0"))
+    while offset < zeros_start and (start := offset + HEADER_SIZE) <= size:
+        record_type, length = header = _read_header(data, offset)
+        end = start + length
+        if end > size:
+            break
+        if fixed := _FIXED.get(header):
+            fixed_class, unpack = fixed
+            records.append(fixed_class((offset,) + unpack(data, offset)))  # noqa: RUF005  (a star is slower)
+        else:
+            declared = _VARIABLE.get(record_type, UnknownRecord)
+            if declared is MalformedRecord or length % declared.UNIT:
+                declared, has_malformed = MalformedRecord, True
+            records.append(declared((offset, record_type, length, declared.PAYLOAD.decode(data, start, end))))
+        offset = end
+    return tuple(records), offset, has_malformed
 
 
 def _copy(data: Bytes | Blob) -> bytes:

@@ -18,6 +18,7 @@ DTYPE_WORD, DIM = cs.Int32sl, cs.Int64sl
 ENTRY = cs.Struct("dtype" / DTYPE_WORD, "slots" / DIM[MAX_RANK])
 
 ENTRY_CODEC = codec_for(ENTRY)
+_read_entry = ENTRY_CODEC.unpack_from
 DTYPE_WORDS, DIMS = bounds_of(DTYPE_WORD), bounds_of(DIM)
 DTYPE_SIZE, DIM_SIZE = DTYPE_WORD.sizeof(), DIM.sizeof()
 
@@ -98,7 +99,7 @@ class Tensors(Payload[tuple[Tensor, ...]]):
     def decode(self, data: bytes, start: int, end: int) -> tuple[Tensor, ...]:
         tensors = []
         while start < end:
-            tensors.append(Tensor((start, *ENTRY_CODEC.unpack_from(data, start))))
+            tensors.append(Tensor((start,) + _read_entry(data, start)))  # noqa: RUF005  (a star is slower)
             start += self.unit
         return tuple(tensors)
 

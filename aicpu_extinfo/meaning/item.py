@@ -172,11 +172,14 @@ BlobLike = Item | Blob | Bytes
 
 def as_blob(data: BlobLike) -> Blob:
     """The blob in any of the forms that our functions take."""
-    if isinstance(data, bytes | bytearray | memoryview) and bytes(data[:128]).startswith(MODEL_MAGICS):
-        raise UnreadableError("this is a model, not a blob: `read` gives the blobs in it", 0)
-    if isinstance(data, Item):
+    if isinstance(data, Bytes):
+        if bytes(data[:128]).startswith(MODEL_MAGICS):
+            raise UnreadableError("this is a model, not a blob: `read` gives the blobs in it", 0)
+    elif isinstance(data, Blob):
+        return data
+    elif isinstance(data, Item):
         return data.blob
-    return data if isinstance(data, Blob) else Blob(data)
+    return Blob(data)
 
 
 def as_item(data: BlobLike, dtypes: DTypes = "auto", op: Op = UNKNOWN_OP) -> Item:
