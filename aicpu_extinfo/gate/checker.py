@@ -1,12 +1,13 @@
-"""Checking one file under one choice of settings."""
+"""Checking files under one choice of settings."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import PROBLEMS, BadValueError, Problem
+from ..files.kinds import HEAD_SIZE
 from ..files.streams import name_of
 from ..meaning.dtypes import DTypeChoice
 from ..meaning.op import Op, TaskLike
@@ -73,15 +74,34 @@ class Checker:
 
             self.entries = BlobEntries(settings)
 
-    def check_file(self, path: str, was_found: bool) -> list[Result]:
+    def check_files(self, paths: Iterable[str], was_found: bool) -> list[Result]:
+        """Small blobs are all read before any is checked. The processor then keeps each step's code in its cache."""
+        results = []
+        for read in [self._read(path, was_found) for path in paths]:
+            if isinstance(read, BlobSource):
+                results.append(self._result_of(read))
+            else:
+                results += read
+        return results
+
+    def _read(self, path: str, was_found: bool) -> BlobSource | list[Result]:
+        """A small blob. Anything else is checked at once, so that it does not wait in memory."""
         unread: list[Problem] = []
         try:
             source = load(path, self._request.form, was_found=was_found, on_unread=unread.append)
-            if isinstance(source, BlobSource):
-                return [self._check_blob(source)]
-            return [*self._check_model(source), *(unchecked(source.name, problem) for problem in unread)]
+            if isinstance(source, ModelSource):
+                return [*self._check_model(source), *(unchecked(source.name, problem) for problem in unread)]
         except PROBLEMS as problem:
             return [unchecked(name_of(path), problem)]
+        if len(source.blob) > HEAD_SIZE:
+            return [self._result_of(source)]
+        return source
+
+    def _result_of(self, source: BlobSource) -> Result:
+        try:
+            return self._check_blob(source)
+        except PROBLEMS as problem:
+            return unchecked(source.name, problem)
 
     def _check_blob(self, source: BlobSource) -> Result:
         name, blob, form, notes, likely_form, is_foreign = source

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import groupby
+from itertools import groupby, islice
 
 from ..errors import PROBLEMS, BadValueError, Problem, UnreadableError, source_of
+from ..files.kinds import is_meant_as_model
 from ..files.parallel import Mapper, on_processes
 from ..files.streams import STDIN, Path, as_paths
 from ..meaning.dtypes import DTypeChoice
@@ -16,6 +17,8 @@ from ..sources import Form
 from .checker import Checker, Request, Result, unchecked
 from .choosing import chosen_in, is_chosen, is_folder
 from .settings import NearestSettings, Settings
+
+_BLOBS_IN_A_BATCH = 64
 
 
 def check(
@@ -65,12 +68,23 @@ class _Checkers:
         return self._latest[1]
 
     def of_file(self, path: str) -> Checker:
-        if os.altsep:
-            path = path.replace(os.altsep, os.sep)
-        return self.of_folder(path[: path.rfind(os.sep) + 1])  # `dirname` would take a tenth of a blob's time
+        return self.of_folder(_folder_of(path))
 
-    def check_file(self, path: str, was_found: bool) -> list[Result]:
-        return self.of_file(path).check_file(path, was_found)
+    def check_batch(self, files: list[str], was_found: bool) -> list[Result]:
+        return self.of_file(files[0]).check_files(files, was_found)
+
+
+def _folder_of(path: str) -> str:
+    if os.altsep:
+        path = path.replace(os.altsep, os.sep)
+    return path[: path.rfind(os.sep) + 1]  # `dirname` would take a tenth of a blob's time
+
+
+def _batches(files: Iterable[str]) -> Iterator[list[str]]:
+    """The files of a batch are in one folder. A model is work enough for one process, so it stands alone."""
+    for (_, is_model), group in groupby(files, lambda file: (_folder_of(file), is_meant_as_model(file, b""))):
+        while batch := list(islice(group, 1 if is_model else _BLOBS_IN_A_BATCH)):
+            yield batch
 
 
 class _Run:
@@ -133,15 +147,13 @@ class _Run:
             yield unchecked(folder, UnreadableError(f"nothing was checked in this folder: {cause}", argument="glob"))
 
     def _of_files(self, files: Iterable[str], was_found: bool, mapper: Mapper) -> Iterator[Result]:
-        work = partial(self._checkers.check_file, was_found=was_found)
-        for results in mapper(work, filter(self._has_checker, files)):
-            for result in results:
-                if result.slices and not result.task:
-                    self._note_bare_blob(result.source)
-                yield result
+        batches = (batch for batch in _batches(files) if self._has_checker(batch[0]))
+        for results in mapper(partial(self._checkers.check_batch, was_found=was_found), batches):
+            self._note_bare_blobs([result.source for result in results if result.slices and not result.task])
+            yield from results
 
-    def _note_bare_blob(self, file: str) -> None:
-        checker = self._checkers.of_file(file)
-        if checker.entries:
+    def _note_bare_blobs(self, files: list[str]) -> None:
+        if files and (checker := self._checkers.of_file(files[0])).entries:
             self._with_bare_blobs[checker] = None
-            checker.entries.note_file(file)
+            for file in files:
+                checker.entries.note_file(file)

@@ -186,10 +186,10 @@ def test_many_files_keep_their_order_across_processes(run, monkeypatch):
     monkeypatch.setattr(parallel, "_SOLO_SECONDS", 0)
     monkeypatch.setattr(parallel, "cores", lambda: 2)
     monkeypatch.setattr(progress, "_PATIENCE", 0)
-    names = [write(f"d/{number:03}.bin", b.ge_cpu() + b"\n" * (number == 77)).as_posix() for number in range(100)]
+    names = [write(f"d/{number:03}.bin", b.ge_cpu() + b"\n" * (number == 77)).as_posix() for number in range(300)]
     result = run("validate d --format json", terminals=["stderr"])
     assert (result.code, sources(result)) == (1, names)
-    assert [each["ok"] for each in result.json["results"]] == [number != 77 for number in range(100)]
+    assert [each["ok"] for each in result.json["results"]] == [number != 77 for number in range(300)]
     assert "checking files" in result.err
     assert set(parallel.on_processes(process_id, range(100))) - {os.getpid()}, "no worker process took part"
 
@@ -202,7 +202,7 @@ def test_validate_gives_its_files_to_the_workers(run, monkeypatch):
     given = []
     monkeypatch.setattr(
         "aicpu_extinfo.gate.checking.on_processes",
-        lambda work, files: (given.append(each) or work(each) for each in files),
+        lambda work, batches: (given.extend(each) or work(each) for each in batches),
     )
     write("d/a.bin", b.ge_cpu())
     assert (run("validate d").code, given) == (0, [os.path.join("d", "a.bin")])
