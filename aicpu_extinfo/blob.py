@@ -45,7 +45,7 @@ _ZERO_HEADER = (0, 0)
 class Blob:
     """Any bytes, read as far as they go. `parse` is the form that refuses faulty ones."""
 
-    __slots__ = ("_data", "_end", "_has_malformed", "_records", "_slices")
+    __slots__ = ("_data", "_end", "_is_faulty", "_records", "_slices")
 
     def __init__(self, data: Bytes) -> None:
         if type(data) is not bytes:
@@ -53,7 +53,8 @@ class Blob:
         if len(data) > MAX_BLOB_SIZE:
             raise too_large()
         self._data = data
-        self._records, self._end, self._has_malformed = _read_records(data)
+        self._records, self._end, has_malformed = _read_records(data)
+        self._is_faulty = has_malformed or not 0 < self._end == len(data)
         self._slices: tuple[tuple[Record, ...], ...] = ()
 
     def to_bytes(self) -> bytes:
@@ -87,7 +88,7 @@ class Blob:
     @property
     def is_faulty(self) -> bool:
         """Whether it is empty, its lengths do not add up to its size, or a record has a length that cannot be."""
-        return self._has_malformed or not 0 < self._end == len(self._data)
+        return self._is_faulty
 
     def bytes_at(self, place: Place) -> bytes:
         """The bytes of a record, a tensor or a span."""

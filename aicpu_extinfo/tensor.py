@@ -45,14 +45,12 @@ class Tensor(tuple[int, ...]):
         def offset(self) -> int: ...
         @property
         def dtype(self) -> int: ...
+        @property
+        def slots(self) -> Shape: ...
     else:
         offset = property(itemgetter(0), doc="Where the entry starts, counted from the start of the blob.")
         dtype = property(itemgetter(1), doc="The stored word. A `Numbering` names it.")
-
-    @property
-    def slots(self) -> Shape:
-        """All eight slots."""
-        return self[2:]
+        slots = property(itemgetter(slice(2, None)), doc="All eight slots.")
 
     @property
     def shape(self) -> Shape:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from math import prod
 from typing import NamedTuple
 
 from ..blob import Blob, shape_type_in
@@ -12,7 +11,7 @@ from ..layout.record import Record
 from ..meaning.item import Item
 from ..meaning.tensors import TensorInfo, is_computed_side
 from ..records import SHAPE_RECORDS, Bitmap, InputShape, OutputShape, ShapeRecord, ShapeType
-from ..tensor import MAX_RANK, UNKNOWN_DIM, Side, Tensor
+from ..tensor import END, UNKNOWN_DIM, Side, Tensor
 
 _SHAPE_TYPES = (InputShape.TYPE, OutputShape.TYPE)
 _SURELY_SMALL = 1 << 56  # this many elements of the widest dtype still fit
@@ -23,6 +22,15 @@ class OddShape(NamedTuple):
 
     title: str
     tensor: Tensor
+
+
+def _is_odd(tensor: Tensor) -> bool:
+    elements = 1
+    for slot in tensor.slots:
+        if slot < UNKNOWN_DIM:
+            return slot != END or elements > _SURELY_SMALL
+        elements *= slot
+    return True
 
 
 class ForeignFile(NamedTuple):
@@ -75,13 +83,10 @@ class Scope:
         """Among the entries that are meant to hold a shape."""
         odd = []
         for record in self.records:
-            if not isinstance(record, ShapeRecord):
-                continue
-            for position, tensor in enumerate(record.tensors):
-                shape = tensor.shape
-                is_odd = shape and (len(shape) == MAX_RANK or min(shape) < UNKNOWN_DIM or prod(shape) > _SURELY_SMALL)
-                if is_odd and not tensor.is_absent and not self.is_computed(record.SIDE):
-                    odd.append(OddShape(f"{record.SIDE} {position}", tensor))
+            if isinstance(record, ShapeRecord):
+                for position, tensor in enumerate(record.tensors):
+                    if _is_odd(tensor) and not tensor.is_absent and not self.is_computed(record.SIDE):
+                        odd.append(OddShape(f"{record.SIDE} {position}", tensor))
         return odd
 
     def collected(self, side: Side) -> int:
