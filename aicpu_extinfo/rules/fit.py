@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ..layout.fields import Span
+from ..layout.record import Record
 from ..meaning.item import Item
 from ..meaning.op import UNKNOWN_OP
 from ..phrases import count
@@ -107,9 +108,10 @@ def tensor_count(record: ShapeRecord, scope: Scope) -> Iterator[Hit]:
             "{output_entries} from its blob",
         )
     ],
+    only_if=lambda scope: scope.op is not UNKNOWN_OP or bool(scope.skipped),
 )
 def device_shape_count(scope: Scope, _: Scope) -> Iterator[Hit]:
-    if not scope.is_dynamic or (scope.op is UNKNOWN_OP and not scope.skipped) or scope.blob.overrun:
+    if not scope.is_dynamic or scope.blob.overrun:
         return
     for side, declared in SHAPE_RECORDS.items():
         if scope.op.tensor_count(side) is None:
@@ -123,11 +125,8 @@ def device_shape_count(scope: Scope, _: Scope) -> Iterator[Hit]:
 def _miscounted(declared: type[ShapeRecord], scope: Scope) -> Iterator[Hit]:
     expected, collected = scope.op.tensor_count(declared.SIDE) or 0, scope.collected(declared.SIDE)
     records = [record for record in scope.records if record.type == declared.TYPE]
-    for record in records:
-        is_for_tensor_count = type(record) is declared and len(record.tensors) != expected
-        is_for_record_length = type(record) is not declared and record.offset not in scope.skipped
-        if is_for_tensor_count or is_for_record_length:  # that rule names the cause
-            return
+    if any(_breaks_another_rule(record, expected, scope) for record in records):
+        return
     message = f"the op has {count(expected, declared.SIDE)} but the device collects {collected}: {declared.KIND}"
     if not records:
         yield Hit(scope.start, f"{message} is missing")
@@ -135,6 +134,13 @@ def _miscounted(declared: type[ShapeRecord], scope: Scope) -> Iterator[Hit]:
         yield Hit(records[-1], f"{message} is repeated")
     else:
         yield Hit(records[-1], f"{message} comes before the switch to dynamic mode")
+
+
+def _breaks_another_rule(record: Record, expected: int, scope: Scope) -> bool:
+    """Then tensor-count or record-length names the cause."""
+    if isinstance(record, ShapeRecord):
+        return len(record.tensors) != expected
+    return record.offset not in scope.skipped
 
 
 @rule(

@@ -7,6 +7,7 @@ from ..errors import UnreadableError
 from ..layout.fields import Span
 from ..meaning.dtypes import TF, TF_REFERENCE
 from ..meaning.op import DataFile, Node, Op
+from ..meaning.tensors import TensorInfo
 from ..phrases import as_text, bracketed, count
 from ..records import AsyncWait, OpName
 from ..runtimes import HOSTS, RUNTIMES
@@ -160,10 +161,9 @@ def missing_async_wait(node: Node, scope: Scope) -> Iterator[Hit]:
 
     Write the data again with the blob's dtype and shape, and without a file header.""",
     RUNTIMES,
+    only_if=lambda op: bool(op.data_files),
 )
 def data_size(op: Op, scope: Scope) -> Iterator[Hit]:
-    if not op.data_files:
-        return
     by_side = {side: [tensor for tensor in scope.tensors() if tensor.side == side] for side in SIDES}
     for file in op.data_files:
         tensors = by_side[file.side]
@@ -173,14 +173,17 @@ def data_size(op: Op, scope: Scope) -> Iterator[Hit]:
             if scope.blob.overrun:
                 continue  # that error is the cause, and must not be hidden behind this one
             raise _unchecked(file, f"the blob describes {count(len(tensors), file.side)}")
-        tensor = tensors[file.position]
-        if scope.is_computed(file.side):
-            raise _unchecked(file, "under DEPEND_COMPUTE its size is known only after the op has run")
-        if tensor.byte_size is None:
-            raise _unchecked(file, f"no size follows from {tensor.describe()}")
-        if tensor.byte_size != file.size:
-            sizes = f"expected {count(tensor.byte_size, 'byte')} in {file.name}, found {file.size:,}"
-            yield Hit(tensor.stored, f"{tensor.title} is {tensor.describe()}: {sizes}")
+        yield from _compare_size(file, tensors[file.position], scope)
+
+
+def _compare_size(file: DataFile, tensor: TensorInfo, scope: Scope) -> Iterator[Hit]:
+    if scope.is_computed(file.side):
+        raise _unchecked(file, "under DEPEND_COMPUTE its size is known only after the op has run")
+    if tensor.byte_size is None:
+        raise _unchecked(file, f"no size follows from {tensor.describe()}")
+    if tensor.byte_size != file.size:
+        sizes = f"expected {count(tensor.byte_size, 'byte')} in {file.name}, found {file.size:,}"
+        yield Hit(tensor.stored, f"{tensor.title} is {tensor.describe()}: {sizes}")
 
 
 def _unchecked(file: DataFile, reason: str) -> UnreadableError:

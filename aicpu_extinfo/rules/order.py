@@ -21,16 +21,18 @@ _ALWAYS_WRITTEN = frozenset({ShapeType.TYPE, InputShape.TYPE, OutputShape.TYPE})
 
     Insert it with `extinfo patch --add`, or rebuild the blob.""",
     HOSTS,
+    only_if=lambda scope: not scope.types >= _ALWAYS_WRITTEN,
 )
 def missing_record(scope: Scope, _: Scope) -> Iterator[Hit]:
-    if not scope.types >= _ALWAYS_WRITTEN and scope.records and not scope.blob.overrun:
-        for record_type in sorted(_ALWAYS_WRITTEN - scope.types):
-            declared, node = RECORD_TYPES[record_type], scope.op.node
-            message = f"expected one {kind_of(record_type)} record, found none"
-            if node and issubclass(declared, ShapeRecord) and node.gets_dims_written(declared.SIDE):
-                yield Hit(scope.start, f"{message}: the loader writes the op's dims into it")
-            else:
-                yield Hit(scope.start, message, spared_by=HOSTS)
+    if not scope.records or scope.blob.overrun:
+        return
+    for record_type in sorted(_ALWAYS_WRITTEN - scope.types):
+        declared, node = RECORD_TYPES[record_type], scope.op.node
+        message = f"expected one {kind_of(record_type)} record, found none"
+        if node and issubclass(declared, ShapeRecord) and node.gets_dims_written(declared.SIDE):
+            yield Hit(scope.start, f"{message}: the loader writes the op's dims into it")
+        else:
+            yield Hit(scope.start, message, spared_by=HOSTS)
 
 
 @rule(
@@ -41,14 +43,14 @@ def missing_record(scope: Scope, _: Scope) -> Iterator[Hit]:
     takes the session id from the first copy and the kernel id from the last. The slices of an FFTS+ blob are fine.
 
     Delete the extra copy with `extinfo patch --remove RECORD --occurrence N`.""",
+    only_if=lambda scope: len(scope.types) < len(scope.records),
 )
 def duplicate_record(scope: Scope, _: Scope) -> Iterator[Hit]:
-    if len(scope.types) < len(scope.records):
-        seen = set()
-        for record in scope.records:
-            if record.type in seen and record.type in RECORD_TYPES:
-                yield Hit(record, f"expected one {record.kind} record, found another")
-            seen.add(record.type)
+    seen = set()
+    for record in scope.records:
+        if record.type in seen and record.type in RECORD_TYPES:
+            yield Hit(record, f"expected one {record.kind} record, found another")
+        seen.add(record.type)
 
 
 @rule(

@@ -8,7 +8,18 @@ from ..meaning import dtypes
 from ..meaning.tensors import SPILLED_WORDS
 from ..phrases import bracketed, count
 from ..records import SHAPE_RECORDS, Bitmap, InputIndex, OpName, OutputIndex, ShapeRecord, TopicType
-from ..tensor import ABSENT_DTYPE, DIMS, DUMMY_SHAPE, MAX_RANK, SPACES, UNKNOWN_DIM, UNKNOWN_RANK, byte_size
+from ..tensor import (
+    ABSENT_DTYPE,
+    DIMS,
+    DUMMY_SHAPE,
+    MAX_RANK,
+    SPACES,
+    UNKNOWN_DIM,
+    UNKNOWN_RANK,
+    Side,
+    Tensor,
+    byte_size,
+)
 from .scope import OddShape, Scope
 from .table import Hit, Logged, rule
 
@@ -74,16 +85,21 @@ def unknown_dtype(record: ShapeRecord, scope: Scope) -> Iterator[Hit]:
     known = numbering.dtypes
     for position, tensor in enumerate(record.tensors):
         word = tensor.dtype
-        if word in known or word == 0 or numbering is dtypes.NONE:
-            continue
-        may_be_ge_cpu = numbering in (dtypes.GE_UNFILLED, dtypes.MINDSPORE)
-        if not (
-            (word == ABSENT_DTYPE and tensor.is_absent)
-            or (word == _UNMAPPED and numbering is dtypes.MINDSPORE)
-            or (word in SPILLED_WORDS and may_be_ge_cpu and record.SIDE == "output")
-        ):
+        if word != 0 and word not in known and not _is_left_by_producer(tensor, record.SIDE, numbering):
             message = f"{record.SIDE} {position}: expected a dtype of the {numbering.name} numbering, found {word}"
             yield Hit(tensor.dtype_span, message)
+
+
+def _is_left_by_producer(tensor: Tensor, side: Side, numbering: dtypes.Numbering) -> bool:
+    """Whether a producer may have left this word, which names no dtype. An unknown one may have left any."""
+    word = tensor.dtype
+    may_be_ge_cpu = numbering in (dtypes.GE_UNFILLED, dtypes.MINDSPORE)
+    return (
+        numbering is dtypes.NONE
+        or (word == ABSENT_DTYPE and tensor.is_absent)
+        or (word == _UNMAPPED and numbering is dtypes.MINDSPORE)
+        or (word in SPILLED_WORDS and may_be_ge_cpu and side == "output")
+    )
 
 
 @rule(
@@ -94,11 +110,10 @@ def unknown_dtype(record: ShapeRecord, scope: Scope) -> Iterator[Hit]:
     the kernel has run.
 
     Set the list with `extinfo patch --set RECORD.indices=0,1`.""",
+    only_if=lambda scope: InputIndex.TYPE in scope.types or OutputIndex.TYPE in scope.types,
 )
 def index_out_of_range(scope: Scope, _: Scope) -> Iterator[Hit]:
     for declared in (InputIndex, OutputIndex):
-        if declared.TYPE not in scope.types:
-            continue
         side = declared.SIDE
         tensors = scope.op.tensor_count(side)
         if tensors is None and (shapes := first(scope.records, SHAPE_RECORDS[side])):
