@@ -7,14 +7,15 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import IO, BinaryIO, NamedTuple, cast
 
+import yara_x
+
 from .blob import MAX_BLOB_SIZE, Blob
 from .errors import Blame, OnProblem, Problem, blamed
-from .files.literal_search import Literals
 from .files.parallel import Mapper
 from .files.streams import PIECE_SIZE, Path, Reader, Stream, name_of, open_binary, path_of, pieces_of
 from .files.stretches import ENDLESS, Stretch, Window, stretches
 from .files.unpacking import Member, OnProgress, members
-from .layout.record import HEADER_CODEC, HEADER_SIZE, RECORD_TYPES
+from .layout.record import HEADER_CODEC, HEADER_SIZE, RECORD_TYPES, Record
 from .meaning.item import Item
 from .meaning.producers import PRODUCERS, Producer, guess_producer
 from .records import (
@@ -33,6 +34,8 @@ from .tensor import Tensor
 
 __all__ = ["Found", "scan", "scan_file"]
 
+_Search = yara_x.Rules | yara_x.Scanner
+
 _TYPE_SIZE = HEADER_SIZE // 2
 _LOOK_BACK = HEADER_SIZE + LONGEST_NAME + HEADER_SIZE
 _LOOK_AHEAD = 64  # longer than the anchor
@@ -48,13 +51,7 @@ def _type(record_type: int) -> bytes:
     return HEADER_CODEC.pack(record_type, 0)[:_TYPE_SIZE]
 
 
-# The anchor. Every producer writes shape_type, then perhaps bitmap and topic_type, then input_shape. Its first bytes
-# have only a few forms, so a search for literals finds the candidates, and the pattern checks the rest.
-_ANCHOR_STARTS = [
-    ShapeType.encode(value=value) + _type(following.TYPE)
-    for value in (0, *SHAPE_TYPES.names)
-    for following in (*_ADDED_LATER, InputShape)
-]
+# The anchor. Every producer writes shape_type, then perhaps bitmap and topic_type, then input_shape.
 _UP_TO_INPUTS = re.compile(
     b".{%d}" % (HEADER_SIZE + ShapeType.UNIT)
     + b"".join(b"(?:%b.{%d})?" % (re.escape(_header(declared)), declared.UNIT) for declared in _ADDED_LATER)
@@ -63,9 +60,22 @@ _UP_TO_INPUTS = re.compile(
 )
 
 
+def _any_of(choices: Iterable[bytes]) -> str:
+    return f"({' | '.join(choice.hex(' ') for choice in choices)})"
+
+
 @cache
-def _anchor_search() -> Literals:
-    return Literals(_ANCHOR_STARTS)
+def _anchor_rules() -> yara_x.Rules:
+    """YARA-X looks for the anchor's first bytes, with the vector instructions of whatever processor it runs on."""
+    values = _any_of(ShapeType.value.codec.pack(value) for value in (0, *SHAPE_TYPES.names))
+    next_types = _any_of(_type(declared.TYPE) for declared in (*_ADDED_LATER, InputShape))
+    pattern = f"{_header(ShapeType).hex(' ')} {values} {next_types}"
+    return yara_x.compile(f"rule anchor {{ strings: $start = {{ {pattern} }} condition: $start }}")
+
+
+def _candidates(search: _Search, data: bytes) -> list[int]:
+    rules = search.scan(data).matching_rules
+    return sorted(match.offset for rule in rules for pattern in rule.patterns for match in pattern.matches)
 
 
 class Found(NamedTuple):
@@ -113,7 +123,8 @@ def scan_file(
 
 def _in_stream(member: Member) -> Iterator[Found]:
     window = Window(member.read)
-    return (Found(window.offset + start, Blob(window.data[start:end]), member.name) for start, end in _runs(window))
+    for start, end in _runs(window, _anchor_rules()):
+        yield Found(window.offset + start, Blob(window.data[start:end]), member.name)
 
 
 def _in_stretches(path: str, file: BinaryIO, mapper: Mapper, on_progress: OnProgress | None) -> Iterator[Found]:
@@ -157,18 +168,20 @@ def _joined(slices: list[Found]) -> Found:
 
 
 def _runs_in(stretch: Stretch) -> list[tuple[int, int]]:
+    # A scanner saves a third of the time, but is bound to its thread. So a stream, which any thread may read, has none.
+    scanner = yara_x.Scanner(_anchor_rules())
     with stretch.window(_LOOK_BACK) as window:
-        runs = _runs(window, stretch.start, stretch.end)
+        runs = _runs(window, scanner, stretch.start, stretch.end)
         return [(window.offset + start, window.offset + end) for start, end in runs]
 
 
-def _runs(window: Window, start: int = 0, end: int = ENDLESS) -> Iterator[tuple[int, int]]:
+def _runs(window: Window, search: _Search, start: int = 0, end: int = ENDLESS) -> Iterator[tuple[int, int]]:
     """The bounds of each run of records whose anchor lies from `start` to `end`. They count from the window's start."""
     position, claimed = start - window.offset, 0
     while window.offset + position < end and (window.reach(position + PIECE_SIZE // 2) or position < len(window.data)):
         size = len(window.data)
         limit = min(end - window.offset, size if window.is_final else size - _LOOK_AHEAD)
-        for anchor in _anchor_search().find(window.data):
+        for anchor in _candidates(search, window.data):
             if max(position, claimed) <= anchor < limit and (bounds := _bounds(window, anchor, claimed)):
                 _, claimed = bounds
                 yield bounds
@@ -254,18 +267,25 @@ def _end_of_damaged(window: Window, offset: int, expected: int, is_required: boo
 
     Leaving it out would give a valid blob of another producer, with other dtypes.
     """
-    declared = RECORD_TYPES[expected]
     if not window.reach(offset + HEADER_SIZE):
         rest = window.data[offset:]
-        return len(window.data) if is_required and rest and _type(expected).startswith(rest[:_TYPE_SIZE]) else None
+        is_cut_in_header = is_required and rest and _type(expected).startswith(rest[:_TYPE_SIZE])
+        return len(window.data) if is_cut_in_header else None
+    declared = RECORD_TYPES[expected]
     record_type, length = HEADER_CODEC.unpack_from(window.data, offset)
-    is_believable = 0 < length <= (MAX_BLOB_SIZE if declared.can_have(length) else _LONGEST_DAMAGED)
     # After a whole blob, any small integer may equal the type of an optional record. So that needs more evidence.
     is_near = not declared.REPEATS and declared.UNIT // 2 <= length <= 2 * declared.UNIT
     if record_type != expected or not (is_required or is_near):
         return None
-    end = offset + HEADER_SIZE + (length if is_believable else 0)
-    return end if window.reach(end) else len(window.data)
+    end = offset + HEADER_SIZE + _believed_length(declared, length)
+    window.reach(end)
+    return min(end, len(window.data))
+
+
+def _believed_length(declared: type[Record], length: int) -> int:
+    if length <= _LONGEST_DAMAGED or (declared.can_have(length) and length <= MAX_BLOB_SIZE):
+        return length
+    return 0
 
 
 def _name_before(data: bytes, offset: int, earliest: int) -> int | None:
