@@ -5,6 +5,7 @@ import sys
 
 from google.protobuf import descriptor_pb2, message_factory
 
+MODEL_DEF, TASK_INFO = 0, 2
 FIELD = descriptor_pb2.FieldDescriptorProto
 # Each field is "name number type". A star repeats it, and a map is a repeated entry.
 MESSAGES = {
@@ -16,7 +17,8 @@ MESSAGES = {
     "Value": "list 1 List, text 2 bytes, number 3 int64, flag 5 bool, data 7 bytes",
     "List": "texts 2 *bytes, numbers 3 *int64, flags 5 *bool",
     "Tasks": "tasks 10 *Task",
-    "Task": "type 2 uint32, kernel 20 Kernel",
+    "Task": "type 2 uint32, kernel 20 Kernel, tf_kernel 21 TfKernel",
+    "TfKernel": "op_id 4 uint32, blob 16 bytes, size 17 uint32",
     "Kernel": "context 1 Context, library 16 string, name 17 string, blob 18 bytes, size 19 uint32",
     "Context": "kernel_type 1 uint32, op_id 4 uint32",
 }
@@ -43,7 +45,10 @@ def read_partitions(path):
         file.seek(256)
         (count,) = struct.unpack("<I4x", file.read(8))
         for kind, _, size in list(struct.iter_unpack("<I4xQQ", file.read(24 * count))):
-            yield file.seek(size, 1) if kind == 1 else file.read(size)
+            if kind in (MODEL_DEF, TASK_INFO):
+                yield file.read(size)
+            else:
+                file.seek(size, 1)
 
 
 if __name__ == "__main__":
@@ -51,9 +56,9 @@ if __name__ == "__main__":
     for message_name, message_fields in MESSAGES.items():
         declare(schema.message_type.add(name=message_name), message_fields)
     classes = message_factory.GetMessages([schema])
-    model_def, _, task_info = read_partitions(sys.argv[1])
+    model_def, task_info = read_partitions(sys.argv[1])
     ops = {op.id: op for graph in classes["peer.Model"].FromString(model_def).graphs for op in graph.ops}
     for task in classes["peer.Tasks"].FromString(task_info).tasks:
-        if task.kernel.blob:
-            op = ops[task.kernel.context.op_id]
+        if task.kernel.blob or task.tf_kernel.blob:
+            op = ops[task.kernel.context.op_id or task.tf_kernel.op_id]
             print(op.name, op.type, [list(tensor.shape.dims) for tensor in (*op.ins, *op.outs)])

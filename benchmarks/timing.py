@@ -1,48 +1,75 @@
 """Timing side by side, since only ratios survive a noisy machine."""
 
+import os
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-EXTINFO = Path(sys.executable).with_name("extinfo")
+PYTHON = sys.executable
+EXTINFO = Path(PYTHON).with_name("extinfo")
+
+# A child's peak counts the memory of the process that started it, so a small one stands in between.
 _PEAK_MEMORY = (
     "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL);"
     "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
 )
 
 
-def best_times(*jobs, rounds=5):
-    """Each job's best time in seconds. The jobs take turns, so that they share the machine's moods."""
-    times = [float("inf")] * len(jobs)
+def medians(*jobs, rounds=5):
+    """Each job's median time in seconds. The jobs take turns, so that a busy moment slows all of them."""
+    times = [[] for _ in jobs]
     for _ in range(rounds):
-        for position, job in enumerate(jobs):
+        for job, its_times in zip(jobs, times, strict=True):
             start = time.perf_counter()
             job()
-            times[position] = min(times[position], time.perf_counter() - start)
-    return times
+            its_times.append(time.perf_counter() - start)
+    return [statistics.median(its_times) for its_times in times]
 
 
-def command(*words, codes=(0,), cwd=None):
-    def run():
+class Command:
+    """A job that runs a program. Exit 1 is an answer, such as a difference. Any higher code stops the benchmarks."""
+
+    def __init__(self, *words, folder=None, **variables):
+        self._words = list(map(str, words))
+        # By default away from our own pyproject.toml, which `validate` would read.
+        self._options = {"cwd": folder or tempfile.gettempdir(), "env": os.environ | variables}
+
+    def __call__(self):
         # A pipe, since grep stops at its first match when it writes to /dev/null.
-        done = subprocess.run(list(map(str, words)), capture_output=True, check=False, cwd=cwd)
-        if done.returncode not in codes:
-            raise SystemExit(f"{words} exited with {done.returncode}: {done.stderr.decode()}")
+        done = subprocess.run(self._words, capture_output=True, check=False, **self._options)
+        if done.returncode not in (0, 1) or b"Traceback" in done.stderr:
+            raise SystemExit(f"{self._words} exited with {done.returncode}: {done.stderr.decode()}")
+        return done
 
-    return run
+    def peak_memory(self):
+        kibibytes = subprocess.check_output([PYTHON, "-c", _PEAK_MEMORY, *self._words], **self._options)
+        return f"{int(kibibytes) >> 10} MiB"
 
 
-def extinfo(*words, codes=(0,)):
-    return command(EXTINFO, *words, codes=codes, cwd=tempfile.gettempdir())  # away from our own pyproject.toml
+def extinfo(line, folder, **variables):
+    return Command(EXTINFO, *line.split(), folder=folder, **variables)
 
 
-def peak_megabytes(*words, program=EXTINFO):
-    output = subprocess.check_output([sys.executable, "-c", _PEAK_MEMORY, program, *map(str, words)])
-    return f"{int(output) / 1000:.0f} MB"
+def grep(line, folder, program="grep"):
+    return Command(program, *line.split(), folder=folder, LC_ALL="C")  # its quickest locale
 
 
 def duration(seconds):
-    scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "us")
-    return f"{seconds * scale:.3g} {unit}"
+    if seconds >= 1:
+        return f"{seconds:.3g} s"
+    if seconds >= 1e-3:
+        return f"{seconds * 1e3:.3g} ms"
+    return f"{seconds * 1e6:.3g} us"
+
+
+def speedup(work, ours, peer, theirs):
+    """A row for work that another tool does too."""
+    return work, duration(ours), f"{peer}: {duration(theirs)}", f"{theirs / ours:.2f}x as fast"
+
+
+def cost(work, ours, lesser_work, its_time):
+    """A row for work beside a part of itself."""
+    return work, duration(ours), f"{lesser_work}: {duration(its_time)}", f"{ours / its_time:.2f}x the time"

@@ -1,0 +1,114 @@
+"""Searching logs for failures."""
+
+import gzip
+import os
+import random
+from datetime import datetime, timedelta
+from itertools import count
+
+from aicpu_extinfo import logs
+
+from .timing import cost, extinfo, grep, medians, speedup
+
+# What a user who knows the failures would give to grep.
+_PHRASES = """\
+Aicpu kernel execute failed
+Aicore kernel execute failed
+kernel execution failed
+The error from device(
+exception occurred during
+Task run failed,
+Task exception!
+Exception info:TGID
+that times out is on device
+aicpu exception
+aicore exception
+vector core exception
+aicpu timeout
+AICPU Kernel task happen error
+AI CPU kernel task execution failed
+Notify wait timeout
+out of memory
+Memory_Allocation_Failure
+origin_op_name [
+Task fail infos
+507011
+507015
+507017
+507018
+"""
+_MODULES = ["RUNTIME", "GE", "ASCENDCL", "HCCL", "DRV"]
+_CHATTER = [
+    "Synchronize: stream_id={0}, task_id={1}, addr=0x12f0{1:x}, aicpuNum[6], timeout=-1.",
+    "LaunchKernel: aicpu kernel launch success, soName=libcpu_kernels.so, kernelName=Cast, task_id={1}, flip_num={0}",
+    "InitTaskInfo: op index {1} of graph, Node[block_{0}/Add] parse ext input shape success infoLen=68.",
+    "TryRecycleTask: query failed tasks: 0, device_id=0, stream_id={0}, error count=0, retry {1}",
+    "GetOpsKernelInfo: check support failed for engine AIcoreEngine, try aicpu_ascend_kernel, op type Op{0}",
+    "Load: model loaded, info: id={0}, size={1}, Current aicpu mode is online",
+]
+_OTHER_ERRORS = [
+    "ReadCache: open cache file /tmp/kernel_meta/{1:x}.json failed, errno={0}.",
+    "QuerySensor: query of sensor {0} failed, ret={1}.",
+    "CheckLink: link {0} is slow, retry count {1}.",
+]
+_FAILURE = (
+    "PrintAicpuErrorInfo:Aicpu kernel execute failed, device_id=0, stream_id={}, task_id={}, flip_num=0, "
+    "fault op_name=block_{}/Cast, extend_info=."
+)
+_NOW = "<now>"
+
+
+def _line(level, module, message):
+    return f"[{level}] {module}(4117,python3):{_NOW} [stream.cc:{random.randrange(999)}]4117 {message}\n"
+
+
+def _any_line(levels, messages):
+    message = random.choice(messages).format(random.randrange(100), random.randrange(9999))
+    return _line(random.choice(levels), random.choice(_MODULES), message)
+
+
+def _failure(number):
+    return _line("ERROR", "RUNTIME", _FAILURE.format(*divmod(number, 1 << 16), number))
+
+
+def _at_step(step, lines):
+    now = datetime(2026, 3, 14) + timedelta(milliseconds=107 * step)
+    return lines.replace(_NOW, f"{now:%Y-%m-%d-%H:%M:%S}.{now.microsecond // 1000:03}.000")
+
+
+def _write_log(path, mebibytes):
+    """Lines full of words such as "aicpu" and "failed". One in 100 is an ERROR, and one in 20,000 a failed task."""
+    chatter = [_any_line(["INFO", "DEBUG", "WARNING"], _CHATTER) for _ in range(20_000)]
+    with open(path, "wb") as file:
+        for step in count():
+            if file.tell() >= mebibytes << 20:
+                break
+            start = random.randrange(len(chatter) - 99)
+            error = _any_line(["ERROR"], _OTHER_ERRORS) if step % 200 else _failure(step)
+            file.write(_at_step(step, "".join(chatter[start : start + 99]) + error).encode())
+        os.fsync(file)  # so that the disk is not written while we time
+    return path
+
+
+def run(folder):
+    (folder / "phrases").write_text(_PHRASES)
+    path, log = _write_log(folder / "big.log", 512), extinfo("log big.log", folder)
+    peers = grep("-cFf phrases big.log", folder), grep("-c ERROR big.log", folder)
+    ours, in_library, by_phrases, by_level = medians(log, lambda: logs.find_incidents(path), *peers)
+    work = f"`log`, 512 MiB ({log.peak_memory()})"
+    yield speedup(work, ours, "`grep -cFf`, 24 phrases", by_phrases)
+    yield speedup(work, ours, "`grep -c ERROR`", by_level)
+    yield speedup("`find_incidents`, one core", in_library, "`grep -cFf`, 24 phrases", by_phrases)
+
+    (folder / "a.log.gz").write_bytes(gzip.compress(_write_log(folder / "a.log", 128).read_bytes(), 1))
+    ours, theirs = medians(extinfo("log a.log.gz", folder), grep("-cFf phrases a.log.gz", folder, "zgrep"), rounds=3)
+    yield speedup("`log`, 128 MiB in gzip", ours, "`zgrep -cFf`", theirs)
+
+    failures = [_at_step(step, _failure(step)) for step in range(100_000)]
+    (folder / "all.log").write_text("".join(failures))
+    (folder / "tenth.log").write_text("".join(failures[:10_000]))
+    for style in ("text", "json"):
+        ours, tenth = medians(
+            *(extinfo(f"log {name}.log --format {style}", folder) for name in ("all", "tenth")), rounds=3
+        )
+        yield cost(f"`log`, 100,000 different failures, as {style}", ours, "a tenth", tenth)
