@@ -9,17 +9,13 @@ from functools import cache, partial
 from .literals import COMMENT, CUT_SHORT, REPEATS, BadToken, Tokens, line_before, repeat_end
 from .text_errors import fault_at
 
+# The patterns are compiled when they are used. Compiling all of them takes longer than reading a blob.
 _CHARACTER = r" '(?:\\\w{1,3}|\\?.)'"  # gdb prints a char as 65 'A'
 _RUN = rf"(?:[-\w\s,，]{{0,200}}\w\b(?:{_CHARACTER})?){{1,32}}"
-_ELEMENT = re.compile(
-    rf"[\s,，]*(?:(?P<numbers>{_RUN}){REPEATS}|{COMMENT}|(?P<close>[}}\])])|(?P<cut>\.\.\.)|(?P<other>.)|\Z)"
-)
-_MAY_OPEN = re.compile(r"[/#{\[(]")
-_OPENING = re.compile(rf"{COMMENT}|(?P<bracket>(?<== ){{|[{{\[(](?=\s*(?:[-\d]\w*\s*[,，<'/#]|/[*/]|#)))|.")
-_LONE_DIGIT = re.compile(r"[0-9](?<![\w.].)[uU]?\s*[,，<'}\])]")
-_NOT_DECIMAL = re.compile(r"[^\s0-9,]")
-_HEX_LETTERS = re.compile(r"(?<!\d\d)[a-fA-F]\w?\b")
-_SIZE_AFTERWARDS = re.compile(r"_len = (\d{1,9});", re.IGNORECASE)
+_ELEMENT = rf"[\s,，]*(?:(?P<numbers>{_RUN}){REPEATS}|{COMMENT}|(?P<close>[}}\])])|(?P<cut>\.\.\.)|(?P<other>.)|\Z)"
+_OPENING = rf"{COMMENT}|(?P<bracket>(?<== ){{|[{{\[(](?=\s*(?:[-\d]\w*\s*[,，<'/#]|/[*/]|#)))|."
+_LONE_DIGIT = r"[0-9](?<![\w.].)[uU]?\s*[,，<'}\])]"
+_HEX_LETTERS = r"(?<!\d\d)[a-fA-F]\w?\b"
 
 
 def is_list(text: str) -> bool:
@@ -32,17 +28,17 @@ def is_list(text: str) -> bool:
 
 def _base_of(text: str, start: int) -> int:
     """Every blob has a zero byte. Written as a lone 0, it shows that the numbers without 0x are decimal."""
-    letter = _NOT_DECIMAL.search(text, start)
-    has_hex_letters = letter and _HEX_LETTERS.match(text, letter.start())
-    if not has_hex_letters and _LONE_DIGIT.search(text, start):
+    letter = re.compile(r"[^\s0-9,]").search(text, start)
+    has_hex_letters = letter and re.compile(_HEX_LETTERS).match(text, letter.start())
+    if not has_hex_letters and re.compile(_LONE_DIGIT).search(text, start):
         return 10
     return 16
 
 
 def _after_opening(text: str, position: int) -> int:
     """The position after the next bracket that opens a list, outside comments. 0 if there is none."""
-    while mark := _MAY_OPEN.search(text, position):
-        match = _OPENING.match(text, mark.start())
+    while mark := re.compile(r"[/#{\[(]").search(text, position):
+        match = re.compile(_OPENING).match(text, mark.start())
         assert match
         position = match.end()
         if match["bracket"]:
@@ -57,7 +53,7 @@ def read_list(text: str) -> bytes:
         raise fault_at(text, start - 1, "expected an array of bytes, found one of wider numbers")
     plain_base = cache(partial(_base_of, text, start))  # a search of the whole text, which most lists do not need
     numbers, data = Tokens(_numbers_in, partial(_byte, plain_base)), bytearray()
-    for element in _ELEMENT.finditer(text, start):
+    for element in re.compile(_ELEMENT).finditer(text, start):
         if element["numbers"]:
             data += numbers.spelled(text, *element.span("numbers"))
             repeat_end(data, 1, element["times"])
@@ -95,7 +91,7 @@ def _byte(plain_base: Callable[[], int], number: str) -> bytes:
 
 def _check_end(text: str, end: int, declaration: str, size: int) -> None:
     """C arrays state their size, and `xxd -i` states it afterwards. That shows a lost line."""
-    stated = re.search(r"\[(\d{1,9})\]\s*=", declaration) or _SIZE_AFTERWARDS.search(text, end)
+    stated = re.search(r"\[(\d{1,9})\]\s*=", declaration) or re.search(r"(?i)_len = (\d{1,9});", text[end:])
     if stated and int(stated[1]) != size:
         raise fault_at(text, end - 1, f"the array's size is given as {stated[1]}, but it has {size} values")
     if another := _after_opening(text, end):

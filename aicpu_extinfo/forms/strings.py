@@ -8,35 +8,26 @@ from ..blob import Blob
 from .literals import COMMENT, CUT_SHORT, REPEATS, BadToken, Tokens, line_before, repeat_end
 from .text_errors import fault_at, refuse_first
 
-# What comes before a literal on its line: `$1 =`, `char blob[] =`, `bytearray(`, nothing, or a pointer that gdb prints.
-_BEFORE_STRING = re.compile(
-    r"""(?:\A\s*|[^"'\n/]{0,200}?(?:[:=] *|\b(?:bytearray|bytes)\())(?=b?["'])"""
+# What comes before a literal on its line: `$1 =`, `char blob[] =`, `bytearray(`, or a pointer that gdb prints.
+_BEFORE_STRING = (
+    r"""[^"'\n/]{0,200}?(?:[:=] *|\b(?:bytearray|bytes)\()(?=b?["'])"""
     r"""|\$\d+ = (?=[^"\n{]{0,200}0x\w)[^"\n]{0,400}(?=")"""
     r"""|.{0,200}?fromhex\("""
 )
-_QUOTE = re.compile(r"""["'].*""")
-_OPENING_QUOTE = re.compile(r"""b?(["'])""")
-_AFTER_STRING = re.compile(rf"{REPEATS}(?P<cut>\.\.\.)?(?:[\s,;)]+|{COMMENT})*")
-_INCOMPLETE = re.compile(r"<incomplete sequence ((?:\\[0-7]{3}){1,4})>")  # how gdb prints half of a UTF-8 character
+_AFTER_STRING = rf"{REPEATS}(?P<cut>\.\.\.)?(?:[\s,;)]+|{COMMENT})*"
+_INCOMPLETE = r"<incomplete sequence ((?:\\[0-7]{3}){1,4})>"  # how gdb prints half of a UTF-8 character
 
 _ESCAPE = r"\\(?:[0-7]{1,3}|x[0-9a-fA-F]{1,2}|.?)"
-_TOKEN = re.compile(rf"{_ESCAPE}|[^\\]")
-_RUN_UP_TO = {
-    '"': re.compile(rf'(?:{_ESCAPE}|[^\\"\n]){{1,256}}'),
-    "'": re.compile(rf"(?:{_ESCAPE}|[^\\'\n]){{1,256}}"),
-    "": re.compile(rf"(?:{_ESCAPE}|[^\\]){{1,256}}"),
-}
 _LETTERS = dict(zip("abefnrtv\\'\"?", b"\a\b\x1b\f\n\r\t\v\\'\"?", strict=True))
 
 
 def find_string(text: str) -> int | None:
     """Where the first string literal begins, if the text is one."""
-    if field := re.search(r'kernel_ext_info: ?(?=")', text):
-        return field.end()
-    if match := _BEFORE_STRING.match(text):
+    if match := re.search(r'kernel_ext_info: ?(?=")', text) or re.match(r"""\s*(?=b?["'])""", text):
         return match.end()
-    for rest_of_line in _QUOTE.finditer(text):
-        if match := _BEFORE_STRING.match(text, text.rfind("\n", 0, rest_of_line.start()) + 1):
+    for rest_of_line in re.finditer(r"""["'].*""", text):
+        line_start = text.rfind("\n", 0, rest_of_line.start()) + 1
+        if match := re.compile(_BEFORE_STRING).match(text, line_start):
             return match.end()
     return None
 
@@ -78,10 +69,10 @@ def _from_hex_digits(text: str, start: int, digits: bytes) -> bytes:
 
 def _read_literals(text: str, position: int) -> tuple[bytes, int]:
     """The bytes, and the position after the last literal."""
-    tokens, data = Tokens(_TOKEN.findall, _character), bytearray()
+    tokens, data = _string_tokens(), bytearray()
     while literal := _read_literal(text, position, tokens):
         piece, end = literal
-        after = _AFTER_STRING.match(text, end)
+        after = re.compile(_AFTER_STRING).match(text, end)
         assert after
         if after["cut"]:
             raise fault_at(text, end, CUT_SHORT)
@@ -92,9 +83,9 @@ def _read_literals(text: str, position: int) -> tuple[bytes, int]:
 
 
 def _read_literal(text: str, position: int, tokens: Tokens) -> tuple[bytes, int] | None:
-    if incomplete := _INCOMPLETE.match(text, position):
+    if incomplete := re.compile(_INCOMPLETE).match(text, position):
         return tokens.spelled(text, *incomplete.span(1)), incomplete.end()
-    opening = _OPENING_QUOTE.match(text, position)
+    opening = re.compile(r"""b?(["'])""").match(text, position)
     if not opening:
         return None
     quote = opening[1]
@@ -107,17 +98,22 @@ def _read_literal(text: str, position: int, tokens: Tokens) -> tuple[bytes, int]
 def _read_unquoted(text: str) -> bytes:
     refuse_first(r'(?<=[^\r\n])[\r\n]|(?<!\\)"', text.rstrip(), "is not part of one string literal")
     start = len(text) - len(text.lstrip("\r\n"))
-    data, _ = _unescape(text.rstrip("\r\n"), start, "", Tokens(_TOKEN.findall, _character))
+    data, _ = _unescape(text.rstrip("\r\n"), start, "", _string_tokens())
     return data
 
 
 def _unescape(text: str, position: int, quote: str, tokens: Tokens) -> tuple[bytes, int]:
     """The bytes up to the closing quote or the end of its line, and the position of that."""
-    data = bytearray()
-    while run := _RUN_UP_TO[quote].match(text, position):
+    ends = quote and f"{quote}\n"
+    runs, data = re.compile(rf"(?:{_ESCAPE}|[^\\{ends}]){{1,256}}"), bytearray()
+    while run := runs.match(text, position):
         data += tokens.spelled(text, *run.span())
         position = run.end()
     return bytes(data), position
+
+
+def _string_tokens() -> Tokens:
+    return Tokens(re.compile(rf"{_ESCAPE}|[^\\]").findall, _character)
 
 
 def _character(token: str) -> bytes:
