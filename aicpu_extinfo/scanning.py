@@ -74,6 +74,8 @@ def _anchor_rules() -> yara_x.Rules:
 
 
 def _candidates(search: _Search, data: bytes) -> list[int]:
+    if ShapeType.UNIT not in data:  # this byte of the header is never in empty pages, and is looked for much faster
+        return []
     rules = search.scan(data).matching_rules
     return sorted(match.offset for rule in rules for pattern in rule.patterns for match in pattern.matches)
 
