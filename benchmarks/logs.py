@@ -107,8 +107,5 @@ def run(folder):
     failures = [_at_step(step, _failure(step)) for step in range(100_000)]
     (folder / "all.log").write_text("".join(failures))
     (folder / "tenth.log").write_text("".join(failures[:10_000]))
-    for style in ("text", "json"):
-        ours, tenth = medians(
-            *(extinfo(f"log {name}.log --format {style}", folder) for name in ("all", "tenth")), rounds=3
-        )
-        yield cost(f"`log`, 100,000 different failures, as {style}", ours, "a tenth", tenth)
+    ours, tenth = medians(extinfo("log all.log", folder), extinfo("log tenth.log", folder), rounds=3)
+    yield cost("`log`, 100,000 different failures", ours, "a tenth", tenth)
