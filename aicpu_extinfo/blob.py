@@ -194,8 +194,10 @@ def _read_records(data: bytes) -> tuple[tuple[Record, ...], int, bool]:
 
 
 def _copy(data: Bytes | Blob) -> bytes:
+    if isinstance(data, Blob):
+        return data.to_bytes()
     try:
-        return data.to_bytes() if isinstance(data, Blob) else memoryview(data).tobytes()
+        return memoryview(data).tobytes()
     except TypeError:
         raise BadValueError(f"expected a blob or its bytes, found {data!r:.60}: `read` takes a path") from None
 

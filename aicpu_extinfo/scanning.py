@@ -181,8 +181,10 @@ def _runs(window: Window, search: _Search, start: int = 0, end: int = ENDLESS) -
     """The bounds of each run of records whose anchor lies from `start` to `end`. They count from the window's start."""
     position, claimed = start - window.offset, 0
     while window.offset + position < end and (window.reach(position + PIECE_SIZE // 2) or position < len(window.data)):
-        size = len(window.data)
-        limit = min(end - window.offset, size if window.is_final else size - _LOOK_AHEAD)
+        searched = len(window.data)
+        if not window.is_final:
+            searched -= _LOOK_AHEAD
+        limit = min(end - window.offset, searched)
         for anchor in _candidates(search, window.data):
             if max(position, claimed) <= anchor < limit and (bounds := _bounds(window, anchor, claimed)):
                 _, claimed = bounds

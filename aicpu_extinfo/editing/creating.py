@@ -51,19 +51,26 @@ def new(
     if OpName.TYPE in records:
         records[OpName.TYPE] = frame(OpName.TYPE, DEFAULT_OP_NAME.encode())
     for (side, declared), given in zip(SHAPE_RECORDS.items(), (inputs, outputs), strict=True):
-        tensors = _tensors_needed(side, edits) if given is None else whole(given)
-        if tensors < 0:
-            raise BadValueError(f"expected 0 or more {side}s, found {tensors}")
-        if tensors * Tensor.size > MAX_BLOB_SIZE:
-            raise too_large()
+        tensors = _tensor_count(side, given, edits)
         records[declared.TYPE] = frame(declared.TYPE, _default_entry(maker, side, whole(shape_type)) * tensors)
     return patch(b"".join(records.values()), edits, dtypes=dtypes, force=force)
+
+
+def _tensor_count(side: Side, given: int | None, edits: Edits) -> int:
+    if given is None:
+        given = _tensors_needed(side, edits)
+    tensors = whole(given)
+    if tensors < 0:
+        raise BadValueError(f"expected 0 or more {side}s, found {tensors}")
+    if tensors * Tensor.size > MAX_BLOB_SIZE:
+        raise too_large()
+    return tensors
 
 
 def _tensors_needed(side: Side, edits: Edits) -> int:
     if edits.shapes_from is not None:
         template = as_blob(edits.shapes_from)
-        return len(template.inputs if side == "input" else template.outputs)
+        return len({"input": template.inputs, "output": template.outputs}[side])
     return max((whole(tensor.position) + 1 for tensor in edits.tensors if tensor.side == side), default=0)
 
 

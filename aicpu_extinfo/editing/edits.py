@@ -67,6 +67,7 @@ def assignments_of(edits: Edits, *, with_switches: bool = True) -> list[Assignme
     for target, value in given:
         if values.setdefault(target, value) != value:
             raise BadValueError(f"{target.name} is given two values, and one would be lost")
-    for name in short.keys() & _SWITCHES_ON if with_switches else ():
-        values.setdefault(*assignment(_SWITCHES_ON[name], 1))
+    if with_switches:
+        for name in short.keys() & _SWITCHES_ON:
+            values.setdefault(*assignment(_SWITCHES_ON[name], 1))
     return sorted(map(Assignment._make, values.items()), key=lambda each: isinstance(each.target.field, Bits))

@@ -63,6 +63,7 @@ TENSOR_OPTIONS = (
     Option("dtype", "dtype", read_dtype, "TYPE", "A name, or a number in the blob's numbering.", GE.words),
     Option("range", "ranges", read_ranges, "RANGES", "Such as 1:16,8:8. Unknown dims take the maximum."),
 )
+_TENSOR_KEYS = [option.name for option in TENSOR_OPTIONS]
 _SET_HELP = "Set any field, by the names that `diff` gives."
 BLOB_OPTIONS = (
     Option("set", "set", read_assignments, "RECORD.FIELD=VALUE", _SET_HELP, FIELDS, is_repeatable=True),
@@ -115,7 +116,7 @@ def _tensor_edits(table: Document) -> Iterator[TensorEdit]:
         for key in tensors.members:
             changes = tensors.table(key)
             position = Document(key, changes.origin, changes.place).read(read_index)
-            changes.allow([option.name for option in TENSOR_OPTIONS])
+            changes.allow(_TENSOR_KEYS)
             values = {option.attribute: changes.get(option.name, option.read) for option in TENSOR_OPTIONS}
             yield TensorEdit(side, position, **values)
 
@@ -133,12 +134,17 @@ def edits_or_flags(edits: Edits | None, flags: Mapping[str, object]) -> Edits:
 
 def _read_keywords(flags: Mapping[str, object]) -> Edits:
     given = {name: value for name, value in flags.items() if value is not None}
-    tensor_keys = [option.name for option in TENSOR_OPTIONS]
-    Document(given, Origin()).allow([key.replace("-", "_") for key in (*EDIT_KEYS, *tensor_keys)])
-    changes = {key: given.pop(key) for key in tensor_keys if key in given}
-    sides = [side for side in SIDES if side in given]
+    Document(given, Origin()).allow([key.replace("-", "_") for key in (*EDIT_KEYS, *_TENSOR_KEYS)])
+    table = {name.replace("_", "-"): value for name, value in given.items()}
+    _move_into_tensor_table(table)
+    return read_edits(Document(table, Origin()))
+
+
+def _move_into_tensor_table(table: dict[str, object]) -> None:
+    """From `output=0, shape=...` to a plan's `output.0.shape`."""
+    changes = {key: table.pop(key) for key in _TENSOR_KEYS if key in table}
+    sides = [side for side in SIDES if side in table]
     if len(sides) != bool(changes):
         raise BadValueError("give one of input and output, with a shape, dtype or range. Edits takes several tensors")
     for side in sides:
-        given[side] = {str(given[side]): changes}
-    return read_edits(Document({name.replace("_", "-"): value for name, value in given.items()}, Origin()))
+        table[side] = {str(table[side]): changes}

@@ -87,19 +87,30 @@ def set_tensors(
     edits = read_tensor_edits(edits)
     if len({(edit.side, edit.position) for edit in edits}) < len(edits):
         raise BadValueError("a tensor has two edits, and one would be lost")
-    numbering = numbering_of(blob, dtypes) if any(edit.dtype is not None for edit in edits) else NONE
+    numbering = NONE
+    if any(edit.dtype is not None for edit in edits):
+        numbering = numbering_of(blob, dtypes)
     blob = as_blob(blob)
     producer = guess_producer(blob)
     splices: list[Splice] = []
+    for edit, tensor, shape_type in _edited_tensors(blob, edits, occurrence):
+        word = tensor.dtype
+        if edit.dtype is not None:
+            word = numbering.word(edit.dtype)
+        shape = _new_shape(producer, tensor, edit, shape_type, force)
+        splices.append((tensor, encode_tensor(word, shape, tensor.slots)))
+    return blob.spliced(splices)
+
+
+def _edited_tensors(
+    blob: Blob, edits: Collection[TensorEdit], occurrence: Occurrence
+) -> Iterator[tuple[TensorEdit, Tensor, int | None]]:
+    """Each edit with each tensor that it means, and the shape type that holds there."""
     for side in dict.fromkeys(edit.side for edit in edits):
         for record, shape_type in _with_shape_types(blob, pick(blob, shape_record_for(side), occurrence), occurrence):
             for edit in edits:
                 if edit.side == side:
-                    tensor = tensor_at(record.tensors, side, edit.position)
-                    word = tensor.dtype if edit.dtype is None else numbering.word(edit.dtype)
-                    shape = _new_shape(producer, tensor, edit, shape_type, force)
-                    splices.append((tensor, encode_tensor(word, shape, tensor.slots)))
-    return blob.spliced(splices)
+                    yield edit, tensor_at(record.tensors, side, edit.position), shape_type
 
 
 def _with_shape_types(blob: Blob, records: list[R], occurrence: Occurrence) -> list[tuple[R, int | None]]:
@@ -164,14 +175,19 @@ def copy_shapes(blob: Blob, template: BlobLike, *, occurrence: Occurrence = None
 def _template_tensors(
     template: Item, declared: type[ShapeRecord], occurrence: Occurrence, needed: int
 ) -> list[tuple[TensorInfo, ...]]:
-    is_sliced = len(template.slices) > 1
+    if len(template.slices) == 1:
+        return _picked_from(template, declared, None) * needed
+    tensors = _picked_from(template, declared, occurrence)
+    if len(tensors) != needed:
+        raise RefusedError(f"the template has {count(len(tensors), 'slice')}, but the blob has {needed}")
+    return tensors
+
+
+def _picked_from(template: Item, declared: type[ShapeRecord], occurrence: Occurrence) -> list[tuple[TensorInfo, ...]]:
     try:
-        records = pick(template.blob, declared, occurrence if is_sliced else None)
+        return list(map(template.tensors_of, pick(template.blob, declared, occurrence)))
     except RefusedError as error:
         raise RefusedError(f"in the template, {error}") from None
-    if is_sliced and len(records) != needed:
-        raise RefusedError(f"the template has {count(len(records), 'slice')}, but the blob has {needed}")
-    return [template.tensors_of(record) for record in (records if is_sliced else records * needed)]
 
 
 def _copied(old: TensorInfo, new: TensorInfo, force: bool) -> bytes:
@@ -209,12 +225,21 @@ def add_record(blob: Blob, kind: str | int) -> Blob:
     record_type = read_record_type(kind)
     if any(record.type == record_type for record in blob.records):
         raise RefusedError(f"the blob already has a {kind_of(record_type)} record")
-    producer = guess_producer(blob)
-    order = producer.order if producer and record_type in producer.order else COMMON_ORDER
-    earlier = order[: order.index(record_type)] if record_type in order else None
-    splices: list[Splice] = []
-    for records in blob.slices:
-        ends = [record.offset + record.size for record in records if earlier is None or record.type in earlier]
-        start = records[0].offset if records else 0
-        splices.append((Span(max(ends, default=start), 0), default_record(record_type)))
-    return blob.spliced(splices)
+    order, added = _order_with(record_type, guess_producer(blob)), default_record(record_type)
+    return blob.spliced((Span(_place_for(record_type, order, records), 0), added) for records in blob.slices)
+
+
+def _order_with(record_type: int, producer: Producer | None) -> tuple[int, ...]:
+    if producer and record_type in producer.order:
+        return producer.order
+    return COMMON_ORDER
+
+
+def _place_for(record_type: int, order: tuple[int, ...], records: Sequence[Record]) -> int:
+    """After the last of `records` that comes earlier in the order. A type that no producer writes goes to the end."""
+    if not records:
+        return 0
+    earlier = records
+    if record_type in order:
+        earlier = [record for record in records if record.type in order[: order.index(record_type)]]
+    return max((record.offset + record.size for record in earlier), default=records[0].offset)

@@ -24,7 +24,7 @@ def read_shape(value: object) -> Shape:
 def read_ranges(value: object) -> list[tuple[int, int]]:
     """Ranges from text, or from a list of pairs."""
     if isinstance(value, list | tuple):
-        value = ",".join(":".join(map(str, pair)) if isinstance(pair, list | tuple) else str(pair) for pair in value)
+        value = ",".join(map(_range_text, value))
     text = str(value)
     ranges = []
     for item in list_items(text, ",，"):
@@ -33,3 +33,9 @@ def read_ranges(value: object) -> list[tuple[int, int]]:
             raise BadValueError(f"expected MIN:MAX for each dim, as in 1:16,8:8 (-1: no maximum), found {item!r:.60}")
         ranges.append((int(match[1]), int(match[2])))
     return ranges
+
+
+def _range_text(pair: object) -> str:
+    if isinstance(pair, list | tuple):
+        return ":".join(map(str, pair))
+    return str(pair)

@@ -18,7 +18,8 @@ from ..tensor import END, MAX_RANK, SPACES
 Role = Literal["header", "value", "dim", "marker", "dead", "raw", "repeats", "unclaimed"]
 
 MAX_REPEATS = 3  # of one record in a row, before they are folded
-_FILLERS = {0: "zeros", SPACES: "spaces", END: "end markers"}
+_MODES = ("dynamic", "static")
+_FILLERS = {frozenset([0]): "zeros", frozenset([SPACES]): "spaces", frozenset([END]): "end markers"}
 
 
 class Part(NamedTuple):
@@ -34,9 +35,15 @@ def describe_values(record: Record) -> dict[str, str]:
     if isinstance(record, FixedRecord):
         return {field.name: field.notation.describe(getattr(record, field.name)) for field in record.FIELDS}
     ((name, value),) = record.values().items()
-    if isinstance(record, VariableRecord) and isinstance(type(record).PAYLOAD, Text):
+    if holds_text(record):
         return {name: as_text(value)}
-    return {name: hex_preview(value) if isinstance(value, bytes) else bracketed(value)}
+    if isinstance(value, bytes):
+        return {name: hex_preview(value)}
+    return {name: bracketed(value)}
+
+
+def holds_text(record: Record) -> bool:
+    return isinstance(record, VariableRecord) and isinstance(type(record).PAYLOAD, Text)
 
 
 def summarize(record: Record) -> str:
@@ -46,15 +53,17 @@ def summarize(record: Record) -> str:
     if isinstance(record, TopicType) and record.placement_in_2021:
         return f"{record.value}: {record.placement_in_2021} in the form of 2021, device_only today"
     if isinstance(record, Bitmap) and not record.other_bits:
-        return "static" if record.static else "dynamic"
+        return _MODES[record.static]
     values = describe_values(record)
-    if len(values) == 1:
-        return next(iter(values.values()))
-    if isinstance(record, FixedRecord):
-        for field in record.FIELDS[1:]:
-            if field.word is not field and not getattr(record, field.name):
-                del values[field.name]
-    return ", ".join(f"{name} {value}" for name, value in values.items())
+    if isinstance(record, FixedRecord) and len(values) > 1:
+        return ", ".join(f"{name} {values[name]}" for name in _fields_in_use(record))
+    (value,) = values.values()
+    return value
+
+
+def _fields_in_use(record: FixedRecord) -> list[str]:
+    first, *others = record.FIELDS
+    return [first.name, *(field.name for field in others if field.word is field or getattr(record, field.name))]
 
 
 def folded_records(blob: Blob) -> Iterator[tuple[Record, int]]:
@@ -87,8 +96,10 @@ def _tail_parts(blob: Blob) -> Iterator[Part]:
     if blob.overrun:
         yield _header(rest.offset, *blob.overrun)._replace(role="unclaimed")
         rest = Span(rest.offset + HEADER_SIZE, rest.size - HEADER_SIZE)
-    if rest.size:
-        yield Part(rest, "unclaimed", "zero padding" if blob.is_padded else f"unclaimed: {count(rest.size, 'byte')}")
+    if blob.is_padded:
+        yield Part(rest, "unclaimed", "zero padding")
+    elif rest.size:
+        yield Part(rest, "unclaimed", f"unclaimed: {count(rest.size, 'byte')}")
 
 
 def _payload_parts(item: Item, record: Record) -> Iterator[Part]:
@@ -99,9 +110,13 @@ def _payload_parts(item: Item, record: Record) -> Iterator[Part]:
     elif isinstance(record, FixedRecord) and len(record.WORDS) > 1:
         for word in record.WORDS:
             yield Part(word.span(record), "value", f"{word.name} {word.notation.describe(record[word.position])}")
-    elif payload.size and isinstance(record, RawRecord):
-        yield Part(payload, "raw", "payload of a wrong length" if isinstance(record, MalformedRecord) else "payload")
-    elif payload.size:
+    elif not payload.size:
+        return
+    elif isinstance(record, MalformedRecord):
+        yield Part(payload, "raw", "payload of a wrong length")
+    elif isinstance(record, RawRecord):
+        yield Part(payload, "raw", "payload")
+    else:
         yield Part(payload, "value", summarize(record))
 
 
@@ -116,5 +131,5 @@ def _tensor_parts(tensor: TensorInfo) -> Iterator[Part]:
     if len(shape) < MAX_RANK:
         yield Part(stored.slot_span(len(shape)), "marker", "end marker")
     if dead := stored.dead_slots:
-        content = _FILLERS.get(dead[0], "stale") if len(set(dead)) == 1 else "stale"
+        content = _FILLERS.get(frozenset(dead), "stale")
         yield Part(stored.slot_span(len(shape) + 1, len(dead)), "dead", f"{count(len(dead), 'dead slot')} ({content})")

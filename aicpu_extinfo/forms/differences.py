@@ -13,7 +13,7 @@ from ..meaning.item import BlobLike, DTypes, Item, as_item
 from ..meaning.tensors import TensorInfo
 from ..phrases import bracketed, count, hex_preview, more_like_it
 from ..records import RawRecord, ShapeRecord
-from ..tensor import END, MAX_RANK
+from ..tensor import END
 from .byte_parts import describe_values, summarize
 
 _Key = tuple[int, int]  # a record's type, and which copy of that type it is
@@ -43,33 +43,68 @@ def compare(old: Item, new: Item, ignored: Collection[object] = ()) -> Iterator[
     """`ignored` holds fields as their record class declares them, such as `SessionInfo.kernel_id`."""
     if old.blob == new.blob and _graph_dtypes(old) == _graph_dtypes(new):
         return
-    old_records, new_records = _by_key(old), _by_key(new)
-    moved = _moved([key for key in old_records if key in new_records], list(new_records))
-
-    def likeness(key: _Key) -> object:
-        """Equal for neighbours that were added, or removed, and have the same bytes. Those share one line."""
-        if key in old_records and key in new_records:
-            return key
-        item, record = (old, old_records[key]) if key in old_records else (new, new_records[key])
-        return item is old, item.blob.bytes_at(record)
-
-    for _, group in groupby(old_records | new_records, likeness):
-        key, *alike = group
-        before, after = old_records.get(key), new_records.get(key)
-        record_type, occurrence = key
-        is_repeated = (record_type, 1) in old_records or (record_type, 1) in new_records
-        copy = f" (occurrence {occurrence})" if is_repeated else ""
-        more = f" ({more_like_it(len(alike))})" if alike else ""
-        if before and after:
-            if key in moved:
-                yield Difference("moved", before.kind + copy, f"offset {before.offset}", f"offset {after.offset}")
-            for difference in _compare_records(old, before, new, after, ignored):
-                yield difference._replace(field=difference.field + copy)
-        elif before:
-            yield Difference("removed", before.kind + copy, summarize(before) + more, None)
-        elif after:
-            yield Difference("added", after.kind + copy, None, summarize(after) + more)
+    yield from _Comparison(old, new, ignored).of_records()
     yield from _compare_tails(old, new)
+
+
+class _Comparison:
+    """Records are paired by their type, and by which copy of that type they are."""
+
+    def __init__(self, old: Item, new: Item, ignored: Collection[object]) -> None:
+        self._old, self._new, self._ignored = old, new, ignored
+        self._before, self._after = _by_key(old), _by_key(new)
+        self._moved = _moved([key for key in self._before if key in self._after], list(self._after))
+
+    def of_records(self) -> Iterator[Difference]:
+        for _, group in groupby(self._before | self._after, self._likeness):
+            key, *alike = group
+            for difference in self._of_key(key, len(alike)):
+                yield difference._replace(field=difference.field + self._which_copy(key))
+
+    def _likeness(self, key: _Key) -> object:
+        """Equal for neighbours that were added, or removed, and have the same bytes. Those share one line."""
+        if key not in self._after:
+            return "removed", self._old.blob.bytes_at(self._before[key])
+        if key not in self._before:
+            return "added", self._new.blob.bytes_at(self._after[key])
+        return key
+
+    def _which_copy(self, key: _Key) -> str:
+        record_type, occurrence = key
+        if (record_type, 1) in self._before or (record_type, 1) in self._after:
+            return f" (occurrence {occurrence})"
+        return ""
+
+    def _of_key(self, key: _Key, alike: int) -> Iterator[Difference]:
+        before, after = self._before.get(key), self._after.get(key)
+        if before and after:
+            if key in self._moved:
+                yield Difference("moved", before.kind, f"offset {before.offset}", f"offset {after.offset}")
+            yield from self._of_pair(before, after)
+        elif before:
+            yield Difference("removed", before.kind, _summary(before, alike), None)
+        elif after:
+            yield Difference("added", after.kind, None, _summary(after, alike))
+
+    def _of_pair(self, before: Record, after: Record) -> Iterator[Difference]:
+        old, new = self._old, self._new
+        was, now = old.blob.payload_at(before), new.blob.payload_at(after)
+        if isinstance(before, ShapeRecord) and isinstance(after, ShapeRecord):
+            if was != now or (old.op.node and new.op.node):
+                for pair in zip_longest(old.tensors_of(before), new.tensors_of(after)):
+                    yield from _compare_tensors(*pair)
+        elif was == now:
+            return
+        elif type(before) is not type(after) or isinstance(before, RawRecord):
+            yield _compare_bytes(f"{before.kind} payload", was, now)
+        else:
+            yield from _compare_values(before, after, self._ignored)
+
+
+def _summary(record: Record, alike: int) -> str:
+    if alike:
+        return f"{summarize(record)} ({more_like_it(alike)})"
+    return summarize(record)
 
 
 def _graph_dtypes(item: Item) -> object:
@@ -119,42 +154,35 @@ def _moved(old_order: Sequence[_Key], new_order: Sequence[_Key]) -> set[_Key]:
     return set(previous)
 
 
-def _compare_records(
-    old: Item, before: Record, new: Item, after: Record, ignored: Collection[object]
-) -> Iterator[Difference]:
-    payloads = old.blob.payload_at(before), new.blob.payload_at(after)
-    if isinstance(before, ShapeRecord) and isinstance(after, ShapeRecord):
-        if payloads[0] != payloads[1] or (old.op.node and new.op.node):
-            for pair in zip_longest(old.tensors_of(before), new.tensors_of(after)):
-                yield from _compare_tensors(*pair)
-    elif payloads[0] == payloads[1]:
-        return
-    elif type(before) is not type(after) or isinstance(before, RawRecord):
-        yield _compare_bytes(f"{before.kind} payload", *payloads)
-    else:
-        was, now = describe_values(before), describe_values(after)
-        for name, value in before.values().items():
-            if value != after.values()[name] and getattr(type(before), name) not in ignored:
-                field = before.kind if len(was) == 1 else f"{before.kind} {name}"
-                yield Difference("changed", field, was[name], now[name])
+def _compare_values(before: Record, after: Record, ignored: Collection[object]) -> Iterator[Difference]:
+    was, now = describe_values(before), describe_values(after)
+    for name, value in before.values().items():
+        if value != after.values()[name] and getattr(type(before), name) not in ignored:
+            field = before.kind
+            if len(was) > 1:
+                field += f" {name}"
+            yield Difference("changed", field, was[name], now[name])
 
 
 def _compare_bytes(field: str, before: bytes, after: bytes) -> Difference:
     same = next((at for at, pair in enumerate(zip_longest(before, after)) if pair[0] != pair[1]), 0)
-    start = f" from byte {same}" if same else ""
-    return Difference("changed", field + start, hex_preview(before[same:]), hex_preview(after[same:]))
+    if same:
+        field += f" from byte {same}"
+    return Difference("changed", field, hex_preview(before[same:]), hex_preview(after[same:]))
 
 
 def _compare_tensors(before: TensorInfo | None, after: TensorInfo | None) -> Iterator[Difference]:
     if before and after:
-        yield from _compare_entries(before, after)
+        yield from _compare_dtypes(before, after)
+        if before.stored.slots != after.stored.slots:
+            yield from _compare_slots(before, after)
     elif before:
         yield Difference("removed", before.title, before.describe(), None)
     elif after:
         yield Difference("added", after.title, None, after.describe())
 
 
-def _compare_entries(before: TensorInfo, after: TensorInfo) -> Iterator[Difference]:
+def _compare_dtypes(before: TensorInfo, after: TensorInfo) -> Iterator[Difference]:
     old, new = before.stored, after.stored
     in_graphs = before.dtype_is_from_graph and after.dtype_is_from_graph
     if old.dtype != new.dtype or (in_graphs and before.dtype != after.dtype):
@@ -162,10 +190,13 @@ def _compare_entries(before: TensorInfo, after: TensorInfo) -> Iterator[Differen
         if was == now:
             was, now = f"{was} (word {old.dtype})", f"{now} (word {new.dtype})"
         yield Difference("changed", f"{before.title} dtype", was, now)
-    if old.slots == new.slots:
-        return
-    has_no_shapes = before.shape is None and after.shape is None
-    dead = 0 if has_no_shapes else min(MAX_RANK, max(len(old.shape), len(new.shape)) + 1)  # the first dead slot
+
+
+def _compare_slots(before: TensorInfo, after: TensorInfo) -> Iterator[Difference]:
+    old, new = before.stored, after.stored
+    dead = 0  # the first slot that is dead in both
+    if before.shape is not None or after.shape is not None:
+        dead = max(len(old.shape), len(new.shape)) + 1
     if before.describe_shape() != after.describe_shape():
         yield Difference("changed", f"{before.title} shape", before.describe_shape(), after.describe_shape())
     if old.slots[dead:] != new.slots[dead:]:

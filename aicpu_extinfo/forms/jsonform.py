@@ -15,7 +15,8 @@ from ..meaning.item import BlobLike, DTypes, Item, as_item, numbering_of
 from ..meaning.tensors import TensorInfo
 from ..records import KINDS, ShapeRecord, UnknownRecord, read_record_type
 from ..rules.validator import Finding, faults
-from ..tensor import DIMS, MAX_RANK, SPACE_SLOTS, ZERO_SLOTS, Shape, encode_tensor
+from ..tensor import DIMS, MAX_RANK, SPACE_SLOTS, SPACES, ZERO_SLOTS, Shape, Tensors, encode_tensor
+from .byte_parts import holds_text
 
 VERSION = 1
 
@@ -62,8 +63,9 @@ def _record_values(item: Item, record: Record) -> Json:
     ((name, value),) = values.items()
     if not isinstance(value, bytes):
         return {name: list(map(json_number, value))}
-    is_text = isinstance(record, VariableRecord) and isinstance(type(record).PAYLOAD, Text)
-    return {name: _text_value(value) if is_text else value.hex()}
+    if holds_text(record):
+        return {name: _text_value(value)}
+    return {name: value.hex()}
 
 
 def _text_value(text: bytes) -> str | Json:
@@ -78,8 +80,10 @@ def _tensor_values(tensor: TensorInfo) -> Json:
     stored = tensor.stored
     values: Json = {"dtype": tensor.numbering.label(stored.dtype), "shape": [json_number(dim) for dim in stored.shape]}
     dead = stored.dead_slots
-    if any(dead):
-        values["dead_slots"] = "spaces" if dead == SPACE_SLOTS[: len(dead)] else [json_number(slot) for slot in dead]
+    if set(dead) == {SPACES}:
+        values["dead_slots"] = "spaces"
+    elif any(dead):
+        values["dead_slots"] = [json_number(slot) for slot in dead]
     if tensor.shape is None:
         values["filled_in"] = False
     if tensor.dtype_is_from_graph:
@@ -97,7 +101,7 @@ def from_json(document: Json | str | bytes, dtypes: DTypeChoice = "auto") -> Blo
 
 def read_document(document: Json | str | bytes, dtypes: DTypeChoice) -> Item:
     """The same, with the numbering in which the names were read."""
-    root = read_json(document) if isinstance(document, str | bytes) else Document(document, Origin(error=FaultyError))
+    root = _root_of(document)
     if isinstance(root.value, list):
         raise root.fault("expected one blob's object, found a list; take one of a model's with `jq '.[0]'`")
     root.require_version(VERSION, is_optional=True)
@@ -115,27 +119,33 @@ def read_document(document: Json | str | bytes, dtypes: DTypeChoice) -> Item:
     return Item(Blob(b"".join([*built, tail])), numbering)
 
 
-def _build_record(record: Document, record_type: int, numbering: Numbering) -> bytes:
-    def allow(*keys: str) -> None:
-        record.allow(("type", *keys), unlisted=["offset"])
+def _root_of(document: Json | str | bytes) -> Document:
+    if isinstance(document, str | bytes):
+        return read_json(document)
+    return Document(document, Origin(error=FaultyError))
 
+
+def _build_record(record: Document, record_type: int, numbering: Numbering) -> bytes:
     declared = RECORD_TYPES.get(record_type, UnknownRecord)
-    if "payload" in record or declared is UnknownRecord:
-        allow("payload")
-        return frame(record_type, _hex(record["payload"]))
+    if "payload" in record:
+        declared = UnknownRecord
     if issubclass(declared, FixedRecord):
-        allow(*(field.name for field in declared.FIELDS))
+        record.allow(["type", *(field.name for field in declared.FIELDS)], unlisted=["offset"])
         given = [field for field in declared.FIELDS if field.name in record or not isinstance(field, OtherBits)]
         return declared.encode(**{field.name: record[field.name].read(field.read) for field in given})
-    if issubclass(declared, ShapeRecord):
-        allow("tensors")
-        return frame(record_type, b"".join(_build_tensor(tensor, numbering) for tensor in record["tensors"].elements()))
     payload = cast(type[VariableRecord], declared).PAYLOAD
-    allow(payload.name)
-    value = record[payload.name]
+    record.allow(["type", payload.name], unlisted=["offset"])
+    return frame(record_type, _build_payload(payload, record[payload.name], numbering))
+
+
+def _build_payload(payload: object, value: Document, numbering: Numbering) -> bytes:
+    if isinstance(payload, Tensors):
+        return b"".join(_build_tensor(tensor, numbering) for tensor in value.elements())
     if isinstance(payload, Integers):
-        return frame(record_type, payload.encode(_numbers(value, payload.bounds)))
-    return frame(record_type, _build_text(value) if isinstance(payload, Text) else _hex(value))
+        return payload.encode(_numbers(value, payload.bounds))
+    if isinstance(payload, Text):
+        return _build_text(value)
+    return _hex(value)
 
 
 def _build_text(text: Document) -> bytes:
@@ -148,8 +158,11 @@ def _build_text(text: Document) -> bytes:
 
 def _build_tensor(tensor: Document, numbering: Numbering) -> bytes:
     tensor.allow(("dtype", "shape", "dead_slots"), unlisted=["filled_in", "graph_dtype"])
-    word = 0 if tensor.value.get("dtype") is None else tensor["dtype"].read(numbering.word)
-    slots = _dead_slots(tensor["dead_slots"]) if "dead_slots" in tensor else ZERO_SLOTS
+    word, slots = 0, ZERO_SLOTS
+    if tensor.value.get("dtype") is not None:
+        word = tensor["dtype"].read(numbering.word)
+    if "dead_slots" in tensor:
+        slots = _dead_slots(tensor["dead_slots"])
     dims = [dim.read(NUMBER.read) for dim in tensor["shape"].elements()]
     return tensor["shape"].read(lambda _: encode_tensor(word, dims, slots))
 

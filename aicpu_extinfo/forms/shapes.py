@@ -16,8 +16,10 @@ _INT32_MAX = 2**31 - 1
 def shape_of(blob: BlobLike, side: Side, position: int, *, occurrence: int | None = None) -> Shape:
     """One tensor's dims. Refused where the blob does not hold them."""
     item = as_item(blob)
+    if occurrence is not None:
+        occurrence = whole(occurrence)
     try:
-        (record,) = pick(item.blob, shape_record_for(side), None if occurrence is None else whole(occurrence))
+        (record,) = pick(item.blob, shape_record_for(side), occurrence)
     except RefusedError as error:
         error.value = error.value and error.value.removesuffix(", or all")  # there is room for one answer only
         raise
@@ -31,9 +33,11 @@ def shape_of(blob: BlobLike, side: Side, position: int, *, occurrence: int | Non
 
 def shape_tensor(shape: Sequence[int], dtype: Literal["int32", "int64"]) -> bytes:
     """The dims as a raw little-endian tensor."""
-    is_narrow = one_of("dtypes", dtype, ("int32", "int64")) == "int32"
+    is_wide = one_of("dtypes", dtype, ("int32", "int64")) == "int64"
     dims = [within(dim, DIMS) for dim in shape]
+    if is_wide:
+        return struct.pack(f"<{len(dims)}q", *dims)
     for dim in dims:
-        if is_narrow and not -_INT32_MAX - 1 <= dim < _INT32_MAX:
+        if not -_INT32_MAX - 1 <= dim < _INT32_MAX:
             raise RefusedError(f"the dim {dim} does not fit an int32 shape tensor; use int64")
-    return struct.pack(f"<{len(dims)}{'i' if is_narrow else 'q'}", *dims)
+    return struct.pack(f"<{len(dims)}i", *dims)

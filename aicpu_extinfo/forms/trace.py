@@ -19,7 +19,7 @@ def trace_lines(blob: BlobLike, dtypes: DTypes = "auto") -> Iterator[str]:
 def _trace(tensor: TensorInfo) -> str:
     facts = {
         "datatype": tensor.data_type and tensor.data_type.ge_name,
-        "shape": None if tensor.shape is None else bracketed(tensor.shape),
+        "shape": tensor.shape is not None and bracketed(tensor.shape),
         "format": tensor.in_graph and tensor.in_graph.format,
     }
     return f"[{tensor.position}]: [{', '.join(f'{name}: {value}' for name, value in facts.items() if value)}]"

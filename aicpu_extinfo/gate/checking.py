@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import groupby, islice
+from typing import TYPE_CHECKING
 
 from ..errors import PROBLEMS, BadValueError, Problem, UnreadableError, source_of
 from ..files.kinds import is_meant_as_model
@@ -17,6 +18,9 @@ from ..sources import Form
 from .checker import Checker, Request, Result, unchecked
 from .choosing import chosen_in, is_chosen, is_folder
 from .settings import NearestSettings, Settings
+
+if TYPE_CHECKING:
+    from .blob_entries import BlobEntries
 
 _BLOBS_IN_A_BATCH = 64
 
@@ -39,10 +43,13 @@ def check(
     With `force_exclude`, a file that is named counts as if a folder search had found it. With `parallel`, a long job
     is spread over worker processes.
     """
-    settings = Settings() if settings is None else settings
+    if settings is None:
+        settings = Settings()
     if not isinstance(settings, Settings | NearestSettings):
         raise BadValueError(f"expected Settings, found {settings!r:.60}")
-    checkers = _Checkers(settings, Request(UNKNOWN_OP if facts == UNKNOWN_OP else facts, form, dtypes, op, task))
+    if facts == UNKNOWN_OP:
+        facts = UNKNOWN_OP  # the rules know it by identity
+    checkers = _Checkers(settings, Request(facts, form, dtypes, op, task))
     if isinstance(settings, Settings):
         checkers.of_folder(os.curdir)  # a fault in the caller's own settings is raised
     return _Run(checkers, on_processes if parallel else map, force_exclude).results(as_paths(paths))
@@ -91,7 +98,7 @@ class _Run:
     def __init__(self, checkers: _Checkers, mapper: Mapper, force_exclude: bool) -> None:
         self._checkers, self._mapper, self._force_exclude = checkers, mapper, force_exclude
         self._bad_settings: dict[tuple[str, str], Problem] = {}
-        self._with_bare_blobs: dict[Checker, None] = {}
+        self._entries_in_use: dict[BlobEntries, None] = {}
 
     def results(self, paths: list[str]) -> Iterator[Result]:
         for is_plain_file, group in groupby(paths, lambda path: path != STDIN and os.path.isfile(path)):
@@ -103,8 +110,8 @@ class _Run:
                     yield from self._of_folder(path)
                 else:  # a pipe, which only this process can read
                     yield from self._of_files([path], was_found=False, mapper=map)
-        for checker in self._with_bare_blobs:
-            for error in checker.entries.errors() if checker.entries else ():
+        for entries in self._entries_in_use:
+            for error in entries.errors():
                 self._note_bad_settings(error)
         yield from (unchecked(source, problem) for (source, _), problem in self._bad_settings.items())
 
@@ -153,7 +160,7 @@ class _Run:
             yield from results
 
     def _note_bare_blobs(self, files: list[str]) -> None:
-        if files and (checker := self._checkers.of_file(files[0])).entries:
-            self._with_bare_blobs[checker] = None
+        if files and (entries := self._checkers.of_file(files[0]).entries):
+            self._entries_in_use[entries] = None
             for file in files:
-                checker.entries.note_file(file)
+                entries.note_file(file)

@@ -28,19 +28,22 @@ def files_to_check(paths: Iterable[str], settings: Settings | NearestSettings) -
 
 def chosen_in(root: str, settings: Settings | NearestSettings, on_problem: OnProblem | None = None) -> Iterator[str]:
     """With `on_problem`, a folder whose settings have a fault is left out, and the search goes on."""
-    flags = settings.overrides if isinstance(settings, NearestSettings) else {}
 
     def matching(key: Literal["glob", "exclude"], folder: str, names: list[str]) -> set[str]:
         here = settings.of_folder(folder)
-        # A flag counts from where the search began, also in a folder with settings of its own.
-        base = settings.of_folder(root).folder if key in flags else here.folder
+        globs, base = tuple(getattr(here, key)), here.folder
+        if not globs:
+            return set()
+        if isinstance(settings, NearestSettings) and key in settings.overrides:
+            # A flag counts from where the search began, also in a folder with settings of its own.
+            base = settings.of_folder(root).folder
         prefix = relative_prefix(folder, base or root)
-        matches = glob_pattern(tuple(getattr(here, key)), os.path.join(root, "")).match
+        matches = glob_pattern(globs, os.path.join(root, "")).match
         return {name for name in names if matches(prefix + name)}
 
     def choose(folder: str, files: list[str], folders: list[str]) -> tuple[list[str], list[str]]:
         try:
-            excluded = matching("exclude", folder, files + folders) if settings.of_folder(folder).exclude else set()
+            excluded = matching("exclude", folder, files + folders)
             wanted = matching("glob", folder, files) - excluded
         except PROBLEMS as problem:
             if on_problem is None:

@@ -39,7 +39,9 @@ class Settings(NamedTuple):
     @property
     def folder(self) -> str | None:
         """The folder of the settings file."""
-        return None if self.file is None else os.path.dirname(self.file) or os.curdir
+        if self.file is None:
+            return None
+        return os.path.dirname(self.file) or os.curdir
 
     def of_folder(self, folder: str) -> Settings:
         """Settings that are given hold in every folder."""
@@ -91,14 +93,16 @@ def find_settings(folder: Path = os.curdir) -> Settings:
 def _settings_of(folder: str) -> Settings | None:
     """Those of this very folder."""
     own, shared = (os.path.join(folder, name) for name in (OWN_FILE, SHARED_FILE))
-    in_own = _our_table(_short(own)) if os.path.lexists(own) else None
-    in_shared = _our_table(_short(shared)) if _may_have_settings(shared) else None
-    if in_own is None:
-        return None if in_shared is None else _settings_in(in_shared)
-    if in_own.value and in_shared and in_shared.value:
-        with Blame(in_own.origin.file):
+    tables = []
+    if os.path.lexists(own):
+        tables.append(_our_table(_short(own)))
+    if _may_have_settings(shared):
+        tables.append(_our_table(_short(shared)))
+    found = [table for table in tables if table is not None]
+    if sum(bool(table.value) for table in found) > 1:
+        with Blame(found[0].origin.file):
             raise BadValueError(f"the {SHARED_FILE} beside it has settings too: keep them all in one of the two files")
-    return _settings_in(in_own)
+    return next(map(_settings_in, found), None)
 
 
 def _short(path: str) -> str:
@@ -134,18 +138,22 @@ def _our_table(path: Path) -> Document | None:
     if name != SHARED_FILE and "tool" not in root:
         return root
     tools = root.table("tool")
-    for key in root.value:
-        if key in _KEYS or (name == OWN_FILE and key != "tool"):
-            raise root.at(key).fault("this key would not be read: move it into [tool.extinfo]")
-    for table in (root, tools):
-        for key in table.value:
-            if "extinfo" in key.lower() and (table, key) != (tools, "extinfo"):
-                raise table.at(key).fault("this table would not be read: name it [tool.extinfo]")
+    _refuse_unread(root, tools, is_own_file=name == OWN_FILE)
     if "extinfo" in tools:
         return tools.table("extinfo")
     if name == OWN_FILE:
         raise root.at("tool.extinfo").fault("expected this table, found none")
     return None
+
+
+def _refuse_unread(root: Document, tools: Document, is_own_file: bool) -> None:
+    for key in root.value:
+        if key in _KEYS or (is_own_file and key != "tool"):
+            raise root.at(key).fault("this key would not be read: move it into [tool.extinfo]")
+    for table in (root, tools):
+        for key in table.value:
+            if "extinfo" in key.lower() and (table, key) != (tools, "extinfo"):
+                raise table.at(key).fault("this table would not be read: name it [tool.extinfo]")
 
 
 def _settings_in(table: Document) -> Settings:

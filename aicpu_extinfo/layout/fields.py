@@ -190,8 +190,10 @@ class Raw(Payload[bytes]):
         return data[start:end]
 
     def read(self, value: object) -> bytes:
+        if isinstance(value, bytes):
+            return value
         try:
-            return value if isinstance(value, bytes) else bytes.fromhex(read_text(value))
+            return bytes.fromhex(read_text(value))
         except ValueError:
             raise BadValueError(f"expected hex digits, found {value!r:.60}") from None
 
@@ -220,7 +222,10 @@ class Integers(Payload[tuple[int, ...]]):
         return b"".join(map(self._codec.pack, numbers))
 
     def read(self, value: object) -> bytes:
-        if isinstance(value, str):
-            value = list_items(value, ",，") if value.strip() else []
-        numbers = value if isinstance(value, Iterable) else [value]
-        return self.encode(NUMBER.read_within(number, self.bounds) for number in numbers)
+        return self.encode(NUMBER.read_within(number, self.bounds) for number in _items_of(value))
+
+
+def _items_of(value: object) -> Iterable[object]:
+    if isinstance(value, str):
+        return list_items(value, ",，") if value.strip() else []
+    return value if isinstance(value, Iterable) else [value]

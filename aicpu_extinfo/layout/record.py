@@ -112,6 +112,12 @@ class FixedRecord(Record):
         words_with_bits = [field.word for field in fields if field.word is not field]
         cls.WORDS = tuple(field for field in fields if field.word is field)
         cls.FIELDS = tuple(field for field in fields if field not in words_with_bits)
+        cls._lay_out_words()
+        for field in fields:
+            field.install_getter()
+
+    @classmethod
+    def _lay_out_words(cls) -> None:
         cls.ENUMS = tuple(word for word in cls.WORDS if word.notation.names)
         cls.LAYOUT = cs.Struct(*(word.name / word.layout for word in cls.WORDS))
         cls.CODEC = codec_for(HEADER, cls.LAYOUT)
@@ -120,8 +126,6 @@ class FixedRecord(Record):
         for position, word in enumerate(cls.WORDS, FIRST_VALUE):
             word.start, word.position = start, position
             start += word.codec.size
-        for field in fields:
-            field.install_getter()
 
     @classmethod
     def encode(cls, **values: object) -> bytes:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..blob import Blob, Bytes, first, shape_type_in
+from ..blob import Blob, Bytes, shape_type_in
 from ..errors import UnreadableError
 from ..files.kinds import MODEL_MAGICS
 from ..layout.record import HEADER_SIZE, Record
@@ -43,10 +43,8 @@ class Item:
     ) -> None:
         self._blob = blob if isinstance(blob, Blob) else as_blob(blob)
         self._op, self._source, self._task = op, source, task
-        if task and dtypes == "auto":  # the task tells the producer more surely than the order of the records does
-            dtypes = TF if task.family == "tf" else GE_UNFILLED
-        elif task and dtypes == "ge" and task.family != "tf":
-            dtypes = GE_UNFILLED
+        if task:
+            dtypes = _dtypes_in(task, dtypes)
         self._numbering = guess_numbering(self._blob, dtypes)
         self._slices: tuple[Slice, ...] = ()
         self._tensors: dict[int, tuple[TensorInfo, ...]] = {}
@@ -99,10 +97,7 @@ class Item:
     @property
     def slices(self) -> tuple[Slice, ...]:
         """One for each FFTS+ thread. An ordinary blob has one."""
-        # Worked out when first asked for, since checking a valid blob does not need it.
-        if not self._slices:
-            producer = None if self._task else self.producer  # in a model it is GE, whatever the order of the records
-            self._slices = tuple(self._read_slice(records, producer) for records in self._blob.slices)
+        self._read_slices()
         return self._slices
 
     @property
@@ -117,7 +112,8 @@ class Item:
 
     def tensors_of(self, record: ShapeRecord) -> tuple[TensorInfo, ...]:
         """The tensors of any one shape record of this blob."""
-        return self._tensors[record.offset] if self.slices else ()
+        self._read_slices()
+        return self._tensors[record.offset]
 
     def all_tensors(self) -> Iterator[TensorInfo]:
         """The tensors of every shape record, in order."""
@@ -139,16 +135,22 @@ class Item:
         """Other bytes in the same context, such as the result of an edit."""
         return Item(blob, self._numbering, self._op, self._source, self._task)
 
+    def _read_slices(self) -> None:
+        """Done when first asked for, since checking a valid blob does not need it."""
+        if not self._slices:
+            producer = None if self._task else self.producer  # in a model it is GE, whatever the order of the records
+            self._slices = tuple(self._read_slice(records, producer) for records in self._blob.slices)
+
     def _read_slice(self, records: tuple[Record, ...], producer: Producer | None) -> Slice:
         shape_type = shape_type_in(records)
         if shape_type is None:
             shape_type = self._op.shape_type
+        firsts: dict[Side, tuple[TensorInfo, ...]] = {}
         for record in records:
             if isinstance(record, ShapeRecord):
                 self._tensors[record.offset] = self._with_meaning(record.SIDE, record.tensors, shape_type, producer)
-        firsts = (first(records, declared) for declared in SHAPE_RECORDS.values())
-        inputs, outputs = (self._tensors[record.offset] if record else () for record in firsts)
-        return Slice(records, shape_type, inputs, outputs)
+                firsts.setdefault(record.SIDE, self._tensors[record.offset])
+        return Slice(records, shape_type, firsts.get("input", ()), firsts.get("output", ()))
 
     def _with_meaning(
         self, side: Side, entries: Sequence[Tensor], shape_type: int | None, producer: Producer | None
@@ -165,6 +167,15 @@ class Item:
 
     def __repr__(self) -> str:
         return f"<Item {self.title}: {len(self._blob)} bytes, dtypes {self._numbering.name}>"
+
+
+def _dtypes_in(task: TaskLike, choice: DTypes) -> DTypes:
+    """The task tells the producer more surely than the order of the records does."""
+    if task.family == "tf" and choice == "auto":
+        return TF
+    if task.family != "tf" and choice in ("auto", "ge"):
+        return GE_UNFILLED
+    return choice
 
 
 BlobLike = Item | Blob | Bytes
@@ -188,8 +199,9 @@ def as_item(data: BlobLike, dtypes: DTypes = "auto", op: Op = UNKNOWN_OP) -> Ite
         return Item(data, dtypes, op)
     if dtypes == "auto" and op is UNKNOWN_OP:
         return data
-    numbering = data.numbering if dtypes == "auto" else dtypes
-    return Item(data.blob, numbering, data.op.overlaid(op), data.source, data.task)
+    if dtypes == "auto":
+        dtypes = data.numbering
+    return Item(data.blob, dtypes, data.op.overlaid(op), data.source, data.task)
 
 
 def producer_of(blob: BlobLike) -> Producer | None:

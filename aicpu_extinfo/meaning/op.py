@@ -132,9 +132,11 @@ class Op(NamedTuple):
 
     def overlaid(self, other: Op) -> Op:
         """This op, with each fact that `other` gives in place of its own."""
-        if other is UNKNOWN_OP or self is UNKNOWN_OP:
-            return self if other is UNKNOWN_OP else other
-        return Op._make(ours if theirs in (None, ()) else theirs for ours, theirs in zip(self, other, strict=True))
+        if other is UNKNOWN_OP:
+            return self
+        if self is UNKNOWN_OP:
+            return other
+        return self._replace(**{name: fact for name, fact in other._asdict().items() if fact not in (None, ())})
 
 
 UNKNOWN_OP = Op()

@@ -74,7 +74,9 @@ def guess_producer(blob: Blob) -> Producer | None:
     if is_cut_off and blob.overrun:
         cut_off_type, _ = blob.overrun
         types += (cut_off_type,)
-    return (_remembered if len(types) <= _USUAL_RECORDS else _producer_with)(types, is_cut_off)
+    if len(types) <= _USUAL_RECORDS:
+        return _remembered(types, is_cut_off)
+    return _producer_with(types, is_cut_off)
 
 
 def lacks_shape(producer: Producer | None, entry: Tensor, side: Side, shape_type: int | None) -> bool:

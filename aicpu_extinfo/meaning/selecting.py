@@ -29,7 +29,9 @@ def read_position(position: object) -> tuple[int | None, int]:
     match = re.fullmatch(r"(?:(\d{1,9}):)?(\d{1,9})", str(position).strip())
     if not match:
         raise BadValueError(f"expected a task as N or SUBMODEL:N, found {position!r:.60}")
-    return int(match[1]) if match[1] else None, int(match[2])
+    if match[1]:
+        return int(match[1]), int(match[2])
+    return None, int(match[2])
 
 
 def by_position(things: Iterable[T], position: str | int | None, task_of: Callable[[T], TaskLike | None]) -> list[T]:

@@ -83,7 +83,9 @@ def tensor_count(record: ShapeRecord, scope: Scope) -> Iterator[Hit]:
     side = record.SIDE
     expected = scope.op.tensor_count(side)
     if expected is not None and expected != len(record.tensors):
-        spared_by: list[Runtime] = [] if scope.device_miscounts(side) else [DEVICE]
+        spared_by: list[Runtime] = []
+        if not scope.device_miscounts(side):
+            spared_by.append(DEVICE)
         if scope.is_computed(side):
             spared_by.append(GE_2020)
         yield Hit(record, f"the op has {count(expected, side)} but its blob describes {len(record.tensors)}", spared_by)

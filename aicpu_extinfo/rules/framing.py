@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..blob import Blob, is_big_endian, is_likely_header
 from ..layout.fields import Span
-from ..layout.record import HEADER_SIZE, RECORD_TYPES, WRAPPING_LENGTH, kind_of
+from ..layout.record import HEADER_SIZE, RECORD_TYPES, WRAPPING_LENGTH, Record, kind_of
 from ..phrases import count, hex_preview
 from ..records import AsyncWait, InputShape, MalformedRecord, OutputShape, SessionInfo
 from ..runtimes import DEVICE, GE_2020, HOSTS, RUNTIMES, Runtime
@@ -169,17 +169,24 @@ def zero_padding(blob: Blob, scope: Scope) -> Iterator[Hit]:
 )
 def record_length(record: MalformedRecord, scope: Scope) -> Iterator[Hit]:
     declared = RECORD_TYPES[record.type]
-    expected = f"a multiple of {declared.UNIT}" if declared.REPEATS else declared.UNIT
-    message = f"{record.kind} must have {expected} bytes, found {record.length:,}"
-    unpacked = _UNPACKED_SIZES.get(record.type)
-    if unpacked and (record.length % unpacked == 0 if declared.REPEATS else record.length == unpacked):
-        message += f": an unpacked struct has {unpacked} bytes"
+    message = _describe_length(record, declared)
     spared_by: list[Runtime] = [runtime for runtime in RUNTIMES if runtime not in declared.CHECKED_BY]
     if record.offset in scope.skipped:
         spared_by.append(DEVICE)
     if declared is OutputShape and scope.is_computed("output"):
         spared_by.append(GE_2020)
     yield Hit(record, message, spared_by)
+
+
+def _describe_length(record: MalformedRecord, declared: type[Record]) -> str:
+    unpacked = _UNPACKED_SIZES.get(record.type)
+    expected, seems_unpacked = str(declared.UNIT), record.length == unpacked
+    if declared.REPEATS:
+        expected, seems_unpacked = f"a multiple of {expected}", unpacked is not None and record.length % unpacked == 0
+    message = f"{record.kind} must have {expected} bytes, found {record.length:,}"
+    if seems_unpacked:
+        return f"{message}: an unpacked struct has {unpacked} bytes"
+    return message
 
 
 @rule(

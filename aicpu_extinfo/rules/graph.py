@@ -101,7 +101,9 @@ def shape_differs(node: Node, scope: Scope) -> Iterator[Hit]:
         shape, in_graph = tensor.stored.shape, tensor.in_graph
         if in_graph and not _may_be_same(shape, in_graph.shape) and not scope.is_computed(tensor.side):
             message = f"{tensor.title}: expected the graph's {bracketed(in_graph.shape)}, found {bracketed(shape)}"
-            yield Hit(tensor.stored, message + (": the RT2 executor gives these to the kernel" if is_passed_on else ""))
+            if is_passed_on:
+                message += ": the RT2 executor gives these to the kernel"
+            yield Hit(tensor.stored, message)
 
 
 @rule(

@@ -71,7 +71,9 @@ class Scope:
     @property
     def start(self) -> Span:
         """Where a finding about a missing record is placed."""
-        return Span(self.records[0].offset if self.records else 0, 0)
+        if not self.records:
+            return Span(0, 0)
+        return Span(self.records[0].offset, 0)
 
     def tensors(self) -> Iterator[TensorInfo]:
         """The tensors of this slice."""
@@ -102,4 +104,6 @@ class Scope:
     def is_computed(self, side: Side) -> bool:
         """Whether this side is under DEPEND_COMPUTE. A parser goes by the op's shape type, not by the blob's."""
         shape_type = self.op.shape_type
-        return is_computed_side(side, shape_type_in(self.records) if shape_type is None else shape_type)
+        if shape_type is None:
+            shape_type = shape_type_in(self.records)
+        return is_computed_side(side, shape_type)

@@ -86,9 +86,8 @@ class Rule(NamedTuple):
         if self.is_for_models:
             return "An error under every runtime, if the settings ask for this check."
         others = [runtime for runtime in RUNTIMES if runtime not in self.rejected_by]
-        error = f"An error under {listing(self.rejected_by)}. " if self.rejected_by else ""
-        warning = f"A warning under {listing(others)}." if others else ""
-        return (error + warning).strip()
+        verdicts = {"An error": self.rejected_by, "A warning": others}
+        return " ".join(f"{verdict} under {listing(runtimes)}." for verdict, runtimes in verdicts.items() if runtimes)
 
     @property
     def remedy(self) -> str:
@@ -120,7 +119,8 @@ def rule(
     whole blob, `Scope` for each slice, `OddShape` for a suspect tensor, `Op` where something is known about the op, or
     `Node` in a model. `documentation` is three or more paragraphs: the summary, the reasons, the remedy.
     """
-    for each in subject if isinstance(subject, tuple) else [subject]:
+    subjects = subject if isinstance(subject, tuple) else (subject,)
+    for each in subjects:
         if not (each in _SUBJECTS or (isinstance(each, type) and issubclass(each, Record))):
             names = listing((known.__name__ for known in _SUBJECTS), "or")
             raise BadValueError(f"a rule on {each!r} would never run: its subject must be {names}")

@@ -114,7 +114,9 @@ class Validator:
         """The findings in one blob, by offset."""
         item = as_item(blob, dtypes, op)
         hits = self._hits(item)
-        return self._findings(hits, item) if hits else []
+        if not hits:
+            return []
+        return self._findings(hits, item)
 
     def check_foreign(self, head: BlobLike) -> list[Finding]:
         """All that there is to say about a file that a folder search found, and that does not begin like a blob."""
@@ -155,24 +157,32 @@ class Validator:
         return hits
 
     def _findings(self, hits: Iterable[tuple[Rule, Hit]], item: Item) -> list[Finding]:
-        groups: dict[tuple[str, Severity], list[Finding]] = {}
-        folded: dict[tuple[str, Severity], int] = {}
-        start = item.offset
-        for rule, (place, message, spared_by) in hits:
-            rejected_by = tuple([runtime for runtime in rule.rejected_by if runtime not in spared_by])
-            by_runtime: Severity = "warning" if self._runtimes.isdisjoint(rejected_by) else "error"
-            severity = self._severities.get(rule.name, by_runtime)
-            key = rule.name, severity
-            group = groups.setdefault(key, [])
-            if len(group) == MAX_FINDINGS_PER_RULE or (group and group[-1].message == message):
-                folded[key] = folded.get(key, 0) + 1
-            else:
-                offset = place.offset
-                group.append(Finding(rule.name, severity, start + offset, message, place.size, rejected_by, offset))
-        for key, more in folded.items():
-            last = groups[key][-1]
-            groups[key][-1] = last._replace(message=f"{last.message} ({more_like_it(more)})")
-        return sorted((finding for group in groups.values() for finding in group), key=lambda finding: finding.offset)
+        findings = (self._finding(rule, hit, item.offset) for rule, hit in hits)
+        return sorted(_folded(findings), key=lambda finding: finding.offset)
+
+    def _finding(self, rule: Rule, hit: Hit, blob_start: int) -> Finding:
+        place, message, spared_by = hit
+        rejected_by = tuple([runtime for runtime in rule.rejected_by if runtime not in spared_by])
+        by_runtime: Severity = "warning" if self._runtimes.isdisjoint(rejected_by) else "error"
+        severity = self._severities.get(rule.name, by_runtime)
+        return Finding(rule.name, severity, blob_start + place.offset, message, place.size, rejected_by, place.offset)
+
+
+def _folded(findings: Iterable[Finding]) -> list[Finding]:
+    """A finding that repeats the one before it, or is one too many of its rule, is only counted."""
+    groups: dict[tuple[str, Severity], list[Finding]] = {}
+    left_out: dict[tuple[str, Severity], int] = {}
+    for finding in findings:
+        key = finding.rule, finding.severity
+        group = groups.setdefault(key, [])
+        if len(group) == MAX_FINDINGS_PER_RULE or (group and group[-1].message == finding.message):
+            left_out[key] = left_out.get(key, 0) + 1
+        else:
+            group.append(finding)
+    for key, more in left_out.items():
+        last = groups[key][-1]
+        groups[key][-1] = last._replace(message=f"{last.message} ({more_like_it(more)})")
+    return [finding for group in groups.values() for finding in group]
 
 
 def _names(names: Iterable[str]) -> Iterable[str]:

@@ -53,14 +53,19 @@ def command(path: str, out: str | None, style: str) -> int:
         message("note", f"saved {count(len(found), 'blob')} in {out}")
     if style == "json":
         emit(found_json(found))
-    elif (found := list(found)) or not problems:
-        emit(found_table(Pen(sys.stdout), found) if found else ["No blob was found."])
+    elif found := list(found):
+        emit(found_table(Pen(sys.stdout), found))
+    elif not problems:
+        emit(["No blob was found."])
     if not size and not problems:
         message("note", f"{name_of(path)} is empty")
     return max(map(report, problems), default=FINE)
 
 
 def _file_name(found: Found, number: int) -> str:
-    member = f"{number}-{file_stem(found.member)}" if found.member else ""
-    mark = "damaged" if found.blob.is_faulty else ""
-    return "-".join(filter(None, (member, str(found.offset), file_stem(found.blob.op_name or ""), mark))) + ".bin"
+    words = [str(found.offset), file_stem(found.blob.op_name or "")]
+    if found.member:
+        words.insert(0, f"{number}-{file_stem(found.member)}")
+    if found.blob.is_faulty:
+        words.append("damaged")
+    return "-".join(filter(None, words)) + ".bin"

@@ -151,8 +151,9 @@ def _settings(config: str | None, isolated: bool, flags: dict[str, Any]) -> Sett
 
 
 def _name_settings(settings: Settings | NearestSettings) -> None:
-    for file in settings.used if isinstance(settings, NearestSettings) else ():
-        message("note", f"used the settings in {file}")
+    if isinstance(settings, NearestSettings):
+        for file in settings.used:
+            message("note", f"used the settings in {file}")
 
 
 def _files_of(settings: Settings | NearestSettings) -> list[str | None]:
@@ -183,9 +184,10 @@ class _Announced:
 
     def _announce(self, result: Result) -> Result:
         if not result.ok:
-            self.code = max(self.code, exit_code(result.error) if result.error else FAILED)
+            self.code = max(self.code, FAILED)
             hint_at_form(result.source, result.likely_form)
         if result.error:
+            self.code = max(self.code, exit_code(result.error))
             message("error", f"{result.source}: {describe(result.error)}")
         if result.slices > 1 and not result.task:
             message("note", f"{result.source}: read as {result.slices} slices, which only an FFTS+ task may have")
