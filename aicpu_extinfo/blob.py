@@ -80,10 +80,14 @@ class Blob:
     def overrun(self) -> tuple[int, int] | None:
         """The type and length of a last record whose payload runs past the end."""
         header = self._tail_header()
-        return None if header == _ZERO_HEADER else header
+        if header == _ZERO_HEADER:
+            return None
+        return header
 
     def _tail_header(self) -> tuple[int, int] | None:
-        return HEADER_CODEC.unpack_from(self._data, self._end) if self._end + HEADER_SIZE <= len(self._data) else None
+        if self._end + HEADER_SIZE <= len(self._data):
+            return HEADER_CODEC.unpack_from(self._data, self._end)
+        return None
 
     @property
     def is_faulty(self) -> bool:
@@ -105,14 +109,16 @@ class Blob:
     @property
     def inputs(self) -> tuple[Tensor, ...]:
         """The stored entries of the first input_shape record."""
-        record = first(self._records, InputShape)
-        return record.tensors if record else ()
+        if record := first(self._records, InputShape):
+            return record.tensors
+        return ()
 
     @property
     def outputs(self) -> tuple[Tensor, ...]:
         """The stored entries of the first output_shape record."""
-        record = first(self._records, OutputShape)
-        return record.tensors if record else ()
+        if record := first(self._records, OutputShape):
+            return record.tensors
+        return ()
 
     @property
     def session(self) -> SessionInfo | None:
@@ -127,8 +133,9 @@ class Blob:
     @property
     def op_name(self) -> str | None:
         """The text of the first op_name record."""
-        record = first(self._records, OpName)
-        return as_text(record.name) if record else None
+        if record := first(self._records, OpName):
+            return as_text(record.name)
+        return None
 
     @property
     def slices(self) -> tuple[tuple[Record, ...], ...]:
@@ -214,8 +221,9 @@ def first(records: Iterable[Record], declared: type[R]) -> R | None:
 
 
 def shape_type_in(records: Iterable[Record]) -> int | None:
-    record = first(records, ShapeType)
-    return record.value if record else None
+    if record := first(records, ShapeType):
+        return record.value
+    return None
 
 
 def _slice_length(types: Sequence[int]) -> int | None:
@@ -237,7 +245,9 @@ def _length_before_cut(types: Sequence[int]) -> int | None:
         return None
     length = types.index(types[0], 1)
     has_shapes = {InputShape.TYPE, OutputShape.TYPE}.issubset(types[:length])
-    return length if has_shapes and _repeats_after(length, types) else None
+    if has_shapes and _repeats_after(length, types):
+        return length
+    return None
 
 
 def _repeats_after(length: int, types: Sequence[int]) -> bool:

@@ -113,7 +113,9 @@ class TopicType(FixedRecord, type=7, kind="topic_type", checked_by=CURRENT):
     @property
     def placement_in_2021(self) -> str | None:
         """In 2021 the whole word was the placement. None unless the value makes sense only in that form."""
-        return PLACEMENTS.names.get(self.value) if self.value else None
+        if self.value:
+            return PLACEMENTS.names.get(self.value)
+        return None
 
 
 class AsyncWait(FixedRecord, type=8, kind="async_wait", checked_by=CURRENT):
@@ -157,4 +159,6 @@ def read_record_type(kind: object) -> int:
 def default_record(record_type: int) -> bytes:
     """A whole record with default values, or with no payload if its length varies."""
     declared = RECORD_TYPES.get(record_type, UnknownRecord)
-    return declared.encode() if issubclass(declared, FixedRecord) else frame(record_type, b"")
+    if issubclass(declared, FixedRecord):
+        return declared.encode()
+    return frame(record_type, b"")

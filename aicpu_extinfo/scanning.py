@@ -166,7 +166,9 @@ def _outline(blob: Blob) -> object:
 
 def _joined(slices: list[Found]) -> Found:
     first = slices[0]
-    return first if len(slices) == 1 else first._replace(blob=Blob(b"".join(bytes(found.blob) for found in slices)))
+    if len(slices) == 1:
+        return first
+    return first._replace(blob=Blob(b"".join(bytes(found.blob) for found in slices)))
 
 
 def _runs_in(stretch: Stretch) -> list[tuple[int, int]]:
@@ -214,7 +216,9 @@ def _bounds(window: Window, anchor: int, earliest: int) -> tuple[int, int] | Non
     start, end = max(runs, key=lambda run: (run[1], -run[0]))
     # Three records with no tensors are just seven small integers, which any table may hold.
     is_evident = end - start > 3 * HEADER_SIZE + ShapeType.UNIT
-    return (start, end) if is_evident and end - start <= MAX_BLOB_SIZE else None
+    if is_evident and end - start <= MAX_BLOB_SIZE:
+        return start, end
+    return None
 
 
 def _has_both_shape_headers(window: Window, anchor: int) -> bool:
@@ -273,8 +277,9 @@ def _end_of_damaged(window: Window, offset: int, expected: int, is_required: boo
     """
     if not window.reach(offset + HEADER_SIZE):
         rest = window.data[offset:]
-        is_cut_in_header = is_required and rest and _type(expected).startswith(rest[:_TYPE_SIZE])
-        return len(window.data) if is_cut_in_header else None
+        if is_required and rest and _type(expected).startswith(rest[:_TYPE_SIZE]):  # cut off in its header
+            return len(window.data)
+        return None
     declared = RECORD_TYPES[expected]
     record_type, length = HEADER_CODEC.unpack_from(window.data, offset)
     # After a whole blob, any small integer may equal the type of an optional record. So that needs more evidence.
@@ -296,5 +301,6 @@ def _name_before(data: bytes, offset: int, earliest: int) -> int | None:
     """A name holds no NUL and its header ends in one, so there is one place to look."""
     name_at = data.rfind(b"\0", max(0, offset - LONGEST_NAME - 1), offset) + 1
     start = name_at - HEADER_SIZE
-    is_name = start >= max(earliest, 0) and data[start:name_at] == HEADER_CODEC.pack(OpName.TYPE, offset - name_at)
-    return start if is_name else None
+    if start >= max(earliest, 0) and data[start:name_at] == HEADER_CODEC.pack(OpName.TYPE, offset - name_at):
+        return start
+    return None

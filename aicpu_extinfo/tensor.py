@@ -114,9 +114,13 @@ def encode_tensor(dtype: int, shape: Sequence[int], over: Shape = ZERO_SLOTS) ->
 
 def byte_size(shape: Shape, bits: int) -> int | None:
     """The size of a tensor's data as GE computes it, or None if it is unknown or overflows an int64."""
-    for dim in shape:
-        if dim <= 0:  # the first such dim decides, so [0, -1] is empty and [-1, 0] is unknown
-            return 0 if dim == 0 else None
+    for dim in shape:  # the first dim below 1 decides, so [0, -1] is empty and [-1, 0] is unknown
+        if dim == 0:
+            return 0
+        if dim < 0:
+            return None
     elements = math.prod(shape)
     size = (elements * bits + 7) // 8
-    return size if max(elements, size) < DIMS.stop else None
+    if max(elements, size) < DIMS.stop:
+        return size
+    return None

@@ -20,7 +20,9 @@ def content_of(path: Path) -> Literal["model", "blob", "blob as text", "text", "
         return "blob"
     if kind != "text":
         return "binary file"
-    return "blob as text" if _spells_a_blob(head) else "text"
+    if _spells_a_blob(head):
+        return "blob as text"
+    return "text"
 
 
 def _spells_a_blob(text: bytes) -> bool:

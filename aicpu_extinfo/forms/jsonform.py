@@ -29,7 +29,9 @@ _DERIVED_KEYS = ("faults", "submodel", "task", "op_name", "op_type", "offset", "
 
 def json_number(value: T) -> T | str:
     """jq and JavaScript would round an integer beyond 2^53, so it is written as a string."""
-    return str(value) if isinstance(value, int) and abs(value) > 1 << 53 else value
+    if isinstance(value, int) and abs(value) > 1 << 53:
+        return str(value)
+    return value
 
 
 def to_json(blob: BlobLike, dtypes: DTypes = "auto") -> Json:
@@ -50,7 +52,9 @@ def to_json(blob: BlobLike, dtypes: DTypes = "auto") -> Json:
 
 def _fault_values(item: Item, fault: Finding) -> Json:
     values: Json = {"rule": fault.rule, "offset": fault.offset_in_blob, "message": fault.message}
-    return values | fault.offsets if item.task else values
+    if item.task:
+        return values | fault.offsets
+    return values
 
 
 def _record_values(item: Item, record: Record) -> Json:

@@ -45,7 +45,9 @@ class Baseline:
 
     def path_of(self, name: str) -> str:
         raw = re.sub(rb"\\x([89a-f][0-9a-f])", lambda escape: bytes.fromhex(escape[1].decode()), name.encode())
-        return os.path.join(self._folder, name if raw == name.encode() else os.fsdecode(raw))
+        if raw != name.encode():
+            name = os.fsdecode(raw)
+        return os.path.join(self._folder, name)
 
     @cached_property
     def _names_by_place(self) -> dict[str, list[str]]:

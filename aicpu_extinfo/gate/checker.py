@@ -43,7 +43,9 @@ class Result(NamedTuple):
             return self.source
         submodel, position = self.task
         task = f"task {submodel}:{position}"
-        return f"{self.source}: {self.op_name} ({task})" if self.op_name else f"{self.source}: {task}"
+        if self.op_name:
+            return f"{self.source}: {self.op_name} ({task})"
+        return f"{self.source}: {task}"
 
 
 def unchecked(source: str, problem: Problem) -> Result:

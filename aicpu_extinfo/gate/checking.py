@@ -52,7 +52,8 @@ def check(
     checkers = _Checkers(settings, Request(facts, form, dtypes, op, task))
     if isinstance(settings, Settings):
         checkers.of_folder(os.curdir)  # a fault in the caller's own settings is raised
-    return _Run(checkers, on_processes if parallel else map, force_exclude).results(as_paths(paths))
+    mapper: Mapper = on_processes if parallel else map
+    return _Run(checkers, mapper, force_exclude).results(as_paths(paths))
 
 
 class _Checkers:
@@ -90,7 +91,8 @@ def _folder_of(path: str) -> str:
 def _batches(files: Iterable[str]) -> Iterator[list[str]]:
     """The files of a batch are in one folder. A model is work enough for one process, so it stands alone."""
     for (_, is_model), group in groupby(files, lambda file: (_folder_of(file), is_meant_as_model(file, b""))):
-        while batch := list(islice(group, 1 if is_model else _BLOBS_IN_A_BATCH)):
+        size = 1 if is_model else _BLOBS_IN_A_BATCH
+        while batch := list(islice(group, size)):
             yield batch
 
 

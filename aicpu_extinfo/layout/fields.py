@@ -39,7 +39,9 @@ def bounds_of(integer: Layout) -> range:
     """The values that a `construct` integer can hold."""
     size = 1 << 8 * integer.sizeof()
     is_signed = _format_codes(integer).islower()
-    return range(-size // 2, size // 2) if is_signed else range(size)
+    if is_signed:
+        return range(-size // 2, size // 2)
+    return range(size)
 
 
 class Span(NamedTuple):
@@ -202,9 +204,11 @@ class Text(Raw):
     """Bytes that are meant as text. Nothing makes them UTF-8, so they stay bytes."""
 
     def read(self, value: object) -> bytes:
-        if not isinstance(value, str | bytes):
+        if isinstance(value, bytes):
+            return value
+        if not isinstance(value, str):
             raise BadValueError(f"expected a name, found {value!r:.60}")
-        return value if isinstance(value, bytes) else value.encode(errors="surrogateescape")
+        return value.encode(errors="surrogateescape")
 
 
 class Integers(Payload[tuple[int, ...]]):
@@ -227,5 +231,9 @@ class Integers(Payload[tuple[int, ...]]):
 
 def _items_of(value: object) -> Iterable[object]:
     if isinstance(value, str):
-        return list_items(value, ",，") if value.strip() else []
-    return value if isinstance(value, Iterable) else [value]
+        if value.strip():
+            return list_items(value, ",，")
+        return []
+    if isinstance(value, Iterable):
+        return value
+    return [value]

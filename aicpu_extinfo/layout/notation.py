@@ -39,7 +39,9 @@ class Flag(Number):
     names = MappingProxyType({0: "false", 1: "true"})
 
     def name(self, number: int) -> int:
-        return bool(number) if number in self.names else number
+        if number in self.names:
+            return bool(number)
+        return number
 
     def describe(self, number: int) -> str:
         return super().describe(number).lower()

@@ -32,7 +32,9 @@ def frame(record_type: int, payload: bytes) -> bytes:
 
 def kind_of(record_type: int) -> str:
     """The name of a record type, or its number if it has none."""
-    return RECORD_TYPES[record_type].KIND if record_type in RECORD_TYPES else f"type {record_type}"
+    if record_type in RECORD_TYPES:
+        return RECORD_TYPES[record_type].KIND
+    return f"type {record_type}"
 
 
 class _Slotted(type):
@@ -86,7 +88,9 @@ class Record(tuple[Any, ...], metaclass=_Slotted):
     @classmethod
     def can_have(cls, length: int) -> bool:
         """Whether a record of this type can have a payload of this length."""
-        return length % cls.UNIT == 0 if cls.REPEATS else length == cls.UNIT
+        if cls.REPEATS:
+            return length % cls.UNIT == 0
+        return length == cls.UNIT
 
     def values(self) -> dict[str, Any]:
         """The payload, by name."""

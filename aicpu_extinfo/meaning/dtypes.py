@@ -109,7 +109,9 @@ class Numbering:
         """The dtype's name, or None if it is not recorded, or else the word itself."""
         if word in self.dtypes:
             return self.dtypes[word].name
-        return None if word == 0 and self._zero_is_unrecorded else word
+        if word == 0 and self._zero_is_unrecorded:
+            return None
+        return word
 
     def word(self, dtype: object) -> int:
         """The word for a name or a number."""

@@ -72,7 +72,9 @@ class Item:
     @property
     def op_name(self) -> str | None:
         """The op's name in the graph, or else in the blob."""
-        return self._op.node.name if self._op.node else self._blob.op_name
+        if self._op.node:
+            return self._op.node.name
+        return self._blob.op_name
 
     @property
     def source(self) -> str | None:
@@ -87,12 +89,16 @@ class Item:
     @property
     def offset(self) -> int:
         """Where the blob starts in its file. Offsets of records and tensors count from there."""
-        return self._task.offset if self._task else 0
+        if self._task:
+            return self._task.offset
+        return 0
 
     @property
     def title(self) -> str:
         """The op and its task in a model, or else the file."""
-        return self._task.title if self._task else self._source or "the blob"
+        if self._task:
+            return self._task.title
+        return self._source or "the blob"
 
     @property
     def slices(self) -> tuple[Slice, ...]:

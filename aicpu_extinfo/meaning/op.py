@@ -38,13 +38,17 @@ class Node(NamedTuple):
 
     def tensors(self, side: Side) -> tuple[GraphTensor, ...]:
         """The inputs or the outputs."""
-        return self.inputs if side == "input" else self.outputs
+        if side == "input":
+            return self.inputs
+        return self.outputs
 
     def tensor_for(self, side: Side, index: int) -> GraphTensor | None:
         """The tensor that the blob's entry `index` describes, if that is certain."""
         tensors = self.tensors(side)
         certain = self.aligned_inputs if side == "input" else len(tensors)
-        return tensors[index] if index < certain and not tensors[index].is_absent else None
+        if index < certain and not tensors[index].is_absent:
+            return tensors[index]
+        return None
 
     @property
     def has_unknown_dims(self) -> bool:
@@ -128,7 +132,9 @@ class Op(NamedTuple):
 
     def tensor_count(self, side: Side) -> int | None:
         """How many inputs or outputs the op has."""
-        return self.inputs if side == "input" else self.outputs
+        if side == "input":
+            return self.inputs
+        return self.outputs
 
     def overlaid(self, other: Op) -> Op:
         """This op, with each fact that `other` gives in place of its own."""

@@ -42,7 +42,9 @@ class Producer(NamedTuple):
         return self.is_compiler and is_computed_side(side, shape_type)
 
     def default_record(self, record_type: int) -> bytes:
-        return self.first_session if record_type == SessionInfo.TYPE else default_record(record_type)
+        if record_type == SessionInfo.TYPE:
+            return self.first_session
+        return default_record(record_type)
 
 
 PRODUCERS: dict[ProducerName, Producer] = {
@@ -95,7 +97,9 @@ def _producer_with(types: tuple[int, ...], is_cut_off: bool) -> Producer | None:
         return None
     types = tuple(filter(_REQUIRED.__contains__, dict.fromkeys(types)))
     fitting = [producer for producer in PRODUCERS.values() if _fits(producer, types, is_cut_off)]
-    return fitting[0] if len({producer.numbering for producer in fitting}) == 1 else None
+    if len({producer.numbering for producer in fitting}) == 1:
+        return fitting[0]
+    return None
 
 
 _remembered = lru_cache(maxsize=256)(_producer_with)

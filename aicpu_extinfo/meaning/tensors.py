@@ -35,7 +35,9 @@ class TensorInfo(NamedTuple):
         """The dtype's name, from the graph if the blob has none. Else the stored number, or None if not recorded."""
         if data_type := self.data_type:
             return data_type.name
-        return self.stored.dtype if self._has_dtype_word else None
+        if self._has_dtype_word:
+            return self.stored.dtype
+        return None
 
     @property
     def data_type(self) -> DType | None:
@@ -59,7 +61,9 @@ class TensorInfo(NamedTuple):
     @property
     def shape(self) -> Shape | None:
         """The dims. None for an absent tensor, and for an output that `is_computed`, whatever its slots hold."""
-        return None if self.is_computed or self.stored.is_absent else self.stored.shape
+        if self.is_computed or self.stored.is_absent:
+            return None
+        return self.stored.shape
 
     @property
     def byte_size(self) -> int | None:
@@ -71,20 +75,28 @@ class TensorInfo(NamedTuple):
 
     def describe(self) -> str:
         """The shape and the dtype, in words."""
-        return self.describe_shape() if self.stored.is_absent else f"{self.describe_shape()}, {self.describe_dtype()}"
+        if self.stored.is_absent:
+            return self.describe_shape()
+        return f"{self.describe_shape()}, {self.describe_dtype()}"
 
     def describe_dtype(self) -> str:
         """The dtype, in words."""
         dtype = self.dtype
         if isinstance(dtype, str):
-            return f"{dtype} (from the graph)" if self.dtype_is_from_graph else dtype
-        return "dtype not recorded" if dtype is None else f"dtype {dtype}"
+            if self.dtype_is_from_graph:
+                return f"{dtype} (from the graph)"
+            return dtype
+        if dtype is None:
+            return "dtype not recorded"
+        return f"dtype {dtype}"
 
     def describe_shape(self) -> str:
         """The shape, in words."""
         shape = self.shape
         if shape is None:
-            return "absent (null tensor)" if self.stored.is_absent else "not filled in"
+            if self.stored.is_absent:
+                return "absent (null tensor)"
+            return "not filled in"
         return bracketed(shape) + {(): " scalar", UNKNOWN_RANK: " unknown rank"}.get(shape, "")
 
     def __repr__(self) -> str:

@@ -68,7 +68,9 @@ class Rule(NamedTuple):
     @property
     def severity(self) -> Severity:
         """The worst that a finding of this rule can be by default."""
-        return "error" if self.rejected_by or self.is_for_models else "warning"
+        if self.rejected_by or self.is_for_models:
+            return "error"
+        return "warning"
 
     @property
     def summary(self) -> str:

@@ -186,4 +186,6 @@ def _folded(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def _names(names: Iterable[str]) -> Iterable[str]:
-    return [names] if isinstance(names, str) else names
+    if isinstance(names, str):
+        return [names]
+    return names

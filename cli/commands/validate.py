@@ -147,7 +147,9 @@ def _settings(config: str | None, isolated: bool, flags: dict[str, Any]) -> Sett
         raise click.UsageError("give --config or --isolated, not both")
     if isolated:
         return Settings(**flags)
-    return NearestSettings(**flags) if config is None else read_settings(config)._replace(**flags)
+    if config is None:
+        return NearestSettings(**flags)
+    return read_settings(config)._replace(**flags)
 
 
 def _name_settings(settings: Settings | NearestSettings) -> None:
