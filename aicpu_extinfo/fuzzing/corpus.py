@@ -8,8 +8,8 @@ from itertools import chain, islice
 from ..layout.record import HEADER_CODEC, RECORD_TYPES, WRAPPING_LENGTH
 from ..tensor import DIM, END, SPACES, UNKNOWN_DIM, UNKNOWN_RANK
 from .examples import samples
+from .harness import FACTS, MARK
 from .sweep import sweep
-from .targets import FACTS, MARK
 
 DICTIONARY = "extinfo.dict"
 HARNESS = "extinfo_harness.c"

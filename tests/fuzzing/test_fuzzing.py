@@ -9,7 +9,7 @@ from hypothesis import find
 import aicpu_extinfo as ext
 from aicpu_extinfo import fuzzing, strategies
 from aicpu_extinfo.fuzzing import own_parser
-from aicpu_extinfo.fuzzing.symptoms import sanitizer_symptoms
+from aicpu_extinfo.fuzzing.reports import sanitizer_symptoms
 from tests import blobs as b
 from tests.conftest import EXTINFO, Word, write
 
