@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from hypothesis import strategies as st
 
+from .arguments import one_of
 from .blob import Blob
 from .editing.single import TensorEdit, add_record, remove_record, set_field, set_tensors
 from .errors import BadValueError
@@ -42,6 +43,8 @@ from .records import (
     TopicType,
     UpdateAddr,
 )
+from .rules.validator import errors_in, validate
+from .runtimes import DEVICE, GE, RUNTIMES, Runtime
 from .tensor import DIMS, DTYPE_WORDS, END, ENTRY_CODEC, MAX_RANK, UNKNOWN_RANK, ZERO_SLOTS, Shape, Side, encode_tensor
 
 __all__ = ["FAULTS", "Case", "any_blobs", "faulty_blobs", "records", "shapes", "sound_blobs", "tensors"]
@@ -63,6 +66,10 @@ class Case(NamedTuple):
     def op(self) -> Op:
         """The op, for `validate`."""
         return Op(self.inputs, self.outputs, self.shape_type)
+
+    def accepted_by(self, runtime: Runtime) -> bool:
+        """That runtime's verdict on this blob and op. A case that breaks a rule may still be accepted."""
+        return not errors_in(validate(self.data, op=self.op, runtimes=[runtime]))
 
 
 def _integers(bounds: range) -> st.SearchStrategy[int]:
@@ -94,9 +101,14 @@ def tensors(producer: ProducerName | None = None, side: Side = "input") -> st.Se
     if producer is None:
         slots = st.one_of(st.integers(-3, 9), st.just(END), _integers(DIMS))
         return st.builds(ENTRY_CODEC.pack, st.integers(0, 30) | _integers(DTYPE_WORDS), *[slots] * MAX_RANK)
+    return _entries(producer, side, shapes())
+
+
+@cache
+def _entries(producer: ProducerName, side: Side, of_shapes: st.SearchStrategy[Shape]) -> st.SearchStrategy[bytes]:
     maker = producer_named(producer)
     words = [0] if maker.numbering is dtypes.GE_UNFILLED else list(maker.numbering.dtypes)
-    return st.tuples(st.sampled_from(words), shapes()).map(lambda drawn: encode_tensor(*drawn, maker.slots_for(side)))
+    return st.tuples(st.sampled_from(words), of_shapes).map(lambda drawn: encode_tensor(*drawn, maker.slots_for(side)))
 
 
 @cache
@@ -138,15 +150,18 @@ def _valid_fixed(declared: type[FixedRecord]) -> st.SearchStrategy[bytes]:
     )
 
 
-def _valid_record(draw: st.DrawFn, declared: type[Record], producer: Producer, op: Op) -> bytes:
+def _valid_record(
+    draw: st.DrawFn, declared: type[Record], producer: Producer, op: Op, of_shapes: st.SearchStrategy[Shape]
+) -> bytes:
     if declared is ShapeType:
         return ShapeType.encode(value=op.shape_type)
     if issubclass(declared, FixedRecord):
         return draw(_valid_fixed(declared))
     if issubclass(declared, ShapeRecord):
-        entries = [draw(tensors(producer.name, declared.SIDE)) for _ in range(op.tensor_count(declared.SIDE) or 0)]
+        entry = _entries(producer.name, declared.SIDE, of_shapes)
+        entries = [draw(entry) for _ in range(op.tensor_count(declared.SIDE) or 0)]
         if producer.leaves_blank(declared.SIDE, op.shape_type):
-            entries = [encode_tensor(ENTRY_CODEC.unpack(entry)[0], ZERO_SLOTS) for entry in entries]
+            entries = [encode_tensor(ENTRY_CODEC.unpack(each)[0], ZERO_SLOTS) for each in entries]
         return frame(declared.TYPE, b"".join(entries))
     if issubclass(declared, IndexRecord):
         tensor_count = op.tensor_count(declared.SIDE)
@@ -155,23 +170,45 @@ def _valid_record(draw: st.DrawFn, declared: type[Record], producer: Producer, o
 
 
 @st.composite
-def _valid_blobs(draw: st.DrawFn, producers: st.SearchStrategy[Producer], least: int, may_slice: bool) -> Case:
+def _valid_blobs(
+    draw: st.DrawFn,
+    producers: st.SearchStrategy[Producer],
+    of_shapes: st.SearchStrategy[Shape],
+    least: int,
+    may_slice: bool,
+) -> Case:
     producer = draw(producers)
     inputs, outputs, shape_type = max(least, draw(_COUNTS)), max(least, draw(_COUNTS)), draw(_SHAPE_TYPES)
     op = Op(inputs, outputs, shape_type)
     types = [each for each in producer.order if each not in producer.optional or draw(st.booleans())]
-    data = b"".join(_valid_record(draw, RECORD_TYPES[each], producer, op) for each in types)
+    data = b"".join(_valid_record(draw, RECORD_TYPES[each], producer, op, of_shapes) for each in types)
     slices = draw(st.sampled_from([1, 1, 1, 2, 3])) if producer.is_compiler and may_slice else 1
     return Case(data * slices, inputs, outputs, shape_type, producer.name)
 
 
-def _producers(name: ProducerName | None) -> st.SearchStrategy[Producer]:
-    return st.sampled_from(list(PRODUCERS.values())) if name is None else st.just(producer_named(name))
+def _producers(name: ProducerName | None, runtime: Runtime | None = None) -> st.SearchStrategy[Producer]:
+    if name is not None:
+        return st.just(producer_named(name))
+    producers = list(PRODUCERS.values())
+    if runtime == DEVICE:  # TensorFlow's kernels have a parser of their own
+        producers = [each for each in producers if each.numbering is not dtypes.TF]
+    elif runtime is not None:
+        producers = [each for each in producers if each.is_compiler]
+    return st.sampled_from(producers)
 
 
-def sound_blobs(producer: ProducerName | None = None) -> st.SearchStrategy[Case]:
-    """Blobs as one producer, or any, writes them. None gets a finding for its op under any runtime."""
-    return _valid_blobs(_producers(producer), 0, True)
+_KNOWN_SHAPES = shapes().map(lambda shape: tuple(map(abs, shape)))
+
+
+def sound_blobs(producer: ProducerName | None = None, *, runtime: Runtime | None = None) -> st.SearchStrategy[Case]:
+    """Blobs as one producer, or any, writes them. None gets a finding for its op under any runtime.
+
+    With `runtime`, only what that one is given. The device gets one slice at a time, and its dims are known by then.
+    """
+    if runtime is not None:
+        runtime = one_of("runtimes", runtime, RUNTIMES)
+    of_shapes = _KNOWN_SHAPES if runtime == DEVICE else shapes()
+    return _valid_blobs(_producers(producer, runtime), of_shapes, least=0, may_slice=runtime in (None, GE))
 
 
 def _without(blob: Blob, declared: type[Record]) -> Blob:
@@ -256,4 +293,4 @@ def faulty_blobs(rule: str | None = None, producer: ProducerName | None = None) 
     if rule is not None and rule not in FAULTS:
         raise BadValueError(f"expected one of the rules {', '.join(FAULTS)}, found {rule!r}")
     rules = st.sampled_from(FAULTS) if rule is None else st.just(rule)
-    return _faulty_blobs(rules, _valid_blobs(_producers(producer), 1, False))
+    return _faulty_blobs(rules, _valid_blobs(_producers(producer), shapes(), least=1, may_slice=False))

@@ -4,9 +4,7 @@ import time
 from pathlib import Path
 
 import pytest
-from hypothesis import find
 
-import aicpu_extinfo as ext
 from aicpu_extinfo import fuzzing, strategies
 from aicpu_extinfo.fuzzing import own_parser
 from aicpu_extinfo.fuzzing.reports import sanitizer_symptoms
@@ -178,15 +176,3 @@ def test_corpus(run):
     assert files == fuzzing.corpus_files(80) != fuzzing.corpus_files(80, seed=1)
     assert b'session_info_1="\\x05\\x00\\x00\\x00\\x11\\x00\\x00\\x00"\n' in files.pop("extinfo.dict")
     assert len(set(files.values())) == len(files) > 60
-
-
-def test_strategies_reach_the_corners_and_shrink():
-    assert find(strategies.shapes(), lambda shape: len(shape) == 8) == (1,) * 8
-    assert find(strategies.sound_blobs("mindspore-early"), lambda case: True)[1:4] == (0, 0, 1)
-    assert (
-        b"\xff" * 8
-        in find(strategies.sound_blobs("aclnn"), lambda case: ext.parse(case.data).session.kernel_id == 2**64 - 1).data
-    )
-    assert find(strategies.faulty_blobs("payload-overrun"), lambda case: b"\xf8\xff\xff\xff" in case.data).rule
-    with pytest.raises(ext.BadValueError):
-        strategies.faulty_blobs("size-field")

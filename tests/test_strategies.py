@@ -1,0 +1,40 @@
+import json
+
+import pytest
+from hypothesis import find, given
+
+import aicpu_extinfo as ext
+from aicpu_extinfo import strategies
+from tests.conftest import FIXTURES
+
+
+def test_strategies_reach_the_corners_and_shrink():
+    assert find(strategies.shapes(), lambda shape: len(shape) == 8) == (1,) * 8
+    assert find(strategies.sound_blobs("mindspore-early"), lambda case: True)[1:4] == (0, 0, 1)
+    assert (
+        b"\xff" * 8
+        in find(strategies.sound_blobs("aclnn"), lambda case: ext.parse(case.data).session.kernel_id == 2**64 - 1).data
+    )
+    assert find(strategies.faulty_blobs("payload-overrun"), lambda case: b"\xf8\xff\xff\xff" in case.data).rule
+    with pytest.raises(ext.BadValueError):
+        strategies.faulty_blobs("size-field")
+
+
+@given(strategies.sound_blobs(runtime="device"))
+def test_the_device_is_given_one_slice_with_known_dims(case):
+    blob = ext.parse(case.data)
+    assert (len(blob.slices), case.accepted_by("device"), case.producer.endswith("-tf")) == (1, True, False)
+    assert not any(tensor.is_unknown for tensor in blob.inputs + blob.outputs)
+
+
+def test_ge_is_given_the_slices_of_its_own_compiler():
+    sliced = find(strategies.sound_blobs(runtime="GE"), lambda case: len(ext.parse(case.data).slices) > 1)
+    assert sliced.producer.startswith("ge-")
+    with pytest.raises(ext.BadValueError, match="runtimes"):
+        strategies.sound_blobs(runtime="host")
+
+
+def test_a_case_knows_the_verdicts_of_the_real_parsers():
+    for row in map(json.loads, (FIXTURES / "cases" / "verdicts.jsonl").read_text().splitlines()):
+        case = strategies.Case(bytes.fromhex(row["hex"]), row["inputs"], row["outputs"], row["shape_type"], "ge-cpu")
+        assert {runtime: case.accepted_by(runtime) for runtime in row["accepts"]} == row["accepts"]
