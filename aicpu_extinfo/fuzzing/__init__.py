@@ -1,20 +1,26 @@
 """Fuzzing a parser: ours, any command, or a C function in our harness."""
 
+from .causes import Cause
 from .corpus import corpus_files, harness_files
+from .defects import Defect, grouped, records_to_try
 from .examples import Coverage
 from .harness import Harness
-from .hunt import DEFAULT_EXAMPLES, Defect, hunt
+from .hunt import DEFAULT_EXAMPLES, hunt
 from .judging import Expected, Judge
 from .own_parser import OwnParser
-from .saving import SavedFinding, finding_files, read_findings
+from .processes import Run
+from .replaying import Known, replay
+from .reports import SANITIZER_NAMES
+from .saving import Judging, SavedFinding, finding_files, read_findings
 from .sweep import Example
-from .symptoms import KINDS, SANITIZER_NAMES, Symptom
+from .symptoms import KINDS, Symptom
 from .targets import Command, Target
 
 __all__ = [
     "DEFAULT_EXAMPLES",
     "KINDS",
     "SANITIZER_NAMES",
+    "Cause",
     "Command",
     "Coverage",
     "Defect",
@@ -22,13 +28,19 @@ __all__ = [
     "Expected",
     "Harness",
     "Judge",
+    "Judging",
+    "Known",
     "OwnParser",
+    "Run",
     "SavedFinding",
     "Symptom",
     "Target",
     "corpus_files",
     "finding_files",
+    "grouped",
     "harness_files",
     "hunt",
     "read_findings",
+    "records_to_try",
+    "replay",
 ]

@@ -6,18 +6,18 @@ import os
 import select
 import shlex
 import struct
-import subprocess
 import tempfile
-import threading
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
+from contextlib import closing, suppress
+from itertools import islice
 
 from ..errors import BadValueError
+from ..files.streams import Path
 from ..strategies import Case
-from . import processes
 from .judging import OP_FACTS, Judge
-from .processes import Run
+from .processes import Launcher, Run, take_output
+from .sweep import case_of
 from .targets import DEFAULT_TIMEOUT, External
 
 # The protocol of extinfo_harness.c.
@@ -25,77 +25,109 @@ MARK = b"EXTI"
 FACTS = struct.Struct("<IIi")
 _SIZE, _VERDICT = struct.Struct("<I"), struct.Struct("<i")
 _TIME_TO_START = 10.0
+_CASES_FOR_A_PROCESS = 5000  # each is kept, since a later finding may need it
 
 
 class Harness(External):
-    """A program that was built from extinfo_harness.c. Each thread keeps one running until it crashes or hangs."""
+    """A program that was built from extinfo_harness.c. It keeps running until it crashes or hangs, or is closed."""
 
     def __init__(
-        self, program: str, scratch: str, timeout: float = DEFAULT_TIMEOUT, *, judge: Judge | None = None
+        self, program: Path, scratch: str | None = None, timeout: float = DEFAULT_TIMEOUT, *, judge: Judge | None = None
     ) -> None:
-        super().__init__(program, scratch, judge or Judge(), timeout)
-        self._sessions: dict[int, _Session] = {}
+        super().__init__(os.fspath(program), scratch, judge or Judge(), timeout)
+        self._idle: list[_Session] = []
+
+    def parse(self, case: Case | bytes) -> Run:
+        """For a test: the parser's answer. A crash, a hang or a sanitizer's report raises AssertionError.
+
+        Bytes alone get the op that their own records describe.
+        """
+        run, _ = self._run(case if isinstance(case, Case) else case_of(case))
+        if failure := next(self._failures(run), None):
+            self.close()  # UBSan reports a place once for each process, and a test that shrinks must see it again
+            raise AssertionError(f"{failure}\n{run.output}".strip())
+        return run
 
     def shell_line(self, case: Case, path: str) -> str:
         out = [f"{path}.out"] if self.judge.updates is not None else []
         return shlex.join([*self._words, path, *(str(getattr(case, name)) for name in OP_FACTS), *out])
 
-    def _run(self, case: Case, is_fresh: bool) -> Run:
-        session = None if is_fresh else self._sessions.pop(threading.get_ident(), None)
-        session = session or _Session(self._words, self._scratch)
+    def close(self) -> None:
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
+        super().close()
+
+    def __enter__(self) -> Harness:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _start(self) -> _Session:
+        return _Session(self._launcher, self._words, self._scratch)
+
+    def _run(self, case: Case) -> tuple[Run, Iterable[Case]]:
         try:
-            run = session.run(case, self._timeout, then_end=is_fresh)
+            session = self._idle.pop()
+        except IndexError:
+            session = self._start()
+        earlier = islice(session.given, len(session.given))  # seldom needed, so not copied
+        try:
+            run = session.run(case, self._timeout)
         except BaseException:
             session.close()
             raise
-        if session.is_alive:
-            self._sessions[threading.get_ident()] = session
-        else:
+        session.given.append(case)
+        if run.accepts is None or len(session.given) == _CASES_FOR_A_PROCESS:
             session.close()
-        return run
+        else:
+            self._idle.append(session)
+        return run, earlier
 
-    def close(self) -> None:
-        while self._sessions:
-            self._sessions.popitem()[1].close()
+    def _run_afresh(self, case: Case, earlier: Sequence[Case] = ()) -> Run:
+        with closing(self._start()) as session:
+            for each in earlier:
+                if (run := session.run(each, self._timeout)).accepts is None:
+                    return run
+            return session.run(case, self._timeout, then_end=True)
 
 
 class _Session:
     """One process of a harness. The parser may print anything, so requests and replies have pipes of their own."""
 
-    def __init__(self, words: Sequence[str], scratch: str) -> None:
-        self._output = tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115
+    def __init__(self, launcher: Launcher, words: Sequence[str], scratch: str) -> None:
+        self.given: list[Case] = []
+        self._launcher, self._output = launcher, tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115
         (their_requests, requests), (replies, their_replies) = os.pipe(), os.pipe()
         self._requests, self._replies = open(requests, "wb"), open(replies, "rb", buffering=0)  # noqa: SIM115
         try:
-            self._child: subprocess.Popen[bytes] = processes.start(
-                words, None, self._output, (their_requests, their_replies)
-            )
+            self._child = launcher.start(words, None, self._output, (their_requests, their_replies))
         finally:
             os.close(their_requests)
             os.close(their_replies)
-        self.is_alive = True
         if self._read(len(MARK), _TIME_TO_START) != MARK:
             self.close()
             raise BadValueError(f"{words[0]} is not a harness: build it with extinfo_harness.c, and without libFuzzer")
 
-    def run(self, case: Case, timeout: float, then_end: bool) -> Run:
+    def run(self, case: Case, timeout: float, *, then_end: bool = False) -> Run:
+        """A process that ends by itself also gets to report its leaks."""
         with suppress(BrokenPipeError):
             facts = FACTS.pack(case.inputs, case.outputs, case.shape_type)
             self._requests.write(_SIZE.pack(len(case.data)) + facts + case.data)
             self._requests.flush()
         wanted = _VERDICT.size + len(case.data)
         reply = self._read(wanted, timeout)
-        is_whole = reply is not None and len(reply) == wanted
-        code: int | None = 0
-        if not is_whole or then_end:  # a process that ends by itself also gets to report its leaks
-            self.is_alive = False
+        if reply is None:
+            self._launcher.end(self._child)
+            return Run(None, take_output(self._output), None)
+        if len(reply) < wanted or then_end:
             with suppress(BrokenPipeError):
                 self._requests.close()
-            code = processes.finish(self._child, 0 if reply is None else timeout)
-        output = processes.take_output(self._output)
-        if reply is None or not is_whole:
-            return Run(None, output, code)
-        return Run(_VERDICT.unpack_from(reply) == (0,), output, 0, reply[_VERDICT.size :])
+            code = self._launcher.finish(self._child, timeout)
+            if len(reply) < wanted:
+                return Run(None, take_output(self._output), code)
+        return Run(_VERDICT.unpack_from(reply) == (0,), take_output(self._output), 0, reply[_VERDICT.size :])
 
     def _read(self, size: int, timeout: float) -> bytes | None:
         """Fewer bytes if the process ends, and None after a time-out."""
@@ -109,9 +141,7 @@ class _Session:
         return data
 
     def close(self) -> None:
-        if self._child.poll() is None:
-            processes.kill(self._child)
-            self._child.wait()
+        self._launcher.end(self._child)
         for file in (self._requests, self._replies, self._output):
             with suppress(BrokenPipeError):
                 file.close()

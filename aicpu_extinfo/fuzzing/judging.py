@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
@@ -11,113 +10,120 @@ from ..blob import Blob
 from ..editing.checked import patch
 from ..editing.edits import Edits
 from ..errors import ExtInfoError
-from ..forms.byte_parts import parts
+from ..meaning.item import Item
 from ..meaning.op import Op
-from ..phrases import count, hex_preview
-from ..rules.fit import tensor_count
+from ..records import SHAPE_RECORDS
+from ..rules import Scope
 from ..rules.framing import empty_blob, payload_overrun, record_length
-from ..rules.validator import Finding, Validator
+from ..rules.validator import Finding, Validator, errors_in
 from ..runtimes import CURRENT, DEVICE, Runtime
 from ..strategies import Case
+from .causes import cause_of
+from .ignoring import Ignored
 from .symptoms import Symptom
-from .values import compare_value
+from .updates import asked_for, update_symptoms
+from .values import VALUE_LINE, comparable_records, printed_as, value_symptom
 
 OP_FACTS = ("inputs", "outputs", "shape_type")
 
-_VALUE_LINE = re.compile(r"(?m)^extinfo: ([\w ]+?) ?= ?(.*?)\r?$")
 _BY_POLICY = (empty_blob.name, payload_overrun.name)  # the device's own parser accepts these
-_FOR_EACH_RECORD = (record_length.name, tensor_count.name)  # a parser checks these in a branch for each type
 
 
 class Expected(NamedTuple):
-    """The right verdict for a case, and the errors behind it."""
+    """The right verdict for a blob, and the errors behind it."""
 
-    accepts: bool | None  # None where the runtimes disagree
+    blob: Blob
+    accepts: bool | None  # None where either is right
     errors: list[Finding]
 
 
 class Judge:
-    """Without `runtimes`, a verdict is judged only where `ge` and `device` agree. With them, a blob must pass all."""
+    """Without `runtimes`, a verdict is judged only where `ge` and `device` agree. With them, a blob must pass all.
+
+    `ignore` and `records` take what the flags of `fuzz` take. The judge also keeps count of what it could compare.
+    """
 
     def __init__(
         self,
         runtimes: Iterable[Runtime] | None = None,
         *,
-        ignore: Collection[str] = (),
+        ignore: Iterable[str] = (),
+        records: Iterable[str] = (),
         updates: Edits | None = None,
     ) -> None:
         self.runtimes = None if runtimes is None else tuple(runtimes)
-        self.ignore, self.updates = ignore, updates
-        self._validator = Validator(self.runtimes or CURRENT)
+        self.ignored, self.updates = Ignored(ignore, records), updates
         self.has_device = DEVICE in (self.runtimes or CURRENT)
+        self._validator = Validator(self.runtimes or CURRENT)
+        self._asked = asked_for(updates or Edits())
         self.tally: Counter[str] = Counter()  # of the values and updates that were compared
+        self.refusals: Counter[str] = Counter()  # why `patch` gave no update to compare with
         self.unknown_fields: set[str] = set()
+        self.records_read: set[str] = set()  # the parser printed a value of these, or rejected a wrong length
 
     def expected(self, case: Case, told: Collection[str] = OP_FACTS) -> Expected:
-        """A parser is judged only on the facts that it is `told`."""
+        """A parser is judged only on the facts that it is `told`, and on nothing that is ignored."""
         blob = Blob(case.data)
         findings = self._validator.check(blob, Op(**{name: getattr(case, name) for name in told}))
-        errors = [finding for finding in findings if finding.severity == "error"]
+        excused = [each for each in findings if self.ignored and self.ignored.excuses(each, blob)]
+        errors = [error for error in errors_in(findings) if error not in excused]
+        if self.has_device and len(blob.slices) > 1:  # the device never gets several slices
+            return Expected(blob, None, errors)
+        if not errors:
+            return Expected(blob, None if excused else True, errors)
         rejecting = {runtime for error in errors for runtime in error.rejected_by if runtime in CURRENT}
         is_disputed = self.runtimes is None and len(rejecting) == 1
-        is_open = is_disputed or (self.has_device and len(blob.slices) > 1)  # the device never gets several slices
-        return Expected(None if is_open else not errors, errors)
+        return Expected(blob, None if is_disputed else False, errors)
 
-    def of_verdict(self, case: Case, expected: Expected, accepts: bool) -> Symptom | None:
+    def of_verdict(self, expected: Expected, accepts: bool) -> Symptom | None:
+        """What is wrong with the parser's answer, if anything."""
+        if not accepts and [error.rule for error in expected.errors] == [record_length.name]:
+            self.records_read.add(cause_of(expected.errors[0], expected.blob).record)
         if expected.accepts in (None, accepts):
             return None
         if not accepts:
-            return Symptom("rejected", "")
-        errors = [error for error in expected.errors if error.rule not in self.ignore]
-        if not errors:
-            return None
-        error = errors[0]
-        record = _kind_at(Blob(case.data), error.offset) if error.rule in _FOR_EACH_RECORD else ""
-        if self.has_device and error.rule in _BY_POLICY:
-            policy = "this is our policy, because the device's own parser accepts it too"
-            return Symptom("accepted", error.rule, record, f"{error.message}; {policy}", is_policy=True)
-        return Symptom("accepted", error.rule, record, error.message)
+            return Symptom("rejected")
+        error = expected.errors[0]
+        is_policy = self.has_device and error.rule in _BY_POLICY
+        policy = "; this is our policy, because the device's own parser accepts it too" if is_policy else ""
+        cause = cause_of(error, expected.blob).as_one_check
+        return Symptom("accepted", *cause, explanation=error.message + policy, is_policy=is_policy)
 
-    def of_values(self, case: Case, output: str) -> Iterator[Symptom]:
-        blob = Blob(case.data)
-        for name, text in _VALUE_LINE.findall(output):
-            try:
-                compared = compare_value(blob, name.split(), text.strip())
-            except KeyError:
+    def of_values(self, blob: Blob, output: str) -> Iterator[Symptom]:
+        """Each value in the parser's output that is not the blob's."""
+        lines = VALUE_LINE.findall(output)
+        records = comparable_records(blob) if lines else {}
+        for name, text in lines:
+            if not (printed := printed_as(name)):
                 self.unknown_fields.add(name)
                 continue
-            except ExtInfoError as error:
-                compared = False, f"{text!r:.60}, which cannot be read ({error})", "a value"
-            if compared is not None:
-                self.tally["value"] += 1
-                is_equal, theirs, ours = compared
-                if not is_equal:
-                    field = re.sub(r" \d+ ", " ", name)
-                    yield Symptom("value", field, "", f"{name}: the parser read {theirs}, but the blob has {ours}")
+            kind = printed.record.KIND
+            is_ignored = f"{kind}.{printed.field}" in self.ignored.fields or self.ignored.is_unread(kind)
+            if is_ignored or printed.record not in records:
+                continue
+            self.tally["value"] += 1
+            self.records_read.add(kind)
+            if wrong := value_symptom(records[printed.record], printed, text.strip()):
+                yield wrong._replace(explanation=f"{name}: {wrong.explanation}")
 
-    def updated(self, case: Case) -> bytes | None:
-        """What `patch` makes of the case. None if no updates are expected, or if it refuses."""
+    def of_update(self, blob: Blob, written: bytes | None) -> Iterator[Symptom]:
+        """Each field in which the parser's result is not that of `patch`."""
+        if self.updates is None:
+            return
         try:
-            return None if self.updates is None else bytes(patch(case.data, self.updates))
-        except ExtInfoError:
-            return None
-
-    def of_update(self, case: Case, written: bytes | None) -> Symptom | None:
-        wanted = self.updated(case)
-        if wanted is None:
-            return None
+            wanted = patch(blob, self.updates)
+        except ExtInfoError as error:
+            self.refusals[error.message] += 1
+            return
         self.tally["update"] += 1
-        if written == wanted:
-            return None
-        if written is None or len(written) != len(wanted):
-            found = "no file" if written is None else count(len(written), "byte")
-            return Symptom("update", "size", "", f"expected {count(len(wanted), 'byte')} in {{out}}, found {found}")
-        offset = next(at for at, (ours, theirs) in enumerate(zip(wanted, written, strict=True)) if ours != theirs)
-        span, _, label = next(part for part in parts(wanted) if offset < part.span.end)
-        ours, theirs = (hex_preview(data[span.offset : span.end]) for data in (wanted, written))
-        explanation = f"offset {span.offset} ({label}): expected {ours}, found {theirs}"
-        return Symptom("update", "bytes", _kind_at(Blob(wanted), offset), explanation)
+        if written != bytes(wanted):
+            symptoms = update_symptoms(bytes(blob), wanted, written, self._asked, self._may_stay(blob))
+            yield from (each for each in symptoms if each.place not in self.ignored.fields)
 
-
-def _kind_at(blob: Blob, offset: int) -> str:
-    return next((record.kind for record in blob.records if offset < record.offset + record.size), "")
+    def _may_stay(self, blob: Blob) -> set[str]:
+        """The records that a parser need not update, because a runtime does not."""
+        kinds = {record.kind for record in blob.records if self.ignored.is_unread(record.kind)}
+        scope = Scope(Item(blob), blob.records, is_sliced=False)
+        is_static_on_device = self.has_device and (scope.cancelled_bitmap or not scope.is_dynamic)
+        shapes = SHAPE_RECORDS.values()
+        return kinds | {each.KIND for each in shapes if is_static_on_device or scope.is_computed(each.SIDE)}

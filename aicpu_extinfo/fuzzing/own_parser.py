@@ -33,7 +33,7 @@ class OwnParser(Target):
             "the JSON form gives the same bytes back": _survives_json,
         }
 
-    def probe(self, example: Example, *, is_fresh: bool = False) -> list[Symptom]:
+    def probe(self, example: Example) -> list[Symptom]:
         # Only a case that a strategy made has a label. A varied or shrunk one no longer deserves it.
         is_labelled = not example.change and example.record is None
         symptoms = []

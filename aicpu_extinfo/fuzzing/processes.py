@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import signal
 import subprocess
 import threading
+import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import IO, NamedTuple, TypeVar
 
 from ..errors import BadValueError
@@ -17,8 +19,9 @@ from ..errors import BadValueError
 T = TypeVar("T")
 R = TypeVar("R")
 
-# UBSan exits with 1 when it is set to stop, which would read as a rejection. This code tells the two apart.
+# A sanitizer would exit with 1, which reads as a rejection. This code tells the two apart.
 SANITIZER_EXIT = 86
+_SANITIZER_VARIABLES = ("ASAN_OPTIONS", "HWASAN_OPTIONS", "UBSAN_OPTIONS")
 _OUTPUT_LIMIT = 1 << 18  # from each end
 
 
@@ -31,48 +34,77 @@ class Run(NamedTuple):
     written: bytes | None = None  # the blob after the parser's updates
 
 
-def start(
-    arguments: Sequence[str], stdin: IO[bytes] | None, output: IO[bytes], pipes: Sequence[int] = ()
-) -> subprocess.Popen[bytes]:
-    more: Mapping[str, str] = {"UBSAN_OPTIONS": f"exitcode={SANITIZER_EXIT}:{os.environ.get('UBSAN_OPTIONS', '')}"}
-    if pipes:
-        more = {**more, "EXTINFO_PIPES": ",".join(map(str, pipes))}
-    try:
-        return subprocess.Popen(
-            arguments,
-            stdin=stdin or subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            env={**os.environ, **more},
-            pass_fds=pipes,
-            start_new_session=True,
-        )
-    except OSError as error:
-        raise BadValueError(f"{arguments[0]} cannot be started: {error.strerror}") from None
+class Launcher:
+    """Starts each parser in a process group of its own, and knows which are running."""
+
+    def __init__(self) -> None:
+        self.asks_for_help = False  # a sanitizer then lists its options, and so shows that it is there
+        self._running: set[subprocess.Popen[bytes]] = set()
+
+    def start(
+        self, arguments: Sequence[str], stdin: IO[bytes] | None, output: IO[bytes], pipes: Sequence[int] = ()
+    ) -> subprocess.Popen[bytes]:
+        # Ours come last and win: a report that went to a file would never be read.
+        ours = f"exitcode={SANITIZER_EXIT}:log_path=stderr:color=never:help={self.asks_for_help:d}"
+        more = {name: f"{os.environ.get(name, '')}:{ours}" for name in _SANITIZER_VARIABLES}
+        if pipes:
+            more["EXTINFO_PIPES"] = ",".join(map(str, pipes))
+        try:
+            child = subprocess.Popen(
+                arguments,
+                stdin=stdin or subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                env={**os.environ, **more},
+                pass_fds=pipes,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise BadValueError(f"{arguments[0]} cannot be started: {error.strerror}") from None
+        self._running.add(child)
+        return child
+
+    def finish(self, child: subprocess.Popen[bytes], timeout: float) -> int | None:
+        """The exit code, or None after a time-out."""
+        timed_out = threading.Event()
+
+        def give_up() -> None:
+            timed_out.set()
+            _kill(child)
+
+        timer = threading.Timer(timeout, give_up)  # Popen.wait(timeout) polls, and would add to each run's time
+        try:
+            with _starting_a_thread():
+                timer.start()
+            child.wait()
+        finally:
+            timer.cancel()
+            self.end(child)
+        return None if timed_out.is_set() else child.returncode
+
+    def end(self, child: subprocess.Popen[bytes]) -> None:
+        if child in self._running:
+            _kill(child)
+            child.wait()
+            self._running.discard(child)
+
+    def end_all(self) -> None:
+        for child in self._running.copy():
+            self.end(child)
 
 
-def kill(child: subprocess.Popen[bytes]) -> None:
+def _kill(child: subprocess.Popen[bytes]) -> None:
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(child.pid, signal.SIGKILL)
 
 
-def finish(child: subprocess.Popen[bytes], timeout: float) -> int | None:
-    """The exit code, or None after a time-out."""
-    timed_out = threading.Event()
-
-    def give_up() -> None:
-        timed_out.set()
-        kill(child)
-
-    timer = threading.Timer(timeout, give_up)  # Popen.wait(timeout) polls, and would add to each run's time
+@contextmanager
+def _starting_a_thread() -> Iterator[None]:
     try:
-        timer.start()
-        child.wait()
-    finally:
-        timer.cancel()
-        kill(child)
-        child.wait()
-    return None if timed_out.is_set() else child.returncode
+        yield
+    except RuntimeError:
+        message = "a thread cannot be started: raise the limit on tasks or on memory, or run fewer jobs"
+        raise OSError(errno.EAGAIN, message) from None
 
 
 def take_output(file: IO[bytes]) -> str:
@@ -90,15 +122,29 @@ def take_output(file: IO[bytes]) -> str:
     return data.decode(errors="replace")
 
 
-def on_threads(work: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
-    """As `map`, for work that mostly waits for a parser. `Executor.map` would take all the items at once."""
+def on_threads(
+    work: Callable[[T], R], items: Iterable[T], threads: int, interrupt: Callable[[], object]
+) -> Generator[R, None, None]:
+    """As `map`, for work that mostly waits for a parser. `Executor.map` would take all the items at once.
+
+    If the results are not read to the end, `interrupt` is called until the work that has begun has returned.
+    """
     if threads == 1:
         yield from map(work, items)
         return
     pending: deque[Future[R]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
+    pool = ThreadPoolExecutor(threads)
+    try:
         for item in items:
-            pending.append(pool.submit(work, item))
+            with _starting_a_thread():
+                pending.append(pool.submit(work, item))
             if len(pending) > threads:
-                yield pending.popleft().result()
+                yield pending[0].result()
+                pending.popleft()
         yield from (future.result() for future in pending)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+        while not all(future.done() for future in pending):
+            interrupt()
+            time.sleep(0.01)
+        pool.shutdown()

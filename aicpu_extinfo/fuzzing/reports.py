@@ -1,56 +1,115 @@
-"""Reading what a sanitizer printed."""
+"""Reading how a parser failed from what it printed: a sanitizer's report, or the text of an assertion."""
 
 from __future__ import annotations
 
 import os
 import re
+import signal
 from collections.abc import Iterator
 
 from .symptoms import Symptom
 
-_FATAL = re.compile(r"(?:ERROR|WARNING): (\w+Sanitizer): ?(detected memory leaks|[\w-]+)")
-_UNDEFINED = re.compile(r"(?m)^(?:(\S+?):(\d+)(?::\d+)?: )?.{0,400}?runtime error: (.*)")
-_ACCESS = re.compile(r"\b(READ|WRITE)(?: of size| memory access)")
-_FRAME = re.compile(r"(?m)^ *#(\d+) 0x\w+ +(?:in (.{1,2000}?) )?(\(\S+\+0x\w+\)|\S+)(?: \(BuildId: \w+\))?\r?$")
-_SUMMARY = re.compile(r"SUMMARY: \w+: \S+ (\S+) in (.*)")
-_LIBRARY_FUNCTION = re.compile(
-    r"__(?:interceptor|asan|msan|lsan|ubsan|sanitizer|libc|GI_|gnu_cxx|mem|str)|(?:[\w*&]+ )*(?:std::|__gnu_cxx::)|"
-    r"operator (?:new|delete)|"
-    r"(?:mem|str)(?:n?cpy|n?cmp|n?len|move|set|chr|n?dup)\b|(?:[mc]|re)alloc\b|free\b|abort\b|raise\b|\w*printf"
+# Beside rules and kinds, a finding can be ignored by these names that the sanitizers give.
+SANITIZER_NAMES = (
+    "misaligned-address",
+    "heap-buffer-overflow",
+    "stack-buffer-overflow",
+    "global-buffer-overflow",
+    "heap-use-after-free",
+    "double-free",
+    "bad-free",
+    "segv",
+    "unknown-crash",
+    "detected-memory-leaks",
 )
-_LIBRARY_PATH = re.compile(r"sanitizer|compiler-rt|^\(?/usr/(?:include|lib|bin/\.\./)|^\(?/lib|sysdeps/|lib(?:a|ub)san")
+
+_FATAL = re.compile(r"(?:ERROR|WARNING): (\w+Sanitizer): ?(?:attempting )?(detected memory leaks|[\w-]+)")
+_SUMMARY = re.compile(r"SUMMARY: \w+Sanitizer: ([A-Za-z][\w-]*)(?: (\S+) in (.*))?")
+_UNDEFINED = re.compile(r"(?m)^(?:.{0,400}?([^\s/]+):(\d+)(?::\d+)?: |.{0,400}?)runtime error: ([a-z -]*)(.*)")
+_ACCESS = re.compile(r"\b(READ|WRITE)(?: of size| memory access)")
+_FRAME = re.compile(r"(?m)^ *#\d+ 0x\w+ +(?:in (.+?) )?(\(/.+\+0x\w+\)|/.+?|\S+)(?: \(BuildId: \w+\))?\r?$")
+_LIBRARY_FUNCTION = re.compile(
+    r"__|_start$|std::|operator (?:new|delete)|"
+    r"(?:(?:mem|str)(?:n?cpy|n?cmp|n?len|n?cat|move|set|chr|n?dup)(?:_s)?|(?:[mc]|re)alloc|free|abort|raise|\w*printf)$"
+)
+_LIBRARY_PATH = re.compile(
+    r"libsanitizer/|compiler-rt/|include/c\+\+/|sysdeps/|^\(?/usr/include/|/lib(?:c|m|stdc\+\+|c\+\+|\w+san)\.so|"
+    r"extinfo_harness\.c"
+)
+
+_SIGNAL_NAMES = {each.value: each.name for each in signal.Signals}
+# A shell exits with 128 and the number of the signal that ended its child. Other high codes are a parser's own.
+_FATAL_SIGNALS = ("SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGTRAP", "SIGSYS", "SIGKILL")
+_LAST_WORDS = re.compile(r"(?i)assert|check failed|fatal|panic|what\(\)|terminate called|corrupt|detected|\w\(\): ")
+_SOURCE_LINE = re.compile(r"([\w+-]+\.(?:[ch]|cc|[ch]pp|cxx|rs)):(\d+)[:\]\d]* *")
+
+
+def is_stopped_by_sanitizer(output: str) -> bool:
+    return "Sanitizer" in output and bool(_FATAL.search(output))
 
 
 def sanitizer_symptoms(output: str) -> Iterator[Symptom]:
     """Each report in a run's output. UBSan goes on after a report, so there can be several."""
     if "runtime error: " in output:
-        for found in _UNDEFINED.finditer(output):
-            file, line, text = os.path.basename(found[1] or ""), found[2], found[3]
-            if "misaligned address" in text:  # packed records cause this on nearly every line, so it is one for a file
-                yield Symptom("sanitizer", "runtime error: misaligned address", file and f"in {file}", text, found[0])
-            else:
-                words = re.match(r"[a-z -]*", text)
-                detail = f"runtime error: {words[0].strip() if words else ''}"
-                yield Symptom("sanitizer", detail, file and f"at {file}:{line}", text, found[0])
+        yield from map(_undefined_behaviour, _UNDEFINED.finditer(output))
     if fatal := "Sanitizer" in output and _FATAL.search(output):
-        report = output[output.rfind("\n", 0, fatal.start()) + 1 :]
-        access = _ACCESS.search(report)
-        place = " ".join(filter(None, (access and access[1], _users_frame(report))))
-        yield Symptom("sanitizer", f"{fatal[1]}: {fatal[2]}", place, report=report)
+        report = output[fatal.start() :]
+        summary, access = _SUMMARY.search(report), _ACCESS.search(report)
+        # The first line is a sentence, such as "attempting free on address ...". The summary has the fault's name.
+        fault = summary[1] if summary else fatal[2]
+        frames = _FRAME.findall(report) + ([(summary[3], summary[2])] if summary and summary[2] else [])
+        function, line = _users_frame(frames)
+        place = " ".join(filter(None, (access and access[1], function and f"in {function}")))
+        yield Symptom("sanitizer", f"{fatal[1]}: {fault}", place, line)
 
 
-def _users_frame(report: str) -> str | None:
-    """The first frame of the first stack that is in neither a sanitizer nor a standard library."""
-    frames = []
-    for position, (number, function, where) in enumerate(_FRAME.findall(report)):
-        if int(number) != position:  # a later stack, which tells where the memory was allocated
-            break
-        if not _LIBRARY_FUNCTION.match(function) and not _LIBRARY_PATH.search(where.rpartition("/")[0] + "/"):
-            frames.append((function, where))
-    if not frames and (summary := _SUMMARY.search(report)):
-        frames = [(summary[2], summary[1])]
-    if not frames:
+def _undefined_behaviour(found: re.Match[str]) -> Symptom:
+    file, number, words, rest = found.groups("")
+    text = words + rest
+    if "misaligned address" in text:  # packed records cause this on nearly every line, so it is one for a file
+        return Symptom("sanitizer", "runtime error: misaligned address", file and f"in {file}", explanation=text)
+    return Symptom("sanitizer", f"runtime error: {words.strip(' -')}", "", file and f"{file}:{number}", text)
+
+
+def _users_frame(frames: list[tuple[str, str]]) -> tuple[str, str]:
+    """The function and line of the first frame that is not in a sanitizer, a standard library or our harness.
+
+    If the parser frees the harness's buffer, that frame is only in the second stack, which tells who freed it.
+    """
+    for function, where in frames:
+        name = _qualified_name(function)
+        if not _LIBRARY_FUNCTION.match(name) and not _LIBRARY_PATH.search(where):
+            class_and_method = "::".join(name.split("::")[-2:])
+            return class_and_method, re.sub(r"(:\d+):\d+$", r"\1", os.path.basename(where.strip("()")))
+    return "", ""
+
+
+def _qualified_name(function: str) -> str:
+    """A C++ function without its result, its template arguments and its parameters."""
+    name, removed = function.replace("(anonymous namespace)::", ""), 1
+    while removed:
+        name, removed = re.subn(r"(?<!operator)<[^<>]*>|\[abi:\w+\]|decltype ?\([^()]*\) ", "", name)
+    found = re.search(r"((?:\w+::)*(?:operator(?:\(\)|[^(]+)|[~\w.]+))(?:\(|$)", name)
+    return found[1] if found else name
+
+
+def crash_symptom(code: int, output: str) -> Symptom | None:
+    """What an exit code says, if it tells of a signal."""
+    if code < 0:
+        name = _SIGNAL_NAMES.get(-code, f"signal {-code}")
+    elif (name := _SIGNAL_NAMES.get(code - 128, "")) not in _FATAL_SIGNALS:
         return None
-    function, where = frames[0]
-    file_and_line = re.sub(r"(:\d+):\d+$", r"\1", os.path.basename(where.strip("()")))
-    return f"in {function} at {file_and_line}" if function else f"at {file_and_line}"
+    text, line = _last_words(output) if name in ("SIGABRT", "SIGTRAP") else ("", "")
+    explanation = f"exit code {code} is how a shell reports this signal" if code > 0 else ""
+    return Symptom("crash", f"killed by {name}", text, line, explanation)
+
+
+def _last_words(output: str) -> tuple[str, str]:
+    """Why the parser aborted, and on which line, without what differs from one blob or process to the next."""
+    said = next(filter(_LAST_WORDS.search, reversed(output.splitlines())), "")
+    line = ""
+    if source := _SOURCE_LINE.search(said):
+        said, line = said[source.end() :] or said[: source.start()], f"{source[1]}:{source[2]}"
+    if assertion := re.search(r"Assertion [`'].*", said):  # the function's whole signature stands before it
+        return assertion[0].rstrip("."), line
+    return re.sub(r"(?<!\w)-?(?:0x[\da-fA-F]+|\d+)", "N", " ".join(said.split()))[:200], line

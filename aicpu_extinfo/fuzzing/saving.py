@@ -1,82 +1,128 @@
-"""Saved findings: each is a blob, a JSON file with its op's facts, and perhaps a sanitizer's report."""
+"""Saved findings: for each defect a blob, a JSON file with all else that it needs, and what the parser printed."""
 
 from __future__ import annotations
 
 import json
 import os
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ..arguments import one_of
-from ..blob import MAX_BLOB_SIZE, Blob
+from ..arguments import one_of, read_index, read_text
+from ..blob import MAX_BLOB_SIZE
+from ..documents import MAX_JSON_SIZE, Document, read_json
 from ..errors import Blame, UnreadableError
 from ..files.streams import Path
-from ..rules.validator import read_op
+from ..records import ShapeType
 from ..runtimes import RUNTIMES, Runtime
 from ..strategies import Case
+from .causes import Cause
 from .corpus import file_name
-from .hunt import Defect
+from .defects import Defect
 from .judging import OP_FACTS
+from .sweep import case_of
 
 VERSION = 1
 
 
+class Judging(NamedTuple):
+    """The flags of `fuzz` that a finding was judged by."""
+
+    runtimes: tuple[Runtime, ...] = ()
+    expect_patch: str | None = None
+    records: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+
+    def overlaid(self, given: Judging) -> Judging:
+        """With those flags that are `given` in place of these. What either ignores stays ignored."""
+        return Judging(
+            given.runtimes or self.runtimes,
+            given.expect_patch or self.expect_patch,
+            given.records or self.records,
+            given.ignore + self.ignore,
+        )
+
+
 class SavedFinding(NamedTuple):
-    """A finding that has been read back, with how it was judged."""
+    """A defect that has been read back. The files of 0.2.0, and blobs without a JSON file, say less."""
 
     path: str  # of the blob
     case: Case
-    runtimes: tuple[Runtime, ...] | None = None
-    expect_patch: str | None = None
+    judging: Judging = Judging()
+    earlier: tuple[Case, ...] = ()
+    signature: tuple[str, ...] = ()  # of its symptom, or the start of that
+    cause: Cause | None = None
+    sentence: str = ""  # as it was shown
 
 
-def finding_files(
-    defect: Defect, runtimes: Sequence[Runtime] | None = None, expect_patch: str | None = None
-) -> dict[str, bytes]:
+def finding_files(defect: Defect, judging: Judging) -> dict[str, bytes]:
     """By file name. The blob comes first."""
     symptom, case = defect.symptom, defect.case
     facts = {
         "version": VERSION,
-        **{name: getattr(case, name) for name in OP_FACTS},
-        "runtimes": runtimes,
-        "expect_patch": expect_patch,
+        **_op_facts(case),
+        **{name: value or None for name, value in judging._asdict().items()},
         "kind": symptom.kind,
-        "finding": str(symptom),
+        "finding": str(defect),
+        "signature": symptom.signature,
+        "cause": defect.cause._asdict(),
+        "earlier": [{"hex": each.data.hex(), **_op_facts(each)} for each in symptom.earlier],
     }
     text = f"{json.dumps(facts, indent=2)}\n".encode()
     stem = file_name(symptom.kind, case.data + text)
     files = {f"{stem}.bin": case.data, f"{stem}.json": text}
-    return files | ({f"{stem}.txt": symptom.report.encode()} if symptom.kind == "sanitizer" else {})
+    return files | ({f"{stem}.txt": symptom.output.encode()} if symptom.output else {})
 
 
-def read_findings(folder: Path) -> list[SavedFinding]:
-    """Every blob in the folder. One without a JSON file gets the facts that its own records give."""
-    paths = sorted(os.path.join(folder, name) for name in os.listdir(folder) if name.lower().endswith(".bin"))
-    if not paths:
-        with Blame(os.fspath(folder)):
-            raise UnreadableError("there is no saved finding in this folder")
-    return list(map(_read_finding, paths))
+def _op_facts(case: Case) -> dict[str, int]:
+    return {name: getattr(case, name) for name in OP_FACTS}
+
+
+def read_findings(path: Path) -> list[SavedFinding]:
+    """Every blob in a folder, or one blob. One without a JSON file gets the facts that its own records give."""
+    if not os.path.isdir(path):
+        return [_read_finding(os.fspath(path))]
+    names = sorted(name for name in os.listdir(path) if name.lower().endswith(".bin"))
+    return [_read_finding(os.path.join(path, name)) for name in names]
 
 
 def _read_finding(path: str) -> SavedFinding:
+    stem, suffix = os.path.splitext(path)
     with Blame(path), open(path, "rb") as file:
-        blob = Blob(file.read(MAX_BLOB_SIZE + 1))
-    case = Case(bytes(blob), len(blob.inputs), len(blob.outputs), blob.shape_type or 1, "ge-cpu")
-    facts_path = f"{os.path.splitext(path)[0]}.json"
-    if not os.path.exists(facts_path):
+        if suffix.lower() != ".bin":
+            raise UnreadableError("expected a folder of findings, or the .bin file of one")
+        case = case_of(file.read(MAX_BLOB_SIZE + 1))
+    if not os.path.exists(f"{stem}.json"):
         return SavedFinding(path, case)
-    with Blame(facts_path), open(facts_path, "rb") as file:
-        try:
-            return _with_facts(SavedFinding(path, case), json.loads(file.read()))
-        except (ValueError, KeyError, TypeError, RecursionError) as error:
-            raise UnreadableError(f"expected the facts of a finding, version {VERSION}: {error!r}") from None
+    with Blame(f"{stem}.json"), open(f"{stem}.json", "rb") as file:
+        return _with_facts(path, case, read_json(file.read(MAX_JSON_SIZE + 1), UnreadableError))
 
 
-def _with_facts(finding: SavedFinding, facts: Any) -> SavedFinding:
-    if facts["version"] != VERSION:
-        raise ValueError(f"version {facts['version']}")
-    op = read_op(*(facts[name] for name in OP_FACTS))
-    case = finding.case._replace(inputs=op.inputs or 0, outputs=op.outputs or 0, shape_type=op.shape_type or 0)
-    runtimes = facts.get("runtimes") and tuple(one_of("runtimes", name, RUNTIMES) for name in facts["runtimes"])
-    expect_patch = facts.get("expect_patch")
-    return SavedFinding(finding.path, case, runtimes or None, expect_patch and str(expect_patch))
+def _with_facts(path: str, case: Case, facts: Document) -> SavedFinding:
+    facts.require_version(VERSION, is_optional=False)
+    facts = Document({key: value for key, value in facts.members.items() if value is not None}, facts.origin)
+    judging = Judging(
+        facts.get_list("runtimes", lambda name: one_of("runtimes", name, RUNTIMES)) or (),
+        facts.get("expect_patch", read_text),
+        facts.get_list("records", read_text) or (),
+        facts.get_list("ignore", read_text) or (),
+    )
+    earlier = tuple(_with_op(each["hex"].read(_case_in_hex), each) for each in facts.at("earlier", []).elements())
+    kind, sentence = (facts.get(key, read_text) or "" for key in ("kind", "finding"))
+    signature = facts.get_list("signature", read_text) or _signature_of_0_2(kind, sentence)
+    cause = Cause(*(facts["cause"][key].read(read_text) for key in Cause._fields)) if "cause" in facts else None
+    return SavedFinding(path, _with_op(case, facts), judging, earlier, signature, cause, sentence)
+
+
+def _case_in_hex(text: object) -> Case:
+    return case_of(bytes.fromhex(read_text(text)))
+
+
+def _with_op(case: Case, facts: Document) -> Case:
+    inputs, outputs = facts["inputs"].read(read_index), facts["outputs"].read(read_index)
+    return case._replace(inputs=inputs, outputs=outputs, shape_type=facts["shape_type"].read(ShapeType.value.read))
+
+
+def _signature_of_0_2(kind: str, sentence: str) -> tuple[str, ...]:
+    """That release saved the kind and a sentence. One blob can have several wrong values, so their field matters."""
+    if kind == "value":
+        return kind, sentence.removeprefix("reads a wrong ")
+    return (kind,) if kind else ()

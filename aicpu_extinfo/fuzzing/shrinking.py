@@ -9,10 +9,23 @@ from collections.abc import Iterator
 
 from ..blob import Blob
 from ..layout.fields import Span
-from ..layout.record import HEADER_SIZE, frame
-from ..records import ShapeRecord, default_record
+from ..layout.record import HEADER_SIZE, Record, frame
+from ..records import InputShape, OpName, OutputShape, ShapeRecord, ShapeType, default_record
 from ..strategies import Case
 from ..tensor import encode_tensor
+
+BARE_RECORDS = {each.TYPE: default_record(each.TYPE) for each in (ShapeType, InputShape, OutputShape)}
+"""By type, the records of the smallest blob that has no finding."""
+
+
+def shorter_lists(cases: tuple[Case, ...]) -> Iterator[tuple[Case, ...]]:
+    """The last case alone, and then the list without each half, each quarter, and so on. None is empty."""
+    size = len(cases) // 2
+    if size:
+        yield cases[-1:]
+    while size:
+        yield from (cases[:start] + cases[start + size :] for start in range(0, len(cases), size))
+        size //= 2
 
 
 def weight(case: Case) -> tuple[int, int, int]:
@@ -34,6 +47,9 @@ def _forms(case: Case) -> Iterator[Case]:
 
     yield case._replace(data=b"")
     yield from (case._replace(data=blob.bytes_at(piece)) for piece in reversed(pieces))
+    bare = case._replace(data=b"".join(BARE_RECORDS.values()), inputs=0, outputs=0, shape_type=1)
+    yield bare._replace(data=bare.data + blob.bytes_at(blob.tail))
+    yield from (_bare_but_for(record, blob, case) for record in blob.records)
     yield from (replaced(piece, b"") for piece in pieces)
     for size in (1, HEADER_SIZE, blob.tail.size // 2):
         yield replaced(blob.tail, blob.bytes_at(blob.tail)[:size])
@@ -53,3 +69,14 @@ def _forms(case: Case) -> Iterator[Case]:
         yield replaced(span, default_record(record.type))
     yield case._replace(inputs=0)
     yield case._replace(outputs=0)
+
+
+def _bare_but_for(record: Record, blob: Blob, case: Case) -> Case:
+    """The smallest valid blob with this one record, and with the facts of the op that the record is about."""
+    records = {OpName.TYPE: b"", **BARE_RECORDS, record.type: blob.bytes_at(record)}
+    return case._replace(
+        data=b"".join(records.values()),
+        inputs=case.inputs if record.type == InputShape.TYPE else 0,
+        outputs=case.outputs if record.type == OutputShape.TYPE else 0,
+        shape_type=case.shape_type if record.type == ShapeType.TYPE else 1,
+    )

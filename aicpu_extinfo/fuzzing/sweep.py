@@ -46,6 +46,12 @@ class Example(NamedTuple):
     change: str = ""
 
 
+def case_of(data: bytes) -> Case:
+    """A blob, with the op that its own records describe."""
+    blob = Blob(data)
+    return Case(bytes(blob), len(blob.inputs), len(blob.outputs), blob.shape_type or 1, "mindspore")
+
+
 def _distinct(declared: type[FixedRecord]) -> bytes:
     """A valid record in which every field differs from zero and from the others, as far as its type allows."""
     values = {}
@@ -74,9 +80,7 @@ def _base(extra: Sequence[int] = ()) -> Case:
     """A valid blob with the common records and some more. A fault in how one type is read must not hide the others."""
     wanted = {ShapeType.TYPE, Bitmap.TYPE, *(each.TYPE for each in SHAPE_RECORDS.values()), SessionInfo.TYPE, *extra}
     order = dict.fromkeys([*COMMON_ORDER, *RECORD_TYPES])
-    data = b"".join(_usual(RECORD_TYPES[each]) for each in order if each in wanted)
-    blob = Blob(data)
-    return Case(data, len(blob.inputs), len(blob.outputs), ShapeType.value.default, "mindspore")
+    return case_of(b"".join(_usual(RECORD_TYPES[each]) for each in order if each in wanted))
 
 
 def sweep() -> Iterator[Example]:

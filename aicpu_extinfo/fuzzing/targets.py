@@ -1,11 +1,10 @@
-"""The parsers under test: a command that is run for each blob, or a harness that is given many."""
+"""The parsers under test: what each can be asked, and a command that is started for each blob."""
 
 from __future__ import annotations
 
 import os
 import re
 import shlex
-import signal
 import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,14 +12,12 @@ from contextlib import suppress
 
 from ..blob import Blob
 from ..errors import BadValueError
-from ..layout.record import WRAPPING_LENGTH
 from ..runtimes import Runtime
 from ..strategies import Case
-from . import processes
-from .judging import OP_FACTS, Expected, Judge
-from .processes import SANITIZER_EXIT, Run
-from .reports import sanitizer_symptoms
-from .sweep import Example
+from .judging import OP_FACTS, Judge
+from .processes import SANITIZER_EXIT, Launcher, Run, take_output
+from .reports import crash_symptom, is_stopped_by_sanitizer, sanitizer_symptoms
+from .sweep import Example, sweep
 from .symptoms import Symptom
 
 DEFAULT_TIMEOUT = 2.0
@@ -29,9 +26,13 @@ DEFAULT_TIMEOUT = 2.0
 class Target:
     """A parser under test. `probe` may be called from several threads."""
 
-    def probe(self, example: Example, *, is_fresh: bool = False) -> list[Symptom]:
-        """All that goes wrong with one example. `is_fresh` asks for a process that has seen no other."""
+    def probe(self, example: Example) -> list[Symptom]:
+        """All that goes wrong with one example, in a process that may have seen others."""
         raise NotImplementedError
+
+    def repeat(self, example: Example, earlier: Sequence[Case] = ()) -> list[Symptom]:
+        """The same in a fresh process, which is first given the cases `earlier`."""
+        return self.probe(example)
 
     def shell_line(self, case: Case, path: str) -> str:
         """The command that repeats a case which is saved at `path`."""
@@ -45,12 +46,18 @@ class Target:
         """False where it is clear, without a run, that the case cannot have this symptom."""
         return True
 
+    def lacks_sanitizer(self) -> bool:
+        """Whether a read or a write out of bounds would go unseen."""
+        return False
+
     def close(self) -> None:
         """End any process that is still running."""
 
 
 class External(Target):
-    def __init__(self, command: str, scratch: str, judge: Judge, timeout: float) -> None:
+    """A parser in a program of its own."""
+
+    def __init__(self, command: str, scratch: str | None, judge: Judge, timeout: float) -> None:
         try:
             self._words = [os.path.join(os.curdir, command)] if os.path.isfile(command) else shlex.split(command)
         except ValueError as error:
@@ -58,11 +65,22 @@ class External(Target):
         if not self._words:
             raise BadValueError("the command is empty")
         self._words[0] = self._words[0].replace("././", "./", 1)
-        self.judge, self._scratch, self._timeout = judge, scratch, timeout
+        self.judge, self._scratch, self._timeout = judge, scratch or tempfile.gettempdir(), timeout
         self._told: Sequence[str] = OP_FACTS
+        self._launcher = Launcher()
 
-    def _run(self, case: Case, is_fresh: bool) -> Run:
+    def _run(self, case: Case) -> tuple[Run, Iterable[Case]]:
+        """Also gives the cases that the process had seen before."""
         raise NotImplementedError
+
+    def _run_afresh(self, case: Case, earlier: Sequence[Case] = ()) -> Run:
+        raise NotImplementedError
+
+    def probe(self, example: Example) -> list[Symptom]:
+        return self._judged(example.case, *self._run(example.case))
+
+    def repeat(self, example: Example, earlier: Sequence[Case] = ()) -> list[Symptom]:
+        return self._judged(example.case, self._run_afresh(example.case, earlier), earlier)
 
     def adapt(self, example: Example) -> Example:
         blob = Blob(example.case.data)
@@ -72,49 +90,54 @@ class External(Target):
         return example._replace(case=example.case._replace(data=example.case.data[:second_slice]))
 
     def might_show(self, symptom: Symptom, case: Case) -> bool:
-        if symptom.kind not in ("accepted", "rejected", "value", "update"):
+        if symptom.is_fatal:
             return True
         expected = self.judge.expected(case, self._told)
         if symptom.kind == "accepted":
-            wrong = self.judge.of_verdict(case, expected, accepts=True)
+            wrong = self.judge.of_verdict(expected, accepts=True)
             return wrong is not None and wrong.key == symptom.key
-        return bool(expected.accepts) and (symptom.kind != "update" or self.judge.updated(case) is not None)
+        return bool(expected.accepts) if symptom.kind == "rejected" else not expected.errors
 
-    def probe(self, example: Example, *, is_fresh: bool = False) -> list[Symptom]:
-        symptoms = self._symptoms(example.case, self._run(example.case, is_fresh))
-        return [each for each in symptoms if not any(name in self.judge.ignore for name in each.names)]
+    def lacks_sanitizer(self) -> bool:
+        # Asking works through a wrapper script too, which a look at the program's symbols would not.
+        self._launcher.asks_for_help = True
+        try:
+            return not re.search(r"flags for \w*AddressSanitizer", self._run_afresh(next(sweep()).case).output)
+        finally:
+            self._launcher.asks_for_help = False
 
-    def _symptoms(self, case: Case, run: Run) -> Iterator[Symptom]:
+    def close(self) -> None:
+        self._launcher.end_all()
+
+    def _judged(self, case: Case, run: Run, earlier: Iterable[Case]) -> list[Symptom]:
+        symptoms = [*self._failures(run), *self._wrong_answers(case, run)]
+        history = tuple(earlier) if symptoms else ()
+        heeded = (each for each in symptoms if self.judge.ignored.kinds.isdisjoint(each.names))
+        return [each._replace(output=run.output, earlier=history) for each in heeded]
+
+    def _failures(self, run: Run) -> Iterator[Symptom]:
+        """What the sanitizers saw, and why there is no verdict."""
         reports = list(sanitizer_symptoms(run.output))
         yield from reports
-        expected = self.judge.expected(case, self._told)
-        is_stopped_by_sanitizer = any(not each.detail.startswith("runtime error") for each in reports) or (
-            reports and run.code == SANITIZER_EXIT
-        )
-        if is_stopped_by_sanitizer:
+        if run.accepts is not None or is_stopped_by_sanitizer(run.output) or (reports and run.code == SANITIZER_EXIT):
             return
         if run.code is None:
-            yield Symptom("timeout", f"{self._timeout:g} s", hang_cause(case, expected))
-        elif run.code < 0:
-            yield Symptom(
-                "crash", {each.value: each.name for each in signal.Signals}.get(-run.code, f"signal {-run.code}")
-            )
-        elif run.accepts is None:
-            yield Symptom("crash", f"the parser ended the process, with exit code {run.code}")
-        elif wrong := self.judge.of_verdict(case, expected, run.accepts):
+            yield Symptom("timeout", f"{self._timeout:g} s")
+        elif run.code == SANITIZER_EXIT:
+            yield Symptom("sanitizer", "a sanitizer stopped the parser, and its report was not printed")
+        else:
+            ended = Symptom("crash", f"the parser ended the process, with exit code {run.code}")
+            yield crash_symptom(run.code, run.output) or ended
+
+    def _wrong_answers(self, case: Case, run: Run) -> Iterator[Symptom]:
+        if run.accepts is None:
+            return
+        expected = self.judge.expected(case, self._told)
+        if wrong := self.judge.of_verdict(expected, run.accepts):
             yield wrong
-        elif run.accepts and expected.accepts is not False:
-            if "extinfo:" in run.output:
-                yield from self.judge.of_values(case, run.output)
-            yield from filter(None, [self.judge.of_update(case, run.written)])
-
-
-def hang_cause(case: Case, expected: Expected) -> str:
-    """A hang leaves no report. What is wrong with the blob is all there is to tell hangs apart by."""
-    overrun = Blob(case.data).overrun
-    if overrun and overrun[1] >= WRAPPING_LENGTH:
-        return "a length that wraps a 32-bit offset"
-    return expected.errors[0].rule if expected.errors else ""
+        elif run.accepts:
+            yield from self.judge.of_values(expected.blob, run.output)
+            yield from self.judge.of_update(expected.blob, run.written)
 
 
 class Command(External):
@@ -144,16 +167,28 @@ class Command(External):
         values = {"{}": path, "{out}": out} | {f"{{{name}}}": str(getattr(case, name)) for name in self._told}
         return [re.sub(r"\{\w*\}", lambda found: values.get(found[0], found[0]), word) for word in self._words]
 
-    def _run(self, case: Case, is_fresh: bool) -> Run:
+    def _run(self, case: Case) -> tuple[Run, Iterable[Case]]:
+        return self._run_afresh(case), ()
+
+    def _run_afresh(self, case: Case, earlier: Sequence[Case] = ()) -> Run:
+        if earlier:
+            raise BadValueError("this finding needs earlier blobs in the same process, so only a harness can repeat it")
         path, out = (os.path.join(self._scratch, f"{name}-{threading.get_ident()}.bin") for name in ("blob", "out"))
         with open(path, "w+b") as blob, tempfile.TemporaryFile(dir=self._scratch) as output:
             blob.write(case.data)
             blob.seek(0)
-            child = processes.start(self._arguments(case, path, out), None if self._takes_file else blob, output)
-            code = processes.finish(child, self._timeout)
-            text = processes.take_output(output)
+            child = self._launcher.start(self._arguments(case, path, out), None if self._takes_file else blob, output)
+            code = self._launcher.finish(child, self._timeout)
+            text = take_output(output)
         written = None
         with suppress(FileNotFoundError), open(out, "rb") as file:
             os.unlink(out)
             written = file.read(2 * len(case.data) + (1 << 16))
-        return Run(code == 0, text, code, written)
+        return Run(_verdict(code, text), text, code, written)
+
+
+def _verdict(code: int | None, output: str) -> bool | None:
+    """None if the code does not come from the parser."""
+    if code is None or code == SANITIZER_EXIT or crash_symptom(code, output):
+        return None
+    return None if is_stopped_by_sanitizer(output) else code == 0

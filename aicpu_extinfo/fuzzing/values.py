@@ -2,63 +2,109 @@
 
 from __future__ import annotations
 
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
 from ..blob import Blob
-from ..layout.fields import Field
+from ..editing.assignments import FIELDS, field_named
+from ..errors import BadValueError
+from ..layout.fields import Field, Text
 from ..layout.notation import NUMBER
-from ..layout.record import RECORD_TYPES, FixedRecord, Record
+from ..layout.record import Record
 from ..phrases import bracketed, count
-from ..records import SHAPE_RECORDS, OpName, ShapeRecord
-from ..tensor import DTYPE_WORDS, SIDES
+from ..records import SHAPE_RECORDS, ShapeRecord
+from ..tensor import DTYPE_WORDS
+from .symptoms import Symptom
 
-_BY_KIND = {declared.KIND: declared for declared in RECORD_TYPES.values()}
-_Compared = tuple[bool, str, str]  # whether they are equal, the parser's value, and ours
+# A logger may put anything in front, and the end of a colour behind.
+VALUE_LINE = re.compile(r"extinfo: +([\w. ]+?) *= *([^\r\n\x1b]*)")
+_TENSOR = re.compile(r"(input|output)\.(\d{1,9})\.(shape|dtype)")
 
 
-def compare_value(blob: Blob, words: list[str], text: str) -> _Compared | None:
-    """None if the blob has no well-formed first record of that type. A name that is not a field raises KeyError."""
-    is_tensor = len(words) == 3 and words[0] in SIDES and words[1].isdecimal() and words[2] in ("shape", "dtype")
-    declared = SHAPE_RECORDS[words[0]] if is_tensor else _BY_KIND[words[0] if words else ""]  # type: ignore[index]
-    field = None if is_tensor else _field_named(declared, words[1:])
-    record = next((each for each in blob.records if each.type == declared.TYPE), None)
-    if not isinstance(record, declared):
+class Printed(NamedTuple):
+    """What the name in a printed line stands for."""
+
+    record: type[Record]
+    field: str
+    title: str  # without the number of a tensor
+    position: int = 0  # of a tensor
+
+
+@lru_cache(maxsize=1024)
+def printed_as(name: str) -> Printed | None:
+    """As `diff` names them: a record with one value needs no field name. None if there is no such field."""
+    dotted = ".".join(name.lower().split())
+    if tensor := _TENSOR.fullmatch(dotted):
+        declared = next(each for each in SHAPE_RECORDS.values() if tensor[1] == each.SIDE)
+        return Printed(declared, tensor[3], f"{tensor[1]} {tensor[3]}", int(tensor[2]))
+    try:
+        record, field = FIELDS.get(f"{dotted}.value") or field_named(dotted)
+    except BadValueError:
         return None
+    return Printed(record, field.name, dotted.replace(".", " "))
+
+
+def comparable_records(blob: Blob) -> dict[type[Record], Record]:
+    """The well-formed records, but for those with a copy that differs: real parsers disagree on which one counts."""
+    records: dict[type[Record], Record] = {}
+    disputed = set()
+    for record in blob.records:
+        first = records.setdefault(type(record), record)
+        if first is not record and blob.bytes_at(first) != blob.bytes_at(record):
+            disputed.add(type(record))
+    return {declared: record for declared, record in records.items() if declared not in disputed}
+
+
+def value_symptom(record: Record, printed: Printed, text: str) -> Symptom | None:
+    """What is wrong with the value `text`, if anything."""
+    try:
+        stored = _stored_if_other(record, printed, text)
+    except BadValueError as error:
+        return Symptom("value", place=printed.title, explanation=f"the parser printed {text!r:.60}: {error}")
+    if stored is None:
+        return None
+    how = ""
+    if isinstance(record, ShapeRecord) and printed.field == "shape" and printed.position < len(record.tensors):
+        how = _how_shapes_differ(len(_numbers(text)), len(record.tensors[printed.position].shape))
+    return Symptom("value", how, printed.title, explanation=f"the parser read {text:.200}, but the blob has {stored}")
+
+
+def _how_shapes_differ(rank_read: int, rank: int) -> str:
+    if rank_read == rank:
+        return "other dims"
+    return "too many dims" if rank_read > rank else "too few dims"
+
+
+def _stored_if_other(record: Record, printed: Printed, text: str) -> str | None:
     if isinstance(record, ShapeRecord):
-        return _compare_tensor(record, int(words[1]), words[2], text)
-    if field is not None:
-        ours = int(getattr(record, field.name))
-        return _is_same(_number(text, field), ours, field.bounds), text, str(ours)
-    if isinstance(record, OpName):  # a name with a line break or a NUL cannot be printed on one line
-        name = record.name.decode(errors="replace")
-        return (name.strip() in (text, text.strip('"')), text, name) if name.isprintable() else None
-    (values,) = record.values().values()
-    return _numbers(text) == list(values), text, bracketed(values)
+        return _tensor_if_other(record, printed, text)
+    field, stored = getattr(printed.record, printed.field), getattr(record, printed.field)
+    if isinstance(field, Field):
+        number = {"true": 1, "false": 0}[text] if text in ("true", "false") else field.notation.read(text)
+        return None if _is_same(number, stored, field.bounds) else str(int(stored))
+    if isinstance(field, Text):
+        name: str = stored.decode(errors="replace")
+        is_same = name.strip() in (text, text.strip('"'))
+        return None if is_same or not name.isprintable() else name  # a line break or a NUL does not fit on one line
+    return None if _numbers(text) == tuple(stored) else bracketed(stored)
 
 
-def _field_named(declared: type[Record], words: list[str]) -> Field | None:
-    """As `diff` names them: a record with one value needs no field name."""
-    if issubclass(declared, ShapeRecord) or len(words) > 1:
-        raise KeyError(words)
-    if not issubclass(declared, FixedRecord):
-        return None
-    fields = {field.name: field for field in (*declared.WORDS, *declared.FIELDS)}
-    return fields[words[0] if words else "value"]
+def _tensor_if_other(record: ShapeRecord, printed: Printed, text: str) -> str | None:
+    if printed.position >= len(record.tensors):
+        return f"only {count(len(record.tensors), record.SIDE)}"
+    tensor = record.tensors[printed.position]
+    if printed.field == "dtype":
+        return None if _is_same(_number(text), tensor.dtype, DTYPE_WORDS) else str(tensor.dtype)
+    return None if _numbers(text) == tensor.shape else bracketed(tensor.shape)
 
 
-def _compare_tensor(record: ShapeRecord, position: int, what: str, text: str) -> _Compared:
-    if position >= len(record.tensors):
-        return False, text, f"only {count(len(record.tensors), record.SIDE)}"
-    tensor = record.tensors[position]
-    if what == "dtype":
-        return _is_same(NUMBER.read(text), tensor.dtype, DTYPE_WORDS), text, str(tensor.dtype)
-    return _numbers(text) == list(tensor.shape), text, bracketed(tensor.shape)
+def _number(text: str) -> int:
+    return int(text) if text.isdecimal() and len(text) < 32 else NUMBER.read(text)  # the first way is much quicker
 
 
-def _number(text: str, field: Field) -> int:
-    return {"true": 1, "false": 0}[text] if text in ("true", "false") else field.notation.read(text)
-
-
-def _numbers(text: str) -> list[int]:
-    return [NUMBER.read(each) for each in text.strip("[]() ").replace(",", " ").split()]
+def _numbers(text: str) -> tuple[int, ...]:
+    return tuple(map(_number, text.strip("[]() ").replace(",", " ").split()))
 
 
 def _is_same(theirs: int, ours: int, bounds: range) -> bool:

@@ -1,47 +1,74 @@
 from __future__ import annotations
 
 import os
+import shlex
 import sys
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from aicpu_extinfo import CURRENT, Runtime
-from aicpu_extinfo.phrases import count, dashed, unknown_name
+import aicpu_extinfo as ext  # `ext.fuzzing` loads Hypothesis, and only when it is used
+from aicpu_extinfo.errors import PROBLEMS, Blame, UnreadableError, blamed
+from aicpu_extinfo.phrases import count, dashed
 
 from ..destinations import write_new_files
+from ..edit_options import read_edit_flags
 from ..options import INDEX, PATH, Command, out_option, runtime_option
-from ..problems import FAILED, FINE
+from ..problems import FAILED, FINE, describe
 from ..progress import progress
 from ..terminal import Pen, emit, message
+from ..views.defects import Files, coverage_lines, finding_lines, summary_line
 
 if TYPE_CHECKING:
-    from aicpu_extinfo.fuzzing import Defect, Judge, Target
+    from aicpu_extinfo.fuzzing import Defect, Judge, Judging, Known, Target
     from aicpu_extinfo.strategies import Case
 
+_FEW = 0.25  # of the blobs that the parser accepted
 
-class _Choice(NamedTuple):
-    """The flags that say what to test, and how to judge it."""
 
+class _Flags(NamedTuple):
     command_line: str | None
     harness: str | None
-    runtimes: Sequence[Runtime]
+    runtimes: tuple[ext.Runtime, ...]
+    records: tuple[str, ...]
     expect_patch: str | None
-    ignore: Sequence[str]
+    ignore: tuple[str, ...]
+    known: str | None
+    examples: int | None
+    seconds: float | None
+    jobs: int
+    seed: int
     timeout: float
+    out: str
+    replay: str | None
+    write_harness: str | None
+    corpus: str | None
 
     @property
     def is_own_parser(self) -> bool:
         return self.command_line is None and self.harness is None
+
+    @property
+    def judging(self) -> Judging:
+        return ext.fuzzing.Judging(self.runtimes, self.expect_patch, self.records, self.ignore)
 
 
 @click.command("fuzz", cls=Command)
 @click.option("--exec", "command_line", metavar="COMMAND", help="A parser that is started for each blob.")
 @click.option("--harness", metavar="PROGRAM", type=PATH, help="A parser in our harness, which is much faster.")
 @runtime_option("only where ge and device agree")
+@click.option("--records", metavar="LIST", multiple=True, help="The record types that the parser reads. Default: all.")
 @click.option("--expect-patch", metavar="FLAGS", help="The parser's updates must equal those of `patch FLAGS`.")
-@click.option("--ignore", metavar="RULE", multiple=True, help="Leave out a rule, or a kind of finding such as timeout.")
+@click.option(
+    "--ignore",
+    metavar="NAME",
+    multiple=True,
+    help="Leave out a RULE, RULE:RECORD, RECORD.FIELD, or a kind such as timeout.",
+)
+@click.option("--known", type=PATH, metavar="DIR", help="Saved findings that do not fail the run.")
 @click.option(
     "--examples", type=click.IntRange(0), metavar="N", help="How many to sample after the sweep. Default: 200."
 )
@@ -59,17 +86,7 @@ class _Choice(NamedTuple):
 @click.option("--replay", type=PATH, metavar="DIR", help="Run saved findings again, and nothing else.")
 @click.option("--write-harness", type=PATH, metavar="DIR", help="Write the harness's C source.")
 @click.option("--corpus", type=PATH, metavar="DIR", help="Write seeds and a dictionary for libFuzzer and AFL++.")
-def command(
-    examples: int | None,
-    seconds: float | None,
-    jobs: int,
-    seed: int,
-    out: str,
-    replay: str | None,
-    write_harness: str | None,
-    corpus: str | None,
-    **flags: object,
-) -> int:
+def command(**given: Any) -> int:
     """Test a blob parser: crashes, verdicts, values and updates.
 
     In COMMAND, {} or @@ is a file that holds the blob. Without it, the blob is standard input. {inputs}, {outputs} and
@@ -83,136 +100,177 @@ def command(
       extinfo fuzz --write-harness h && cc -fsanitize=address parser.c h/*.c
       extinfo fuzz --harness ./a.out --time 60
       extinfo fuzz --harness ./a.out --replay fuzz-findings
+      extinfo fuzz --harness ./a.out --known accepted-findings
     """
-    choice = _Choice(**flags)  # type: ignore[arg-type]
-    if choice.command_line is not None and choice.harness is not None:
+    flags = _Flags(**given)
+    if flags.command_line is not None and flags.harness is not None:
         raise click.UsageError("give --exec or --harness, not both")
-    if choice.is_own_parser and (choice.expect_patch is not None or choice.ignore):
-        raise click.UsageError("--expect-patch and --ignore need --exec or --harness")
+    for name in ("records", "expect_patch", "ignore", "known", "replay"):
+        if flags.is_own_parser and given[name] not in (None, ()):
+            raise click.UsageError(f"--{dashed(name)} needs a parser: give --exec or --harness")
     import tempfile
 
     from hypothesis.configuration import set_hypothesis_home_dir
 
     with tempfile.TemporaryDirectory(prefix="extinfo-") as scratch:
         set_hypothesis_home_dir(scratch)  # or it leaves a cache in the current folder
-        from aicpu_extinfo.fuzzing import DEFAULT_EXAMPLES
-
-        _write_files(write_harness, corpus, DEFAULT_EXAMPLES if examples is None else examples, seed)
-        if replay is not None:
-            return _replay(choice, scratch, replay)
-        if choice.is_own_parser and (write_harness, corpus) != (None, None):
+        _write_files(flags)
+        if flags.is_own_parser and (flags.write_harness, flags.corpus) != (None, None):
             return FINE
-        examples = DEFAULT_EXAMPLES if examples is None and seconds is None else examples
-        return _fuzz(choice, scratch, out, examples=examples, seconds=seconds, jobs=jobs, seed=seed)
+        return _Hunt(flags, scratch).run() if flags.replay is None else _replay(flags, scratch, flags.replay)
 
 
-def _write_files(harness_folder: str | None, corpus_folder: str | None, examples: int, seed: int) -> None:
-    from aicpu_extinfo.fuzzing import corpus_files, harness_files
-
-    if harness_folder is not None:
-        (source,) = write_new_files(harness_folder, harness_files())
+def _write_files(flags: _Flags) -> None:
+    if flags.write_harness is not None:
+        (source,) = write_new_files(flags.write_harness, ext.fuzzing.harness_files())
         message("note", f"wrote {source}: compile it with your extinfo_parse, and give the program to --harness")
-    if corpus_folder is not None:
-        *seeds, dictionary = write_new_files(corpus_folder, corpus_files(examples, seed))
+    if flags.corpus is not None:
+        examples = ext.fuzzing.DEFAULT_EXAMPLES if flags.examples is None else flags.examples
+        *seeds, dictionary = write_new_files(flags.corpus, ext.fuzzing.corpus_files(examples, flags.seed))
         message("note", f"wrote {count(len(seeds), 'seed')} and the dictionary {dictionary}")
 
 
-def _target(choice: _Choice, scratch: str) -> tuple[Target, Judge]:
-    from aicpu_extinfo import RULES, fuzzing
-    from aicpu_extinfo.fuzzing import KINDS, SANITIZER_NAMES
-
-    from ..edit_options import read_edit_flags
-
-    known = [*RULES, *KINDS, *SANITIZER_NAMES]
-    ignore = list(map(dashed, choice.ignore))
-    for name in set(ignore).difference(known):
-        raise click.UsageError(f"--ignore: {unknown_name(f'name {name!r}', name, known)}")
-    updates = None if choice.expect_patch is None else read_edit_flags(choice.expect_patch)
-    judge = fuzzing.Judge(choice.runtimes or None, ignore=ignore, updates=updates)
-    if choice.command_line is not None:
-        return fuzzing.Command(choice.command_line, scratch, timeout=choice.timeout, judge=judge), judge
-    if choice.harness is not None:
-        return fuzzing.Harness(choice.harness, scratch, choice.timeout, judge=judge), judge
-    return fuzzing.OwnParser(choice.runtimes or CURRENT), judge
+def _judge(judging: Judging) -> Judge:
+    updates = None if judging.expect_patch is None else read_edit_flags(judging.expect_patch)
+    return ext.fuzzing.Judge(judging.runtimes or None, ignore=judging.ignore, records=judging.records, updates=updates)
 
 
-def _fuzz(
-    choice: _Choice, scratch: str, folder: str, *, examples: int | None, seconds: float | None, jobs: int, seed: int
-) -> int:
-    from aicpu_extinfo.fuzzing import Coverage, hunt
+def _target(flags: _Flags, judge: Judge, scratch: str) -> Target:
+    if flags.command_line is not None:
+        return ext.fuzzing.Command(flags.command_line, scratch, timeout=flags.timeout, judge=judge)
+    if flags.harness is not None:
+        return ext.fuzzing.Harness(flags.harness, scratch, flags.timeout, judge=judge)
+    return ext.fuzzing.OwnParser(flags.runtimes or ext.CURRENT)
 
-    from ..views.defects import coverage_lines, defect_lines
 
-    (target, judge), pen = _target(choice, scratch), Pen(sys.stdout)
-    coverage = Coverage(choice.runtimes or CURRENT) if choice.is_own_parser else None
-    cases = findings = 0
-    try:
+def _known(flags: _Flags, target: Target) -> Known:
+    known = ext.fuzzing.Known(target, [] if flags.known is None else ext.fuzzing.read_findings(flags.known))
+    for saved in known.gone:
+        message("note", f"a known finding is gone from this run: {saved.path} ({saved.sentence or 'no facts'})")
+    return known
+
+
+class _Hunt:
+    """A run for new defects. Each is saved at once, and shown at the end with the others of its finding."""
+
+    def __init__(self, flags: _Flags, scratch: str) -> None:
+        self._flags, self._judge = flags, _judge(flags.judging)
+        self._target = _target(flags, self._judge, scratch)
+        self._coverage = ext.fuzzing.Coverage(flags.runtimes or ext.CURRENT) if flags.is_own_parser else None
+        self._found: dict[Defect, Files | None] = {}
+        self._examples = 0
+
+    def run(self) -> int:
+        pen, found = Pen(sys.stdout), self._found
+        with closing(self._target):
+            known = _known(self._flags, self._target)
+            try:
+                self._search(known)
+                _warn_without_sanitizer(self._target, [*found, *known.defects])
+            except KeyboardInterrupt:
+                message("note", "interrupted; what was found so far is saved")
+                if not found:
+                    raise
+            finally:
+                emit(finding_lines(pen, found))
+        if self._coverage and not found:
+            emit(coverage_lines(pen, self._coverage))
+        for gap in _gaps(self._judge):
+            message("warning", gap)
+        if not self._flags.records and (records := ext.fuzzing.records_to_try(self._judge, list(found))):
+            message("note", f"the parser seems to skip some records; if it should, give --records {','.join(records)}")
+        compared = "".join(f", {count(number, what)} compared" for what, number in sorted(self._judge.tally.items()))
+        ran = f"{count(self._examples, 'example')} with seed {self._flags.seed}{compared}"
+        findings = len(ext.fuzzing.grouped(found))
+        emit([summary_line(pen, ran, count(findings, "finding") if found else None, known)])
+        return FAILED if found else FINE
+
+    def _search(self, known: Known) -> None:
+        flags = self._flags
+        examples = ext.fuzzing.DEFAULT_EXAMPLES if (flags.examples, flags.seconds) == (None, None) else flags.examples
         with progress("fuzzing") as advance:
 
             def on_case(case: Case) -> None:
-                nonlocal cases
-                cases += 1
+                self._examples += 1
                 advance(1)
-                if coverage:
-                    coverage.add(case)
+                if self._coverage:
+                    self._coverage.add(case)
 
-            for defect in hunt(
-                target, examples, seed, on_case, seconds=seconds, jobs=jobs, on_note=lambda text: message("note", text)
-            ):
-                blob, *_, last = _save(defect, choice, folder)
-                findings += 1
-                emit(defect_lines(pen, defect, target.shell_line(defect.case, blob), last))
-    except KeyboardInterrupt:
-        message("note", "interrupted; what was found so far is saved")
-        if not findings:
-            raise
-    if coverage and not findings:
-        emit(coverage_lines(pen, coverage))
-    _point_out_gaps(judge)
-    compared = "".join(f", {count(number, what)} compared" for what, number in sorted(judge.tally.items()))
-    verdict = count(findings, "finding") if findings else "no findings"
-    emit([pen(f"{count(cases, 'example')} with seed {seed}{compared}: {verdict}", "error" if findings else "good")])
-    return FAILED if findings else FINE
+            warn = partial(message, "warning")
+            defects = ext.fuzzing.hunt(
+                self._target, examples, flags.seed, on_case, seconds=flags.seconds, jobs=flags.jobs, on_note=warn
+            )
+            with closing(defects):
+                for defect in defects:
+                    if defect not in known:
+                        self._keep(defect)
 
-
-def _point_out_gaps(judge: Judge) -> None:
-    if judge.unknown_fields:
-        message(
-            "warning",
-            f"these printed names are not fields, and were not compared: {', '.join(sorted(judge.unknown_fields))}",
-        )
-    if judge.updates is not None and not judge.tally["update"]:
-        message(
-            "warning", "no update was compared: `patch` refuses these flags for every blob that the parser accepted"
-        )
+    def _keep(self, defect: Defect) -> None:
+        is_new_finding = all(defect.group != each.group for each in self._found)
+        self._found[defect] = None
+        try:
+            paths = _save(defect, self._flags)
+        except PROBLEMS as problem:
+            message("warning", f"a finding cannot be saved in {self._flags.out}: {describe(problem)}")
+        else:
+            self._found[defect] = _files(defect, paths, self._flags, self._target)
+        if is_new_finding and self._flags.seconds is not None:  # the end of such a run may be far off
+            message("note", f"found: {defect}")
 
 
-def _save(defect: Defect, choice: _Choice, folder: str) -> list[str]:
-    from aicpu_extinfo.fuzzing import finding_files
-
-    files = finding_files(defect, choice.runtimes or None, choice.expect_patch)
-    paths = [os.path.join(folder, name) for name in files]
-    # A sanitizer's report has addresses that differ in each run, so the one from an earlier run stays.
-    earlier = {name for name, path in zip(files, paths, strict=True) if name.endswith(".txt") and os.path.exists(path)}
+def _save(defect: Defect, flags: _Flags) -> list[str]:
+    folder = flags.out
+    if flags.known is not None and os.path.realpath(folder) == os.path.realpath(flags.known):
+        folder = os.path.join(folder, "new")  # or the next run would accept it
+    files = ext.fuzzing.finding_files(defect, flags.judging)
+    paths = {name: os.path.join(folder, name) for name in files}
+    # The parser's output has times and addresses that differ in each run, so that of an earlier run stays.
+    earlier = {name for name in files if name.endswith(".txt") and os.path.exists(paths[name])}
     write_new_files(folder, {name: data for name, data in files.items() if name not in earlier})
-    return paths
+    return list(paths.values())
 
 
-def _replay(choice: _Choice, scratch: str, folder: str) -> int:
-    from aicpu_extinfo.fuzzing import Defect, Example, read_findings
+def _files(defect: Defect, paths: Sequence[str], flags: _Flags, target: Target) -> Files:
+    output = next((path for path in paths if path.endswith(".txt")), "")
+    if defect.symptom.earlier and flags.harness:
+        return Files(shlex.join(["extinfo", "fuzz", "--harness", flags.harness, "--replay", paths[0]]), output)
+    return Files(target.shell_line(defect.case, paths[0]), output)
 
-    from ..views.defects import defect_lines
 
-    pen, saved, still_there = Pen(sys.stdout), read_findings(folder), 0
-    for finding in saved:
-        as_found = choice._replace(
-            runtimes=choice.runtimes or finding.runtimes or (), expect_patch=choice.expect_patch or finding.expect_patch
-        )
-        target, _ = _target(as_found, scratch)
-        symptoms = target.probe(Example(finding.case, change="saved"), is_fresh=True)
-        still_there += bool(symptoms)
-        for symptom in {each.key: each for each in symptoms}.values():
-            emit(defect_lines(pen, Defect(symptom, finding.case), target.shell_line(finding.case, finding.path)))
-    verdict = f"{still_there:,} still {'shows' if still_there == 1 else 'show'}" if still_there else "no findings"
-    emit([pen(f"{count(len(saved), 'example')} from {folder}: {verdict}", "error" if still_there else "good")])
-    return FAILED if still_there else FINE
+def _warn_without_sanitizer(target: Target, defects: Sequence[Defect]) -> None:
+    has_reported = any("AddressSanitizer" in each.symptom.detail for each in defects)
+    if not has_reported and target.lacks_sanitizer():
+        message("warning", "the parser shows no sanitizer, so memory faults can go unseen: use -fsanitize=address")
+
+
+def _gaps(judge: Judge) -> Iterator[str]:
+    if judge.unknown_fields:
+        yield f"these printed names are not fields, and were not compared: {', '.join(sorted(judge.unknown_fields))}"
+    compared = judge.tally["update"]
+    accepted = compared + judge.refusals.total()
+    if judge.updates is not None and compared <= accepted * _FEW:
+        why = "".join(f"; `patch` mostly says: {reason}" for reason, _ in judge.refusals.most_common(1))
+        yield f"--expect-patch compared only {compared:,} of {count(accepted, 'accepted blob')}{why}"
+
+
+def _replay(flags: _Flags, scratch: str, folder: str) -> int:
+    findings = ext.fuzzing.read_findings(folder)
+    if not findings:
+        raise blamed(UnreadableError("there is no saved finding in this folder"), folder)
+    pen, still_there = Pen(sys.stdout), 0
+    found: dict[Defect, Files | None] = {}
+    with closing(_target(flags, _judge(flags.judging), scratch)) as target:
+        known = _known(flags, target)
+        _warn_without_sanitizer(target, known.defects)
+    for saved in findings:
+        with (
+            Blame(saved.path),
+            closing(_target(flags, _judge(saved.judging.overlaid(flags.judging)), scratch)) as target,
+        ):
+            defects = [each for each in ext.fuzzing.replay(target, saved) if each not in known]
+        still_there += bool(defects)
+        found |= {each: _files(each, [saved.path], flags, target) for each in defects}
+    emit(finding_lines(pen, found))
+    verdict = f"{still_there:,} still {'shows' if still_there == 1 else 'show'}" if found else None
+    emit([summary_line(pen, f"{count(len(findings), 'example')} from {folder}", verdict, known)])
+    return FAILED if found else FINE

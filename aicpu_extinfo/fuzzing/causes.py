@@ -1,0 +1,82 @@
+"""What is wrong with a blob. One missing check in a parser has many symptoms, but their blobs have this in common."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ..blob import Blob
+from ..layout.record import kind_of
+from ..records import KINDS, ShapeType
+from ..rules import RULES, fit, framing, order, values
+from ..rules.validator import Finding, validate
+from ..strategies import Case
+
+_EARLIER = "earlier-blob"  # not a rule: the fault is in what the parser kept
+# The causes that commonly make a parser fail, in a few words and with the check that it lacks.
+_WORDS = {
+    framing.payload_overrun.name: ("a payload that is cut off", "compare the length with the bytes that are left"),
+    framing.empty_blob.name: ("an empty blob", "reject a blob that has no bytes"),
+    framing.stray_bytes.name: ("bytes after the last record", "check that a whole header is left, or nothing"),
+    framing.zero_padding.name: ("zeros after the last record", "check the length of shape_type"),
+    framing.record_length.name: ("a wrong length of {}", "compare the length with the size of the struct"),
+    fit.tensor_count.name: ("a wrong number of tensors in {}", "compare the length with the op's tensors"),
+    fit.shape_type_mismatch.name: ("a shape type that is not the op's", "compare the two"),
+    fit.device_shape_count.name: ("shapes that the device does not collect", "count them after the last record"),
+    order.missing_record.name: ("a missing record", "check that the record was there before using it"),
+    order.duplicate_record.name: ("a repeated record", "use one copy, and do not add the other to it"),
+    order.unknown_record.name: ("an unknown record", "skip it by its length"),
+    values.index_out_of_range.name: ("an index past the op's tensors", "compare it with their number"),
+    _EARLIER: ("state from an earlier blob", "reset every member at the start of a parse"),
+}
+_FOR_EACH_RECORD = (framing.record_length.name, fit.tensor_count.name)  # a parser has a branch for each type
+
+
+class Cause(NamedTuple):
+    """A rule that a blob breaks, and in which record. Without a rule, the blob is valid."""
+
+    rule: str = ""
+    record: str = ""
+
+    @property
+    def is_common(self) -> bool:
+        """Whether it is known to make parsers fail, and so has `words` and `advice`."""
+        return self.rule in _WORDS
+
+    @property
+    def words(self) -> str:
+        """What is wrong with the blob."""
+        return _WORDS[self.rule][0].format(self.record) if self.is_common else self.rule
+
+    @property
+    def advice(self) -> str:
+        """What the parser should do about it."""
+        return _WORDS[self.rule][1] if self.is_common else f"see `extinfo explain {self.rule}`"
+
+    @property
+    def as_one_check(self) -> Cause:
+        """Without the record, if one check in a parser serves all records."""
+        return self if self.rule in _FOR_EACH_RECORD else Cause(self.rule)
+
+
+NO_CAUSE, EARLIER_BLOB = Cause(), Cause(_EARLIER)
+CUT_OFF = Cause(framing.payload_overrun.name)
+# Shrinking takes records away, which breaks these rules.
+ABSENCES = (framing.empty_blob.name, order.missing_record.name, fit.device_shape_count.name)
+
+
+def cause_of(finding: Finding, blob: Blob) -> Cause:
+    if finding.rule == framing.zero_padding.name:
+        return Cause(finding.rule, ShapeType.KIND)  # as a parser reads the zeros
+    if not finding.size:  # a missing record has no place in the blob
+        return Cause(finding.rule, next((kind for kind in KINDS.names.values() if kind in finding.message), ""))
+    for record in blob.records:
+        if finding.offset < record.offset + record.size:
+            return Cause(finding.rule, record.kind)
+    return Cause(finding.rule, kind_of(blob.overrun[0]) if blob.overrun else "")
+
+
+def causes_in(case: Case) -> list[Cause]:
+    """All that is wrong with a case, the most basic first. The device's count goes wrong only for another reason."""
+    blob, rules = Blob(case.data), list(RULES)
+    causes = dict.fromkeys(cause_of(finding, blob) for finding in validate(blob, op=case.op))
+    return sorted(causes, key=lambda cause: (cause.rule == fit.device_shape_count.name, rules.index(cause.rule)))

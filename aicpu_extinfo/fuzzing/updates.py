@@ -1,0 +1,92 @@
+"""Comparing a parser's updates with those of `patch`, field by field."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from typing import Any, NamedTuple
+
+from ..blob import Blob
+from ..editing.edits import Edits, assignments_of
+from ..forms.byte_parts import describe_values
+from ..layout.record import HEADER_SIZE, Record
+from ..phrases import bracketed, count, hex_preview
+from ..records import KINDS, ShapeRecord
+from ..tensor import END
+from .symptoms import UNASKED, Symptom
+
+_NOT_MADE, _WRONG, _NO_MARKER = "the old value stays", "another value", "no end marker"
+
+
+class _Value(NamedTuple):
+    """One field of a record or of a tensor."""
+
+    field: str
+    stored: Any
+    text: str
+
+
+def asked_for(edits: Edits) -> set[str]:
+    """The titles of the values that `edits` set, even where a blob has that value already."""
+    titles = {each.target.name for each in assignments_of(edits)}
+    for edit in edits.tensors:
+        given = (field for field in ("shape", "dtype") if getattr(edit, field) is not None)
+        titles.update(f"{edit.side} {edit.position} {field}" for field in given)
+    return titles
+
+
+def update_symptoms(
+    before: bytes, wanted: Blob, written: bytes | None, asked: Collection[str], may_stay: Collection[str]
+) -> Iterator[Symptom]:
+    """How `written` differs from `wanted`. Records of the kinds `may_stay` are also right as they were `before`."""
+    if written is None or len(written) != len(wanted):
+        found = "no file" if written is None else count(len(written), "byte")
+        yield Symptom("update", "another size", explanation=f"expected {count(len(wanted), 'byte')}, found {found}")
+        return
+    for record in wanted.records:
+        span = slice(record.offset, record.offset + record.size)
+        ours, theirs = wanted.bytes_at(record), written[span]
+        if theirs == ours or (record.kind in may_stay and theirs == before[span]):
+            continue
+        header, kind = ours[:HEADER_SIZE], KINDS.names.get(record.type, "unknown")
+        if not theirs.startswith(header):
+            explanation = f"offset {record.offset}: expected {hex_preview(header)}, found {hex_preview(theirs)}"
+            yield Symptom("update", "an overwritten header", kind, explanation=explanation)
+            continue
+        old = before[span] if before[span].startswith(header) and len(before) == len(wanted) else None
+        yield from _in_record(kind, record, old, ours, theirs, asked)
+
+
+def _in_record(
+    kind: str, like: Record, old: bytes | None, ours: bytes, theirs: bytes, asked: Collection[str]
+) -> Iterator[Symptom]:
+    """`old` is None if `patch` has moved or resized the record."""
+    old_values = _values(kind, old, like) if old else {}
+    found_values = _values(kind, theirs, like)
+    for title, wanted in _values(kind, ours, like).items():
+        was, found = old_values.get(title), found_values[title]
+        if found.stored == wanted.stored:
+            continue
+        if was and was.stored == wanted.stored and title not in asked:
+            how = UNASKED
+        elif wanted.field == "shape" and wanted.stored == (*found.stored[:-1], END):
+            how = _NO_MARKER
+        else:
+            how = _NOT_MADE if was and was.stored == found.stored else _WRONG
+        explanation = f"{title}{f' was {was.text}' if was else ''}: expected {wanted.text}, found {found.text}"
+        yield Symptom("update", how, f"{kind}.{wanted.field}", explanation=explanation)
+
+
+def _values(kind: str, data: bytes, like: Record) -> dict[str, _Value]:
+    """By title, the values of the one record in `data`. `like` says where each tensor's dead slots begin."""
+    (record,) = Blob(data).records
+    if not (isinstance(record, ShapeRecord) and isinstance(like, ShapeRecord)):
+        texts = describe_values(record)
+        return {f"{kind}.{name}": _Value(name, stored, texts[name]) for name, stored in record.values().items()}
+    values = {}
+    for position, tensor in enumerate(record.tensors):
+        title, live = f"{record.SIDE} {position}", len(like.tensors[position].shape) + 1  # with the end marker
+        dead = tensor.slots[live:]
+        values[f"{title} dtype"] = _Value("dtype", tensor.dtype, str(tensor.dtype))
+        values[f"{title} shape"] = _Value("shape", tensor.slots[:live], bracketed(tensor.shape))
+        values[f"{title} dead slots"] = _Value("dead_slots", dead, bracketed(dead).replace(str(END), "end"))
+    return values
