@@ -25,11 +25,11 @@ SANITIZER_NAMES = (
 
 _FATAL = re.compile(r"(?:ERROR|WARNING): (\w+Sanitizer): ?(?:attempting )?(detected memory leaks|[\w-]+)")
 _SUMMARY = re.compile(r"SUMMARY: \w+Sanitizer: ([A-Za-z][\w-]*)(?: (\S+) in (.*))?")
-_UNDEFINED = re.compile(r"(?m)^(?:.{0,400}?([^\s/]+):(\d+)(?::\d+)?: |.{0,400}?)runtime error: ([a-z -]*)(.*)")
+_UNDEFINED = re.compile(r"(?:(?<![^\s/])([^\s/:]+):(\d+)(?::\d+)?: )?runtime error: ([a-z -]*)(.*)")
 _ACCESS = re.compile(r"\b(READ|WRITE)(?: of size| memory access)")
 _FRAME = re.compile(r"(?m)^ *#\d+ 0x\w+ +(?:in (.+?) )?(\(/.+\+0x\w+\)|/.+?|\S+)(?: \(BuildId: \w+\))?\r?$")
 _LIBRARY_FUNCTION = re.compile(
-    r"__|_start$|std::|operator (?:new|delete)|"
+    r"__|_start$|parse_exactly$|std::|operator (?:new|delete)|"
     r"(?:(?:mem|str)(?:n?cpy|n?cmp|n?len|n?cat|move|set|chr|n?dup)(?:_s)?|(?:[mc]|re)alloc|free|abort|raise|\w*printf)$"
 )
 _LIBRARY_PATH = re.compile(
@@ -41,7 +41,7 @@ _SIGNAL_NAMES = {each.value: each.name for each in signal.Signals}
 # A shell exits with 128 and the number of the signal that ended its child. Other high codes are a parser's own.
 _FATAL_SIGNALS = ("SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGTRAP", "SIGSYS", "SIGKILL")
 _LAST_WORDS = re.compile(r"(?i)assert|check failed|fatal|panic|what\(\)|terminate called|corrupt|detected|\w\(\): ")
-_SOURCE_LINE = re.compile(r"([\w+-]+\.(?:[ch]|cc|[ch]pp|cxx|rs)):(\d+)[:\]\d]* *")
+_SOURCE_LINE = re.compile(r"(?<![\w+-])([\w+-]+\.(?:[ch]|cc|[ch]pp|cxx|rs)):(\d+)[:\]\d]* *")
 
 
 def is_stopped_by_sanitizer(output: str) -> bool:

@@ -1,3 +1,4 @@
+import re
 import signal
 import subprocess
 import time
@@ -5,11 +6,13 @@ from pathlib import Path
 
 import pytest
 
+import aicpu_extinfo as ext
 from aicpu_extinfo import fuzzing, strategies
 from aicpu_extinfo.fuzzing import own_parser
-from aicpu_extinfo.fuzzing.reports import sanitizer_symptoms
+from aicpu_extinfo.fuzzing.ignoring import FIELD_NAMES
+from aicpu_extinfo.fuzzing.reports import crash_symptom, sanitizer_symptoms
 from tests import blobs as b
-from tests.conftest import EXTINFO, Word, write
+from tests.conftest import EXTINFO, ROOT, Word, write
 
 
 def fuzz(run, command, flags=""):
@@ -112,13 +115,13 @@ COPY = "std::vector<long, std::allocator<long> >::push_back(long const&) /usr/in
     [
         (
             asan("READ", MEMCPY, COPY, "ge::Handler::Parse(char const*, int) const /src/a.cc:41:9", "main /src/m.cc:1"),
-            ["AddressSanitizer: heap-buffer-overflow, READ in ge::Handler::Parse(char const*, int) const at a.cc:41"],
+            ["AddressSanitizer: heap-buffer-overflow, READ in Handler::Parse at a.cc:41"],
         ),
         (
             MISALIGNED + asan("WRITE", "(anonymous namespace)::Walk() (/tmp/parser+0x12ab)"),
             [
                 "runtime error: misaligned address, in a.cc",
-                "AddressSanitizer: heap-buffer-overflow, WRITE in (anonymous namespace)::Walk() at parser+0x12ab",
+                "AddressSanitizer: heap-buffer-overflow, WRITE in Walk at parser+0x12ab",
             ],
         ),
         (
@@ -129,11 +132,109 @@ COPY = "std::vector<long, std::allocator<long> >::push_back(long const&) /usr/in
             "a.c:3:5: runtime error: signed integer overflow: 1 + 2",
             ["runtime error: signed integer overflow, at a.c:3"],
         ),
+        (
+            asan(
+                "READ",
+                f"less<{'Key, ' * 900}> /opt/gcc/include/c++/9/bits/stl_tree.h:9",
+                "int a::B<int>::operator()(int) /my src/a.h:2",
+            ),
+            ["AddressSanitizer: heap-buffer-overflow, READ in B::operator() at a.h:2"],
+        ),
+        (
+            "==1==ERROR: AddressSanitizer: attempting free on\nSUMMARY: AddressSanitizer: bad-free a.c:3 in f\n",
+            ["AddressSanitizer: bad-free, in f at a.c:3"],
+        ),
         ("==1==ERROR: LeakSanitizer: detected memory leaks", ["LeakSanitizer: detected memory leaks"]),
     ],
 )
 def test_a_sanitizers_report(report, symptoms):
     assert list(map(str, sanitizer_symptoms(report))) == symptoms
+
+
+@pytest.mark.parametrize(
+    ("code", "output", "symptom"),
+    [
+        (139, "error: any", "killed by SIGSEGV"),
+        (-6, "hello", "killed by SIGABRT"),
+        (-6, "F0102 10:11:12 77 a.cc:41] Check failed: n (3)\n", "killed by SIGABRT: Check failed: n (N) at a.cc:41"),
+        (134, "terminate called\n  what():  length 12\nAborted\n", "killed by SIGABRT: what(): length N"),
+        (1, "", "None"),
+        (255, "", "None"),
+    ],
+)
+def test_how_a_parser_ended(code, output, symptom):
+    assert str(crash_symptom(code, output)) == symptom
+
+
+@pytest.mark.parametrize(("code", "words"), [(139, "killed by SIGSEGV"), (86, "a sanitizer stopped")])
+def test_an_exit_code_that_is_no_rejection(code, words, run):
+    result, _ = fuzz(run, f"sh -c 'test -s {{}} || exit {code}'", "--ignore accepted")
+    assert (result.out.count("finding:"), words in result.out, "cause: an empty blob" in result.out) == (1, True, True)
+    assert "no sanitizer" in result.err
+
+
+def test_crashes_without_a_report_are_told_apart_by_their_blobs(run):
+    result, _ = fuzz(run, "sh -c 'test -s {} && ! grep -q op_7 {} || kill -SEGV $$'", "--ignore accepted")
+    assert re.findall(r"finding: killed by SIGSEGV \((.*)\)", result.out) == ["op_name", "empty-blob"]
+
+
+def test_a_crash_that_does_not_come_again_is_reported(run):
+    result, _ = fuzz(run, "sh -c 'test -e crashed || { touch crashed; kill -SEGV $$; }'", "--ignore accepted")
+    assert (result.code, "not repeatable" in result.out) == (1, True)
+
+
+@pytest.mark.parametrize("jobs", ["1", "3"])
+def test_a_thread_that_cannot_start(jobs, shell):
+    code, text = shell(f"ulimit -s {2 << 20}; extinfo fuzz --exec true --jobs {jobs}")  # no stack fits in the memory
+    assert (code, text.startswith("error: a thread cannot be started")) == (2, True)
+
+
+@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGTERM])
+def test_a_signal_ends_the_parsers_of_all_jobs(number, tmp_path):
+    pids = write(tmp_path / "pids", "")
+    command = [
+        EXTINFO,
+        "fuzz",
+        "--jobs",
+        "2",
+        "--timeout",
+        "600",
+        "--exec",
+        "sh -c 'sleep 600 & echo $! >> pids; wait'",
+    ]
+    with subprocess.Popen(command, cwd=tmp_path) as process:
+        while len(pids.read_text().split()) < 2 and process.poll() is None:
+            time.sleep(0.02)
+        process.send_signal(number)
+    assert (process.returncode, any(map(is_alive, pids.read_text().split()))) == (128 + number, False)
+
+
+@pytest.mark.parametrize("name", ["session_info.kernelId", "kernel_id", "session.kernel_id"])
+def test_the_right_field_is_suggested(name, run):
+    assert "did you mean session_info.kernel_id?" in run("fuzz --exec true --ignore", name).err
+
+
+def test_the_manual_lists_the_fields(golden):
+    rows = {}
+    for name in FIELD_NAMES:
+        record, field = name.split(".")
+        rows.setdefault(record, []).append(field)
+    table = "".join(f"{record:28}{' '.join(fields)}\n" for record, fields in rows.items())
+    page = ROOT / "docs" / "fuzzing.md"
+    golden(page, re.sub(r"(?<=fields are:\n\n```text\n)[^`]*", table, page.read_text(encoding="utf-8")))
+
+
+@pytest.mark.parametrize(
+    ("written", "symptom"),
+    [
+        (None, "(another size)"),
+        (b"\x09" + b.session(7)[1:], "in session_info (an overwritten header)"),
+        (b.session(8), "in session_info.session_id (another value)"),
+    ],
+)
+def test_an_update_that_goes_wrong(written, symptom):
+    judge = fuzzing.Judge(updates=ext.Edits(set=["session_info.session_id=7"]))
+    assert list(map(str, judge.of_update(ext.Blob(b.session(1)), written))) == [f"updates the blob wrongly {symptom}"]
 
 
 def test_one_run_can_have_several_symptoms(run):
@@ -142,12 +243,13 @@ def test_one_run_can_have_several_symptoms(run):
 
 
 def test_printed_values(tmp_path):
-    case = strategies.Case(b.ge_tf() + b.indices(9, 0) + b.session(2**64 - 1), 1, 1, 1, "ge-tf")
+    blob = ext.Blob(b.ge_tf() + b.indices(9, 0) + b.session(2**64 - 1) + b.indices(10, 0) + b.indices(10, 1))
     right = ["op_name = Cast", "session_info session_id = -1", "session_info flag = false", "shape_type = 1"]
     right += ["unknown_shape_input_index = [0]", "input 0 shape = [2,3]", "async_wait wait_id = 5", "nonsense = 1"]
+    right += ["unknown_shape_output_index = [1]", "session_info.flag = 0"]  # of two copies, either may count
     wrong = ["op_name = Cas", "input 1 shape = []", "bitmap static = 1", "output 0 dtype = x", "topic_type = 0x10"]
     judge = fuzzing.Judge()
-    symptoms = judge.of_values(case, "".join(f"chatter\nextinfo: {line}\r\n" for line in right + wrong))
+    symptoms = judge.of_values(blob, "".join(f"chatter\n[INFO] a.cc:3 extinfo: {line}\r\n" for line in right + wrong))
     assert [each.explanation.partition(":")[0] for each in symptoms] == [line.partition(" =")[0] for line in wrong]
     assert judge.unknown_fields == {"nonsense"}
 

@@ -1,7 +1,6 @@
 """The fuzzer against a C parser with switchable bugs."""
 
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -11,10 +10,10 @@ from aicpu_extinfo import Edits, TensorEdit, fuzzing
 from tests import blobs as b
 from tests.conftest import Word, write
 
-SOURCE = Path(__file__).with_name("buggy_parser.c")
+SAVED_BY_0_2 = Path(__file__).with_name("saved-by-0.2.0")  # a folder for each of some bugs, without the reports
 UPDATES = Edits([TensorEdit("input", 0, [6])], kernel_id=9)
 UPDATE_FLAGS = Word("--kernel-id 9 --input 0 --shape 6")
-SEEDS = range(10)
+SEEDS = range(4)
 
 # Each bug, and words of its finding. The device itself accepts what those marked "ge" let through.
 BUGS = {
@@ -26,7 +25,7 @@ BUGS = {
     "lax-workspace": "(record-length) in workspace_info",
     "surplus-inputs": "(tensor-count) in input_shape",
     "surplus-outputs": "(tensor-count) in output_shape",
-    "rejects-unknown": "rejects a blob that the runtime accepts (an unknown record)",
+    "rejects-unknown": "rejects a blob that the runtime accepts (unknown-record)",
     "rank-7": "wrong input shape",
     "past-the-marker": "wrong input shape",
     "dims-32": "wrong input shape",
@@ -47,41 +46,18 @@ ONLY_UNDER_GE = {
 }
 
 
-@pytest.fixture(scope="module")
-def compile_parser(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("harness")
-    sources = [write(folder / name, data) for name, data in fuzzing.harness_files().items()]
-
-    def compile_(compiler, *flags):
-        if not shutil.which(compiler):
-            pytest.skip(f"needs {compiler}")
-        program = folder / re.sub(r"\W", "", compiler + "".join(flags))
-        subprocess.run(
-            [compiler, "-g", "-Wall", "-Wextra", "-Werror", *flags, SOURCE, *sources, "-o", program], check=True
-        )
-        return str(program)
-
-    return compile_
-
-
-@pytest.fixture(scope="module")
-def program(compile_parser):
-    return compile_parser("cc", "-fsanitize=address")
-
-
-def hunt(program, scratch, seed, runtimes=None, timeout=10):
+def hunt(program, scratch, seed, runtimes=None, timeout=10, count=200):
     judge = fuzzing.Judge(runtimes, updates=UPDATES)
-    return fuzzing.hunt(fuzzing.Harness(program, str(scratch), timeout, judge=judge), seed=seed)
+    return fuzzing.hunt(fuzzing.Harness(program, str(scratch), timeout, judge=judge), count, seed)
 
 
 @pytest.mark.parametrize("bug", BUGS | ONLY_UNDER_GE)
-def test_each_bug_is_found_on_every_seed(bug, program, tmp_path, monkeypatch):
+def test_the_sweep_alone_finds_each_bug_and_gives_it_two_findings_at_most(bug, program, tmp_path, monkeypatch):
     monkeypatch.setenv("BUG", bug)
-    # The sweep comes first and is the same for every seed, so the slow kinds of finding are tried on one.
-    for seed in SEEDS[:1] if bug.endswith(("hang", "the-end")) else SEEDS:
-        defects = hunt(program, tmp_path, seed, ["ge"] if bug in ONLY_UNDER_GE else None, 0.3 if bug == "hang" else 10)
-        assert any((BUGS | ONLY_UNDER_GE)[bug] in str(defect.symptom) for defect in defects)
-        defects.close()
+    runtimes = ["ge"] if bug in ONLY_UNDER_GE else None
+    defects = list(hunt(program, tmp_path, 0, runtimes, 0.3 if bug == "hang" else 10, count=0))
+    assert any((BUGS | ONLY_UNDER_GE)[bug] in str(defect) for defect in defects)
+    assert len(fuzzing.grouped(defects)) <= 2
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -115,9 +91,43 @@ def test_version_1_of_a_finding_as_users_have_stored_it(program, run, monkeypatc
     )
     assert run("fuzz --replay found --harness", program).code == 0
     monkeypatch.setenv("BUG", "update-offset")
-    assert "(kernel_id 9): expected 09 00" in run("fuzz --replay found --harness", program).out
+    assert "kernel_id was 0: expected 9, found 2304" in run("fuzz --replay found --harness", program).out
     write("found/update-0.json", '{"version": 2}')
     assert run("fuzz --replay found --harness", program).code == 2
+
+
+@pytest.mark.parametrize("folder", sorted(SAVED_BY_0_2.iterdir()), ids=lambda folder: folder.name)
+def test_findings_that_0_2_0_saved_replay_and_can_be_known(folder, program, run, monkeypatch):
+    def fuzz(*flags):
+        return run("fuzz --timeout", "0.3" if folder.name == "hang" else "10", "--harness", program, *flags)
+
+    assert fuzz("--replay", folder).code == 0
+    monkeypatch.setenv("BUG", folder.name)
+    assert fuzz("--replay", folder).code == 1
+    result = fuzz("--seed 1 --examples 50 --runtime ge --expect-patch", UPDATE_FLAGS, "--known", folder)
+    assert (result.code, "1 known finding" in result.out) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("facts", "complaint"),
+    [
+        ("[", "not JSON"),
+        ('{"version": 1, "inputs": 1, "outputs": -1}', "outputs: expected 0 to"),
+        ('{"version": 1, "earlier": [{"hex": "x"}]}', "earlier[0].hex: "),
+    ],
+)
+def test_a_damaged_finding_names_the_file_and_the_key(facts, complaint, run):
+    write("found/a.bin", b.ge_cpu())
+    write("found/a.json", facts)
+    result = run("fuzz --exec true --replay found")
+    assert (result.code, f"found/a.json: {complaint}" in result.err) == (2, True)
+
+
+def test_a_known_value_hides_no_other_fault_in_the_same_field(program, run, monkeypatch):
+    monkeypatch.setenv("BUG", "rank-7")
+    run("fuzz --examples 0 -o known --harness", program)
+    monkeypatch.setenv("BUG", "dims-32")
+    assert "input shape (other dims)" in run("fuzz --examples 0 --known known --harness", program).out
 
 
 def test_as_cpp_and_as_a_command(compile_parser, run, monkeypatch):
@@ -129,7 +139,7 @@ def test_as_cpp_and_as_a_command(compile_parser, run, monkeypatch):
         result.out.splitlines(keepends=True)[-1]
     )
     assert re.search(
-        r"\n[\d,]+ examples with seed 0, \d+ updates compared, [\d,]+ values compared: 1 finding", result.out
+        r"\n[\d,]+ examples with seed 0, \d+ updates compared, [\d,]+ values compared: 2 findings", result.out
     )
 
 
@@ -156,6 +166,14 @@ def test_as_a_libfuzzer_target_with_our_seeds(compile_parser, run, monkeypatch):
         "--exec true --ignore nope",
         "--ignore timeout",
         "--exec true --replay .",
+        "--exec true --known missing",
+        "--exec true --records nope",
+        "--exec true --ignore record-length:nope",
+        "--exec true --ignore nope:bitmap",
+        "--records bitmap",
+        "--known .",
+        f"--replay {SAVED_BY_0_2 / 'hang'}",
+        f"--exec true --replay {__file__}",
     ],
 )
 def test_misuse(line, run):

@@ -1,0 +1,167 @@
+"""One finding for each defect, none hidden, and a green run: against a C++ handler with the habits of real ones."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+
+from aicpu_extinfo import fuzzing, strategies
+from tests import blobs as b
+from tests.conftest import Word, write
+
+SOURCE = Path(__file__).with_name("buggy_handler.cc")
+RECORDS = "--records input_shape,output_shape,session_info"
+UPDATE = ("--expect-patch", Word("--output 0 --shape 4,8"))
+
+
+@pytest.fixture(scope="module")
+def handler(compile_parser):
+    return compile_parser("c++", "-x", "c++", "-fsanitize=address", source=SOURCE)
+
+
+@pytest.fixture
+def fuzz(handler, run, monkeypatch):
+    def invoke(bugs, *flags, examples=0):
+        monkeypatch.setenv("BUG", bugs)
+        return run(f"fuzz --examples {examples} -o found --harness", handler, *flags)
+
+    return invoke
+
+
+def headlines(result):
+    return [re.sub(r" at \S+:\d+$", "", line) for line in re.findall(r"(?m)^finding: (.*)", result.out)]
+
+
+def test_a_missing_bounds_check_is_one_finding_and_hides_no_other_on_its_lines(fuzz):
+    result = fuzz("no-bounds long-name own-kernel-id updates", RECORDS, *UPDATE)
+    cut_off, null, update = headlines(result)
+    assert re.fullmatch(r"a payload that is cut off: \d places and 1 wrong verdict; compare the length .*", cut_off)
+    assert "  AddressSanitizer: heap-buffer-overflow, READ in Handler::Load at" in result.out
+    assert (null, update.startswith("updates")) == ("AddressSanitizer: SEGV, READ in Handler::Load", True)
+
+
+def test_faults_are_named_by_what_they_are_and_by_the_users_code(fuzz):
+    assert headlines(fuzz("in-a-map double-free", RECORDS)) == [
+        "AddressSanitizer: heap-buffer-overflow, READ in Handler::Index",
+        "AddressSanitizer: double-free, in Handler::Free",
+    ]
+
+
+def test_aborts_are_told_apart_by_their_assertion(fuzz):
+    first, second = headlines(fuzz("asserts", RECORDS))
+    assert ("type != 0xFFFFFFFF" in first, "length != 5000" in second) == (True, True)
+
+
+def test_updates_are_told_apart_by_field_and_by_how_they_differ(fuzz):
+    result = fuzz("updates no-marker wrong-dtype own-kernel-id", RECORDS, *UPDATE)
+    assert sorted(each.removeprefix("updates the blob wrongly in ") for each in headlines(result)) == [
+        "output_shape.dtype (a change that was not asked for)",
+        "output_shape.shape (no end marker)",
+        "session_info.kernel_id (a change that was not asked for)",
+    ]
+    assert "--ignore session_info.kernel_id\n" in result.out
+
+
+def test_a_field_that_the_parser_sets_can_be_ignored(fuzz):
+    flags = RECORDS, *UPDATE, "--ignore Session_Info.kernel-id"
+    assert fuzz("updates own-kernel-id", *flags).code == 0
+    assert fuzz("updates own-kernel-id no-marker", *flags).code == 1
+    assert fuzz("updates own-kernel-id", "--replay found").code == 0  # it is judged as it was found
+
+
+def test_only_the_device_leaves_a_static_blob_alone(fuzz):
+    (finding,) = headlines(fuzz("updates", RECORDS, *UPDATE, "--runtime ge"))
+    assert finding.endswith("output_shape.shape (the old value stays)")
+
+
+def test_a_bug_that_needs_an_earlier_blob_is_saved_with_it(fuzz, run):
+    result = fuzz("stale-session", RECORDS)
+    assert headlines(result) == ["AddressSanitizer: heap-use-after-free, READ in Handler::Load"]
+    assert "after: 1 earlier blob" in result.out
+    _, *words = shlex.split(re.search(r"extinfo fuzz .*", result.out)[0])
+    assert run(*map(Word, words)).code == 1
+    assert "only a harness" in run("fuzz --replay found --exec true").err
+    assert fuzz("stale-session", RECORDS, "--known found --seed 2", examples=20).code == 0
+    assert fuzz("", "--replay found").code == 0
+
+
+def test_a_rejection_is_named_by_its_rule_and_saved_with_the_parsers_words(fuzz):
+    result = fuzz("", RECORDS, "--runtime device --ignore accepted")
+    assert headlines(result) == [
+        f"rejects a blob that the runtime accepts ({rule})" for rule in ("stray-bytes", "tensor-count")
+    ]
+    assert "bytes are left over\n" in [path.read_text() for path in Path("found").glob("*.txt")]
+    assert fuzz("", RECORDS, "--runtime device --ignore accepted,stray-bytes,tensor-count").code == 0
+
+
+def test_records_are_suggested_and_make_the_run_green(fuzz):
+    assert f"give {RECORDS}\n" in fuzz("").err
+    result = fuzz("", RECORDS, examples=200)
+    assert (result.code, result.err, "values compared" in result.out) == (0, "", True)
+
+
+def test_a_rule_can_be_ignored_for_one_record(fuzz):
+    result = fuzz("", f"{RECORDS},bitmap,topic_type --ignore record-length:bitmap")
+    assert headlines(result) == ["accepts a blob that the runtime rejects (record-length) in topic_type"]
+
+
+def test_known_findings_survive_another_seed_and_moved_lines(fuzz, compile_parser, run, tmp_path):
+    assert len(headlines(fuzz("double-free in-a-map", RECORDS))) == 2
+    moved = write(tmp_path / "moved.cc", "\n" * 9 + SOURCE.read_text())
+    program = compile_parser("c++", "-x", "c++", "-fsanitize=address", source=moved)
+    result = run("fuzz --known found --seed 7 --examples 60", RECORDS, "--harness", program)
+    assert (result.code, result.err) == (0, "")
+    assert result.out.endswith("2 known findings left out: no findings\n")
+
+
+def test_only_other_findings_fail_the_run_and_they_do_not_become_known(fuzz):
+    fuzz("double-free", RECORDS)
+    assert fuzz("double-free", "--known found --replay found").code == 0
+    for _ in range(2):
+        result = fuzz("long-name", RECORDS, "--known found")
+        assert headlines(result) == ["AddressSanitizer: SEGV, READ in Handler::Load"]
+        assert re.search(r"gone from this run: found/sanitizer-\w+.bin \(.*double-free", result.err)
+
+
+def test_an_empty_folder_of_known_findings(fuzz):
+    Path("none").mkdir()
+    assert fuzz("", RECORDS, "--known none").code == 0
+
+
+def test_a_finding_that_cannot_be_saved_is_shown(fuzz):
+    write("found", "a file")
+    result = fuzz("asserts", RECORDS)
+    assert (result.code, len(headlines(result)), "cannot be saved" in result.err) == (1, 2, True)
+    assert "bytes ffffffff00000000" in result.out
+
+
+def test_a_wrapper_script_hides_no_crash(handler, run, monkeypatch):
+    monkeypatch.setenv("BUG", "asserts")
+    write("wrapper", f'#!/bin/sh\n{handler} "$@"\nexit $?\n').chmod(0o755)
+    result = run("fuzz --examples 0 --harness wrapper", RECORDS)
+    assert (len(headlines(result)), "exit code 134" in result.out, result.err) == (2, True, "")
+
+
+def test_a_run_that_checks_little_says_so(fuzz):
+    assert "cut the sweep short, after 1 of" in fuzz("", RECORDS, "--time 0.000001").err
+    few = fuzz("", RECORDS, "--expect-patch", Word("--workspace-size 5")).err
+    assert re.search(r"compared only \d+ of \d+ accepted blobs.*no workspace_info", few)
+
+
+def test_a_property_test_survives_a_crash_and_shrinks(handler, monkeypatch):
+    monkeypatch.setenv("BUG", "asserts")
+    given_last = []
+
+    @settings(report_multiple_bugs=False)
+    @given(strategies.faulty_blobs("unknown-record", "mindspore-early"))
+    def check(parser, case):
+        given_last[:] = [case]
+        assert parser.parse(case).accepts
+
+    with fuzzing.Harness(Path(handler)) as parser:
+        with pytest.raises(AssertionError, match="type != 0xFFFFFFFF"):
+            check(parser)
+        assert given_last[0].data.endswith(b"\xff" * 4 + bytes(4))
+        assert parser.parse(b.ge_cpu()).written == b.ge_cpu()
