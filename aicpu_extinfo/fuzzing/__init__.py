@@ -11,7 +11,7 @@ from .own_parser import OwnParser
 from .processes import Run
 from .replaying import Known, replay
 from .reports import SANITIZER_NAMES
-from .saving import Judging, SavedFinding, finding_files, read_findings
+from .saving import JudgeFlags, SavedFinding, finding_files, read_findings
 from .sweep import Example
 from .symptoms import KINDS, Symptom
 from .targets import Command, Target
@@ -28,7 +28,7 @@ __all__ = [
     "Expected",
     "Harness",
     "Judge",
-    "Judging",
+    "JudgeFlags",
     "Known",
     "OwnParser",
     "Run",

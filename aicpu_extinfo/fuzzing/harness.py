@@ -64,8 +64,8 @@ class Harness(External):
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _start(self) -> _Session:
-        return _Session(self._launcher, self._words, self._scratch)
+    def _start(self, options: str = "") -> _Session:
+        return _Session(self._launcher, self._words, self._scratch, options)
 
     def _run(self, case: Case) -> tuple[Run, Iterable[Case]]:
         try:
@@ -85,8 +85,8 @@ class Harness(External):
             self._idle.append(session)
         return run, earlier
 
-    def _run_afresh(self, case: Case, earlier: Sequence[Case] = ()) -> Run:
-        with closing(self._start()) as session:
+    def _run_afresh(self, case: Case, earlier: Sequence[Case] = (), options: str = "") -> Run:
+        with closing(self._start(options)) as session:
             for each in earlier:
                 if (run := session.run(each, self._timeout)).accepts is None:
                     return run
@@ -96,13 +96,13 @@ class Harness(External):
 class _Session:
     """One process of a harness. The parser may print anything, so requests and replies have pipes of their own."""
 
-    def __init__(self, launcher: Launcher, words: Sequence[str], scratch: str) -> None:
+    def __init__(self, launcher: Launcher, words: Sequence[str], scratch: str, options: str) -> None:
         self.given: list[Case] = []
         self._launcher, self._output = launcher, tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115
         (their_requests, requests), (replies, their_replies) = os.pipe(), os.pipe()
         self._requests, self._replies = open(requests, "wb"), open(replies, "rb", buffering=0)  # noqa: SIM115
         try:
-            self._child = launcher.start(words, None, self._output, (their_requests, their_replies))
+            self._child = launcher.start(words, None, self._output, options, (their_requests, their_replies))
         finally:
             os.close(their_requests)
             os.close(their_replies)

@@ -57,6 +57,7 @@ class Judge:
         self._validator = Validator(self.runtimes or CURRENT)
         self._asked = asked_for(updates or Edits())
         self.tally: Counter[str] = Counter()  # of the values and updates that were compared
+        self.accepted = 0  # blobs, and rightly so
         self.refusals: Counter[str] = Counter()  # why `patch` gave no update to compare with
         self.unknown_fields: set[str] = set()
         self.records_read: set[str] = set()  # the parser printed a value of these, or rejected a wrong length
@@ -88,6 +89,11 @@ class Judge:
         policy = "; this is our policy, because the device's own parser accepts it too" if is_policy else ""
         cause = cause_of(error, expected.blob).as_one_check
         return Symptom("accepted", *cause, explanation=error.message + policy, is_policy=is_policy)
+
+    def of_accepted(self, blob: Blob, output: str, written: bytes | None) -> list[Symptom]:
+        """What is wrong with the parser's work on a blob that it was right to accept."""
+        self.accepted += 1
+        return [*self.of_values(blob, output), *self.of_update(blob, written)]
 
     def of_values(self, blob: Blob, output: str) -> Iterator[Symptom]:
         """Each value in the parser's output that is not the blob's."""

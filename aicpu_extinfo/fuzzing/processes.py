@@ -38,14 +38,19 @@ class Launcher:
     """Starts each parser in a process group of its own, and knows which are running."""
 
     def __init__(self) -> None:
-        self.asks_for_help = False  # a sanitizer then lists its options, and so shows that it is there
         self._running: set[subprocess.Popen[bytes]] = set()
 
     def start(
-        self, arguments: Sequence[str], stdin: IO[bytes] | None, output: IO[bytes], pipes: Sequence[int] = ()
+        self,
+        arguments: Sequence[str],
+        stdin: IO[bytes] | None,
+        output: IO[bytes],
+        options: str,
+        pipes: Sequence[int] = (),
     ) -> subprocess.Popen[bytes]:
+        """`options` are for the parser's sanitizers."""
         # Ours come last and win: a report that went to a file would never be read.
-        ours = f"exitcode={SANITIZER_EXIT}:log_path=stderr:color=never:help={self.asks_for_help:d}"
+        ours = f"exitcode={SANITIZER_EXIT}:log_path=stderr:color=never:{options}"
         more = {name: f"{os.environ.get(name, '')}:{ours}" for name in _SANITIZER_VARIABLES}
         if pipes:
             more["EXTINFO_PIPES"] = ",".join(map(str, pipes))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
 
-from ..errors import Blame
 from .causes import ABSENCES, EARLIER_BLOB
 from .defects import Defect, possible_causes
 from .saving import SavedFinding
@@ -15,8 +14,7 @@ from .targets import Target
 
 def replay(target: Target, saved: SavedFinding) -> list[Defect]:
     """All that goes wrong with a saved finding's blob now, in a fresh process."""
-    with Blame(saved.path):
-        symptoms = target.repeat(Example(saved.case, change="saved"), saved.earlier)
+    symptoms = target.repeat(Example(saved.case, change="saved"), saved.earlier)
     return [_as_defect(symptom, saved) for symptom in {each.key: each for each in symptoms}.values()]
 
 

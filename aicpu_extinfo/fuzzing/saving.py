@@ -23,7 +23,7 @@ from .sweep import case_of
 VERSION = 1
 
 
-class Judging(NamedTuple):
+class JudgeFlags(NamedTuple):
     """The flags of `fuzz` that a finding was judged by."""
 
     runtimes: tuple[Runtime, ...] = ()
@@ -31,9 +31,9 @@ class Judging(NamedTuple):
     records: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
 
-    def overlaid(self, given: Judging) -> Judging:
+    def overlaid(self, given: JudgeFlags) -> JudgeFlags:
         """With those flags that are `given` in place of these. What either ignores stays ignored."""
-        return Judging(
+        return JudgeFlags(
             given.runtimes or self.runtimes,
             given.expect_patch or self.expect_patch,
             given.records or self.records,
@@ -46,14 +46,14 @@ class SavedFinding(NamedTuple):
 
     path: str  # of the blob
     case: Case
-    judging: Judging = Judging()
+    judging: JudgeFlags = JudgeFlags()
     earlier: tuple[Case, ...] = ()
     signature: tuple[str, ...] = ()  # of its symptom, or the start of that
     cause: Cause | None = None
     sentence: str = ""  # as it was shown
 
 
-def finding_files(defect: Defect, judging: Judging) -> dict[str, bytes]:
+def finding_files(defect: Defect, judging: JudgeFlags) -> dict[str, bytes]:
     """By file name. The blob comes first."""
     symptom, case = defect.symptom, defect.case
     facts = {
@@ -99,7 +99,7 @@ def _read_finding(path: str) -> SavedFinding:
 def _with_facts(path: str, case: Case, facts: Document) -> SavedFinding:
     facts.require_version(VERSION, is_optional=False)
     facts = Document({key: value for key, value in facts.members.items() if value is not None}, facts.origin)
-    judging = Judging(
+    judging = JudgeFlags(
         facts.get_list("runtimes", lambda name: one_of("runtimes", name, RUNTIMES)) or (),
         facts.get("expect_patch", read_text),
         facts.get_list("records", read_text) or (),

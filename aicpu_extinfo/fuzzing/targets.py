@@ -73,7 +73,7 @@ class External(Target):
         """Also gives the cases that the process had seen before."""
         raise NotImplementedError
 
-    def _run_afresh(self, case: Case, earlier: Sequence[Case] = ()) -> Run:
+    def _run_afresh(self, case: Case, earlier: Sequence[Case] = (), options: str = "") -> Run:
         raise NotImplementedError
 
     def probe(self, example: Example) -> list[Symptom]:
@@ -99,12 +99,9 @@ class External(Target):
         return bool(expected.accepts) if symptom.kind == "rejected" else not expected.errors
 
     def lacks_sanitizer(self) -> bool:
-        # Asking works through a wrapper script too, which a look at the program's symbols would not.
-        self._launcher.asks_for_help = True
-        try:
-            return not re.search(r"flags for \w*AddressSanitizer", self._run_afresh(next(sweep()).case).output)
-        finally:
-            self._launcher.asks_for_help = False
+        # Asking for its help works through a wrapper script too, which a look at the program's symbols would not.
+        run = self._run_afresh(next(sweep()).case, options="help=1")
+        return not re.search(r"flags for \w*AddressSanitizer", run.output)
 
     def close(self) -> None:
         self._launcher.end_all()
@@ -136,8 +133,7 @@ class External(Target):
         if wrong := self.judge.of_verdict(expected, run.accepts):
             yield wrong
         elif run.accepts:
-            yield from self.judge.of_values(expected.blob, run.output)
-            yield from self.judge.of_update(expected.blob, run.written)
+            yield from self.judge.of_accepted(expected.blob, run.output, run.written)
 
 
 class Command(External):
@@ -170,14 +166,23 @@ class Command(External):
     def _run(self, case: Case) -> tuple[Run, Iterable[Case]]:
         return self._run_afresh(case), ()
 
-    def _run_afresh(self, case: Case, earlier: Sequence[Case] = ()) -> Run:
+    def _run_afresh(self, case: Case, earlier: Sequence[Case] = (), options: str = "") -> Run:
         if earlier:
             raise BadValueError("this finding needs earlier blobs in the same process, so only a harness can repeat it")
+        run = self._run_once(case, options)
+        _, leaks, report = run.output.partition("ERROR: LeakSanitizer")
+        if leaks:  # the sanitizer's exit code has taken the place of the verdict
+            run = self._run_once(case, f"{options}:detect_leaks=0")
+            return run._replace(output=f"{run.output}\n{leaks}{report}")
+        return run
+
+    def _run_once(self, case: Case, options: str) -> Run:
         path, out = (os.path.join(self._scratch, f"{name}-{threading.get_ident()}.bin") for name in ("blob", "out"))
         with open(path, "w+b") as blob, tempfile.TemporaryFile(dir=self._scratch) as output:
             blob.write(case.data)
             blob.seek(0)
-            child = self._launcher.start(self._arguments(case, path, out), None if self._takes_file else blob, output)
+            stdin = None if self._takes_file else blob
+            child = self._launcher.start(self._arguments(case, path, out), stdin, output, options)
             code = self._launcher.finish(child, self._timeout)
             text = take_output(output)
         written = None

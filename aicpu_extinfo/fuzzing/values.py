@@ -17,8 +17,9 @@ from ..records import SHAPE_RECORDS, ShapeRecord
 from ..tensor import DTYPE_WORDS
 from .symptoms import Symptom
 
-# A logger may put anything in front, and the end of a colour behind.
+# A logger may put anything in front. What follows an escape is the end of a colour.
 VALUE_LINE = re.compile(r"extinfo: +([\w. ]+?) *= *([^\r\n\x1b]*)")
+_WORD = re.compile(r"[\w+-]+")
 _TENSOR = re.compile(r"(input|output)\.(\d{1,9})\.(shape|dtype)")
 
 
@@ -81,7 +82,8 @@ def _stored_if_other(record: Record, printed: Printed, text: str) -> str | None:
         return _tensor_if_other(record, printed, text)
     field, stored = getattr(printed.record, printed.field), getattr(record, printed.field)
     if isinstance(field, Field):
-        number = {"true": 1, "false": 0}[text] if text in ("true", "false") else field.notation.read(text)
+        word = _first_word(text)
+        number = {"true": 1, "false": 0}[word] if word in ("true", "false") else field.notation.read(word)
         return None if _is_same(number, stored, field.bounds) else str(int(stored))
     if isinstance(field, Text):
         name: str = stored.decode(errors="replace")
@@ -95,8 +97,14 @@ def _tensor_if_other(record: ShapeRecord, printed: Printed, text: str) -> str | 
         return f"only {count(len(record.tensors), record.SIDE)}"
     tensor = record.tensors[printed.position]
     if printed.field == "dtype":
-        return None if _is_same(_number(text), tensor.dtype, DTYPE_WORDS) else str(tensor.dtype)
+        return None if _is_same(_number(_first_word(text)), tensor.dtype, DTYPE_WORDS) else str(tensor.dtype)
     return None if _numbers(text) == tensor.shape else bracketed(tensor.shape)
+
+
+def _first_word(text: str) -> str:
+    """Without what a logger puts behind it."""
+    found = _WORD.match(text)
+    return found[0] if found else text
 
 
 def _number(text: str) -> int:
@@ -104,7 +112,7 @@ def _number(text: str) -> int:
 
 
 def _numbers(text: str) -> tuple[int, ...]:
-    return tuple(map(_number, text.strip("[]() ").replace(",", " ").split()))
+    return tuple(map(_number, text.partition("]")[0].strip("[() ").replace(",", " ").split()))
 
 
 def _is_same(theirs: int, ours: int, bounds: range) -> bool:

@@ -3,7 +3,7 @@ from __future__ import annotations
 import os
 import shlex
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -23,7 +23,7 @@ from ..terminal import Pen, emit, message
 from ..views.defects import Files, coverage_lines, finding_lines, summary_line
 
 if TYPE_CHECKING:
-    from aicpu_extinfo.fuzzing import Defect, Judge, Judging, Known, Target
+    from aicpu_extinfo.fuzzing import Defect, Judge, JudgeFlags, Known, Target
     from aicpu_extinfo.strategies import Case
 
 _FEW = 0.25  # of the blobs that the parser accepted
@@ -52,8 +52,8 @@ class _Flags(NamedTuple):
         return self.command_line is None and self.harness is None
 
     @property
-    def judging(self) -> Judging:
-        return ext.fuzzing.Judging(self.runtimes, self.expect_patch, self.records, self.ignore)
+    def judging(self) -> JudgeFlags:
+        return ext.fuzzing.JudgeFlags(self.runtimes, self.expect_patch, self.records, self.ignore)
 
 
 @click.command("fuzz", cls=Command)
@@ -130,7 +130,7 @@ def _write_files(flags: _Flags) -> None:
         message("note", f"wrote {count(len(seeds), 'seed')} and the dictionary {dictionary}")
 
 
-def _judge(judging: Judging) -> Judge:
+def _judge(judging: JudgeFlags) -> Judge:
     updates = None if judging.expect_patch is None else read_edit_flags(judging.expect_patch)
     return ext.fuzzing.Judge(judging.runtimes or None, ignore=judging.ignore, records=judging.records, updates=updates)
 
@@ -173,12 +173,10 @@ class _Hunt:
                     raise
             finally:
                 emit(finding_lines(pen, found))
-        if self._coverage and not found:
+        if not self._coverage:
+            _point_out_gaps(self._judge, self._flags, list(found))
+        elif not found:
             emit(coverage_lines(pen, self._coverage))
-        for gap in _gaps(self._judge):
-            message("warning", gap)
-        if not self._flags.records and (records := ext.fuzzing.records_to_try(self._judge, list(found))):
-            message("note", f"the parser seems to skip some records; if it should, give --records {','.join(records)}")
         compared = "".join(f", {count(number, what)} compared" for what, number in sorted(self._judge.tally.items()))
         ran = f"{count(self._examples, 'example')} with seed {self._flags.seed}{compared}"
         findings = len(ext.fuzzing.grouped(found))
@@ -243,14 +241,18 @@ def _warn_without_sanitizer(target: Target, defects: Sequence[Defect]) -> None:
         message("warning", "the parser shows no sanitizer, so memory faults can go unseen: use -fsanitize=address")
 
 
-def _gaps(judge: Judge) -> Iterator[str]:
+def _point_out_gaps(judge: Judge, flags: _Flags, defects: Sequence[Defect]) -> None:
     if judge.unknown_fields:
-        yield f"these printed names are not fields, and were not compared: {', '.join(sorted(judge.unknown_fields))}"
-    compared = judge.tally["update"]
-    accepted = compared + judge.refusals.total()
-    if judge.updates is not None and compared <= accepted * _FEW:
-        why = "".join(f"; `patch` mostly says: {reason}" for reason, _ in judge.refusals.most_common(1))
-        yield f"--expect-patch compared only {compared:,} of {count(accepted, 'accepted blob')}{why}"
+        names = ", ".join(sorted(judge.unknown_fields))
+        message("warning", f"these printed names are not fields, and were not compared: {names}")
+    if not judge.accepted:
+        message("warning", "the parser accepted no valid blob, so no value and no update was compared")
+    elif judge.refusals and judge.tally["update"] <= judge.accepted * _FEW:
+        [(reason, _)] = judge.refusals.most_common(1)
+        share = f"{judge.tally['update']:,} of {count(judge.accepted, 'accepted blob')}"
+        message("warning", f"--expect-patch compared only {share}; for the others, `patch` mostly says: {reason}")
+    if not flags.records and (records := ext.fuzzing.records_to_try(judge, defects)):
+        message("note", f"the parser seems to skip some records; if it should, give --records {','.join(records)}")
 
 
 def _replay(flags: _Flags, scratch: str, folder: str) -> int:

@@ -81,6 +81,7 @@ def test_a_parser_that_rejects_everything(run):
     assert "rejects a blob that the runtime accepts" in result.out
     assert result.out.endswith(": 1 finding\n")
     assert "false < found/rejected-" in result.out
+    assert "accepted no valid blob" in fuzz(run, "false", "--ignore rejected")[0].err
 
 
 def test_a_crash_is_shrunk(run):
@@ -242,11 +243,18 @@ def test_one_run_can_have_several_symptoms(run):
     assert (result.out.count("finding: runtime error: misaligned"), "(record-length)" in result.out) == (1, True)
 
 
-def test_printed_values(tmp_path):
+def test_a_leak_hides_no_verdict(run):
+    leaks = "case $ASAN_OPTIONS in *leaks=0) ;; *) echo ERROR: LeakSanitizer: detected memory leaks; exit 86;; esac"
+    result, _ = fuzz(run, f"sh {write('parser.sh', leaks)}", "--ignore record-length")
+    assert ("finding: LeakSanitizer" in result.out, "(payload-overrun)" in result.out) == (True, True)
+
+
+def test_printed_values():
     blob = ext.Blob(b.ge_tf() + b.indices(9, 0) + b.session(2**64 - 1) + b.indices(10, 0) + b.indices(10, 1))
     right = ["op_name = Cast", "session_info session_id = -1", "session_info flag = false", "shape_type = 1"]
     right += ["unknown_shape_input_index = [0]", "input 0 shape = [2,3]", "async_wait wait_id = 5", "nonsense = 1"]
     right += ["unknown_shape_output_index = [1]", "session_info.flag = 0"]  # of two copies, either may count
+    right += ['input 0 dtype = 3"}', "output 0 shape = [2, 3] (a.cc:3)", "session_info kernel_id = 0."]
     wrong = ["op_name = Cas", "input 1 shape = []", "bitmap static = 1", "output 0 dtype = x", "topic_type = 0x10"]
     judge = fuzzing.Judge()
     symptoms = judge.of_values(blob, "".join(f"chatter\n[INFO] a.cc:3 extinfo: {line}\r\n" for line in right + wrong))
