@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from hypothesis import find, given
+from hypothesis import Phase, find, given, settings
 
 import aicpu_extinfo as ext
 from aicpu_extinfo import strategies
@@ -28,7 +28,11 @@ def test_the_device_is_given_one_slice_with_known_dims(case):
 
 
 def test_ge_is_given_the_slices_of_its_own_compiler():
-    sliced = find(strategies.sound_blobs(runtime="GE"), lambda case: len(ext.parse(case.data).slices) > 1)
+    sliced = find(
+        strategies.sound_blobs(runtime="GE"),
+        lambda case: len(ext.parse(case.data).slices) > 1,
+        settings=settings(phases=[Phase.generate]),
+    )
     assert sliced.producer.startswith("ge-")
     with pytest.raises(ext.BadValueError, match="runtimes"):
         strategies.sound_blobs(runtime="host")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import random
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import count
@@ -19,7 +18,6 @@ from ..strategies import FAULTS, Case, faulty_blobs, sound_blobs
 from .sweep import Example, variations
 
 _BATCH = 90  # valid cases, and as many that break a rule, so that a default run sees a whole batch
-_VARIED_RECORDS = 3  # of each valid case
 
 
 def samples(seed: int) -> Iterator[Example]:
@@ -30,7 +28,6 @@ def samples(seed: int) -> Iterator[Example]:
     """
     valid = [sound_blobs(producer) for producer in PRODUCERS]
     invalid = [faulty_blobs(rule) for rule in FAULTS]
-    chance = random.Random(seed)
     for batch in count():
         drawn = [_draw(strategy, _BATCH // len(valid), (seed, batch)) for strategy in valid]
         drawn += [_draw(strategy, _BATCH // len(invalid), (seed, batch, at)) for at, strategy in enumerate(invalid)]
@@ -41,7 +38,7 @@ def samples(seed: int) -> Iterator[Example]:
         for case in cases:
             blob = Blob(case.data)
             if case.rule is None and len(blob.slices) == 1:
-                for record in chance.sample(blob.records, _VARIED_RECORDS):
+                for record in blob.records:
                     yield from variations(case, record)
 
 

@@ -108,10 +108,10 @@ def test_a_rule_can_be_ignored_for_one_record(fuzz):
 
 
 def test_known_findings_survive_another_seed_and_moved_lines(fuzz, compile_parser, run, tmp_path):
-    assert len(headlines(fuzz("double-free in-a-map", RECORDS))) == 2
+    assert len(headlines(fuzz("asserts", RECORDS))) == 2
     moved = write(tmp_path / "moved.cc", "\n" * 9 + SOURCE.read_text())
     program = compile_parser("c++", "-x", "c++", "-fsanitize=address", source=moved)
-    result = run("fuzz --known found --seed 7 --examples 60", RECORDS, "--harness", program)
+    result = run("fuzz --known found --seed 7 --examples 30", RECORDS, "--harness", program)
     assert (result.code, result.err) == (0, "")
     assert result.out.endswith("2 known findings left out: no findings\n")
 
