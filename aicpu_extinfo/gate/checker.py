@@ -90,7 +90,7 @@ class Checker:
         """A small blob. Anything else is checked at once, so that it does not wait in memory."""
         unread: list[Problem] = []
         try:
-            source = load(path, self._request.form, was_found=was_found, on_unread=unread.append)
+            source = load(path, self._request.form, was_found=was_found, on_unread=unread.append, may_stay_open=True)
             if isinstance(source, ModelSource):
                 return [*self._check_model(source), *(unchecked(source.name, problem) for problem in unread)]
         except PROBLEMS as problem:
