@@ -18,12 +18,11 @@ IN_DEVICE_RUN = (Role.CLOSING, Role.KERNEL, Role.WORDS, Role.RELAY)
 UNKNOWN_WORDS = Wording("", role=Role.QUOTE, is_cause=True)
 
 
-class Speaker(NamedTuple):
+class Speaker:
     """A file, or the lines of it that stand behind one launcher's prefix or one path from grep."""
 
-    source: str
-    wrapper: str
-    origin: Origin
+    def __init__(self, source: str, wrapper: str, origin: Origin) -> None:
+        self.source, self.wrapper, self.origin = source, wrapper, origin
 
 
 class Line(NamedTuple):

@@ -8,7 +8,7 @@ from json.decoder import scanstring  # type: ignore[attr-defined]
 from typing import NamedTuple
 
 from .headers import HEADER_START, is_only_header
-from .lines import SHORT_LINE, WRAP_DISTANCE
+from .lines import MAY_CONTINUE, ONLY_ERROR, SHORT_LINE, WRAP_DISTANCE
 from .messages import vocabulary
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}[A-Za-z]")  # as JSON gives it back
@@ -53,23 +53,27 @@ class Entry(NamedTuple):
 
 
 class Entries:
-    """Takes a file's lines in order, and gives their entries to `take`."""
+    """Takes a file's lines in order, and gives their entries to `take`. Simple ERROR lines go to `take_unknown`."""
 
-    def __init__(self, take: Callable[[Entry], None]) -> None:
-        self._take = take
+    def __init__(self, take: Callable[[Entry], None], take_unknown: Callable[[int, str], None]) -> None:
+        self._take, self._take_unknown = take, take_unknown
         self._wrapped: dict[tuple[str, str | None], tuple[Entry, int]] = {}  # first halves, each with its last line
 
-    def read(self, lines: Iterable[tuple[int, bytes, bool]], first_number: int) -> None:
-        for number, data, has_keyword in lines:
-            if has_keyword or self._wrapped:
-                self._read_line(first_number + number, data.decode(errors="backslashreplace").rstrip(), has_keyword)
+    def read(self, lines: Iterable[tuple[int, bytes, int]], first_number: int) -> None:
+        for number, data, use in lines:
+            if use == MAY_CONTINUE and not self._wrapped:
+                continue
+            line = data.decode(errors="backslashreplace").rstrip()
+            if use == ONLY_ERROR and not self._wrapped and (_is_plain(line) or _is_of_another_program(line)):
+                self._take_unknown(first_number + number, line)
+            elif not self._wrapped and _is_plain(line):
+                self._take(Entry(first_number + number, line, "", None))
+            else:
+                self._read_line(first_number + number, line, use != MAY_CONTINUE)
 
     def _read_line(self, number: int, line: str, has_keyword: bool) -> None:
         if self._wrapped:
             self.flush(before=number - WRAP_DISTANCE)
-        elif _is_plain(line):
-            self._take(Entry(number, line, "", None))
-            return
         line, path = line.lstrip("\ufeff\0"), None
         if grep := _GREP_PATH.match(line):
             path, line = grep[1], line[grep.end() :]
@@ -127,6 +131,10 @@ class Entries:
 def _is_plain(line: str) -> bool:
     """Whether a line is one whole entry, just as CANN wrote it. Most are, and they need none of the steps here."""
     return bool(_HEADER_START.match(line)) and not _NEEDS_CARE.search(line, 1) and not _is_first_half(line)
+
+
+def _is_of_another_program(line: str) -> bool:
+    return not _HEADER_START.search(line) and line.isprintable() and not _GREP_PATH.match(line) and '"' not in line
 
 
 def _is_first_half(text: str) -> bool:

@@ -5,15 +5,15 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from . import facts as f
-from .clues import IN_DEVICE_RUN, Clue
+from .clues import IN_DEVICE_RUN, LONGEST_QUOTE, Clue, Speaker
 from .device_runs import DeviceRuns
 from .drafts import MAX_QUOTES, Draft
-from .tally import Tally
+from .tally import Place, Tally
 from .times import gap, seconds
 from .wordings import Role
 
 _BURST_SECONDS = 0.1  # one thread logs the lines of one failure within milliseconds
-_SPELL_SECONDS = 10.0
+_SPELL_SECONDS = 30.0
 _CALLER_SECONDS, _CALLER_LINES = 1.0, 50
 
 
@@ -131,23 +131,41 @@ class Gatherer:
 
     def _add_quote(self, clue: Clue) -> None:
         """Of the lines between two failures of a process, the first spell and the last two may explain one."""
-        if not clue.quote:
-            return
-        process = clue.speaker, clue.facts.get(f.PID)
-        spells = self._spells.setdefault((process, clue.is_of_device, self._proofs.get(process)), [])
-        moment = seconds(clue.facts.get(f.DEVICE_TIME if clue.is_of_device else f.TIME))
-        spell = spells[-1] if spells else None
-        if spell and spell.report == clue.report and gap(spell.moment, moment) < _SPELL_SECONDS:
-            spell.times += 1
-            if len(spell.quotes) == MAX_QUOTES:  # the last line is the nearest to what follows
-                spell.quotes.popitem()
-            spell.quote(clue.place, clue.quote)
+        pid, time = clue.facts.get(f.PID), clue.facts.get(f.DEVICE_TIME if clue.is_of_device else f.TIME)
+        context = clue.is_of_device, clue.report
+        if not clue.quote or self.extend_spell(clue.speaker, pid, time, clue.place, clue.quote, context):
             return
         spell = Draft(clue)
-        spell.moment, spell.times = moment, 1
+        spell.moment, spell.times = seconds(time), 1
+        spells = self._spells.setdefault(self._spells_key(clue.speaker, pid, clue.is_of_device), [])
         spells.append(spell)
         if len(spells) > 3:
             count_as_strays(spells.pop(1), self._strays)
+
+    def _spells_key(self, speaker: Speaker, pid: int | None, is_of_device: bool) -> object:
+        return speaker, pid, is_of_device, self._proofs.get((speaker, pid))
+
+    def extend_spell(
+        self,
+        speaker: Speaker,
+        pid: int | None,
+        time: str | None,
+        place: Place,
+        words: str,
+        context: tuple[bool, int | None] = (False, None),
+    ) -> bool:
+        """Add a line to its process's latest spell, if it goes on with that. `context` is its side and its report."""
+        is_of_device, report = context
+        spells = self._spells.get(self._spells_key(speaker, pid, is_of_device))
+        if not spells or spells[-1].report != report or gap(spells[-1].moment, seconds(time)) >= _SPELL_SECONDS:
+            return False
+        spell = spells[-1]
+        spell.times += 1
+        if len(spell.quotes) == MAX_QUOTES:  # the last line is the nearest to what follows
+            spell.quotes.popitem()
+        if words:
+            spell.quote(place, words[:LONGEST_QUOTE].strip())
+        return True
 
     def end_file(self) -> None:
         self._device_runs.flush()

@@ -17,11 +17,12 @@ from .engines import AICPU
 from .entries import without_prefix
 from .facts import Facts
 from .headers import Header, ReportHead, report_head_of
+from .lines import LONGEST_MESSAGE
 from .messages import Message, with_code
 from .wordings import Role, Wording
 
 _MAX_WAITING = 200
-_LONGEST_MESSAGE = 12  # of a report's head, in lines
+_TELLS_OF_TROUBLE = re.compile(r"(?i)fail|error|invalid|timeout|not |exceed|should|must|Possible Cause|Solution")
 _REPORT = Wording("", is_vague=True)
 
 
@@ -61,13 +62,13 @@ class HostLines:
         """A message may have several lines, and only its last has the suffix."""
         if line.is_of_report:
             self._message_ends = 0
-        return line.is_of_report or (line.place[1] <= self._message_ends and " " in line.words)
+        return line.is_of_report or (line.place[1] <= self._message_ends and _tells_of_trouble(line.words))
 
     def _begin_report(self, line: Line, head: ReportHead) -> None:
         if head.is_opening or not self._is_before_head:
             self._report += 1
         self._is_before_head, self._report_time = head.is_opening, head.time
-        self._message_ends = 0 if head.is_opening or line.is_of_report else line.place[1] + _LONGEST_MESSAGE
+        self._message_ends = 0 if head.is_opening or line.is_of_report else line.place[1] + LONGEST_MESSAGE
         if head.is_opening and self._has_seen_pid:
             self._release(None)
             self._waiting = []
@@ -143,6 +144,11 @@ class HostLines:
             if pid is not None:
                 clue.facts[f.PID] = pid
             self._take(clue)
+
+
+def _tells_of_trouble(text: str) -> bool:
+    """The program's own output may follow a report."""
+    return bool(_TELLS_OF_TROUBLE.search(without_prefix(text)))
 
 
 def _explains(message: Message) -> bool:

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import codecs
+import io
 import re
-from collections.abc import Callable, Iterator
+import struct
+from bisect import bisect
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from ..files.kinds import encoding_of_log
+from ..files.literal_search import Literals
 from ..files.stretches import Stretch
 from ..files.unpacking import Member
 from .codes import REPORT_CODE
@@ -16,21 +21,24 @@ from .messages import vocabulary
 BLOCK_SIZE = 1 << 20
 MAX_LINE_SIZE = 16 << 20  # a longer line is searched in pieces
 WRAP_DISTANCE = 16  # lines of other workers may stand between the two halves of a wrapped message
+LONGEST_MESSAGE = 12  # of a report, in lines after its head
 SHORT_LINE = 90  # it has room for little more than a header
+MAY_CONTINUE, ONLY_ERROR, HAS_KEYWORD = range(3)  # why a line is picked
 
 _FOLLOWERS = 8 * WRAP_DISTANCE  # it may be wrapped several times
 _ENTRY_ENDS = (b"\r", b"\\n", b"[ERROR]", b"[FUNC:")
 _WRAPPED_IN_JSON = (b',\\n"', b',\\r\\n"', b',",', b',"}')
 _COLOUR = re.compile(rb"\x1b\[[0-9;]{0,20}[A-Za-z]")
-_NO_CHATTER = rb"\n(?!\[(?:INFO|DEBUG|EVENT)\] [A-Z]+\().*"
-_BETWEEN_CHATTER = re.compile(rb"%s(?:%s)*" % (_NO_CHATTER, _NO_CHATTER))
+_CHATTER = (b"[INFO] ", b"[DEBUG]", b"[WARNIN", b"[EVENT]")
+_BLANK = b"\n" * 7  # a line that begins so is of no use either
+_NOT_BLANK = re.compile(rb"[^\n]")
 _REPORT = re.compile(REPORT_CODE.encode() + rb"[:) ]")
 
 
 class Picked(NamedTuple):
-    """From one block: the number of each line, its bytes, and whether it is of use even if it continues no other."""
+    """From one block: the number of each line, its bytes, and why it was picked."""
 
-    lines: list[tuple[int, bytes, bool]]
+    lines: list[tuple[int, bytes, int]]
     line_feeds: int  # in the whole block
 
 
@@ -64,7 +72,7 @@ def pick_from_stretch(stretch: Stretch) -> list[Picked]:
         if stretch.start:
             file.seek(stretch.start - 1)
             file.readline(MAX_LINE_SIZE)  # the stretch before reads this line
-        while (left := stretch.end - file.tell()) > 0 and (block := file.read(min(left, BLOCK_SIZE // 4))):
+        while (left := stretch.end - file.tell()) > 0 and (block := file.read(min(left, BLOCK_SIZE // 2))):
             if not block.endswith(b"\n"):
                 block += file.readline(MAX_LINE_SIZE)
             picked.append(pick_from_block(block))
@@ -73,28 +81,49 @@ def pick_from_stretch(stretch: Stretch) -> list[Picked]:
 
 def pick_from_block(block: bytes) -> Picked:
     """The lines with a keyword, and those that may continue them. The first lines may continue the block before."""
-    block = _without_chatter(_without_markup(block))
-    hits = vocabulary().keywords.find(block) + [report.start() for report in _REPORT.finditer(block)]
-    hits.sort(reverse=True)
-    lines = []
-    start, number, followers = 0, 0, WRAP_DISTANCE
-    while start < len(block) and (followers or hits):
-        if not followers:
-            line_start = max(start, block.rfind(b"\n", start, hits[-1]) + 1)
-            number += _line_feeds(block[start:line_start])
-            start = line_start
-        end = block.find(b"\n", start) + 1 or len(block)
-        has_keyword = bool(hits) and hits[-1] < end
-        while hits and hits[-1] < end:
-            hits.pop()
-        data = block[start:end]
-        lines.append((number, data, has_keyword))
-        if _may_be_wrapped(data):
-            followers = _FOLLOWERS if has_keyword else max(followers - 1, WRAP_DISTANCE)
-        elif followers:
-            followers -= 1
-        start, number = end, number + data.endswith(b"\n")
-    return Picked(lines, number + _line_feeds(block[start:]))
+    block, words = _without_markup(block), vocabulary()
+    all_lines = io.BytesIO(block).readlines()
+    numbers = _numbers_without_chatter(block, all_lines, words.keywords_in_chatter)
+    lines = [all_lines[number] for number in numbers]
+    uses = _uses(lines, words.keywords)
+    reach = min(WRAP_DISTANCE, len(lines))
+    followers = list(range(reach))
+    for index in sorted(uses):
+        if _may_be_wrapped(lines[index]):
+            start, reach = max(index, reach), min(index + _FOLLOWERS, len(lines))
+            followers += range(start, reach)
+    uses = dict.fromkeys(followers, MAY_CONTINUE) | uses
+    line_feeds = len(all_lines) - (block[-1:] not in b"\n")
+    return Picked([(numbers[index], lines[index], uses[index]) for index in sorted(uses)], line_feeds)
+
+
+def _numbers_without_chatter(block: bytes, lines: list[bytes], keywords: Literals) -> Sequence[int]:
+    """Most lines of a plog are below ERROR level. To leave them out is faster than to search them for every keyword."""
+    # The first seven bytes of all lines, side by side. This takes a third of the time of `startswith` on each.
+    heads = struct.pack("7sx" * len(lines), *lines)
+    for level in _CHATTER:
+        heads = heads.replace(level, _BLANK)
+    first_bytes = heads[::8]
+    if _BLANK[0] not in first_bytes:
+        return range(len(lines))
+    inside_lines = [at for at in keywords.find(block) if block[at - 1 : at] != b"\n"]
+    return sorted({*(found.start() for found in _NOT_BLANK.finditer(first_bytes)), *_lines_at(inside_lines, lines)})
+
+
+def _uses(lines: list[bytes], keywords: Literals) -> dict[int, int]:
+    """For each line that has a keyword or may be a part of a report, by its index."""
+    text = b"".join(lines)
+    hits = keywords.find(text)
+    uses = dict.fromkeys(_lines_at(hits, lines), ONLY_ERROR)
+    uses |= dict.fromkeys(_lines_at([at for at in hits if not text.startswith(b"ERROR", at)], lines), HAS_KEYWORD)
+    for head in _lines_at([report.start() for report in _REPORT.finditer(text)], lines):
+        uses |= dict.fromkeys(range(head, min(head + LONGEST_MESSAGE + 1, len(lines))), HAS_KEYWORD)
+    return uses
+
+
+def _lines_at(offsets: list[int], lines: list[bytes]) -> list[int]:
+    ends = list(accumulate(map(len, lines))) if offsets else []
+    return [bisect(ends, offset) for offset in offsets]
 
 
 def _without_markup(block: bytes) -> bytes:
@@ -106,33 +135,8 @@ def _without_markup(block: bytes) -> bytes:
     return block
 
 
-def _without_chatter(block: bytes) -> bytes:
-    """Most lines of a plog only say what it does. To empty them is faster than to search them for every keyword."""
-    kept = [lines.span() for lines in _BETWEEN_CHATTER.finditer(block)]
-    in_chatter = [at for at in vocabulary().keywords_in_chatter.find(block) if block[at - 1 : at] != b"\n"]
-    pieces, position = [], 0
-    for start, end in sorted([*kept, *((at, at) for at in [0, *in_chatter])]):
-        if end < position:
-            continue
-        start = max(position, block.rfind(b"\n", position, start + 1))
-        end = _end_of_line(block, end)
-        pieces += [b"\n" * _line_feeds(block[position:start]), block[start:end]]
-        position = end
-    return b"".join(pieces) + b"\n" * _line_feeds(block[position:])
-
-
-def _end_of_line(block: bytes, at: int) -> int:
-    end = block.find(b"\n", at)
-    return len(block) if end < 0 else end
-
-
 def _may_be_wrapped(line: bytes) -> bool:
     line = line.rstrip()
     if (line.endswith(b"]") or len(line) < SHORT_LINE) and b"[ERROR]" in line:  # the words may be on the next line
         return True
     return line.endswith(b",") or (line.endswith(b"}") and any(ending in line for ending in _WRAPPED_IN_JSON))
-
-
-def _line_feeds(data: bytes) -> int:
-    """`replace` finds them with memchr. That is faster than `count`, which looks at each byte."""
-    return len(data) - len(data.replace(b"\n", b""))

@@ -14,7 +14,7 @@ from .engines import AICPU, Engine
 from .facts import FACTS, Fact, Facts
 from .keys import KEYS, read_keys
 from .parser_messages import parser_facts, parser_wordings
-from .wordings import SIGNS_OF_TROUBLE, WORDINGS, Role, Wording
+from .wordings import OTHER_KEYWORDS, WORDINGS, Wording
 
 _LONGEST_CACHED = 1024
 _TIMEOUT_ERROR_TYPE = 0x4
@@ -52,15 +52,14 @@ class Vocabulary:
 
     @cached_property
     def keywords(self) -> Literals:
-        sought = (each.keyword for each in self._wordings if each.role is not Role.NOISE)
-        rare = {keyword for keyword in sought if not any(sign in keyword for sign in SIGNS_OF_TROUBLE)}
-        return Literals([keyword.encode() for keyword in (*SIGNS_OF_TROUBLE, *sorted(rare))])
+        sought = {each.keyword for each in self._wordings}
+        return Literals([keyword.encode() for keyword in (*OTHER_KEYWORDS, *sorted(sought))])
 
     @cached_property
     def keywords_in_chatter(self) -> Literals:
-        """What is of use in an INFO line: whom a scheduler serves, and an error that was joined to the line."""
-        sought = (each.keyword for each in self._wordings if each.role is Role.SCHEDULER)
-        return Literals([keyword.encode() for keyword in ("[ERROR]", "[FUNC:", *sought)])
+        """What is of use below ERROR level: a few wordings, AICPU's codes, and an error joined to the line."""
+        sought = (each.keyword for each in self._wordings if each.is_in_chatter)
+        return Literals([keyword.encode() for keyword in ("[ERROR]", "[FUNC:", "50701", *sought)])
 
     @cached_property
     def words(self) -> set[str]:

@@ -14,7 +14,7 @@ from ..tensor import Tensor
 from . import facts as f
 from .engines import AICPU
 from .facts import Facts
-from .wordings import SIGNS_OF_TROUBLE, Role, Wording
+from .wordings import Role, Wording
 
 _TOO_MANY_DIMS = "a shape has {rank:dim}, but a blob holds at most {limit}"
 _COMPUTED = "the runtime tried to use an output's shape in the blob, but under DEPEND_COMPUTE it is not there"
@@ -104,18 +104,12 @@ def _loosely(literal: str) -> str:
 
 
 def _keyword(template: str) -> str:
-    """A long fixed text, best one that is searched for anyway. A line may be wrapped after its first comma."""
-    early = max(_fixed_texts(template.partition(",")[0]), key=_worth)
-    is_enough = len(early) >= _SHORTEST_KEYWORD or _worth(early)[0]
-    return early if is_enough else max(_fixed_texts(template), key=_worth)
-
-
-def _fixed_texts(template: str) -> list[str]:
-    return re.split(r"\{\w+\}| ?[,=>]+ ?", template)  # JSON may spell ">" as an escape
-
-
-def _worth(keyword: str) -> tuple[bool, int]:
-    return any(sign in keyword for sign in SIGNS_OF_TROUBLE), len(keyword)
+    """The longest fixed text. One before the first comma is better, since a line may be wrapped there."""
+    # JSON may spell ">" as an escape, so a keyword never has one.
+    early, anywhere = (
+        max(re.split(r"\{\w+\}| ?[,=>]+ ?", text), key=len) for text in (template.partition(",")[0], template)
+    )
+    return early if len(early) >= _SHORTEST_KEYWORD else anywhere
 
 
 class _Counting(Formatter):

@@ -14,7 +14,7 @@ from .times import HOUR, MINUTE, gap
 
 _NAMES = (f.OP, f.INFO_OP, f.GE_OP, f.KERNEL)
 _VAGUE_CODES = (None, *CATCH_ALL.numbers, *CUSTOM_SCHEDULER.numbers)
-_QUOTED, _QUOTED_FIRST = MINUTE, 15.0  # how near to a failure a line must be, in seconds
+_QUOTED, _QUOTED_FIRST = MINUTE, 30.0  # how near to a failure a line must be, in seconds
 
 
 class _Mismatch(NamedTuple):

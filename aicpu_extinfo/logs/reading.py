@@ -3,26 +3,26 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 
-from .clues import Clue, Line, Speaker
+from .clues import Line, Speaker
 from .device_lines import device_clues
 from .entries import Entry
-from .headers import header_of
+from .gathering import Gatherer
+from .headers import Header, header_of
 from .host_lines import HostLines
 from .messages import vocabulary
 from .origins import Origin, origin_of
-from .tally import Tally
+from .tally import Place, Tally
 
 _SAYS_ERROR = re.compile(r"\b(?:ERROR|CRITICAL|FATAL)\b|(?:[Ee]rror\]?|Exception): |Assertion `|Segmentation fault")
 
 
 class Reader:
-    """Takes the entries in order, and gives their clues to `take`."""
+    """Takes the entries in order, and gives their clues to the gatherer."""
 
-    def __init__(self, source: str, number: int, take: Callable[[Clue], None], errors: Tally) -> None:
+    def __init__(self, source: str, number: int, gatherer: Gatherer, errors: Tally) -> None:
         self._source, self._origin, self._number = source, origin_of(source), number
-        self._take, self._errors = take, errors
+        self._gatherer, self._take, self._errors = gatherer, gatherer.add, errors
         self._vocabulary = vocabulary()
         self._speakers: dict[tuple[str, str | None], HostLines] = {}
 
@@ -30,19 +30,44 @@ class Reader:
         number, text, wrapper, path, is_of_report = entry
         on_host = self._speakers.get((wrapper, path)) or self._new_speaker(wrapper, path)
         place = self._number, number, self._source
-        if header := header_of(text):
-            words, is_error, time, is_of_device = text[header.end :], header.is_error, header.time, header.is_of_device
+        words, header = text, header_of(text)
+        if not header:
+            self._count(place, text)
         else:
-            words, is_error, time, is_of_device = text, bool(_SAYS_ERROR.search(text)), None, False
-        if is_error:
-            self._errors.add(place, text, time)
+            words = text[header.end :]
+            if header.is_error:
+                self._errors.add(place, text, header.time)
         messages = self._vocabulary.messages_in(words)
         line = Line(on_host.speaker, place, header, words.removesuffix(".") if is_of_report else words, is_of_report)
-        if is_of_device or on_host.speaker.origin.is_device_log:
+        if (header and header.is_of_device) or on_host.speaker.origin.is_device_log:
             for clue in device_clues(line, messages):
                 self._take(clue)
         else:
             on_host.read(line, messages)
+
+    def read_unknown(self, number: int, text: str) -> None:
+        """A line in which the search found no keyword but ERROR. A log may have very many, so this is a short way."""
+        header, on_host = header_of(text), self._speakers.get(("", None))
+        place = self._number, number, self._source
+        if not header and not self._origin.is_device_log:
+            self._count(place, text)
+        elif on_host and header and self._extends_spell(on_host.speaker, place, header, text[header.end :]):
+            self._errors.add(place, text, header.time)
+        else:
+            self.read(Entry(number, text, "", None))
+
+    def _count(self, place: Place, text: str) -> None:
+        """A line that has no header."""
+        if _SAYS_ERROR.search(text):
+            self._errors.add(place, text, None)
+
+    def _extends_spell(self, speaker: Speaker, place: Place, header: Header, words: str) -> bool:
+        is_of_host = not header.is_of_device and not self._origin.is_device_log
+        return (
+            is_of_host
+            and header.is_error
+            and self._gatherer.extend_spell(speaker, header.pid, header.time, place, words)
+        )
 
     def _new_speaker(self, wrapper: str, path: str | None) -> HostLines:
         origin = self._origin

@@ -149,8 +149,8 @@ class Search:
 
     def _read_text(self, name: str, picked: Iterable[Picked], patience: Patience | None) -> Iterator[list[Incident]]:
         job = self._job
-        reader = Reader(name, job.places.setdefault(name, len(job.places)), job.gatherer.add, self._errors)
-        entries = Entries(reader.read)
+        reader = Reader(name, job.places.setdefault(name, len(job.places)), job.gatherer, self._errors)
+        entries = Entries(reader.read, reader.read_unknown)
 
         def flush() -> None:
             entries.flush()
@@ -166,7 +166,7 @@ class Search:
                 if len(job) >= MAX_OPEN_INCIDENTS:
                     flush()
                     yield self._recent(job.news(forget=True) + job.take_fallbacks())
-                elif patience and patience.is_due(any(has_keyword for _, _, has_keyword in lines)):
+                elif patience and patience.is_due(any(use for _, _, use in lines)):
                     flush()
                     yield self._recent(job.news())
         finally:

@@ -44,6 +44,7 @@ class Wording(NamedTuple):
     is_vague: bool = False  # it is also logged after a failure on any other engine
     implies: tuple[Fact[bool], ...] = ()
     is_cause: bool = False  # the whole line says why
+    is_in_chatter: bool = False  # CANN logs it below ERROR level
     is_counted: bool = False  # each one adds to an incident's `times`
     rule: str | None = None
     meaning: str | None = None  # for a parser's message: a template for the same in plain words
@@ -86,7 +87,7 @@ _ON_AICPU = [
         rf"serial number is (?P<serial>{_N}), ?an exception occurred during {_AICPU} execution",
         AICPU,
     ),
-    _with_keys("exception ", rf"exception (?:occurred )?during (?:fftsplus )?{_AICPU} execution", AICPU),
+    _with_keys("CPU execution", rf"exception (?:occurred )?during (?:fftsplus )?{_AICPU} execution", AICPU),
     *_tasks_of_type("(?:kernel_)?aicpu(?:_[dh])?", AICPU),
     _with_keys("ask exception!", r"[Tt]ask exception!(?=[^\[]{0,160}?\b(?:task_)?type=1(?![\d(]))", AICPU),
     _with_keys("ask execut", rf"{_FFTS}(?=.{{0,160}}?aicpu (?:error|exception))", AICPU),
@@ -234,7 +235,7 @@ _DETAILS = [
         is_vague=True,
     ),
     Wording("origin_op_name [", rf"origin_op_name \[(?P<ge_op>{_IN_BRACKETS})\](?!,)"),
-    Wording("GetNext error may be", is_cause=True),
+    Wording("GetNext error may be", is_cause=True, is_in_chatter=True),
     Wording("Assertion `", is_cause=True),
     _with_keys("Task fail infos ", "", OTHER),
     Wording("Dump node (", r"Dump node \((?P<ge_op>\S{1,1024})\) task error", role=Role.SEQUEL),
@@ -300,13 +301,16 @@ _ON_DEVICE = [
         for words in ("Call tf api return failed", "Failed to Run kernel,", "on session failed", "TFOperateAPI failed")
     ),
     Wording(
-        ", hostPid=", rf"Start para(?:meter)?\. deviceId=(?P<device>{_N}), ?hostPid=(?P<pid>{_N})", role=Role.SCHEDULER
+        ", hostPid=",
+        rf"Start para(?:meter)?\. deviceId=(?P<device>{_N}), ?hostPid=(?P<pid>{_N})",
+        role=Role.SCHEDULER,
+        is_in_chatter=True,
     ),
 ]
 
 
 def _fallback(keyword: str, pattern: str) -> Wording:
-    return Wording(keyword, pattern, role=Role.FALLBACK, is_counted=True)
+    return Wording(keyword, pattern, role=Role.FALLBACK, is_counted=True, is_in_chatter=True)
 
 
 _FALLBACKS = [
@@ -359,8 +363,8 @@ WORDINGS = [
     *_NOISE,
 ]
 
-# A line with one of these is always read. The search is quick only for few strings, so most keywords hold one.
-SIGNS_OF_TROUBLE = (
-    *("ERROR", "[CRITICAL]", "[EXCEPTION]", "Error", " error", "failed", "xception", "timeout"),
-    *("FATAL", "Segmentation fault", "[FUNC:", "[PID:", "Possible Cause", "Solution:", "&nbsp;", "\\u00"),
+# A line with one of these is read although we may not know its words: errors, reports, and text from a web page.
+OTHER_KEYWORDS = (
+    *("ERROR", "[CRITICAL]", "[EXCEPTION]", "FATAL", "rror: ", "rror]: ", "xception: ", "Segmentation fault"),
+    *("[FUNC:", "Possible Cause:", "Solution:", "&nbsp;", "\\u00a0", "\\u001b"),
 )

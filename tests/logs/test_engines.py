@@ -194,3 +194,15 @@ def test_an_op_is_at_fault_only_if_its_own_call_was_refused(code, op, surfaced_i
 def test_quotes_in_a_message_are_not_json():
     words = 'fault_info["Failed to connect agent[1,3]"]'
     assert found("  " + host(words), host(f"{FAILED}task_id=2."))[0].quotes == (words,)
+
+
+def test_all_lines_of_a_reports_message_are_quoted_wherever_it_stands():
+    report = ["E39999  the package was refused, error stack:", "Check head tag failed, ret=279", "step 5, loss 0.1"]
+    assert found(*["step ok"] * 50, *report)[0].quotes == ("Check head tag failed, ret=279",)
+
+
+@pytest.mark.parametrize("level", ["INFO", "DEBUG", "WARNING", "EVENT"])
+def test_an_error_that_was_joined_to_a_line_of_a_lower_level_is_read(level):
+    chatter = [host("all is well", level=level)] * 50
+    (incident,) = found(*chatter, chatter[0] + host(f"{FAILED}task_id=2."), *chatter)
+    assert (incident.line, incident.task_id) == (51, 2)
