@@ -125,8 +125,9 @@ class Gatherer:
         if groups and _are_at_once(groups[-1], draft):
             groups[-1].absorb(draft)
             return
-        if len(groups) > 1 and groups[0].may_share_process_with(groups[-1]):
-            groups[0].absorb(groups.pop())
+        if len(groups) > 1 and groups[-2].may_share_process_with(groups[-1]):
+            groups[-2].absorb(groups[-1])
+            del groups[-1]
         groups.append(draft)
 
     def _add_quote(self, clue: Clue) -> None:

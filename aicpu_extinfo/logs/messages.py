@@ -19,6 +19,7 @@ from .wordings import OTHER_KEYWORDS, WORDINGS, Wording
 _LONGEST_CACHED = 1024
 _TIMEOUT_ERROR_TYPE = 0x4
 _NO_STREAM = 0xFFFF  # on Ascend 950 the device logs this, and the task's serial number
+_CODES = (f.API_CODE, f.HOST_CODE, f.ERRCODE, f.STATUS, f.RESULT, f.ERROR_TYPE)
 _API_CODES = range(100_000, 1_000_000)
 
 
@@ -126,10 +127,12 @@ def _facts_of(wording: Wording, match: re.Match[str]) -> Facts:
 
 def _message(wording: Wording, facts: Facts, cut: Fact[Any] | None) -> Message:
     _settle_ids(facts)
+    message = Message(wording, facts, wording.proves, wording.is_vague or wording.proves is None, cut)
+    if facts.keys().isdisjoint(_CODES):
+        return message
     number = facts.first(f.API_CODE, f.HOST_CODE)
     if number is not None and number in _API_CODES:
         facts[f.API_CODE] = number
-    message = Message(wording, facts, wording.proves, wording.is_vague or wording.proves is None, cut)
     if code := codes.host_code(number):
         message = with_code(message, code)
     kernel_code = facts.first(f.ERRCODE, f.STATUS, f.RESULT)

@@ -8,7 +8,7 @@ from math import inf
 from typing import NamedTuple
 
 from .incident import Evidence, Incident
-from .times import HOUR, MINUTE, real_seconds
+from .times import HOUR, MINUTE, is_real, real_seconds
 
 Starts = Mapping[tuple[str | None, int | None], Sequence[float]]
 """For each host and pid, the moments at which such a process is known to have started, in order."""
@@ -71,6 +71,10 @@ def _numbers_of_runs(incidents: list[Incident], moments: list[float | None], sta
     return [numbers.get(index, number or 1) for index in range(len(incidents))]
 
 
+def _by_time(incident: Incident) -> tuple[bool, str]:
+    return not is_real(incident.time), incident.time or ""
+
+
 def _moment(incident: Incident) -> float:
     return real_seconds(incident.time) or inf
 
@@ -86,6 +90,9 @@ def _first_failure(run: list[Incident]) -> Incident:
 
     A call that failed is no cause if its process went on for long, as after an allocation that was tried again.
     """
+    earliest = min(run, key=_by_time)
+    if earliest.kind != "error" and not earliest.only_waited:
+        return earliest
     gave_up = min((each for each in run if each.only_waited), key=_moment, default=None)
     failures = [each for each in run if not each.only_waited and not (gave_up and _is_after(each, gave_up))]
     last_seen = {(each.host, each.pid): _moment(each) for each in run if each.time}
@@ -108,7 +115,7 @@ def group_runs(incidents: Iterable[Incident]) -> list[Run]:
 def _as_run(incidents: list[Incident]) -> Run:
     first = _first_failure(incidents)
     run = Run([first], [])
-    for incident in sorted(incidents, key=_moment):
+    for incident in sorted(incidents, key=_by_time):
         if incident is not first:
             (run.followers if incident.follows == (first.source, first.line) else run.failures).append(incident)
     return run

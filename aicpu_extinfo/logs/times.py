@@ -32,9 +32,13 @@ def seconds(time: str | None) -> float | None:
     return _start_of_minute(time[:16]) + float(time[17:23] + time[23:].lstrip("."))
 
 
+def is_real(time: str | None) -> bool:
+    """Whether it is from a clock that was set."""
+    return (time or "") >= _FIRST_REAL_YEAR
+
+
 def real_seconds(time: str | None) -> float | None:
-    """The same, but None for a time from a clock that was not set."""
-    return seconds(time) if time and time >= _FIRST_REAL_YEAR else None
+    return seconds(time) if is_real(time) else None
 
 
 def seconds_of_stamp(stamp: str) -> float | None:

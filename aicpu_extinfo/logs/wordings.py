@@ -123,8 +123,9 @@ _ON_AICPU = [
 
 _CORE = r"(?:fftsplus )?(?:aicore|aivec(?:tor)?|ai core|vector core)"
 _ON_AI_CORE = [
-    _with_keys("kernel execut", r"(?:[Aa]icore|AI ?Core|Fusion) kernel execut(?:e|ion) failed", AI_CORE)._replace(
-        is_counted=True
+    *(
+        _with_keys(f"{end} kernel execut", rf"{name} kernel execut(?:e|ion) failed", AI_CORE)._replace(is_counted=True)
+        for end, name in (("ore", "(?:[Aa]icore|AI ?Core)"), ("Fusion", "Fusion"))
     ),
     _with_keys("ask execut", rf"{_FFTS}(?=.{{0,200}}?kernel_name=|.{{0,160}}?{_CORE} (?:error|exception))", AI_CORE),
     *_tasks_of_type("(?:kernel_)?(?:aicore|aivec|aic|aiv)", AI_CORE),
