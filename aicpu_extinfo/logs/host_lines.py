@@ -22,7 +22,9 @@ from .messages import Message, with_code
 from .wordings import Role, Wording
 
 _MAX_WAITING = 200
-_TELLS_OF_TROUBLE = re.compile(r"(?i)fail|error|invalid|timeout|not |exceed|should|must|Possible Cause|Solution")
+_TELLS_OF_TROUBLE = re.compile(
+    r"(?i)fail|error|exception|invalid|timeout|not |exceed|should|must|Possible Cause|Solution"
+)
 _REPORT = Wording("", is_vague=True)
 
 

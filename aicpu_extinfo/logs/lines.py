@@ -8,12 +8,14 @@ import re
 import struct
 from bisect import bisect
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import accumulate
 from typing import NamedTuple
 
-from ..files.kinds import encoding_of_log
+from ..files.kinds import HEAD_SIZE, encoding_of_log, kind_of_file
 from ..files.literal_search import Literals
-from ..files.stretches import Stretch
+from ..files.streams import size_of
+from ..files.stretches import STRETCH_SIZE, Stretch
 from ..files.unpacking import Member
 from .codes import REPORT_CODE
 from .messages import vocabulary
@@ -63,6 +65,19 @@ def blocks(member: Member, is_ready: Callable[[], bool] | None = None) -> Iterat
             yield b""
     if size:
         yield b"".join(pieces)
+
+
+def pick_from_small_file(path: str) -> list[Picked] | None:
+    """None if it is large, or not plain UTF-8. If it cannot be read, whoever reads it next will say why."""
+    with suppress(OSError), open(path, "rb") as file:
+        size, head = size_of(file), file.read(HEAD_SIZE)
+        if size and size <= STRETCH_SIZE and is_plain_utf8(head):
+            return pick_from_stretch(Stretch(path, 0, size))
+    return None
+
+
+def is_plain_utf8(head: bytes) -> bool:
+    return kind_of_file(head) == "text" and (encoding_of_log(head) or "").startswith("utf-8")
 
 
 def pick_from_stretch(stretch: Stretch) -> list[Picked]:

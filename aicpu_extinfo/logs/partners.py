@@ -76,7 +76,8 @@ def _is_beside(spell: Draft, failure: Draft) -> bool:
         return False
     if spell.pid is not None and failure.pid is not None:
         return spell.pid == failure.pid
-    return spell.speaker == failure.speaker and (spell.pid is None or spell.report is not None)
+    is_at_once = None not in (spell.moment, failure.moment) and gap(failure.moment, spell.moment) < 1
+    return spell.speaker == failure.speaker and (spell.pid is None or is_at_once)
 
 
 def _failure_on_device(spell: Draft, near: list[Draft]) -> Draft | None:

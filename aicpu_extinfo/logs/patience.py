@@ -22,7 +22,7 @@ class Patience:
         start = time.monotonic()
         try:
             ready, _, _ = select.select([self._pipe], [], [], _TICK)
-        except (OSError, ValueError):  # Windows cannot wait for a pipe, so there the answer comes at the end
+        except (OSError, ValueError, TypeError):  # it is no real pipe, or this is Windows: the answer comes at the end
             return True
         self._waited += time.monotonic() - start
         return bool(ready)

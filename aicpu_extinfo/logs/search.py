@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import chain
-from typing import IO, Any
+from typing import IO, Any, BinaryIO
 
 from ..errors import PROBLEMS, Blame, Problem, UnreadableError, blamed
 from ..files.folders import files_in
@@ -19,7 +19,7 @@ from .engines import AICPU
 from .entries import Entries
 from .incident import Incident
 from .job import Job
-from .lines import Picked, blocks, pick_from_block, pick_from_stretch
+from .lines import Picked, blocks, is_plain_utf8, pick_from_block, pick_from_small_file, pick_from_stretch
 from .patience import Patience
 from .reading import Reader
 from .tally import ErrorLines, Tally
@@ -79,23 +79,28 @@ class Search:
         for log in self._logs:
             if isinstance(log, str | os.PathLike) and log != STDIN and os.path.isdir(log):
                 self.has_folders = True
-                yield from self._read_all(files_in(os.fspath(log)), name_of(log), is_named=False)
-            else:
-                yield from self._read_all([log], name_of(log), is_named=True)
+                yield from self._read_folder(os.fspath(log))
+            elif not self._was_read(log):
+                answers_before = self._answers
+                yield from self._read_file(log, is_named=True)
+                self._require_answer(log, answers_before)
         yield self._recent(self._job.news() + self._job.take_fallbacks())
 
-    def _read_all(self, logs: Iterable[Log], name: str, is_named: bool) -> Iterator[list[Incident]]:
-        answers_before, has_known_file = self.files_read + len(self.problems), False
-        for log in logs:
-            if self._was_read(log):
-                has_known_file = True
-                continue
-            try:
-                yield from self._read_file(log, is_named)
-            except PROBLEMS as problem:
-                self.problems.append(problem)
-        if self.files_read + len(self.problems) == answers_before and not has_known_file:
-            self.problems.append(blamed(UnreadableError("there is no text file in it"), name))
+    @property
+    def _answers(self) -> int:
+        return self.files_read + len(self.problems)
+
+    def _require_answer(self, log: Log, answers_before: int) -> None:
+        if self._answers == answers_before:
+            self.problems.append(blamed(UnreadableError("there is no text file in it"), name_of(log)))
+
+    def _read_folder(self, folder: str) -> Iterator[list[Incident]]:
+        answers_before, files = self._answers, list(files_in(folder))
+        new_files = [file for file in files if not self._was_read(file)]
+        for file, picked in zip(new_files, self._mapper(pick_from_small_file, new_files), strict=True):
+            yield from self._read_file(file, False, picked)
+        if len(new_files) == len(files):
+            self._require_answer(folder, answers_before)
 
     def _was_read(self, log: Log) -> bool:
         if not isinstance(log, str | os.PathLike):
@@ -104,17 +109,28 @@ class Search:
         self._seen.add(os.path.realpath(log))
         return len(self._seen) == known
 
-    def _read_file(self, log: Log, is_named: bool) -> Iterator[list[Incident]]:
+    def _read_file(self, log: Log, is_named: bool, picked: list[Picked] | None = None) -> Iterator[list[Incident]]:
+        """Its lines may have been picked already."""
         name = name_of(log)
-        with Blame(name), open_binary(log) as file:
-            path, is_live = path_of(log, file), log == STDIN and size_of(file) is None
-            for member in members(file, lambda problem: self.problems.append(blamed(problem, name)), self._on_progress):
-                if path and (size_of(file) or 0) > STRETCH_SIZE and _is_plain_utf8(member):
-                    yield from self._read_member(member, name, self._in_stretches(path), is_named)
-                    break
-                patience = Patience(file) if is_live and not member.is_unpacked else None
-                picked = map(pick_from_block, blocks(member, patience.is_ready if patience else None))
-                yield from self._read_member(member, name, picked, is_named, patience)
+        try:
+            with Blame(name), open_binary(log) as file:
+                yield from self._read_open_file(file, name, path_of(log, file), is_named, picked)
+        except PROBLEMS as problem:
+            self.problems.append(problem)
+
+    def _read_open_file(
+        self, file: BinaryIO, name: str, path: str | None, is_named: bool, picked: Iterable[Picked] | None
+    ) -> Iterator[list[Incident]]:
+        size = size_of(file)
+        for member in members(file, lambda problem: self.problems.append(blamed(problem, name)), self._on_progress):
+            if path and (size or 0) > STRETCH_SIZE and not member.is_unpacked and is_plain_utf8(member.head):
+                picked = self._in_stretches(path)
+            if picked is not None:
+                yield from self._read_member(member, name, picked, is_named)
+                return
+            patience = Patience(file) if size is None and len(self._logs) == 1 and not member.is_unpacked else None
+            in_order = map(pick_from_block, blocks(member, patience.is_ready if patience else None))
+            yield from self._read_member(member, name, in_order, is_named, patience)
 
     def _in_stretches(self, path: str) -> Iterator[Picked]:
         parts = stretches(path)
@@ -180,10 +196,6 @@ class Search:
         recent = [each for each in incidents if (real_seconds(each.time) or since) >= since]
         self.left_out += len(incidents) - len(recent)
         return recent
-
-
-def _is_plain_utf8(member: Member) -> bool:
-    return not member.is_unpacked and (encoding_of_log(member.head) or "").startswith("utf-8")
 
 
 def _as_list(logs: Any) -> list[Log]:
