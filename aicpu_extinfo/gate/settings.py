@@ -10,6 +10,7 @@ from ..arguments import one_of, read_index, read_switch, read_text
 from ..errors import PROBLEMS, BadValueError, Blame, Problem
 from ..files.streams import Path
 from ..meaning.op import Op
+from ..phrases import unknown_name
 from ..records import ShapeType
 from ..rules.policy import Policy
 from ..rules.table import rule_named
@@ -55,6 +56,9 @@ class NearestSettings:
     """
 
     def __init__(self, **overrides: Any) -> None:
+        for name in overrides:
+            if name not in Settings._fields:
+                raise BadValueError(unknown_name(f"setting {name!r}", name, Settings._fields))
         self.overrides = overrides
         self.used: dict[str, Settings] = {}  # by their file
         self._found: dict[str, Settings | Problem | None] = {}  # by folder

@@ -303,3 +303,8 @@ def test_a_baseline_beside_a_gbk_name_and_a_large_tensor(run):
     write("b.om", m.demo())
     assert [run("validate", each, "--write-baseline b.toml").code for each in ("d", "b.om")] == [0, 0]
     assert run("validate d b.om --baseline b.toml --ignore not-a-blob").code == 0
+
+
+def test_an_override_that_is_no_setting_is_refused_at_once():
+    with pytest.raises(ext.BadValueError, match=r"unknown setting 'stritc' \(did you mean strict\?\)"):
+        ext.NearestSettings(stritc=True)
