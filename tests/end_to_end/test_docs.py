@@ -42,19 +42,25 @@ def replayed(command):
     return f"$ {command}\n{done.stdout.decode()}" + (f"[exit {done.returncode}]\n" if done.returncode else "")
 
 
+def skip_without_tools(commands):
+    for tool in {"cc", "c++", "gdb"}.intersection(re.findall(r"[^\s\"']+", " ".join(commands))):
+        if not shutil.which(tool):
+            pytest.skip(f"needs {tool}")
+
+
 @pages_with("```console")
 def test_sessions(page, checkout, golden):
     text = page.read_text(encoding="utf-8")
-    for tool in {"cc", "gdb"}.intersection(word for command in COMMAND.findall(text) for word in command.split()):
-        if not shutil.which(tool):
-            pytest.skip(f"needs {tool}")
+    skip_without_tools(COMMAND.findall(text))
     golden(page, SESSION.sub(lambda session: "".join(map(replayed, COMMAND.findall(session[0]))), text))
 
 
 @pages_with("```pycon")
 def test_python_examples(page, checkout):
     text = page.read_text(encoding="utf-8").replace("```", "\n")
-    assert not doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(text, {}, page.name, None, 0)).failed
+    test = doctest.DocTestParser().get_doctest(text, {}, page.name, None, 0)
+    skip_without_tools(example.source for example in test.examples)
+    assert not doctest.DocTestRunner().run(test).failed
 
 
 @pages_with("](")
