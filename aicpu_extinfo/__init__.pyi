@@ -15,8 +15,9 @@ from .arguments import read_index as read_index
 from .blob import Blob as Blob
 from .blob_layout import LAYOUT as LAYOUT
 from .changes import Change as Change, Edited as Edited, edit_source as edit_source
+from .editing.building import build as build
 from .editing.checked import patch as patch
-from .editing.creating import build as build, new as new
+from .editing.creating import new as new
 from .editing.edits import Edits as Edits
 from .editing.options import BLOB_OPTIONS as BLOB_OPTIONS, TENSOR_OPTIONS as TENSOR_OPTIONS, Option as Option
 from .editing.single import TensorEdit as TensorEdit, set_field as set_field, set_tensors as set_tensors
@@ -27,6 +28,7 @@ from .errors import (
     RefusedError as RefusedError,
     UnreadableError as UnreadableError,
 )
+from .forms import FORMS as FORMS, Form as Form
 from .forms.byte_parts import (
     Part as Part,
     Role as Role,
@@ -37,7 +39,7 @@ from .forms.byte_parts import (
 from .forms.c_array import c_lines as c_lines
 from .forms.contents import content_of as content_of
 from .forms.differences import Difference as Difference, diff as diff
-from .forms.jsonform import from_json as from_json, json_number as json_number, to_json as to_json
+from .forms.jsonform import from_json as from_json, to_json as to_json
 from .forms.shapes import shape_of as shape_of, shape_tensor as shape_tensor
 from .forms.text import TextForm as TextForm, from_text as from_text
 from .forms.trace import trace_lines as trace_lines
@@ -77,6 +79,8 @@ from .meaning.op import (
 from .meaning.picking import Occurrence as Occurrence
 from .meaning.producers import PRODUCERS as PRODUCERS, Producer as Producer, ProducerName as ProducerName
 from .meaning.tensors import TensorInfo as TensorInfo
+from .parsing import faults as faults, parse as parse
+from .phrases import json_number as json_number
 from .plans import Plan as Plan, PlanEntry as PlanEntry, apply_plan as apply_plan, read_plan as read_plan
 from .records import SessionInfo as SessionInfo
 from .rules import RULES as RULES, Rule as Rule
@@ -85,15 +89,11 @@ from .rules.table import Severity as Severity
 from .rules.validator import (
     Finding as Finding,
     Validator as Validator,
-    faults as faults,
-    parse as parse,
     validate as validate,
 )
 from .runtimes import CURRENT as CURRENT, RUNTIMES as RUNTIMES, Runtime as Runtime
 from .sources import (
-    FORMS as FORMS,
     BlobSource as BlobSource,
-    Form as Form,
     ModelSource as ModelSource,
     Source as Source,
     load as load,

@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Collection, Iterable
+from typing import TypeVar
 
 _PREVIEW_BYTES = 16
+
+T = TypeVar("T")
 
 
 def count(number: int, noun: str) -> str:
@@ -51,3 +54,10 @@ def unknown_name(what: str, name: str, known: Collection[str]) -> str:
     nearest = get_close_matches(name.lower(), known, n=1, cutoff=0.5)
     guess = f" (did you mean {nearest[0]}?)" if nearest else ""
     return f"unknown {what}{guess}; expected one of {', '.join(known)}"
+
+
+def json_number(value: T) -> T | str:
+    """jq and JavaScript would round an integer beyond 2^53, so it is written as a string."""
+    if isinstance(value, int) and abs(value) > 1 << 53:
+        return str(value)
+    return value

@@ -13,10 +13,11 @@ from .editing.options import BLOB_OPTIONS, EDIT_KEYS, TENSOR_OPTIONS, read_edits
 from .editing.single import TensorEdit
 from .errors import BadValueError, Blame, RefusedError
 from .files.streams import Path, as_paths
+from .forms import Form
 from .meaning.dtypes import DTypeChoice
 from .meaning.item import Item
 from .meaning.selecting import by_name, by_position, read_position
-from .sources import Form, Source, load, load_template
+from .sources import Source, load, load_template
 
 T = TypeVar("T")
 

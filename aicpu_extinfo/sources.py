@@ -6,23 +6,22 @@ import io
 import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, BinaryIO, Literal, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from .arguments import one_of
 from .blob import MAX_BLOB_SIZE, Blob, Bytes, begins_like_a_blob
 from .errors import BadValueError, Blame, FaultyError, OnProblem, UnreadableError, blamed
 from .files.kinds import HEAD_SIZE, describe_file, is_meant_as_model, kind_of_file
 from .files.streams import STDIN, Path, name_of, open_binary, seekable_copy, size_of, stamp_of
+from .forms import FORMS, Form
 from .meaning.dtypes import DTypeChoice
 from .meaning.item import Item
+from .parsing import parse
 from .phrases import count
-from .rules.validator import parse
 
 if TYPE_CHECKING:
     from .om.model import Model
 
-Form = Literal["auto", "binary", "hex", "base64", "escaped"]
-FORMS: tuple[Form, ...] = ("auto", "binary", "hex", "base64", "escaped")
 _MAY_BE_BINARY = (None, "auto", "binary")
 _READ_BINARY = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 

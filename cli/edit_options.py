@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator, Sequence
 from functools import wraps
 from typing import Any
 
 import click
 
-from aicpu_extinfo import BLOB_OPTIONS, TENSOR_OPTIONS, Edits, Option, TensorEdit, load_template
+import aicpu_extinfo as ext
+from aicpu_extinfo import BLOB_OPTIONS, TENSOR_OPTIONS, Edits, Option, TensorEdit
 from aicpu_extinfo.tensor import SIDES
 
-from .options import FLAG_ORDER, INDEX, OUTPUT_INDEX, PATH, Callback, Command, Decorator, Value, stacked
+from .options import FLAG_ORDER, INDEX, OUTPUT_INDEX, PATH, Callback, Decorator, Value, stacked
 
 _TEMPLATE = "shapes_from"
 _TENSOR_FLAGS = {side: f"--{side}" for side in SIDES} | {each.attribute: f"--{each.name}" for each in TENSOR_OPTIONS}
@@ -50,7 +50,7 @@ def edit_options(callback: Callback) -> Callback:
         given = [(name, next(values[name])) for name in context.meta[FLAG_ORDER] if name in values]
         edits = {name: arguments.pop(name) for name in Edits._fields if name in arguments}
         if edits[_TEMPLATE] is not None:
-            edits[_TEMPLATE] = load_template(edits[_TEMPLATE], context.params.get("form") or "binary")
+            edits[_TEMPLATE] = ext.load_template(edits[_TEMPLATE], context.params.get("form") or "binary")
         return callback(edits=Edits(tuple(_tensor_edits(given)), **edits), **arguments)
 
     return with_edits
@@ -78,17 +78,3 @@ def _tensor_edits(flags: Sequence[tuple[Any, Any]]) -> Iterator[TensorEdit]:
 def template_of(edits: Edits) -> str | None:
     """The file that the edits take shapes from."""
     return getattr(edits.shapes_from, "source", None)
-
-
-def read_edit_flags(text: str) -> Edits:
-    """The edits that some flags of `patch` give, written as one argument."""
-    command = click.command(cls=Command)(edit_options(lambda edits: edits))
-    try:
-        with command.make_context("patch", shlex.split(text)) as context:
-            edits: Edits = command.invoke(context)
-    except (click.UsageError, ValueError) as error:
-        reason = error.format_message() if isinstance(error, click.UsageError) else error
-        raise click.UsageError(f"expected flags of `patch`, found {text!r}: {reason}") from None
-    if edits.is_empty:
-        raise click.UsageError(f"expected flags of `patch`, found {text!r}: no edit is given")
-    return edits

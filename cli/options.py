@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from aicpu_extinfo import DTYPE_CHOICES, FORMS, RULES, RUNTIMES, DTypeChoice, Form, read_index
+from aicpu_extinfo import DTYPE_CHOICES, FORMS, RUNTIMES, DTypeChoice, Form, read_index
 from aicpu_extinfo.errors import ExtInfoError
 from aicpu_extinfo.files import STDIN
-from aicpu_extinfo.rules import rule_named
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -114,8 +113,6 @@ def runtime_option(default: str) -> Decorator:
 def force_option(help: str = "Write what the runtime would reject or ignore.") -> Decorator:
     return click.option("--force", is_flag=True, help=help)
 
-
-RULE = Value("RULE", lambda name: rule_named(name).name, RULES)
 
 file_argument = click.argument("path", metavar="[FILE]", type=PATH, default=STDIN)
 from_option = click.option(

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Literal
 
-from aicpu_extinfo import content_of
+import aicpu_extinfo as ext
 from aicpu_extinfo.errors import BadValueError, Blame
 from aicpu_extinfo.files import STDIN
 
@@ -51,7 +51,7 @@ def require_all_safe(writes: Iterable[tuple[str | None, Content]], inputs: Itera
 def _precious_content(path: str, new: Content) -> str | None:
     """What the file holds, if that is worth more than `new`."""
     with suppress(OSError):
-        old = content_of(path)
+        old = ext.content_of(path)
         if old == "model" or (old == "blob" and new != "model"):
             return old
         if old == "blob as text" and new in ("report", "shape"):

@@ -1,28 +1,19 @@
-"""New blobs: as a producer would write them, or from JSON."""
+"""New blobs, as a producer would write them."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, BinaryIO
-
 from ..arguments import several, whole
 from ..blob import MAX_BLOB_SIZE, Blob, too_large
-from ..documents import MAX_JSON_SIZE
-from ..errors import BadValueError, FaultyError, UnreadableError
-from ..files.kinds import describe_file
+from ..errors import BadValueError
 from ..layout.record import frame
-from ..meaning.dtypes import DTypeChoice
 from ..meaning.item import DTypes, as_blob
 from ..meaning.producers import Producer, ProducerName, producer_named
 from ..records import SHAPE_RECORDS, OpName, ShapeType, read_record_type
-from ..rules.validator import errors_in, validate
 from ..tensor import ZERO_SLOTS, Side, Tensor, encode_tensor
 from .assignments import RecordField
-from .checked import patch, refuse_for, require_same_dtypes
+from .checked import patch
 from .edits import Edits, assignments_of
 from .options import edits_or_flags
-
-if TYPE_CHECKING:
-    from ..forms.jsonform import Json
 
 DEFAULT_OP_NAME = "op"
 
@@ -77,21 +68,3 @@ def _tensors_needed(side: Side, edits: Edits) -> int:
 def _default_entry(producer: Producer, side: Side, shape_type: int) -> bytes:
     shape = ZERO_SLOTS if producer.leaves_blank(side, shape_type) else ()
     return encode_tensor(producer.numbering.word("float32"), shape, producer.slots_for(side))
-
-
-def build(document: Json | str | bytes | BinaryIO, *, dtypes: DTypeChoice = "auto", force: bool = False) -> Blob:
-    """As `from_json`. Unless forced, refuse a result that has an error, or whose dtypes would read as other types."""
-    from ..forms.jsonform import read_document
-
-    if hasattr(document, "read"):
-        document = document.read(MAX_JSON_SIZE + 1)
-    try:
-        item = read_document(document, dtypes)
-    except FaultyError:
-        if isinstance(document, bytes) and b'"records"' not in document and (kind := describe_file(document)):
-            raise UnreadableError(kind) from None
-        raise
-    if not force:
-        refuse_for("the result fails validation", errors_in(validate(item.blob)))
-        require_same_dtypes(item.blob, item.numbering)
-    return item.blob

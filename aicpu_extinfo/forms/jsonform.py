@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from ..blob import Blob
 from ..documents import Document, Origin, read_json
@@ -13,25 +13,21 @@ from ..layout.record import RECORD_TYPES, FixedRecord, Record, VariableRecord, f
 from ..meaning.dtypes import DTypeChoice, Numbering
 from ..meaning.item import BlobLike, DTypes, Item, as_item, numbering_of
 from ..meaning.tensors import TensorInfo
+from ..parsing import faults
+from ..phrases import json_number
 from ..records import KINDS, ShapeRecord, UnknownRecord, read_record_type
-from ..rules.validator import Finding, faults
 from ..tensor import DIMS, MAX_RANK, SPACE_SLOTS, SPACES, ZERO_SLOTS, Shape, Tensors, encode_tensor
 from .byte_parts import holds_text
+
+if TYPE_CHECKING:
+    from ..rules.validator import Finding
 
 VERSION = 1
 
 Json = dict[str, Any]
-T = TypeVar("T")
 
 # `parse` writes these for the reader. They describe the blob, so `build` has no use for them.
 _DERIVED_KEYS = ("faults", "submodel", "task", "op_name", "op_type", "offset", "size")
-
-
-def json_number(value: T) -> T | str:
-    """jq and JavaScript would round an integer beyond 2^53, so it is written as a string."""
-    if isinstance(value, int) and abs(value) > 1 << 53:
-        return str(value)
-    return value
 
 
 def to_json(blob: BlobLike, dtypes: DTypes = "auto") -> Json:

@@ -10,7 +10,8 @@ from ..blob import Blob
 from ..errors import FaultyError
 from ..forms.byte_parts import parts
 from ..forms.jsonform import from_json, to_json
-from ..rules.validator import Validator, parse
+from ..parsing import parse
+from ..rules.validator import Validator
 from ..runtimes import CURRENT, Runtime
 from ..strategies import Case
 from .sweep import Example

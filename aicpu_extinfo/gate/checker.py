@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..errors import PROBLEMS, BadValueError, Problem
 from ..files.kinds import HEAD_SIZE
 from ..files.streams import name_of
+from ..forms import Form
 from ..meaning.dtypes import DTypeChoice
 from ..meaning.op import Op, TaskLike
 from ..phrases import count
 from ..rules.policy import Policy
 from ..rules.validator import Finding, Validator
-from ..sources import BlobSource, Form, ModelSource, load
+from ..sources import BlobSource, ModelSource, load
 from .settings import Settings
 
 if TYPE_CHECKING:

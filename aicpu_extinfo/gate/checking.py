@@ -12,9 +12,9 @@ from ..errors import PROBLEMS, BadValueError, Problem, UnreadableError, source_o
 from ..files.kinds import is_meant_as_model
 from ..files.parallel import Mapper, on_processes
 from ..files.streams import STDIN, Path, as_paths
+from ..forms import Form
 from ..meaning.dtypes import DTypeChoice
 from ..meaning.op import UNKNOWN_OP, Op
-from ..sources import Form
 from .checker import Checker, Request, Result, unchecked
 from .choosing import chosen_in, is_chosen, is_folder
 from .settings import NearestSettings, Settings

@@ -9,12 +9,11 @@ from typing import Literal, NamedTuple
 
 from ..phrases import bracketed, count
 from ..tensor import Shape
-from .model import Model, one_for_each_op, surveys_of
+from .model import Model, models_in, one_for_each_op
 from .neighbours import CONVERSION_TYPES, is_inserted
 from .ports import Port
-from .situation import Survey
 from .submodel import Submodel, first_text
-from .tasks import flags_to_try
+from .tasks import Siblings, flags_to_try
 
 GearKind = Literal["batch", "image size", "dims"]
 
@@ -70,14 +69,15 @@ class ModelFacts(NamedTuple):
 
 def describe(model: Model) -> list[ModelFacts]:
     """One entry for an ordinary model. A flow model or a bundle gives one for each model in it."""
-    return [_describe(model, survey) for survey in surveys_of(model)]
+    return [_describe(model, siblings) for siblings in models_in(model)]
 
 
-def _describe(model: Model, survey: Survey) -> ModelFacts:
+def _describe(model: Model, siblings: Siblings) -> ModelFacts:
+    survey = siblings.survey
     submodels, build = survey.submodels, survey.build
     root = submodels[0]
     gear_kind, gears = _gears(root)
-    aicpu_ops = one_for_each_op(task for task in model.aicpu_ops if task.survey is survey)
+    aicpu_ops = one_for_each_op(task for task in model.aicpu_ops if task.siblings is siblings)
     has_unknown_dims = any(dim < 0 for port in build.inputs + build.outputs for dim in port.shape)
     task_types, conversions = _count_types(submodels)
     return ModelFacts(

@@ -17,9 +17,8 @@ from ..phrases import count, listing
 from .container import Container
 from .file_bytes import FileBytes
 from .graph import GraphOp
-from .situation import Survey
 from .submodel import Submodel, first_text
-from .tasks import Task
+from .tasks import Siblings, Task
 
 
 class Model:
@@ -31,16 +30,14 @@ class Model:
     def __init__(self, file: IO[bytes], *, may_stay_open: bool = False) -> None:
         source = FileBytes(file, may_stay_open)
         self._container, self._size = Container(source), source.size
-        families: list[list[Submodel]] = []  # a flow model or a bundle holds several models
+        families: list[list[Submodel]] = []
         for number, where in enumerate(self._container.submodels):
             if where.is_root:
                 families.append([Submodel(number, source, where, None)])
             else:
                 families[-1].append(Submodel(number, source, where, families[-1][0]))
-        self._surveys: dict[Submodel, Survey] = {}
-        for family in families:
-            self._surveys |= dict.fromkeys(family, Survey(family))
-        self._submodels = tuple(self._surveys)
+        self._siblings = {each: siblings for siblings in map(Siblings, families) for each in siblings.submodels}
+        self._submodels = tuple(self._siblings)
 
     @property
     def submodels(self) -> tuple[Submodel, ...]:
@@ -71,14 +68,12 @@ class Model:
     @property
     def tasks(self) -> list[Task]:
         """The AICPU tasks."""
-        return [Task(task, each, survey) for each, survey in self._surveys.items() for task in each.task_list.on_aicpu]
+        return [Task(task, each, its) for each, its in self._siblings.items() for task in each.task_list.on_aicpu]
 
     @property
     def all_tasks(self) -> list[Task]:
         """Every task, on any processor."""
-        return [
-            Task(task, each, survey) for each, survey in self._surveys.items() for task in each.task_list.every_task
-        ]
+        return [Task(task, each, its) for each, its in self._siblings.items() for task in each.task_list.every_task]
 
     @property
     def aicpu_ops(self) -> list[Task]:
@@ -141,9 +136,9 @@ class Model:
         return f"<Model {self.name}: {count(len(one_for_each_op(self._aicpu_ops)), 'AICPU op')}>"
 
 
-def surveys_of(model: Model) -> list[Survey]:
+def models_in(model: Model) -> list[Siblings]:
     """One for an ordinary model, and one for each model in a flow model or a bundle."""
-    return list(dict.fromkeys(model._surveys.values()))
+    return list(dict.fromkeys(model._siblings.values()))
 
 
 def _op_key(task: Task) -> tuple[int, int | None, int | None]:

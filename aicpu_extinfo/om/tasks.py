@@ -2,22 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..blob import Blob
 from ..meaning.dtypes import DTypeChoice
 from ..meaning.item import Item
 from ..meaning.op import UNKNOWN_OP, Node, Op, Reason
-from ..rules.validator import Finding, Validator
 from .graph import GraphOp
-from .reasons import reasons_for
-from .situation import Situation, Survey
 from .submodel import Submodel
 from .task_kinds import Processor
 from .task_list import Family, StoredTask
+
+if TYPE_CHECKING:
+    from ..rules.validator import Finding, Validator
+    from .situation import Survey
+
+
+class Siblings:
+    """The sub-models of one model. A flow model or a bundle holds several models."""
+
+    def __init__(self, submodels: Sequence[Submodel]) -> None:
+        self.submodels = submodels
+
+    @cached_property
+    def survey(self) -> Survey:
+        """Checking and extracting need none, and do not load its modules."""
+        from .situation import Survey
+
+        return Survey(self.submodels)
 
 
 class Task(NamedTuple):
@@ -25,7 +41,7 @@ class Task(NamedTuple):
 
     stored: StoredTask
     owner: Submodel
-    survey: Survey
+    siblings: Siblings
 
     @property
     def position(self) -> int:
@@ -141,14 +157,17 @@ class Task(NamedTuple):
     def reasons(self) -> tuple[Reason, ...]:
         """Why its op is likely to be on AICPU. Empty for any other task."""
         if self.is_aicpu and (op := self.graph_op) and (node := self.node):
-            return reasons_for(Situation(self.family, op, node, self.survey))
+            from .reasons import reasons_for
+            from .situation import Situation
+
+            return reasons_for(Situation(self.family, op, node, self.siblings.survey))
         return ()
 
     @property
     def serves(self) -> GraphOp | None:
         """For a CacheUpdate, the AICPU op that the compiler added it for."""
         op = self.graph_op
-        return self.survey.op_served_by(op) if op else None
+        return self.siblings.survey.op_served_by(op) if op else None
 
     @property
     def needs_check(self) -> bool:
@@ -170,6 +189,8 @@ class Task(NamedTuple):
         self, validator: Validator | None = None, op: Op = UNKNOWN_OP, dtypes: DTypeChoice = "auto"
     ) -> list[Finding]:
         """Findings at positions in the file. What `op` gives takes the place of what the graph says."""
+        from ..rules.validator import Validator
+
         return (validator or Validator()).check(self.item(dtypes), op)
 
     def __repr__(self) -> str:
@@ -183,7 +204,7 @@ def flags_to_try(tasks: Iterable[Task]) -> list[str]:
     model's inputs or outputs.
     """
     flags = []
-    for survey, group in groupby(tasks, attrgetter("survey")):
+    for survey, group in groupby(tasks, attrgetter("siblings.survey")):
         own = list(group)
         on_aicpu = (task.graph_op for task in own if task.processor == "AICPU")
         casts = (task.graph_op for task in own if task.processor == "AI Core" and task.op_id in task.owner.ids_of_casts)

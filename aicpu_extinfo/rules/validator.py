@@ -6,16 +6,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ..arguments import one_of, read_index
-from ..blob import Blob
-from ..errors import BadValueError, FaultyError
-from ..meaning.item import BlobLike, DTypes, Item, as_blob, as_item
+from ..errors import BadValueError
+from ..meaning.item import BlobLike, DTypes, Item, as_item
 from ..meaning.op import UNKNOWN_OP, Op, Reason, TaskLike
 from ..phrases import more_like_it
 from ..records import ShapeType
 from ..runtimes import CURRENT, RUNTIMES, Runtime
 from .policy import Policy
 from .scope import ForeignFile, Scope
-from .table import RULES, Hit, Rule, RulesBySubject, Severity, declared_rules, rule_named
+from .table import Hit, Rule, RulesBySubject, Severity, declared_rules, rule_named
 
 MAX_FINDINGS_PER_RULE = 50
 _SEVERITIES: tuple[Severity, ...] = ("error", "warning")
@@ -37,22 +36,6 @@ class Finding(NamedTuple):
     def offsets(self) -> dict[str, int]:
         """By names that say where each counts from, which in a model `offset` alone does not."""
         return {"offset_in_blob": self.offset_in_blob, "offset_in_file": self.offset}
-
-
-def parse(data: BlobLike) -> Blob:
-    """Read a blob, or raise `FaultyError` for its first fault."""
-    blob = as_blob(data)
-    if blob.is_faulty:
-        fault = faults(data)[0]
-        raise FaultyError(fault.message, fault.offset)
-    return blob
-
-
-def faults(blob: BlobLike) -> list[Finding]:
-    """What makes a blob faulty, whatever its op."""
-    if not as_blob(blob).is_faulty:
-        return []
-    return Validator(RUNTIMES, rules=[rule for rule in RULES.values() if rule.is_framing]).check(blob)
 
 
 def validate(

@@ -83,6 +83,7 @@ def _diff_models(
 ) -> bool:
     from aicpu_extinfo.om import diff_facts, diff_models, matching
 
+    from ..views.jsontext import json_lines
     from ..views.tasks import changes_json
 
     before, after = (matching(each.model.aicpu_ops, reading.op, reading.task) for each in (old, new))
@@ -91,7 +92,7 @@ def _diff_models(
     changes = diff_models(before, after, dtypes=reading.dtypes, counters=counters)
     differences = diff_facts(_described(old), _described(new)) if all_facts else []
     if style == "json":
-        emit(changes_json(differences, changes))
+        emit(json_lines(changes_json(differences, changes)))
     else:
         pen = Pen(sys.stdout)
         emit([*difference_lines(pen, differences), *change_lines(pen, changes)])

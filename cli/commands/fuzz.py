@@ -15,7 +15,6 @@ from aicpu_extinfo.errors import PROBLEMS, Blame, UnreadableError, blamed
 from aicpu_extinfo.phrases import count, dashed
 
 from ..destinations import write_new_files
-from ..edit_options import read_edit_flags
 from ..options import INDEX, PATH, Command, out_option, runtime_option
 from ..problems import FAILED, FINE, describe
 from ..progress import progress
@@ -131,8 +130,26 @@ def _write_files(flags: _Flags) -> None:
 
 
 def _judge(judging: JudgeFlags) -> Judge:
-    updates = None if judging.expect_patch is None else read_edit_flags(judging.expect_patch)
+    updates = None
+    if judging.expect_patch is not None:
+        updates = _read_edit_flags(judging.expect_patch)
     return ext.fuzzing.Judge(judging.runtimes or None, ignore=judging.ignore, records=judging.records, updates=updates)
+
+
+def _read_edit_flags(text: str) -> ext.Edits:
+    """The edits that some flags of `patch` give, written as one argument."""
+    from ..edit_options import edit_options
+
+    command = click.command(cls=Command)(edit_options(lambda edits: edits))
+    try:
+        with command.make_context("patch", shlex.split(text)) as context:
+            edits: ext.Edits = command.invoke(context)
+    except (click.UsageError, ValueError) as error:
+        reason = error.format_message() if isinstance(error, click.UsageError) else error
+        raise click.UsageError(f"expected flags of `patch`, found {text!r}: {reason}") from None
+    if edits.is_empty:
+        raise click.UsageError(f"expected flags of `patch`, found {text!r}: no edit is given")
+    return edits
 
 
 def _target(flags: _Flags, judge: Judge, scratch: str) -> Target:

@@ -2,22 +2,17 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import click
 
-from aicpu_extinfo import BadValueError, ModelSource
+from aicpu_extinfo import BadValueError, ModelSource, om
 
 from ..each_model import for_each_model, may_be_many
 from ..options import Command, format_option, paths_argument, selector_options
 from ..problems import Problems
 from ..terminal import Pen, emit
-from ..views.jsontext import json_lines
 from ..views.task_lists import Listing, joined, listing_of
-from ..views.tasks import csv_lines, task_json
-
-if TYPE_CHECKING:
-    from aicpu_extinfo.om import Task
 
 
 @click.command("list", cls=Command)
@@ -57,14 +52,12 @@ class _Request(NamedTuple):
     def selects(self) -> bool:
         return self.op is not None or self.task is not None
 
-    def tasks_of(self, source: ModelSource) -> list[Task]:
+    def tasks_of(self, source: ModelSource) -> list[om.Task]:
         """Among many models, one without a match is no error."""
-        from aicpu_extinfo.om import matching
-
         model = source.model
         tasks = model.all_tasks if self.all_tasks else model.aicpu_ops
         if self.is_many:
-            return matching(tasks, self.op, self.task)
+            return om.matching(tasks, self.op, self.task)
         return model.select(self.op, self.task, among=tasks)
 
 
@@ -83,6 +76,9 @@ def _list_text(paths: Sequence[str], request: _Request, problems: Problems) -> b
 
 
 def _list_rows(paths: Sequence[str], request: _Request, problems: Problems, style: str) -> bool:
+    from ..views.jsontext import json_lines
+    from ..views.tasks import csv_lines, task_json
+
     def work(source: ModelSource) -> list[dict[str, Any]]:
         origin = {"source": source.name} if request.is_many else {}
         return [origin | task_json(task) for task in request.tasks_of(source)]

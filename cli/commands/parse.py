@@ -1,3 +1,5 @@
+from __future__ import annotations
+
 import sys
 from collections.abc import Iterator, Sequence
 
@@ -10,8 +12,6 @@ from ..inputs import load_with_notes
 from ..options import Command, Reading, file_argument, format_option, reading_options
 from ..problems import FAILED, FINE, Problems
 from ..terminal import Pen, emit, message
-
-Parsed = Sequence[tuple[ext.Item, Sequence[ext.Finding]]]
 
 
 @click.command("parse", cls=Command)
@@ -68,7 +68,7 @@ def _c(items: Sequence[ext.Item]) -> Iterator[str]:
         yield from ext.c_lines(item, name=f"ext_info_{next(places)}" if item.task else "ext_info")
 
 
-def _text(pen: Pen, parsed: Parsed, style: str) -> Iterator[str]:
+def _text(pen: Pen, parsed: Sequence[tuple[ext.Item, Sequence[ext.Finding]]], style: str) -> Iterator[str]:
     for position, (item, faults) in enumerate(parsed):
         if position:
             yield ""

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from aicpu_extinfo import (
+    RULES,
     DataFile,
     NearestSettings,
     Op,
@@ -22,13 +23,13 @@ from aicpu_extinfo import (
 from aicpu_extinfo.errors import BadValueError
 from aicpu_extinfo.files import STDIN
 from aicpu_extinfo.records import SHAPE_TYPES, ShapeType
+from aicpu_extinfo.rules import rule_named
 from aicpu_extinfo.tensor import Side
 
 from ..inputs import hint_at_form
 from ..options import (
     INDEX,
     PATH,
-    RULE,
     Command,
     Reading,
     Value,
@@ -41,6 +42,7 @@ from ..problems import FAILED, FINE, describe, exit_code
 from ..terminal import Pen, emit, message
 from ..views.findings import is_reported, json_report, text_report
 
+_RULE = Value("RULE", lambda name: rule_named(name).name, RULES)
 _STYLES_BY_SUFFIX = {".sarif": "sarif", ".sarif.json": "sarif", ".json": "json", ".xml": "junit"}
 
 
@@ -66,7 +68,7 @@ def _data_flag(side: Side) -> Value:
 )
 @runtime_option("ge and device")
 @click.option("--strict/--no-strict", default=None, help="Fail on a warning too.")
-@click.option("--ignore", type=RULE, multiple=True, help="Leave a rule out; `extinfo explain` lists them.")
+@click.option("--ignore", type=_RULE, multiple=True, help="Leave a rule out; `extinfo explain` lists them.")
 @click.option(
     "--input-data", type=_data_flag("input"), multiple=True, help="Check a raw tensor file's size against an input."
 )

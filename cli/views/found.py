@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from aicpu_extinfo import Slice, TensorInfo, faults
+from aicpu_extinfo import Slice, TensorInfo, faults, json_number
 from aicpu_extinfo.phrases import bracketed
 from aicpu_extinfo.scanning import Found
 
@@ -11,8 +11,6 @@ from .table import Row, table_lines
 
 
 def found_json(blobs: Iterable[Found]) -> Iterator[str]:
-    from aicpu_extinfo import json_number
-
     from .jsontext import json_lines
 
     def tensor_json(tensor: TensorInfo) -> dict[str, object]:

@@ -1,9 +1,12 @@
 """A blob as an annotated hex dump."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from aicpu_extinfo import Finding, Item, Part, Role, parts
+import aicpu_extinfo as ext
+from aicpu_extinfo import Item, Part, Role, parts
 
 from ..terminal import Pen
 from .records import heading
@@ -25,7 +28,7 @@ _LOOKS: dict[Role, tuple[str, str]] = {
 }
 
 
-def hex_dump(pen: Pen, item: Item, faults: Sequence[Finding]) -> Iterator[str]:
+def hex_dump(pen: Pen, item: Item, faults: Sequence[ext.Finding]) -> Iterator[str]:
     yield heading(pen, item)
     width = len(str(len(item.blob)))
     pending = list(reversed(faults))

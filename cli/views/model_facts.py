@@ -11,7 +11,6 @@ from aicpu_extinfo.phrases import bracketed, count
 
 from ..terminal import Pen
 from .flags import flag_lines
-from .jsontext import json_lines
 from .table import table_lines
 
 Described = Sequence[tuple[str, ModelFacts]]  # each with its file
@@ -24,6 +23,8 @@ _NUMBER_COLUMNS = ("memory", "weights", "tasks", "inserted", "AICPU ops")
 
 
 def facts_json(described: Described) -> Iterator[str]:
+    from .jsontext import json_lines
+
     return json_lines({"source": source} | _facts_json(facts) for source, facts in described)
 
 

@@ -1,8 +1,11 @@
 """A blob as a table that a person can read at a glance."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 
-from aicpu_extinfo import Finding, Item, TensorInfo, folded_records, kind_of, summarize
+import aicpu_extinfo as ext
+from aicpu_extinfo import Item, TensorInfo, folded_records, kind_of, summarize
 from aicpu_extinfo.phrases import count, hex_preview, more_like_it
 from aicpu_extinfo.records import ShapeRecord
 
@@ -18,7 +21,7 @@ def heading(pen: Pen, item: Item) -> str:
     return pen.wrapped(f"{pen(item.title, 'title')}: {pen(', '.join(facts))}")
 
 
-def record_table(pen: Pen, item: Item, faults: Sequence[Finding]) -> Iterator[str]:
+def record_table(pen: Pen, item: Item, faults: Sequence[ext.Finding]) -> Iterator[str]:
     yield heading(pen, item)
     placed = list(_placed_rows(pen, item))
     placed += [(fault.offset_in_blob, ("", "", pen("error", "error"), pen(fault.message, "bad"))) for fault in faults]

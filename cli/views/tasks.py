@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from aicpu_extinfo import Difference, GraphTensor, Item, TaskLike, json_number, to_json
+import aicpu_extinfo as ext
+from aicpu_extinfo import GraphTensor, Item, TaskLike, json_number
 from aicpu_extinfo.records import SHAPE_TYPES
 from aicpu_extinfo.tensor import SIDES
 
 from ..terminal import printable
-from .jsontext import json_lines
 
 if TYPE_CHECKING:
     from aicpu_extinfo.om import OpChange, Task
@@ -44,7 +44,7 @@ def place_json(task: TaskLike) -> dict[str, Any]:
 
 
 def blob_json(item: Item) -> dict[str, Any]:
-    return (place_json(item.task) if item.task else {}) | to_json(item)
+    return (place_json(item.task) if item.task else {}) | ext.to_json(item)
 
 
 def task_json(task: Task) -> dict[str, Any]:
@@ -66,11 +66,11 @@ def _tensor_json(tensor: GraphTensor) -> dict[str, object]:
     return {"dtype": tensor.dtype.name, "shape": [json_number(dim) for dim in tensor.shape], "format": tensor.format}
 
 
-def changes_json(of_model: Sequence[Difference], changes: Iterable[OpChange]) -> Iterator[str]:
+def changes_json(of_model: Sequence[ext.Difference], changes: Iterable[OpChange]) -> Iterator[dict[str, Any]]:
     """What differs about the whole model comes first, as an entry without a place."""
     entries = [("changed", _NO_PLACE, of_model)] if of_model else []
     entries += [(change, place_json(task), differences) for change, task, differences in changes]
-    return json_lines(
+    return (
         {"change": change, **place, "differences": [each._asdict() for each in differences]}
         for change, place, differences in entries
     )
