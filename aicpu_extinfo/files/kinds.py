@@ -59,6 +59,8 @@ def is_meant_as_model(name: str, head: bytes) -> bool:
 
 def encoding_of(head: bytes) -> str:
     """UTF-8, UTF-16 or UTF-32, with or without a byte-order mark."""
+    if head[:1].isascii() and b"\0" not in head[:4]:  # nearly all text, which then need not wait for the import
+        return "utf-8"
     from json import detect_encoding
 
     return detect_encoding(head)

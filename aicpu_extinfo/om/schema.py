@@ -47,9 +47,9 @@ _MESSAGES: dict[str, dict[str, tuple[int, str]]] = {
         "handle_kernel": (40, "HandleKernel"),
         "ffts": (42, "Ffts"),
         "fusion": (53, "Fusion"),
-        **{name: (number, f"{name}_body") for name, (number, _) in _PLAIN_BODIES.items()},
+        **{name: (number, f"Body{op_id}") for name, (number, op_id) in _PLAIN_BODIES.items()},
     },
-    **{f"{name}_body": {"op_id": (op_id, "uint32")} for name, (_, op_id) in _PLAIN_BODIES.items()},
+    **{f"Body{op_id}": {"op_id": (op_id, "uint32")} for _, op_id in _PLAIN_BODIES.values()},
     "Context": {"kernel_type": (1, "uint32"), "op_id": (4, "uint32")},
     "Kernel": {
         "context": (1, "Context"),
