@@ -1,7 +1,5 @@
 """The edits to one file, worked out and checked, but not yet written."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Plans: edits for each kind of op, kept in a TOML file and applied to many blobs and models."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
 

@@ -1,7 +1,5 @@
 """Finding blobs in any file: a core dump, a launch-argument buffer, a library."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache

@@ -1,7 +1,5 @@
 """RECORD.FIELD=VALUE, for any declared field."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 

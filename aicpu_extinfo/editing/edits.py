@@ -1,7 +1,5 @@
 """A set of edits to one blob."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 

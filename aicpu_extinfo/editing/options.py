@@ -1,7 +1,5 @@
 """Each edit as people write it. The flags of `patch` and `new`, their keywords and a plan's keys come from here."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Single edits. Each returns a new blob, and changes only the bytes that the runtime's own update would change."""
 
-from __future__ import annotations
-
 import bisect
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar, cast

@@ -1,7 +1,5 @@
 """Searching input of any size in constant memory: a sliding view of a stream, and a file cut into stretches."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager

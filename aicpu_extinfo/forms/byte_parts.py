@@ -1,7 +1,5 @@
 """Every byte of a blob, assigned to a labelled part."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Literal, NamedTuple

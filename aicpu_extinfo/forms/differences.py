@@ -1,7 +1,5 @@
 """How two blobs differ, field by field."""
 
-from __future__ import annotations
-
 import bisect
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence

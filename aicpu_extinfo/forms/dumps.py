@@ -1,7 +1,5 @@
 """Dumps with an offset or address column: xxd, hexdump, od, and the `x` command of gdb."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from itertools import islice, takewhile

@@ -1,7 +1,5 @@
 """Blobs written as text. This module tells the forms apart, and reads the two plain ones: hex digits and base64."""
 
-from __future__ import annotations
-
 import base64
 import re
 from contextlib import suppress

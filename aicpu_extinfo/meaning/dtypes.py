@@ -1,7 +1,5 @@
 """Data types, and the three ways in which blobs number them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Literal, NamedTuple

@@ -1,7 +1,5 @@
 """What is known about the op that a blob belongs to."""
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple, Protocol
 
 from ..records import DEPEND_COMPUTE
@@ -136,7 +134,7 @@ class Op(NamedTuple):
             return self.inputs
         return self.outputs
 
-    def overlaid(self, other: Op) -> Op:
+    def overlaid(self, other: "Op") -> "Op":
         """This op, with each fact that `other` gives in place of its own."""
         if other is UNKNOWN_OP:
             return self

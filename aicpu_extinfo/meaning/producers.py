@@ -1,7 +1,5 @@
 """Who writes blobs, in what record order, and so what the dtype words mean."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple

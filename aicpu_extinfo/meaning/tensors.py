@@ -1,7 +1,5 @@
 """What a tensor entry says, given the numbering, the shape type of its slice, and the graph."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from ..phrases import bracketed

@@ -1,7 +1,5 @@
 """Which AICPU ops came, went or changed between two models."""
 
-from __future__ import annotations
-
 import re
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator

@@ -1,7 +1,5 @@
 """The file around the protobufs: its header, its partition tables, and the files nested in it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 

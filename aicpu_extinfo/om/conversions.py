@@ -1,7 +1,5 @@
 """A conversion that the compiler inserted, and how to get rid of it. That follows from what it converts, and where."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Whether an edit to a stored blob reaches the kernel. The runtime overwrites some fields, and never reads others."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 

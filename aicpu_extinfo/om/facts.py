@@ -1,7 +1,5 @@
 """What a model says about itself: its compiler, its inputs and outputs, its memory and its tasks."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType

@@ -1,7 +1,5 @@
 """Same-length edits to the blobs in a model."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import IO, NamedTuple, cast
 

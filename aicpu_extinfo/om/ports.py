@@ -1,7 +1,5 @@
 """A model's inputs and outputs, as the loader reports them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 

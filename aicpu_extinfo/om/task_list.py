@@ -1,7 +1,5 @@
 """A sub-model's tasks as they are stored, and the four places in which one can keep a blob."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import groupby

@@ -1,7 +1,5 @@
 """What a rule may look at: one slice of the blob, its op, and what the device makes of that slice."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 

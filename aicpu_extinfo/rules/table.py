@@ -1,7 +1,5 @@
 """How a rule is declared. `validate`, `explain`, SARIF, `log` and the rules page all read this table."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, TypeVar
