@@ -39,11 +39,12 @@ def _split(edge: bytes) -> tuple[bytes, int | None]:
 class GraphOp:
     """One op of a graph."""
 
-    __slots__ = ("_decoded", "_graph", "_index")
+    __slots__ = ("_decoded", "_graph", "_index", "_real_type")
 
     def __init__(self, graph: Graph, index: int) -> None:
         self._graph, self._index = graph, index
         self._decoded: Message = None
+        self._real_type = ""
 
     @property
     def graph(self) -> Graph:
@@ -64,18 +65,25 @@ class GraphOp:
     def type(self) -> str:
         """The op's type. For a FrameworkOp it is the type that it stands for."""
         stored = self._graph.outlines.types[self._index]
-        return (stored == _WRAPPER_TYPE and self.attrs.text("original_type")) or stored
+        if stored != _WRAPPER_TYPE:
+            return stored
+        if not self._real_type:  # a decoded op takes many kilobytes, so none is kept only for its type
+            self._real_type = self.attrs_of(self._decoded or self._decode()).text("original_type") or stored
+        return self._real_type
 
     @property
     def message(self) -> Message:
         """The op as protobuf decodes it."""
         if self._decoded is None:
-            loaded, (start, end) = self._graph.loaded, self._graph.op_ranges[self._index]
-            decoded = decode("Op", loaded, start, end)
-            if not self._graph.dictionary.explains(decoded.attrs):
-                raise damaged("this op has an attribute that no dictionary names", loaded.offset + start)
-            self._decoded = decoded
+            self._decoded = self._decode()
         return self._decoded
+
+    def _decode(self) -> Message:
+        loaded, (start, end) = self._graph.loaded, self._graph.op_ranges[self._index]
+        decoded = decode("Op", loaded, start, end)
+        if not self._graph.dictionary.explains(decoded.attrs):
+            raise damaged("this op has an attribute that no dictionary names", loaded.offset + start)
+        return decoded
 
     @property
     def attrs(self) -> Attrs:
@@ -163,11 +171,12 @@ class Graph:
     @cached_property
     def outlines(self) -> _Outlines:
         ids, names, types = [], [], []
+        type_named = cache(as_text)  # types repeat
         for outline in self._each_op("OutlineRun"):
             ids.append(outline.id)
             names.append(outline.name)
-            types.append(outline.type)
-        return _Outlines(ids, names, list(map(cache(as_text), types)))
+            types.append(type_named(outline.type))
+        return _Outlines(ids, names, types)
 
     def _each_op(self, view: str) -> Iterator[Message]:
         """Protobuf copies what it skips, so it is not given the whole graph at once."""

@@ -38,7 +38,6 @@ _PLAIN_BODIES = {
 # message: {field: (number, type)}; [a type] is repeated, and {a type} is a map from names to it.
 _MESSAGES: dict[str, dict[str, tuple[int, str]]] = {
     "TaskList": {"tasks": (10, "[Task]")},
-    "TaskBytes": {"tasks": (10, "[bytes]")},
     "Task": {
         "id": (1, "uint32"),
         "type": (2, "uint32"),

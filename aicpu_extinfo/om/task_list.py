@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Literal, NamedTuple
 
 from ..phrases import as_text
 from .file_bytes import Loaded
 from .schema import Message, decode, message_at, numbers
 from .task_kinds import OWN_ID, TASK_KINDS, Processor, TaskKind
-from .wire import MAX_FIELDS, Range, follow, too_many_fields
+from .wire import Range, follow, runs_of_fields
 
 Family = Literal["aicpu", "custom", "host", "tf"]
 
@@ -49,23 +49,24 @@ class TaskList:
 
     def __init__(self, loaded: Loaded) -> None:
         self.loaded = loaded
-        whole = loaded, 0, len(loaded.data)
-        if len(decode("TaskBytes", *whole).tasks) > MAX_FIELDS:  # counted first, since a decoded task is much larger
-            raise too_many_fields(loaded.offset)
-        self._messages = decode("TaskList", *whole).tasks
+        self._runs = [run for run, _ in runs_of_fields(loaded, 0, len(loaded.data))]
         self.on_aicpu = [
             part
-            for position, message in enumerate(self._messages)
+            for position, message in self._messages()
             if message.type in _MAY_HOLD_AICPU or message.kernel.context.kernel_type in _FAMILIES  # most do not
             for part in _aicpu_parts(position, message)
         ]
         self._part_ranges: dict[int, list[Range]] = {}
 
+    def _messages(self) -> Iterator[tuple[int, Message]]:
+        """Decoding them again, run by run, takes less time than filling the memory to keep them."""
+        return enumerate(chain.from_iterable(decode("TaskList", self.loaded, *run).tasks for run in self._runs))
+
     @cached_property
     def every_task(self) -> list[StoredTask]:
         on_aicpu = {position: list(parts) for position, parts in groupby(self.on_aicpu, lambda task: task.position)}
         tasks = []
-        for position, message in enumerate(self._messages):
+        for position, message in self._messages():
             if position in on_aicpu:
                 tasks += on_aicpu[position]
             else:

@@ -91,7 +91,7 @@ class Task(NamedTuple):
     @property
     def place(self) -> str:
         """SUBMODEL:POSITION."""
-        return f"{self.owner.number}:{self.position}"
+        return f"{self.owner.number}:{self.stored.position}"
 
     @property
     def is_aicpu(self) -> bool:
@@ -205,9 +205,12 @@ def flags_to_try(tasks: Iterable[Task]) -> list[str]:
     """
     flags = []
     for survey, group in groupby(tasks, attrgetter("siblings.survey")):
-        own = list(group)
-        on_aicpu = (task.graph_op for task in own if task.processor == "AICPU")
-        casts = (task.graph_op for task in own if task.processor == "AI Core" and task.op_id in task.owner.ids_of_casts)
+        on_aicpu, casts = [], []
+        for stored, owner, _ in group:
+            if stored.processor == "AICPU":
+                on_aicpu.append(owner.op_of(stored))
+            elif stored.processor == "AI Core" and stored.op_id in owner.ids_of_casts:
+                casts.append(owner.op_of(stored))
         if wishes := survey.wishes(filter(None, on_aicpu), filter(None, casts)):
             flags += survey.build.flags_for(wishes)
     return flags

@@ -24,10 +24,6 @@ def damaged(what: str, offset: int) -> UnreadableError:
     return UnreadableError(f"the model is damaged: {what}", offset)
 
 
-def too_many_fields(offset: int) -> UnreadableError:
-    return UnreadableError(f"a model may have {MAX_FIELDS:,} tasks, ops or other fields in one list at most", offset)
-
-
 def delimited_fields(loaded: Loaded, position: int, end: int) -> list[Field]:
     """The length-delimited fields of the message from `position` to `end`."""
     fields, _, _ = _walk(loaded, position, end, end, MAX_FIELDS)
@@ -64,7 +60,8 @@ def _walk(loaded: Loaded, position: int, stop: int, end: int, allowed: int) -> t
         position = start + size
         if tag & 7 == _DELIMITED:
             fields.append((tag >> 3, start, position))
-    raise too_many_fields(loaded.offset + position)
+    limit = f"a model may have {MAX_FIELDS:,} tasks, ops or other fields in one list at most"
+    raise UnreadableError(limit, loaded.offset + position)
 
 
 def _field_head(loaded: Loaded, position: int, end: int) -> tuple[int, int, int]:

@@ -2,6 +2,8 @@
 
 import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import repeat
+from operator import itemgetter
 
 from ..terminal import Pen, columns
 
@@ -27,21 +29,26 @@ def table_lines(
 
 def _aligned(rows: Sequence[Row], is_right_aligned: Sequence[bool], max_padding: int) -> Iterator[str]:
     """Column by column, which is several times as fast as cell by cell."""
-    by_column = [list(cells) for cells in zip(*rows, strict=True)]
-    padded = by_column if is_right_aligned[-1] else by_column[:-1]
-    for cells, is_right in zip(padded, is_right_aligned, strict=False):
-        cells[:] = _padded(cells, str.rjust if is_right else str.ljust, max_padding)
-    return ("  ".join(row).rstrip(" ") for row in zip(*by_column, strict=True))
+    padded: list[Iterator[str]] = []
+    for at, is_right in enumerate(is_right_aligned):
+        cells = map(itemgetter(at), rows)
+        if is_right:
+            padded.append(_padded(list(cells), str.rjust, max_padding))
+        elif at < len(is_right_aligned) - 1:
+            padded.append(_padded(list(cells), str.ljust, max_padding))
+        else:
+            padded.append(cells)
+    return (line.rstrip(" ") for line in map("  ".join, zip(*padded, strict=True)))
 
 
-def _padded(cells: list[str], pad: Callable[[str, int], str], max_padding: int) -> list[str]:
+def _padded(cells: list[str], pad: Callable[[str, int], str], max_padding: int) -> Iterator[str]:
     whole = "".join(cells)
     if whole.isascii() and "\x1b" not in whole:  # each character takes one column
         width = max(each for each in set(map(len, cells)) if each <= max_padding)
-        return [pad(cell, width) for cell in cells]
+        return map(pad, cells, repeat(width))
     widths = {cell: columns(cell) for cell in set(cells)}
     width = max(each for each in widths.values() if each <= max_padding)
-    return [pad(cell, width + len(cell) - widths[cell]) for cell in cells]
+    return (pad(cell, width + len(cell) - widths[cell]) for cell in cells)
 
 
 def _fitted(pen: Pen, headers: Row, rows: Sequence[Row], right_aligned: Collection[str]) -> Iterator[str]:

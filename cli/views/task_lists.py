@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import groupby
+from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from aicpu_extinfo import ModelSource, Node, om
@@ -59,7 +60,7 @@ def joined(pen: Pen, listings: Sequence[Listing], is_many: bool) -> Iterator[str
 
 def _flags_by_model(source: ModelSource, tasks: Sequence[Task]) -> list[tuple[str, list[str]]]:
     """Each model in a flow model or a bundle has a command of its own."""
-    flags = {root: om.flags_to_try(own) for root, own in groupby(tasks, lambda task: task.owner.root)}
+    flags = {root: om.flags_to_try(own) for root, own in groupby(tasks, attrgetter("owner.root"))}
     if len(flags) == 1:
         return [(source.name, each) for each in flags.values()]
     return [(f"{source.name} ({root.definition.name})", each) for root, each in flags.items()]
@@ -127,8 +128,9 @@ def _task_table(pen: Pen, tasks: Sequence[Task]) -> Iterator[str]:
     plain = cache(pen)  # types repeat
     rows = []
     for task in tasks:
-        op = task.graph_op
-        name, op_type = (pen(op.name, "name"), plain(op.type)) if op else ("", "")
-        processor = "AICPU (TensorFlow)" if task.family == "tf" else task.processor
-        rows.append((task.place, processor, task.kind, name, op_type))
+        stored, name, op_type = task.stored, "", ""
+        if op := task.graph_op:
+            name, op_type = pen(op.name, "name"), plain(op.type)
+        processor = "AICPU (TensorFlow)" if stored.family == "tf" else stored.processor
+        rows.append((task.place, processor, stored.kind, name, op_type))
     return table_lines(pen, ("task", "processor", "kind", "op", "type"), rows, right_aligned=["task"])
