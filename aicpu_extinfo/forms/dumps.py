@@ -17,9 +17,10 @@ _WITH_COLON = re.compile(r"\s*(?:=> )?(?:0x)?([0-9a-fA-F]{4,16})(?: <.{0,1000}?>
 _BARE = re.compile(r"\s*([0-9a-fA-F]{4,16})(?=\s|$)")  # hexdump and od
 # gdb writes 0x before each hex value. Bare numbers between tabs, or of one digit, are in another base.
 _NOT_IN_HEX = re.compile(r"\s*(?:=> )?0x[0-9a-fA-F]+(?: <.{0,1000}?>)?:(?:\t-?\d+\t|\s+(?:-?\d+\s+)?\d(?:\s|$))")
-_CHARACTERS = re.compile(r"\s[|>]")  # where hexdump -C and od -z begin their column of characters
+_CHARACTERS = re.compile(r"[|>](?<=\s.)")  # where hexdump -C and od -z begin their column of characters
 _HEX = re.compile(r"[0-9a-fA-F]+")
 _LINES_TO_TELL = 60  # a debugger prints some messages first
+_LONGEST_WORD = 16  # digits
 _OCTAL_WORD = 6  # digits, in the default form of od
 _LATER_TYPES = set(COMMON_ORDER) - {producer.order[0] for producer in PRODUCERS.values()}  # they never begin a blob
 
@@ -41,22 +42,34 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
 def _offset_column(text: str) -> re.Pattern[str] | None:
     """The pattern of this dump's offsets, or None if the text is not a dump."""
     lines = [line for _, line in islice(_lines(text), _LINES_TO_TELL)]
-    for line in lines:
-        if _NOT_IN_HEX.match(line):
-            return _WITH_COLON
-        if (match := _WITH_COLON.match(line)) and re.match(r"\s+(?:0x)?[0-9a-fA-F]{2,}\b", line[match.end() :]):
-            return _WITH_COLON
-    rows = [line.split(None, 2) for line in lines if _BARE.match(line)]
+    if any(map(_has_values_after_colon, lines)):
+        return _WITH_COLON
+    if _begin_with_offsets([line.split(None, 2) for line in lines if _BARE.match(line)]):
+        return _BARE
+    return None
+
+
+def _has_values_after_colon(line: str) -> bool:
+    match = _WITH_COLON.match(line)
+    return bool((match and re.match(r"\s+(?:0x)?[0-9a-fA-F]{2,}\b", line[match.end() :])) or _NOT_IN_HEX.match(line))
+
+
+def _begin_with_offsets(rows: list[list[str]]) -> bool:
+    """The row "00000000 04 00 00 00" may be the start of a blob that someone typed. A dump has more to show for it."""
     if not rows or len(rows[0]) < 2:
-        return None
+        return False
     offset, first_value = rows[0][:2]
     if len(offset) == len(first_value) or not _HEX.fullmatch(first_value):
-        return None
-    # "00000000 04 00 00 00" may be the start of a blob that someone typed. A dump has more to show for it.
-    has_characters = bool(_CHARACTERS.search(rows[0][-1]))
-    has_column = len(rows) > 1 and all(len(row[0]) == len(offset) for row in rows) and len(first_value) < 17
-    rises = len(rows) > 1 and int(rows[1][0], 16) - int(offset, 16) in range(1 << 24)
-    return _BARE if has_characters or len(offset) % 2 or (has_column and rises) else None
+        return False
+    if _CHARACTERS.search(rows[0][-1]) or len(offset) % 2:
+        return True
+    return len(first_value) <= _LONGEST_WORD and _is_rising_column([row[0] for row in rows])
+
+
+def _is_rising_column(numbers: list[str]) -> bool:
+    if len(numbers) < 2 or len(set(map(len, numbers))) > 1:
+        return False
+    return int(numbers[1], 16) - int(numbers[0], 16) in range(1 << 24)
 
 
 def is_dump(text: str) -> bool:
@@ -80,12 +93,16 @@ def read_dump(text: str, notes: list[str]) -> bytes:
     if not readings:
         line, message = max(faults, key=lambda fault: fault[0])  # the base that held longest is the true one
         raise FaultyError(f"line {line}: {message}")
+    data = _certain_reading(list(readings))
+    return _without_rest_of_word(data, readings[data], notes)
+
+
+def _certain_reading(readings: list[bytes]) -> bytes:
     if len(readings) > 1:
-        readings = {data: size for data, size in readings.items() if not Blob(data).is_faulty}
+        readings = [data for data in readings if not Blob(data).is_faulty]
     if len(readings) != 1:
         raise FaultyError("the offsets could be hex, octal or decimal, so `*` has no certain size: dump with -v")
-    ((data, word_size),) = readings.items()
-    return _without_rest_of_word(data, word_size, notes)
+    return readings[0]
 
 
 class _WrongOffset(Exception):
@@ -99,13 +116,12 @@ def _rows(text: str, column: re.Pattern[str]) -> Iterator[_Row]:
     for number, line in _lines(text):
         if line.strip() == "*":
             star_line = number
-        elif _NOT_IN_HEX.match(line):
+        elif ":\t0x" not in line and _NOT_IN_HEX.match(line):
             raise FaultyError(f"line {number}: these values are not in hex: in gdb, use `x/xb` with the blob's size")
         elif match := column.match(line):
             values = line[match.end() :]
-            data, word_size = (
-                _words(number, values) if column is _BARE or "0x" in values[:9] else _groups(number, values)
-            )
+            read_values = _words if column is _BARE or "0x" in values[:9] else _groups
+            data, word_size = read_values(number, values)
             yield _Row(number, match[1], data, word_size, bool(star_line))
             star_line = 0
     if star_line:
@@ -115,14 +131,15 @@ def _rows(text: str, column: re.Pattern[str]) -> Iterator[_Row]:
 def _words(line: int, values: str) -> tuple[bytes, int]:
     """Each value is one little-endian number of 1, 2, 4 or 8 bytes."""
     words = _CHARACTERS.split(values, 1)[0].replace("0x", "").split()
-    digits = len(words[0]) if words else 2
-    size, base = (2, 8) if digits == _OCTAL_WORD else (digits // 2, 16)
     try:
-        if digits not in (2, 4, _OCTAL_WORD, 8, 16) or any(len(word) != digits for word in words):
-            raise ValueError
-        return b"".join([int(word, base).to_bytes(size, "little") for word in words]), size
+        (digits,) = set(map(len, words)) or {2}
+        if digits == _OCTAL_WORD:
+            return b"".join([int(word, 8).to_bytes(2, "little") for word in words]), 2
+        if digits in (2, 4, 8, _LONGEST_WORD):
+            return _little_endian(words), digits // 2
     except (ValueError, OverflowError):
-        raise FaultyError(f"line {line}: expected hex values of one size, found {values.strip()!r:.60}") from None
+        pass
+    raise FaultyError(f"line {line}: expected hex values of one size, found {values.strip()!r:.60}")
 
 
 def _groups(line: int, values: str) -> tuple[bytes, int]:
@@ -136,11 +153,14 @@ def _groups(line: int, values: str) -> tuple[bytes, int]:
     except ValueError:
         raise FaultyError(f"line {line}: expected pairs of hex digits, found {digits!r:.60}") from None
     shown = characters.strip()
-    if shown and shown != _as_characters(data):
-        swapped = b"".join(bytes.fromhex(group)[::-1] for group in groups)
-        if shown == _as_characters(swapped):
-            raise FaultyError(f"line {line}: the bytes of each group are swapped: run xxd without -e")
+    if shown and shown != _as_characters(data) and shown == _as_characters(_little_endian(groups)):
+        raise FaultyError(f"line {line}: the bytes of each group are swapped: run xxd without -e")
     return data, 1
+
+
+def _little_endian(words: list[str]) -> bytes:
+    """Reversing the words and then all the bytes reverses each word, and leaves it in its place."""
+    return bytes.fromhex("".join(reversed(words)))[::-1]
 
 
 _PRINTED = bytes(byte if 0x20 <= byte < 0x7F else ord(".") for byte in range(256))
@@ -158,21 +178,33 @@ def _assemble(rows: Iterator[_Row], base: int) -> tuple[bytes, int]:
     data += first.data
     for row in rows:
         gap = _offset(row, base) - start - len(data)
-        if len(data) + max(gap * row.follows_star, 0) > MAX_BLOB_SIZE + len(previous.data):
-            raise too_large() if base != 16 or len(data) > MAX_BLOB_SIZE else _WrongOffset(row.line, str(too_large()))
-        if row.follows_star and gap > 0 and previous.data and gap % len(previous.data) == 0:
-            data += previous.data * (gap // len(previous.data))
-        elif (
-            not row.data and -previous.word_size < gap < 0
-        ):  # the last offset is the size, and the last word was filled
-            del data[gap:]
-        elif gap:
-            raise _WrongOffset(row.line, _describe_gap(row, gap))
+        if len(data) > MAX_BLOB_SIZE + len(previous.data):
+            raise too_large()
+        if row.follows_star and gap > 0 and len(data) + gap > MAX_BLOB_SIZE + len(previous.data):
+            raise _too_far(row, base, len(data))
+        if gap:
+            _close_gap(data, gap, previous, row)
         data += row.data
         previous = row
     if start == len(first.data) and not begins_like_a_blob(Blob(data)):
         raise _WrongOffset(first.line, _describe_gap(first, start))
     return bytes(data), previous.word_size
+
+
+def _too_far(row: _Row, base: int, size: int) -> Exception:
+    """A hex offset that is too large may be right in a smaller base."""
+    if base == 16 and size <= MAX_BLOB_SIZE:
+        return _WrongOffset(row.line, str(too_large()))
+    return too_large()
+
+
+def _close_gap(data: bytearray, gap: int, previous: _Row, row: _Row) -> None:
+    if row.follows_star and gap > 0 and previous.data and gap % len(previous.data) == 0:
+        data += previous.data * (gap // len(previous.data))
+    elif not row.data and -previous.word_size < gap < 0:  # the last offset is the size, and the last word was filled
+        del data[gap:]
+    else:
+        raise _WrongOffset(row.line, _describe_gap(row, gap))
 
 
 def _offset(row: _Row, base: int) -> int:
