@@ -74,8 +74,10 @@ def read_switch(value: object) -> bool:
 
 def list_items(text: str, separators: str) -> list[str]:
     """The items of a list that may stand in brackets, and may end in a comma as a Python tuple does."""
-    if enclosed := re.fullmatch(r"(?s)\[(.*)\]|\((.*)\)|（(.*)）", text.strip()):
-        text = enclosed[enclosed.lastindex or 0]
-        if not text.strip():
+    text = text.strip()
+    if text[:1] + text[-1:] in ("[]", "()", "（）"):
+        text = text[1:-1].strip()
+        if not text:
             return []
-    return re.split(rf"\s*[{separators}]\s*|\s+", text.strip().removesuffix(",").strip())
+    with_commas = text.removesuffix(",").translate(dict.fromkeys(map(ord, separators), ","))
+    return [item for part in with_commas.split(",") for item in part.split() or [""]]
