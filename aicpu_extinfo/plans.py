@@ -86,10 +86,7 @@ def apply_plan(
     """Work out and check the change to each file. Nothing is written: `Change.chunks` gives the new bytes."""
     sources = [load(path, form) for path in as_paths(paths)]
     chosen = [_choose(plan, source, dtypes) for source in sources]
-    used = {entry.title for blobs in chosen for _, entries in blobs for entry in entries}
-    if unused := [entry for entry in plan.entries if entry.title not in used]:
-        with Blame(plan.files[0] if plan.files else None):
-            raise _matches_nothing(unused[0])
+    _require_all_used(plan, {entry.title for blobs in chosen for _, entries in blobs for entry in entries})
     return [
         edit_source(source, ((item, _steps(item, entries)) for item, entries in blobs), force=force)
         for source, blobs in zip(sources, chosen, strict=True)
@@ -99,6 +96,13 @@ def apply_plan(
 def _matches_nothing(entry: PlanEntry) -> BadValueError:
     wanted = (f"{key} = {value!r}" for key in ("op", "task", "when") if (value := getattr(entry, key)) is not None)
     return BadValueError(f"{entry.title}: this entry matches no blob in the files given ({', '.join(wanted) or 'any'})")
+
+
+def _require_all_used(plan: Plan, used_titles: set[str]) -> None:
+    for entry in plan.entries:
+        if entry.title not in used_titles:
+            with Blame(next(iter(plan.files), None)):
+                raise _matches_nothing(entry)
 
 
 def _choose(plan: Plan, source: Source, dtypes: DTypeChoice) -> list[tuple[Item, list[PlanEntry]]]:

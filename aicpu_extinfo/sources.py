@@ -199,8 +199,7 @@ def _reopener(path: str | None, file: BinaryIO) -> Opener:
 
 def _read_doubtful(name: str, head: bytes, file: BinaryIO, form: Form | None) -> BlobSource:
     """A long blob, a faulty one, text, or a file of another kind."""
-    from .forms.dumps import notes_on_excess
-    from .forms.text import MAX_TEXT_SIZE, decode, decode_if_blob
+    from .forms.text import MAX_TEXT_SIZE
 
     is_text = bool(head) and kind_of_file(head) == "text"
     is_decoded = form not in _MAY_BE_BINARY or (is_text and form != "binary")
@@ -208,14 +207,26 @@ def _read_doubtful(name: str, head: bytes, file: BinaryIO, form: Form | None) ->
     if form in _MAY_BE_BINARY:
         if len(data) <= MAX_BLOB_SIZE and not (blob := Blob(data)).is_faulty:
             return BlobSource(name, blob)
-        description = describe_file(head)
-        if description and not (is_text and _likely_form(data)):
-            raise UnreadableError(description)
-    if form == "binary" or not is_decoded:
-        return BlobSource(name, Blob(data), likely_form=_likely_form(data) if is_text else None)
-    decoded = decode_if_blob(data) if form is None else decode(data, form)
+        _refuse_other_kinds(data, is_text)
+    if is_decoded:
+        return _read_text(name, data, form)
+    return BlobSource(name, Blob(data), likely_form=_likely_form(data) if is_text else None)
+
+
+def _refuse_other_kinds(data: bytes, is_text: bool) -> None:
+    description = describe_file(data[:HEAD_SIZE])
+    if description and not (is_text and _likely_form(data)):
+        raise UnreadableError(description)
+
+
+def _read_text(name: str, text: bytes, form: Form | None) -> BlobSource:
+    from .forms.dumps import notes_on_excess
+    from .forms.text import decode, decode_if_blob
+
+    assert form != "binary"
+    decoded = decode_if_blob(text) if form is None else decode(text, form)
     if decoded is None:
-        return BlobSource(name, Blob(data), notes=("this is text, but not a blob in any form that we read",))
+        return BlobSource(name, Blob(text), notes=("this is text, but not a blob in any form that we read",))
     blob = Blob(decoded.data)
     return BlobSource(name, blob, decoded.form, decoded.notes + notes_on_excess(blob))
 
