@@ -55,9 +55,12 @@ def possible_causes(symptom: Symptom, case: Case) -> list[Cause]:
         return [EARLIER_BLOB]
     if not symptom.is_vague:
         return [*(each for each in causes if each.is_common), NO_CAUSE]
-    blob = Blob(case.data)
-    needed = {record.kind for record in blob.records if blob.bytes_at(record) not in BARE_RECORDS.values()}
-    return [*causes, Cause(record=", ".join(sorted(needed)))]
+    return [*causes, _records_needed(Blob(case.data))]
+
+
+def _records_needed(blob: Blob) -> Cause:
+    kinds = {record.kind for record in blob.records if blob.bytes_at(record) not in BARE_RECORDS.values()}
+    return Cause(record=", ".join(sorted(kinds)))
 
 
 def grouped(defects: Iterable[Defect]) -> list[list[Defect]]:

@@ -31,15 +31,19 @@ def samples(seed: int) -> Iterator[Example]:
     for batch in count():
         drawn = [_draw(strategy, _BATCH // len(valid), (seed, batch)) for strategy in valid]
         drawn += [_draw(strategy, _BATCH // len(invalid), (seed, batch, at)) for at, strategy in enumerate(invalid)]
-        # Spread each kind evenly, so that a short run is as varied as a long one.
-        ranked = [((at + 0.5) / len(cases), case) for cases in drawn for at, case in enumerate(reversed(cases))]
-        cases = [case for _, case in sorted(ranked, key=lambda pair: pair[0])]
+        cases = _spread_evenly(drawn)
         yield from map(Example, cases)
         for case in cases:
             blob = Blob(case.data)
             if case.rule is None and len(blob.slices) == 1:
                 for record in blob.records:
                     yield from variations(case, record)
+
+
+def _spread_evenly(kinds: list[list[Case]]) -> list[Case]:
+    """So that a short run is as varied as a long one."""
+    ranked = [((at + 0.5) / len(cases), case) for cases in kinds for at, case in enumerate(reversed(cases))]
+    return [case for _, case in sorted(ranked, key=lambda pair: pair[0])]
 
 
 def _draw(strategy: st.SearchStrategy[Case], wanted: int, seed: tuple[int, ...]) -> list[Case]:

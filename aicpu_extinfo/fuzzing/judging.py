@@ -68,13 +68,17 @@ class Judge:
         findings = self._validator.check(blob, Op(**{name: getattr(case, name) for name in told}))
         excused = [each for each in findings if self.ignored and self.ignored.excuses(each, blob)]
         errors = [error for error in errors_in(findings) if error not in excused]
-        if self.has_device and len(blob.slices) > 1:  # the device never gets several slices
+        if self._may_go_either_way(blob, errors, excused):
             return Expected(blob, None, errors)
+        return Expected(blob, not errors, errors)
+
+    def _may_go_either_way(self, blob: Blob, errors: list[Finding], excused: list[Finding]) -> bool:
+        if self.has_device and len(blob.slices) > 1:  # the device never gets several slices
+            return True
         if not errors:
-            return Expected(blob, None if excused else True, errors)
+            return bool(excused)
         rejecting = {runtime for error in errors for runtime in error.rejected_by if runtime in CURRENT}
-        is_disputed = self.runtimes is None and len(rejecting) == 1
-        return Expected(blob, None if is_disputed else False, errors)
+        return self.runtimes is None and len(rejecting) == 1
 
     def of_verdict(self, expected: Expected, accepts: bool) -> Symptom | None:
         """What is wrong with the parser's answer, if anything."""

@@ -96,15 +96,19 @@ def _read_finding(path: str) -> SavedFinding:
         return _with_facts(path, case, read_json(file.read(MAX_JSON_SIZE + 1), UnreadableError))
 
 
-def _with_facts(path: str, case: Case, facts: Document) -> SavedFinding:
-    facts.require_version(VERSION, is_optional=False)
-    facts = Document({key: value for key, value in facts.members.items() if value is not None}, facts.origin)
-    judging = JudgeFlags(
+def _judging_in(facts: Document) -> JudgeFlags:
+    return JudgeFlags(
         facts.get_list("runtimes", lambda name: one_of("runtimes", name, RUNTIMES)) or (),
         facts.get("expect_patch", read_text),
         facts.get_list("records", read_text) or (),
         facts.get_list("ignore", read_text) or (),
     )
+
+
+def _with_facts(path: str, case: Case, facts: Document) -> SavedFinding:
+    facts.require_version(VERSION, is_optional=False)
+    facts = Document({key: value for key, value in facts.members.items() if value is not None}, facts.origin)
+    judging = _judging_in(facts)
     earlier = tuple(_with_op(each["hex"].read(_case_in_hex), each) for each in facts.at("earlier", []).elements())
     kind, sentence = (facts.get(key, read_text) or "" for key in ("kind", "finding"))
     signature = facts.get_list("signature", read_text) or _signature_of_0_2(kind, sentence)

@@ -7,8 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..blob import Blob
-from ..layout.fields import Span
+from ..blob import Blob, Place
 from ..layout.record import HEADER_SIZE, Record, frame
 from ..records import InputShape, OpName, OutputShape, ShapeRecord, ShapeType, default_record
 from ..strategies import Case
@@ -40,35 +39,39 @@ def smaller_forms(case: Case) -> Iterator[Case]:
 
 def _forms(case: Case) -> Iterator[Case]:
     blob = Blob(case.data)
-    pieces: list[Span] = [Span(record.offset, record.size) for record in blob.records] + [blob.tail]
-
-    def replaced(span: Span, data: bytes) -> Case:
-        return case._replace(data=blob.spliced([(span, data)]).to_bytes())
-
+    pieces: list[Place] = [*blob.records, blob.tail]
     yield case._replace(data=b"")
     yield from (case._replace(data=blob.bytes_at(piece)) for piece in reversed(pieces))
     bare = case._replace(data=b"".join(BARE_RECORDS.values()), inputs=0, outputs=0, shape_type=1)
     yield bare._replace(data=bare.data + blob.bytes_at(blob.tail))
     yield from (_bare_but_for(record, blob, case) for record in blob.records)
-    yield from (replaced(piece, b"") for piece in pieces)
+    yield from (_replaced(case, piece, b"") for piece in pieces)
     for size in (1, HEADER_SIZE, blob.tail.size // 2):
-        yield replaced(blob.tail, blob.bytes_at(blob.tail)[:size])
-    for record, span in zip(blob.records, pieces, strict=False):
+        yield _replaced(case, blob.tail, blob.bytes_at(blob.tail)[:size])
+    for record in blob.records:
         payload = blob.payload_at(record)
         for length in (0, 1, len(payload) // 2):
-            yield replaced(span, frame(record.type, payload[:length]))
+            yield _replaced(case, record, frame(record.type, payload[:length]))
         if isinstance(record, ShapeRecord):
-            side, entries = f"{record.SIDE}s", [blob.bytes_at(tensor) for tensor in record.tensors]
-            for kept in (*([entry] for entry in entries), entries[1:], []):
-                fewer = replaced(span, frame(record.type, b"".join(kept)))
-                yield fewer._replace(**{side: len(kept)})  # type: ignore[arg-type]
-                yield fewer
-            for tensor in record.tensors:
-                for shape in ((), (1,) * len(tensor.shape), tensor.shape):
-                    yield replaced(Span(tensor.offset, tensor.size), encode_tensor(0, shape))
-        yield replaced(span, default_record(record.type))
+            yield from _with_simpler_tensors(record, blob, case)
+        yield _replaced(case, record, default_record(record.type))
     yield case._replace(inputs=0)
     yield case._replace(outputs=0)
+
+
+def _with_simpler_tensors(record: ShapeRecord, blob: Blob, case: Case) -> Iterator[Case]:
+    side, entries = f"{record.SIDE}s", [blob.bytes_at(tensor) for tensor in record.tensors]
+    for kept in (*([entry] for entry in entries), entries[1:], []):
+        fewer = _replaced(case, record, frame(record.type, b"".join(kept)))
+        yield fewer._replace(**{side: len(kept)})  # type: ignore[arg-type]
+        yield fewer
+    for tensor in record.tensors:
+        for shape in ((), (1,) * len(tensor.shape), tensor.shape):
+            yield _replaced(case, tensor, encode_tensor(0, shape))
+
+
+def _replaced(case: Case, place: Place, data: bytes) -> Case:
+    return case._replace(data=case.data[: place.offset] + data + case.data[place.offset + place.size :])
 
 
 def _bare_but_for(record: Record, blob: Blob, case: Case) -> Case:

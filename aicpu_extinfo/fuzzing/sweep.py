@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from ..blob import Blob
@@ -102,42 +103,39 @@ def sweep() -> Iterator[Example]:
 def variations(case: Case, record: Record) -> Iterator[Example]:
     """What can be done to one record of a valid blob."""
     blob = Blob(case.data)
-    before, after = case.data[: record.offset], case.data[record.offset + record.size :]
+    for change, data in chain(_with_other_framing(blob, record), _with_edge_values(blob, record)):
+        yield Example(case._replace(data=data), record.kind, change)
+
+
+def _with_other_framing(blob: Blob, record: Record) -> Iterator[tuple[str, bytes]]:
+    before, after = bytes(blob)[: record.offset], bytes(blob)[record.offset + record.size :]
     whole, payload, unit = blob.bytes_at(record), blob.payload_at(record), record.UNIT
-
-    def example(change: str, data: bytes) -> Example:
-        return Example(case._replace(data=data), record.kind, change)
-
-    padded = (len(payload) // unit if record.REPEATS else 1) * (unit // _ALIGNMENT + 1) * _ALIGNMENT
-    lengths = {
-        0,
-        len(payload) - 1,
-        len(payload) + 1,
-        padded,
-        2 * len(payload),
-        len(payload) - unit,
-        len(payload) + unit,
-    }
-    for length in sorted(each for each in lengths - {len(payload)} if each >= 0):
-        yield example(f"length {length}", before + frame(record.type, (payload * 2 + bytes(length))[:length]) + after)
+    right = len(payload)
+    padded = (right // unit if record.REPEATS else 1) * (unit // _ALIGNMENT + 1) * _ALIGNMENT
+    for length in sorted({0, right - 1, right + 1, padded, 2 * right, right - unit, right + unit} - {right}):
+        if length >= 0:
+            yield f"length {length}", before + frame(record.type, (payload * 2 + bytes(length))[:length]) + after
     # The record comes last, so that a parser that trusts its length reads past the end of the buffer.
     for size in sorted({HEADER_SIZE // 2, HEADER_SIZE, HEADER_SIZE + 1, record.size - 1}):
         if size < record.size:
-            yield example(f"cut after {size} bytes", before + after + whole[:size])
-    yield example("a duplicate", before + whole + whole + after)
-    yield example("last in the blob", before + after + whole)
-    if isinstance(record, FixedRecord):
-        for field in record.FIELDS if not isinstance(record, ShapeType) else ():
+            yield f"cut after {size} bytes", before + after + whole[:size]
+    yield "a duplicate", before + whole + whole + after
+    yield "last in the blob", before + after + whole
+
+
+def _with_edge_values(blob: Blob, record: Record) -> Iterator[tuple[str, bytes]]:
+    if isinstance(record, FixedRecord) and not isinstance(record, ShapeType):
+        for field in record.FIELDS:
             for value in _edge_values(field):
-                yield example(f"{field.name} {value:#x}", bytes(set_field(blob, field, value, occurrence=0)))
+                yield f"{field.name} {value:#x}", bytes(set_field(blob, field, value, occurrence=0))
     elif isinstance(record, ShapeRecord) and record.tensors:
         for at, (change, shape, over) in enumerate(_edge_shapes()):
             tensor = record.tensors[at % len(record.tensors)]
-            yield example(change, bytes(blob.spliced([(tensor, encode_tensor(tensor.dtype, shape, over))])))
+            yield change, bytes(blob.spliced([(tensor, encode_tensor(tensor.dtype, shape, over))]))
         last = record.tensors[-1]  # at rank 8 there is no marker, so a search for one runs off the end
-        full_rank = whole[: -Tensor.size] + encode_tensor(last.dtype, tuple(range(2, 2 + MAX_RANK)))
-        yield example("rank 8, last in the blob", before + after + full_rank)
-        yield example("a large dtype word", bytes(blob.spliced([(last, encode_tensor(0x01020304, last.shape))])))
+        full_rank = blob.bytes_at(record)[: -Tensor.size] + encode_tensor(last.dtype, tuple(range(2, 2 + MAX_RANK)))
+        yield "rank 8, last in the blob", bytes(blob.spliced([(record, b"")])) + full_rank
+        yield "a large dtype word", bytes(blob.spliced([(last, encode_tensor(0x01020304, last.shape))]))
 
 
 def _edge_values(field: Field) -> list[int]:

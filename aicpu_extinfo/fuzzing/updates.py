@@ -47,33 +47,36 @@ def update_symptoms(
         ours, theirs = wanted.bytes_at(record), written[span]
         if theirs == ours or (record.kind in may_stay and theirs == before[span]):
             continue
-        header, kind = ours[:HEADER_SIZE], KINDS.names.get(record.type, "unknown")
-        if not theirs.startswith(header):
-            explanation = f"offset {record.offset}: expected {hex_preview(header)}, found {hex_preview(theirs)}"
-            yield Symptom("update", "an overwritten header", kind, explanation=explanation)
-            continue
-        old = before[span] if before[span].startswith(header) and len(before) == len(wanted) else None
-        yield from _in_record(kind, record, old, ours, theirs, asked)
+        old = before[span] if len(before) == len(wanted) else b""
+        yield from _in_record(record, old, ours, theirs, asked)
 
 
-def _in_record(
-    kind: str, like: Record, old: bytes | None, ours: bytes, theirs: bytes, asked: Collection[str]
-) -> Iterator[Symptom]:
-    """`old` is None if `patch` has moved or resized the record."""
-    old_values = _values(kind, old, like) if old else {}
+def _in_record(like: Record, old: bytes, ours: bytes, theirs: bytes, asked: Collection[str]) -> Iterator[Symptom]:
+    """`old` is what stood in the record's place before. If `patch` has moved or resized it, that tells nothing."""
+    header, kind = ours[:HEADER_SIZE], KINDS.names.get(like.type, "unknown")
+    if not theirs.startswith(header):
+        explanation = f"offset {like.offset}: expected {hex_preview(header)}, found {hex_preview(theirs)}"
+        yield Symptom("update", "an overwritten header", kind, explanation=explanation)
+        return
+    old_values = _values(kind, old, like) if old.startswith(header) else {}
     found_values = _values(kind, theirs, like)
     for title, wanted in _values(kind, ours, like).items():
         was, found = old_values.get(title), found_values[title]
-        if found.stored == wanted.stored:
-            continue
-        if was and was.stored == wanted.stored and title not in asked:
-            how = UNASKED
-        elif wanted.field == "shape" and wanted.stored == (*found.stored[:-1], END):
-            how = _NO_MARKER
-        else:
-            how = _NOT_MADE if was and was.stored == found.stored else _WRONG
-        explanation = f"{title}{f' was {was.text}' if was else ''}: expected {wanted.text}, found {found.text}"
-        yield Symptom("update", how, f"{kind}.{wanted.field}", explanation=explanation)
+        if found.stored != wanted.stored:
+            how = _how_it_differs(was, wanted, found, is_asked=title in asked)
+            subject = f"{title} was {was.text}" if was else title
+            explanation = f"{subject}: expected {wanted.text}, found {found.text}"
+            yield Symptom("update", how, f"{kind}.{wanted.field}", explanation=explanation)
+
+
+def _how_it_differs(was: _Value | None, wanted: _Value, found: _Value, is_asked: bool) -> str:
+    if was and was.stored == wanted.stored and not is_asked:
+        return UNASKED
+    if wanted.field == "shape" and wanted.stored == (*found.stored[:-1], END):
+        return _NO_MARKER
+    if was and was.stored == found.stored:
+        return _NOT_MADE
+    return _WRONG
 
 
 def _values(kind: str, data: bytes, like: Record) -> dict[str, _Value]:
