@@ -132,6 +132,10 @@ class Build(NamedTuple):
             return {"output_type": "FP16"}
         return self._flags_by_node(as_float16, packed)
 
+    def _types_by_node(self, nodes: list[str], as_float16: Collection[int]) -> str:
+        types = {node: "FP16" if at in as_float16 else self.output_type(at) for at, node in enumerate(nodes)}
+        return ";".join(f"{node}:{dtype}" for node, dtype in types.items() if dtype)
+
     def _flags_by_node(self, as_float16: Collection[int], packed: Collection[int]) -> dict[str, str]:
         """These need `--out_nodes`, which must name every output, or the others would be cut off."""
         positions = range(len(self.outputs))
@@ -140,8 +144,7 @@ class Build(NamedTuple):
             return {}
         flags = {"out_nodes": self.flags.get("out_nodes") or ";".join(nodes)}
         if as_float16:
-            types = {nodes[at]: "FP16" if at in as_float16 else self.output_type(at) for at in positions}
-            flags["output_type"] = ";".join(f"{node}:{dtype}" for node, dtype in types.items() if dtype)
+            flags["output_type"] = self._types_by_node(nodes, as_float16)
         if packed:
             flags["is_output_adjust_hw_layout"] = _switches(position in packed for position in positions)
         return flags

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from ..phrases import as_text
 from .schema import Message
@@ -19,19 +20,24 @@ def _code(index: int) -> str:
     return _CODED + "".join(chr(digit + 1) for digit in digits)
 
 
+def _entries(model_attrs: Mapping[str, Message]) -> Iterator[tuple[str, Sequence[bytes]]]:
+    """Each name in a model's dictionary, with the strings that its values index, if they do."""
+
+    def listed(key: str, field: str) -> Sequence[Any]:
+        return getattr(model_attrs[key].list, field) if key in model_attrs else ()
+
+    flags, strings = listed("attrs_use_string_value", "flags"), listed("attr_value_enum", "texts")
+    for index, name in enumerate(listed("attr_name_enum", "texts")):
+        yield as_text(name), strings if any(flags[index : index + 1]) else ()
+
+
 class Dictionary:
     """For each attribute's name, the keys that it can be stored under."""
 
     def __init__(self, model_attrs: Mapping[str, Message], root: Dictionary | None) -> None:
         # For each key: its name and, if its value is a coded string, the list that the value indexes.
         self.meanings: dict[str, tuple[str, Sequence[bytes]]] = dict(root.meanings) if root else {}
-        names, flags, strings = (
-            model_attrs[key].list if key in model_attrs else None
-            for key in ("attr_name_enum", "attrs_use_string_value", "attr_value_enum")
-        )
-        for index, name in enumerate(map(as_text, names.texts if names else ())):
-            is_string = flags and strings and any(flags.flags[index : index + 1])
-            values = strings.texts if strings and is_string else ()
+        for index, (name, values) in enumerate(_entries(model_attrs)):
             if root and name in root.meanings:  # a sub-model's own dictionary may give a key of the root's
                 name, root_values = root.meanings[name]
                 values = values or root_values

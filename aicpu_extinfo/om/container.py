@@ -107,33 +107,31 @@ class Container:
         header = self._header(file)
         self._is_signed |= any(header.signature)
         _check_length(header, file)
-        table = _WIDE if header.wide_length or header.model_type in (_FLOW, _BUNDLE) else _NARROW
-        if header.model_type not in (_FLOW, _BUNDLE):
-            yield from self._compiled(header, table, file, depth)
-            return
-        is_bundle, table_start = header.model_type == _BUNDLE, file.offset + _HEADER_SIZE
-        wanted = _BUNDLE_MEMBER if is_bundle else _FLOW_SUBMODEL
-        members = [span for kind, span in self._table(table, table_start, file) if kind == wanted]
+        if header.model_type == _BUNDLE:
+            for span in self._members(file, _BUNDLE_MEMBER):
+                yield from self._walk(span, depth + 1)
+        elif header.model_type == _FLOW:
+            for span in self._members(file, _FLOW_SUBMODEL):
+                yield from self._flow_part(span, depth + 1)
+        else:
+            yield from self._compiled(header, _WIDE if header.wide_length else _NARROW, file, depth)
+
+    def _members(self, file: Span, wanted: int) -> list[Span]:
+        table_start = file.offset + _HEADER_SIZE
+        members = [span for kind, span in self._table(_WIDE, table_start, file) if kind == wanted]
         if not members:
             raise damaged("this partition table names none of the models that the file should hold", table_start)
-        read_member = self._walk if is_bundle else self._flow_part
-        for span in members:
-            yield from read_member(span, depth + 1)
+        return members
 
     def _compiled(self, header: Any, table: _Table, file: Span, depth: int) -> Iterator[Partitions]:
         is_multi = header.model_count > 1 or header.is_dynamic == 1
         offset = file.offset + _HEADER_SIZE
         for number in range(max(header.model_count, 1)):
             partitions = self._table(table, offset, file)
-            by_type = dict(reversed(partitions))  # the first of a type wins
-            if _MODEL_DEF not in by_type:
-                if _PREBUILT_TASKS.intersection(by_type):
-                    raise _unsupported("a nano (exeom) model, whose tasks are prebuilt images")
-                raise damaged("this partition table has no MODEL_DEF", offset)
+            graph, tasks = _graph_and_tasks(partitions, offset)
             is_compiled = is_multi or len(partitions) > 1
             if not is_compiled and not depth:
                 raise _unsupported("an uncompiled graph, which has no tasks yet: compile it with atc")
-            graph, tasks = by_type[_MODEL_DEF], by_type.get(_TASK_INFO)
             if max(graph.size, tasks.size if tasks else 0) > MAX_PROTOBUF_SIZE:
                 raise damaged("a protobuf partition is 2 GiB or more", offset)
             yield Partitions(graph, tasks, number == 0, is_multi, is_compiled, self._is_signed)
@@ -208,6 +206,15 @@ def _parse_header(head: bytes) -> Any:
 def _stated_size(header: Any) -> int:
     length: int = header.wide_length or header.length
     return length if header.model_type == _BUNDLE else length + _HEADER_SIZE
+
+
+def _graph_and_tasks(partitions: list[tuple[int, Span]], table_start: int) -> tuple[Span, Span | None]:
+    by_type = dict(reversed(partitions))  # the first of a type wins
+    if _MODEL_DEF in by_type:
+        return by_type[_MODEL_DEF], by_type.get(_TASK_INFO)
+    if _PREBUILT_TASKS.intersection(by_type):
+        raise _unsupported("a nano (exeom) model, whose tasks are prebuilt images")
+    raise damaged("this partition table has no MODEL_DEF", table_start)
 
 
 def _check_length(header: Any, file: Span) -> None:

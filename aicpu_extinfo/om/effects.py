@@ -1,6 +1,5 @@
 """Whether an edit to a stored blob reaches the kernel. The runtime overwrites some fields, and never reads others."""
 
-from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from ..editing.assignments import Assignment, RecordField
@@ -66,8 +65,8 @@ def doubts_about(task: Task, item: Item, edits: Edits) -> list[Doubt]:
     doubts = [_about_field(target, task, node) for each in assignments_of(edits) for target in _parts_of(each, item)]
     if any(tensor.dtype is not None for tensor in edits.tensors):
         doubts.append(_read_by_tensorflow_only("dtypes", task))
-    if edits.shapes_from is not None or any(each.shape is not None or each.ranges for each in edits.tensors):
-        doubts += _about_dims(item, node, edits)
+    if _changes_dims(edits):
+        doubts.append(_about_dims(item, node, edits))
     return list(dict.fromkeys(filter(None, doubts)))
 
 
@@ -95,26 +94,33 @@ def _about_field(target: RecordField, task: Task, node: Node) -> Doubt | None:
         return _read_by_tensorflow_only(target.name, task)
     if record is AsyncWait:
         return _no("the runtime overwrites a blocking op's wait type and event id") if node.is_blocking else None
-    doubt = (_BY_LOADER.get(field) or _BY_LOADER.get(record) or {}).get(node.loader)
+    doubt = _BY_LOADER.get(field, _BY_LOADER.get(record, {})).get(node.loader)
     # The single-op executor overwrites the session, sets bit 0 at a dynamic launch only, and ignores the QoS.
     differs = field in (Bitmap.static, TopicType.qos, TopicType.qos_enabled) or (record is SessionInfo and not doubt)
     return _SINGLE_OP if node.in_single_op_model and differs else doubt
 
 
-def _about_dims(item: Item, node: Node, edits: Edits) -> Iterator[Doubt | None]:
-    if node.in_dynamic_graph:
-        if node.has_unknown_dims:
-            yield _no("the executor overwrites this op's dims at each launch")
-        elif node.has_all_shape or node.is_forced_dynamic:
-            yield _depends("RT2 gives these dims to the kernel, and the hybrid executor overwrites them")
-        return
+def _changes_dims(edits: Edits) -> bool:
+    return edits.shapes_from is not None or any(each.shape is not None or each.ranges for each in edits.tensors)
+
+
+def _about_dims(item: Item, node: Node, edits: Edits) -> Doubt | None:
+    if not node.in_dynamic_graph:
+        doubt = _about_dims_in_static_graph(item, node, edits)
+        return _SINGLE_OP if doubt and node.in_single_op_model else doubt
+    if node.has_unknown_dims:
+        return _no("the executor overwrites this op's dims at each launch")
+    if node.has_all_shape or node.is_forced_dynamic:
+        return _depends("RT2 gives these dims to the kernel, and the hybrid executor overwrites them")
+    return None
+
+
+def _about_dims_in_static_graph(item: Item, node: Node, edits: Edits) -> Doubt | None:
     in_later_slice = node.loader == "static ffts" and len(item.slices) > 1 and edits.occurrence not in (None, 0)
     if node.has_all_shape and not in_later_slice:
-        doubt = _no("the loader overwrites this op's dims from the graph")
-    elif node.loader == "static tf" or not item.blob.find(Bitmap):
-        return
-    elif node.loader == "static ffts":
-        doubt = _depends("the kernel reads these dims only if the loader finds that its addresses can change")
-    else:
-        doubt = _no("the loader marks the blob as static, and the kernel then ignores its dims")
-    yield _SINGLE_OP if node.in_single_op_model else doubt
+        return _no("the loader overwrites this op's dims from the graph")
+    if node.loader == "static tf" or not item.blob.find(Bitmap):
+        return None
+    if node.loader == "static ffts":
+        return _depends("the kernel reads these dims only if the loader finds that its addresses can change")
+    return _no("the loader marks the blob as static, and the kernel then ignores its dims")

@@ -76,7 +76,6 @@ def _describe(model: Model, siblings: Siblings) -> ModelFacts:
     root = submodels[0]
     gear_kind, gears = _gears(root)
     aicpu_ops = one_for_each_op(task for task in model.aicpu_ops if task.siblings is siblings)
-    has_unknown_dims = any(dim < 0 for port in build.inputs + build.outputs for dim in port.shape)
     task_types, conversions = _count_types(submodels)
     return ModelFacts(
         name=root.definition.name or model.name,
@@ -87,7 +86,7 @@ def _describe(model: Model, siblings: Siblings) -> ModelFacts:
         command=first_text(submodels, "atc_cmdline"),
         inputs=build.inputs,
         outputs=build.outputs,
-        is_dynamic=survey.is_dynamic or (has_unknown_dims and not gears),
+        is_dynamic=survey.is_dynamic or (_has_unknown_dims(build.inputs + build.outputs) and not gears),
         is_single_op=root.definition.attrs.flag("_single_op_scene"),
         gear_kind=gear_kind,
         gears=gears,
@@ -102,6 +101,10 @@ def _describe(model: Model, siblings: Siblings) -> ModelFacts:
         conversions=conversions,
         flags_to_try=tuple(flags_to_try(aicpu_ops)),
     )
+
+
+def _has_unknown_dims(ports: Sequence[Port]) -> bool:
+    return any(dim < 0 for port in ports for dim in port.shape)
 
 
 def _count_types(submodels: Sequence[Submodel]) -> tuple[_ByProcessor, _ByProcessor]:

@@ -14,7 +14,7 @@ from .attributes import Attrs, Dictionary
 from .descriptors import read_tensor
 from .file_bytes import Loaded
 from .schema import Message, decode, numbers
-from .wire import Field, Range, damaged, delimited_fields, follow, runs_of_fields
+from .wire import Field, Range, damaged, delimited_fields, follow, ranges_of, runs_of_fields
 
 INPUT_TYPES = ("Data", "RefData", "AippData", "AnnData")
 OUTPUT_TYPE = "NetOutput"
@@ -165,7 +165,7 @@ class Graph:
             self.op_ranges += [(at + start, at + end) for number, start, end in fields if number == op_field]
             others += [(number, at + start, at + end) for number, start, end in fields if number != op_field]
         self.name = last_text(loaded, others, name_field)
-        attrs = (decode("Attr", loaded, start, end) for number, start, end in others if number == attr_field)
+        attrs = (decode("Attr", loaded, *where) for where in ranges_of(others, attr_field))
         self.attrs = Attrs({as_text(attr.key): attr.value for attr in attrs})
 
     @cached_property
@@ -246,7 +246,7 @@ class ModelDef:
         self.stored_tasks: Range | None = None  # the compiler keeps a second copy of the task list in an attribute
         values = {}
         (key_field,) = numbers("Attr", "key")
-        for start, end in ((start, end) for number, start, end in fields if number == attr_field):
+        for start, end in ranges_of(fields, attr_field):
             key = last_text(loaded, delimited_fields(loaded, start, end), key_field)
             if key != "tasks":  # which is large, and is not decoded
                 values[key] = decode("Attr", loaded, start, end).value
@@ -256,8 +256,7 @@ class ModelDef:
         inherited = root.dictionary if root else None
         has_own = "attr_name_enum" in values
         self.dictionary: Dictionary = inherited if inherited and not has_own else Dictionary(values, inherited)
-        ranges = ((start, end) for number, start, end in fields if number == graph_field)
-        self.graphs = [Graph(loaded, where, self.dictionary) for where in ranges]
+        self.graphs = [Graph(loaded, where, self.dictionary) for where in ranges_of(fields, graph_field)]
 
     def main_ops(self, *types: str) -> list[GraphOp]:
         """The ops of these types in the first graph. The inputs and outputs of the model are among them."""

@@ -36,16 +36,20 @@ def is_real(dtype: str) -> bool:
 
 def loss(source: str, target: str) -> str | None:
     """None if `target` holds every value of `source`, or if one of the two is not `is_real`."""
-    given, held = _values(source), _values(target)
-    if given and held:
-        return f"each value must fit in {target}" if given[0] < held[0] or given[-1] > held[-1] else None
-    if given and is_float(target):
-        limit = 2 ** _FLOATS[target].digits
-        return f"{target} changes integers above {limit:,}" if given[-1] > limit else None
-    if is_float(source) and held:
+    if given := _values(source):
+        return _integer_loss(given, target)
+    if is_float(source) and _values(target):
         return f"{target} drops fractions, and each value must fit in it"
     if is_float(source) and is_float(target):
         return _float_loss(source, target)
+    return None
+
+
+def _integer_loss(given: range, target: str) -> str | None:
+    if (held := _values(target)) and (given[0] < held[0] or given[-1] > held[-1]):
+        return f"each value must fit in {target}"
+    if is_float(target) and given[-1] > (limit := 2 ** _FLOATS[target].digits):
+        return f"{target} changes integers above {limit:,}"
     return None
 
 

@@ -102,12 +102,17 @@ class Survey:
 
     @cached_property
     def _aicpu_neighbours(self) -> dict[GraphOp, GraphOp]:
-        found = (each.op_of(task) for each in self.submodels for task in each.task_list.on_aicpu)
-        ops = [op for op in found if op]
+        ops = list(filter(None, (each.op_of(task) for each in self.submodels for task in each.task_list.on_aicpu)))
         served = {op for op in ops if op.type != CACHE_UPDATE}
-        edges = [(producer, op) for op in ops for producer in op.producers if producer]
-        readers = {producer: reader for producer, reader in edges if reader in served}
-        return readers | {reader: producer for producer, reader in reversed(edges) if producer in served}
+        readers: dict[GraphOp, GraphOp] = {}
+        sources: dict[GraphOp, GraphOp] = {}
+        for op in ops:
+            for producer in filter(None, op.producers):
+                if op in served:
+                    readers[producer] = op
+                if producer in served:
+                    sources.setdefault(op, producer)
+        return readers | sources
 
     def on_ai_core(self, op_type: str) -> Mapping[object, GraphOp]:
         """Of the ops of this type that have AI Core tasks, one for each of their `stored_dtypes`."""

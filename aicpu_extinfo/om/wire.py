@@ -88,10 +88,13 @@ def _varint(loaded: Loaded, start: int, end: int) -> tuple[int, int]:
     raise damaged("a protobuf number does not end", loaded.offset + start)
 
 
+def ranges_of(fields: list[Field], wanted: int) -> list[Range]:
+    return [(start, end) for number, start, end in fields if number == wanted]
+
+
 def follow(loaded: Loaded, start: int, end: int, *path: int) -> list[Range]:
     """Every payload at a path of field numbers, in order. For a field that is not repeated, the last one counts."""
     found = [(start, end)]
     for wanted in path:
-        fields = (field for outer in found for field in delimited_fields(loaded, *outer))
-        found = [(inner_start, inner_end) for number, inner_start, inner_end in fields if number == wanted]
+        found = [inner for outer in found for inner in ranges_of(delimited_fields(loaded, *outer), wanted)]
     return found
