@@ -39,7 +39,9 @@ def require_safe(destination: str | None, content: Content, inputs: Iterable[str
 def require_all_safe(writes: Iterable[tuple[str | None, Content]], inputs: Iterable[str | None]) -> None:
     """The same for many destinations. Each input is looked at once."""
     replaced = [(path, new) for path, new in writes if path and descriptor_named(path) is None and os.path.isfile(path)]
-    read = {_identity(path) for path in inputs if path is not None} - {None} if replaced else set()
+    if not replaced:
+        return
+    read = set(map(_identity, filter(None, inputs))) - {None}
     for path, content in replaced:
         with Blame(path):
             if _identity(path) in read:

@@ -38,16 +38,22 @@ def command(path: str, style: str, reading: Reading) -> int:
     pen = Pen(sys.stdout)
     if style == "json":
         emit(_json(items, is_bare=isinstance(source, BlobSource)))
+    elif style == "c":
+        emit(_c(items))
     else:
-        emit(_c(items) if style == "c" else _text(pen, parsed, style))
+        emit(_text(pen, parsed, style))
     if not items:
         message("note", f"{source.name}: the model has no AICPU blobs")
     if style not in ("table", "hex") or not pen.is_terminal:  # otherwise the faults are in sight already
         for item, faults in parsed:
-            for fault in faults:
-                in_blob = f" ({fault.offset_in_blob} in the blob)" if item.task else ""
-                message("error", f"{item.title}: offset {fault.offset}{in_blob}: {fault.message}")
+            _report_faults(item, faults)
     return max(unread.report(), FAILED if any(faults for _, faults in parsed) else FINE)
+
+
+def _report_faults(item: ext.Item, faults: Sequence[ext.Finding]) -> None:
+    for fault in faults:
+        in_blob = f" ({fault.offset_in_blob} in the blob)" if item.task else ""
+        message("error", f"{item.title}: offset {fault.offset}{in_blob}: {fault.message}")
 
 
 def _json(items: Sequence[ext.Item], is_bare: bool) -> Iterator[str]:
@@ -73,7 +79,8 @@ def _text(pen: Pen, parsed: Sequence[tuple[ext.Item, Sequence[ext.Finding]]], st
         if position:
             yield ""
         if style == "trace":
-            yield from [pen(item.title, "title")] if item.task else []
+            if item.task:
+                yield pen(item.title, "title")
             yield from map(pen, ext.trace_lines(item))
         elif style == "hex":
             from ..views.hexdump import hex_dump

@@ -3,6 +3,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import click
 
@@ -50,18 +51,15 @@ def command(
       extinfo patch model.om --op TopK --placement host_first -o new.om
       extinfo patch blobs/*.bin --plan plan.toml -o adapted/
     """
-    _check_usage(paths or [STDIN], edits, plan, out, in_place, reading)
-    folder = out if out is not None and _means_a_folder(out, paths) else None
-    jobs = _jobs(paths or [STDIN], out, folder, in_place)
+    paths = paths or [STDIN]
+    _check_edits(edits, plan, reading)
+    if in_place:
+        _check_in_place(paths, out, reading)
+    folder = _folder_named(out, paths)
+    jobs = _jobs(paths, out, folder, in_place)
     paths, destinations = list(jobs), list(jobs.values())
-    replaced = [path for path, each in jobs.items() if each and path != STDIN and is_same_file(each, path)]
-    with taking_turns(replaced) as stamps:
-        if plan is None:
-            changes, other_inputs = [_change(path, edits, reading, force) for path in paths], [template_of(edits)]
-        else:
-            read = ext.read_plan(plan, form=reading.form or "binary")
-            changes = ext.apply_plan(read, paths, form=reading.form or "binary", dtypes=reading.dtypes, force=force)
-            other_inputs = list(read.files)
+    with taking_turns(_replaced(jobs)) as stamps:
+        changes, other_inputs = _changes(paths, edits, plan, reading, force)
         if destinations[0] is None and sys.stdout.isatty():
             emit(_preview(Pen(sys.stdout), changes))
             message("note", "nothing was saved: add -o or --in-place")
@@ -73,22 +71,25 @@ def command(
     _point_out_surprises(changes)
 
 
-def _check_usage(
-    paths: Sequence[str], edits: ext.Edits, plan: str | None, out: str | None, in_place: bool, reading: Reading
-) -> None:
+def _check_edits(edits: ext.Edits, plan: str | None, reading: Reading) -> None:
     if plan is None and edits.is_empty:
         raise click.UsageError("no edit is given")
     if plan is not None and (edits != ext.Edits() or reading.selects):
         raise click.UsageError("with --plan, the edits, --op and --task belong in the plan")
-    if in_place and (out is not None or STDIN in paths or reading.form not in (None, "binary")):
+
+
+def _check_in_place(paths: Sequence[str], out: str | None, reading: Reading) -> None:
+    if out is not None or STDIN in paths or reading.form not in (None, "binary"):
         raise click.UsageError("--in-place needs a binary FILE, and goes with neither -o nor --from")
-    for path in paths if in_place else ():
+    for path in paths:
         if os.path.exists(path) and not os.path.isfile(path):
             raise click.UsageError(f"--in-place needs a regular file, and {path} is not one")
 
 
-def _means_a_folder(out: str, paths: Sequence[str]) -> bool:
-    return len(paths) > 1 or out.endswith(("/", os.sep)) or os.path.isdir(out)
+def _folder_named(out: str | None, paths: Sequence[str]) -> str | None:
+    if out is not None and (len(paths) > 1 or out.endswith(("/", os.sep)) or os.path.isdir(out)):
+        return out
+    return None
 
 
 def _jobs(paths: Sequence[str], out: str | None, folder: str | None, in_place: bool) -> dict[str, str | None]:
@@ -104,6 +105,21 @@ def _jobs(paths: Sequence[str], out: str | None, folder: str | None, in_place: b
         if STDIN in paths or is_standard_output(out) or len(names) < len(jobs):
             raise click.UsageError("-o DIR needs files with different names")
     return dict(jobs.values())
+
+
+def _replaced(jobs: dict[str, str | None]) -> list[str]:
+    return [path for path, each in jobs.items() if each and path != STDIN and is_same_file(each, path)]
+
+
+def _changes(
+    paths: Sequence[str], edits: ext.Edits, plan: str | None, reading: Reading, force: bool
+) -> tuple[list[Change], Sequence[str | None]]:
+    """With the other files that were read for them."""
+    if plan is None:
+        return [_change(path, edits, reading, force) for path in paths], [template_of(edits)]
+    form = reading.form or "binary"
+    read = ext.read_plan(plan, form=form)
+    return ext.apply_plan(read, paths, form=form, dtypes=reading.dtypes, force=force), read.files
 
 
 def _change(path: str, edits: ext.Edits, reading: Reading, force: bool) -> Change:
@@ -166,7 +182,7 @@ def _preview(pen: Pen, changes: Sequence[Change]) -> Iterator[str]:
 def _point_out_surprises(changes: Sequence[Change]) -> None:
     if not any(change.alters_bytes for change in changes):
         message("note", "no byte changed: the blob already held these values")
-    for before, after, notes in (edited for change in changes for edited in change.blobs):
+    for before, after, notes in chain.from_iterable(change.blobs for change in changes):
         for note in notes:
             message("note", f"{before.title}: {note}")
         was, now = (ext.numbering_of(blob).name for blob in (before.blob, after))

@@ -36,25 +36,26 @@ def finding_lines(pen: Pen, found: Mapping[Defect, Files | None]) -> Iterator[st
     """A finding of one defect is named after its symptom. One of several is named after what they have in common."""
     for defects in ext.fuzzing.grouped(found):
         yield pen.wrapped(f"{pen('finding:', 'error')} {pen(_headline(defects))}")
-        indent = "  " if len(defects) == 1 else "    "
         for defect in defects:
-            files = found[defect]
-            rows = {"": defect.symptom.explanation}
-            if len(defects) == 1:
-                rows["cause: "] = _cause(defect)
-            else:
-                yield pen.wrapped(f"  {pen(str(defect))}", indent + "  ")
-            if defect is defects[0] or defect.symptom.is_vague:  # for the others, their place says enough
-                rows |= _details(defect, files)
-            rows |= _for_repeating(defect, files)
-            yield from (
-                pen.wrapped(f"{indent}{label}{pen(text)}", indent + "  ") for label, text in rows.items() if text
-            )
-            if files:
-                yield f"{indent}{pen(files.shell_line, 'name')}"
+            yield from _defect_lines(pen, defect, found[defect], defects)
         if names := _names_to_ignore(defects):
             yield pen.wrapped(f"  if the parser does this on purpose: --ignore {pen(names)}")
         yield ""
+
+
+def _defect_lines(pen: Pen, defect: Defect, files: Files | None, group: Sequence[Defect]) -> Iterator[str]:
+    rows = {"": defect.symptom.explanation}
+    if len(group) == 1:
+        indent, rows["cause: "] = "  ", _cause(defect)
+    else:
+        indent = "    "
+        yield pen.wrapped(f"  {pen(str(defect))}", indent + "  ")
+    if defect is group[0] or defect.symptom.is_vague:  # for the others, their place says enough
+        rows |= _details(defect, files)
+    rows |= _for_repeating(defect, files)
+    yield from (pen.wrapped(f"{indent}{label}{pen(text)}", indent + "  ") for label, text in rows.items() if text)
+    if files:
+        yield f"{indent}{pen(files.shell_line, 'name')}"
 
 
 def _headline(defects: Sequence[Defect]) -> str:

@@ -49,13 +49,18 @@ def text_report(pen: Pen, results: Iterable[Result]) -> Iterator[str]:
         for finding in result.findings:
             severities[finding.severity] += 1
             yield finding_line(pen, result, finding)
-    if skipped and not (blobs or severities or unchecked):
+    if blobs or severities or not (unchecked or skipped):
+        yield _summary(pen, blobs, severities, unchecked, skipped)
+    elif not unchecked:
         yield f"0 blobs checked ({count(skipped, 'file')} skipped)"
-    elif blobs or severities or not unchecked:
-        tally = [count(severities[severity], severity) for severity in ("error", "warning") if severities[severity]]
-        tally += [f"{count(unchecked, 'file')} not checked"] if unchecked else []
-        left_out = f" ({count(skipped, 'other file')} skipped)" if skipped else ""
-        yield pen(f"{count(blobs, 'blob')} checked: {', '.join(tally) or 'ok'}{left_out}", "title" if tally else "good")
+
+
+def _summary(pen: Pen, blobs: int, severities: Counter[str], unchecked: int, skipped: int) -> str:
+    tally = [count(severities[severity], severity) for severity in ("error", "warning") if severities[severity]]
+    if unchecked:
+        tally.append(f"{count(unchecked, 'file')} not checked")
+    left_out = f" ({count(skipped, 'other file')} skipped)" if skipped else ""
+    return pen(f"{count(blobs, 'blob')} checked: {', '.join(tally) or 'ok'}{left_out}", "title" if tally else "good")
 
 
 def json_report(pen: Pen, results: Iterable[Result]) -> Iterator[str]:

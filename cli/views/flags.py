@@ -25,10 +25,11 @@ def flag_lines(pen: Pen, by_model: Sequence[tuple[str, Sequence[str]]], is_named
     heading = pen("Flags to try", "title")
     yield pen.wrapped(f"{heading} at the end of the atc command (not verified). They change {effects}:", "")
     for title, flags in by_model:
-        if flags and is_named:
-            yield f"  {pen(title, 'name')}"
-        if flags:
-            yield ("    " if is_named else "  ") + pen(" ".join(map(_quoted, flags)))
+        line = pen(" ".join(map(_quoted, flags)))
+        if line and is_named:
+            yield from (f"  {pen(title, 'name')}", f"    {line}")
+        elif line:
+            yield f"  {line}"
 
 
 def _quoted(flag: str) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 import aicpu_extinfo as ext
-from aicpu_extinfo import Item, TensorInfo, folded_records, kind_of, summarize
+from aicpu_extinfo import Item, Record, TensorInfo, folded_records, kind_of, summarize
 from aicpu_extinfo.phrases import count, hex_preview, more_like_it
 from aicpu_extinfo.records import ShapeRecord
 
@@ -15,7 +15,8 @@ from .table import Row, table_lines
 
 def heading(pen: Pen, item: Item) -> str:
     facts = [count(len(item.blob), "byte") + (f" at offset {item.offset} of the file" if item.task else "")]
-    facts += [f"read as {len(item.slices)} slices"] if len(item.slices) > 1 else []
+    if len(item.slices) > 1:
+        facts.append(f"read as {len(item.slices)} slices")
     facts.append(f"producer {item.producer.name if item.producer else 'unknown'}")
     facts.append("dtypes none (see --dtypes)" if item.numbering.name == "none" else f"dtypes {item.numbering.name}")
     return pen.wrapped(f"{pen(item.title, 'title')}: {pen(', '.join(facts))}")
@@ -37,11 +38,9 @@ def _placed_rows(pen: Pen, item: Item) -> Iterator[tuple[int, Row]]:
 
     blob = item.blob
     for record, copies in folded_records(blob):
-        if isinstance(record, ShapeRecord):
-            values = [_tensor_line(pen, tensor) for tensor in item.tensors_of(record)] or [pen("no tensors", "faint")]
-        else:
-            values = [pen(summarize(record))]
-        values += [pen(more_like_it(copies), "faint")] if copies else []
+        values = _record_lines(pen, item, record)
+        if copies:
+            values.append(pen(more_like_it(copies), "faint"))
         yield from rows(record.offset, record.size, record.kind, values)
     if blob.overrun:
         record_type, _ = blob.overrun
@@ -50,6 +49,12 @@ def _placed_rows(pen: Pen, item: Item) -> Iterator[tuple[int, Row]]:
     elif blob.tail.size:
         value = "zero padding" if blob.is_padded else hex_preview(blob.bytes_at(blob.tail))
         yield from rows(*blob.tail, "(unclaimed)", [value])
+
+
+def _record_lines(pen: Pen, item: Item, record: Record) -> list[str]:
+    if isinstance(record, ShapeRecord):
+        return [_tensor_line(pen, tensor) for tensor in item.tensors_of(record)] or [pen("no tensors", "faint")]
+    return [pen(summarize(record))]
 
 
 def _tensor_line(pen: Pen, tensor: TensorInfo) -> str:

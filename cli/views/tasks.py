@@ -85,16 +85,20 @@ def csv_lines(rows: Iterable[dict[str, Any]], has_source: bool) -> Iterator[str]
     columns = _CSV_COLUMNS.split() + (["source"] if has_source else [])
     writer = csv.DictWriter(text, columns, extrasaction="ignore", lineterminator="\n")
     writer.writeheader()
-    for row in rows:
-        sides = {side: row[f"{side}s"] for side in SIDES}
-        row = row | {"reasons": ";".join(reason["id"] for reason in row["reasons"])}
-        for side, tensors in sides.items():
-            row |= {f"{side}_{key}s": ";".join(tensor[key] for tensor in tensors) for key in ("dtype", "format")}
-        row = {key: _spreadsheet_text(value) if isinstance(value, str) else value for key, value in row.items()}
-        for side, tensors in sides.items():  # our own digits: a leading minus is not a formula
-            row[f"{side}_shapes"] = ";".join(",".join(map(str, tensor["shape"])) for tensor in tensors)
-        writer.writerow(row)
+    writer.writerows(map(_cells, rows))
     return iter(text.getvalue().splitlines())
+
+
+def _cells(row: dict[str, Any]) -> dict[str, Any]:
+    cells = {key: _spreadsheet_text(value) if isinstance(value, str) else value for key, value in row.items()}
+    cells["reasons"] = ";".join(reason["id"] for reason in row["reasons"])
+    for side in SIDES:
+        tensors = row[f"{side}s"]
+        for key in ("dtype", "format"):
+            cells[f"{side}_{key}s"] = _spreadsheet_text(";".join(tensor[key] for tensor in tensors))
+        # Our own digits: a leading minus is not a formula.
+        cells[f"{side}_shapes"] = ";".join(",".join(map(str, tensor["shape"])) for tensor in tensors)
+    return cells
 
 
 def _spreadsheet_text(text: str) -> str:
