@@ -1,6 +1,5 @@
 """Single edits. Each returns a new blob, and changes only the bytes that the runtime's own update would change."""
 
-import bisect
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar, cast
 
@@ -198,6 +197,8 @@ def _copied(old: TensorInfo, new: TensorInfo, force: bool) -> bytes:
 
 def drop_inputs(blob: Blob, positions: Collection[int], *, occurrence: Occurrence = None) -> Blob:
     """Remove inputs, all numbered as they are now, and renumber the index list."""
+    from bisect import bisect
+
     dropped = set(map(whole, positions))
     gaps = sorted(dropped)
     splices: list[Splice] = []
@@ -209,7 +210,7 @@ def drop_inputs(blob: Blob, positions: Collection[int], *, occurrence: Occurrenc
             splices.append((record, frame(record.type, b"".join(map(blob.bytes_at, kept)))))
         for listed in neighbours:
             if isinstance(listed, InputIndex):
-                indices = [index - bisect.bisect(gaps, index) for index in listed.indices if index not in dropped]
+                indices = [index - bisect(gaps, index) for index in listed.indices if index not in dropped]
                 splices.append((listed, InputIndex.encode(indices)))
     return blob.spliced(splices)
 

@@ -44,12 +44,17 @@ _TEXTS = {
 def kind_of_file(head: bytes) -> FileKind:
     if head.startswith(MODEL_MAGICS):
         return "model"
+    return packing_of(head) or ("text" if _is_text(head) else "binary")
+
+
+def packing_of(head: bytes) -> FileKind | None:
+    """The kind of archive or compression, if it is one."""
     for kind, magics in _PACKED.items():
         if head.startswith(magics):
             return kind
-    if head.startswith((b"ustar\0", b"ustar  \0"), _TAR_MAGIC_AT):
+    if head.startswith((b"ustar\0", b"ustar  \0"), _TAR_MAGIC_AT) and not head.startswith(MODEL_MAGICS):
         return "tar"
-    return "text" if _is_text(head) else "binary"
+    return None
 
 
 def is_meant_as_model(name: str, head: bytes) -> bool:
@@ -88,10 +93,9 @@ def _is_text(head: bytes) -> bool:
 
 def describe_file(head: bytes) -> str | None:
     """What a file is, if it is clearly neither a blob nor a model."""
-    kind = kind_of_file(head)
-    if kind in _PACKED or kind == "tar":
+    if kind := packing_of(head):
         return f"this is a {kind} file: unpack it first, or search it with `extinfo scan` or `extinfo log`"
-    if kind == "text":
+    if kind_of_file(head) == "text":
         text = decode_text(head[:HEAD_SIZE], "replace")
         return next((f"this is {name}" for pattern, name in _TEXTS.items() if re.search(pattern, text)), None)
     return None

@@ -13,7 +13,7 @@ from typing import IO, BinaryIO, NamedTuple
 
 from ..errors import OnProblem, UnreadableError
 from .decompressing import COMPRESSED, decompressed
-from .kinds import FileKind, kind_of_file
+from .kinds import FileKind, kind_of_file, packing_of
 from .streams import MAX_PIPED_SIZE, Reader, Stream, mode_of, pieces_of, seekable_copy, size_of, too_long_for_a_pipe
 
 MAX_LAYERS = 6  # a .tar.gz is two
@@ -28,17 +28,20 @@ class Member(NamedTuple):
     """A plain file, or one inside an archive. It can be read only until the next member is asked for."""
 
     name: str | None  # inside the archives, with ":" between their levels
-    kind: FileKind
     head: bytes
     read: Reader  # from the start. At a damaged place the data ends, and the problem is reported.
     is_unpacked: bool
+
+    @property
+    def kind(self) -> FileKind:
+        return kind_of_file(self.head)
 
 
 def members(file: BinaryIO, on_problem: OnProblem, on_progress: OnProgress | None = None) -> Iterator[Member]:
     """The plain files in an open file or pipe."""
     outermost = _Layer(None, None, on_problem)
     stream = Stream(outermost.guarded(_pieces_of_input(file, on_progress), None))
-    if kind_of_file(stream.head) != "zip":
+    if packing_of(stream.head) != "zip":
         yield from outermost.members(stream)
     elif size_of(file) is not None:
         yield from outermost.zip_members(file)
@@ -111,10 +114,10 @@ class _Layer:
         return outermost._unpacked <= MAX_UNPACKED_SIZE
 
     def members(self, stream: Stream) -> Iterator[Member]:
-        kind, depth = kind_of_file(stream.head), len(self._layers) - 1
-        if kind in ("text", "binary", "model"):
+        kind, depth = packing_of(stream.head), len(self._layers) - 1
+        if kind is None:
             if stream.head or not self._is_cut_short:
-                yield Member(self._name, kind, stream.head, stream.read, depth > 0)
+                yield Member(self._name, stream.head, stream.read, depth > 0)
         elif depth == MAX_LAYERS:
             self._fail(f"there are more than {MAX_LAYERS} layers of archives and compression")
         elif kind in COMPRESSED:

@@ -3,6 +3,8 @@ from collections.abc import Sequence
 
 import click
 
+from aicpu_extinfo import om
+
 from ..each_model import for_each_model, may_be_many
 from ..options import Command, format_option, paths_argument
 from ..problems import Problems
@@ -24,12 +26,10 @@ def command(paths: Sequence[str], style: str) -> int:
       extinfo info models/
       extinfo info models/ --format json
     """
-    from aicpu_extinfo.om import describe
-
-    from ..views.model_facts import facts_json, facts_table, facts_text
+    from ..views.model_facts import facts_json, facts_table, facts_text  # `extinfo --help` need not load protobuf
 
     problems = Problems()
-    by_file = for_each_model(paths, lambda source: (source.name, describe(source.model)), problems)
+    by_file = for_each_model(paths, lambda source: (source.name, om.describe(source.model)), problems)
     described = [(name, facts) for name, models in by_file for facts in models]
     if style == "json":
         emit(facts_json(described))

@@ -8,7 +8,6 @@ from aicpu_extinfo.files import name_of, on_processes
 from aicpu_extinfo.phrases import count, file_stem
 from aicpu_extinfo.scanning import Found, scan_file
 
-from ..destinations import write_new_files
 from ..options import Command, file_argument, format_option, out_option
 from ..problems import FINE, report
 from ..progress import progress
@@ -49,6 +48,8 @@ def command(path: str, out: str | None, style: str) -> int:
 
     found: Iterable[Found] = until_a_problem()
     if out is not None and (found := list(found)):
+        from ..destinations import write_new_files
+
         write_new_files(out, {_file_name(each, number): bytes(each.blob) for number, each in enumerate(found)})
         message("note", f"saved {count(len(found), 'blob')} in {out}")
     if style == "json":
