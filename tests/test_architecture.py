@@ -52,6 +52,25 @@ def test_a_piped_command_on_a_blob_loads_no_heavy_library(line, tmp_path, monkey
     }
 
 
+@pytest.mark.parametrize(
+    ("line", "file", "unused"),
+    [
+        ("parse", "sound/aclnn.bin", {"rules", "editing", "om", "json"}),
+        ("scan", "sound/aclnn.bin", {"rules", "sources", "json"}),
+        ("list", "models/model.om", {"rules", "forms.jsonform", "json"}),
+        ("validate", "models/model.om", {"om.situation", "om.reasons", "json"}),
+    ],
+)
+def test_a_command_loads_only_the_parts_that_it_uses(line, file, unused, tmp_path, monkeypatch):
+    monkeypatch.delenv("COVERAGE_PROCESS_CONFIG", raising=False)
+    script = "import sys\nfrom aicpu_extinfo_cli.app import extinfo\ntry: extinfo()\nfinally: print(*sys.modules)"
+    command = [sys.executable, "-c", script, line, shutil.copy(FIXTURES / file, tmp_path)]
+    output = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True, text=True).stdout
+    loaded = {name.removeprefix("aicpu_extinfo.") for name in output.splitlines()[-1].split()}
+    assert "blob" in loaded
+    assert loaded & unused == set()
+
+
 NEW_RECORD = """
 class Deadline(FixedRecord, type=12, kind="deadline", checked_by=CURRENT):
     ticks = Field(Int64ul)

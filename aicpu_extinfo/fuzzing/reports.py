@@ -57,7 +57,9 @@ def sanitizer_symptoms(output: str) -> Iterator[Symptom]:
         summary, access = _SUMMARY.search(report), _ACCESS.search(report)
         # The first line is a sentence, such as "attempting free on address ...". The summary has the fault's name.
         fault = summary[1] if summary else fatal[2]
-        frames = _FRAME.findall(report) + ([(summary[3], summary[2])] if summary and summary[2] else [])
+        frames = _FRAME.findall(report)
+        if summary and summary[2]:
+            frames.append((summary[3], summary[2]))
         function, line = _users_frame(frames)
         place = " ".join(filter(None, (access and access[1], function and f"in {function}")))
         yield Symptom("sanitizer", f"{fatal[1]}: {fault}", place, line)

@@ -3,7 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ..forms.differences import Difference, compare
 from ..meaning.dtypes import DTypeChoice
@@ -102,8 +102,9 @@ def _differences(old: Task, new: Task, dtypes: DTypeChoice, counters: bool) -> I
             yield Difference("changed", fact, was.get(fact, "none"), now.get(fact, "none"))
     if both_have_blobs:
         before, after = old.item(dtypes), new.item(dtypes)
-        is_renamed = (before.blob.op_name, after.blob.op_name) == (old.name, new.name)
-        ignored = [*([] if counters else COUNTERS), *([OpName.name] if is_renamed else [])]
+        ignored: list[Any] = [] if counters else [*COUNTERS]
+        if (before.blob.op_name, after.blob.op_name) == (old.name, new.name):  # the op was only renamed
+            ignored.append(OpName.name)
         yield from compare(before, after, ignored)
 
 

@@ -64,7 +64,9 @@ class Submodel:
     @cached_property
     def is_dynamic(self) -> bool:
         """Only the first graph decides this. No attribute of an op does."""
-        flags = ["_graph_unknown_flag", *(["_dynamic_shape_partitioned"] if self.root is self else [])]
+        flags = ["_graph_unknown_flag"]
+        if self.root is self:
+            flags.append("_dynamic_shape_partitioned")
         return any(graph.attrs.flag(flag) for graph in self.definition.graphs[:1] for flag in flags)
 
     @cached_property

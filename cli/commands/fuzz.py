@@ -290,6 +290,7 @@ def _replay(flags: _Flags, scratch: str, folder: str) -> int:
         still_there += bool(defects)
         found |= {each: _files(each, [saved.path], flags, target) for each in defects}
     emit(finding_lines(pen, found))
-    verdict = f"{still_there:,} still {'shows' if still_there == 1 else 'show'}" if found else None
+    verb = "shows" if still_there == 1 else "show"
+    verdict = f"{still_there:,} still {verb}" if found else None
     emit([summary_line(pen, f"{count(len(findings), 'example')} from {folder}", verdict, known)])
     return FAILED if found else FINE

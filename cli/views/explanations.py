@@ -26,11 +26,11 @@ def _paragraphs(pen: Pen, name: str, summary: str, rest: Iterable[str]) -> Itera
 
 
 def of_rule(pen: Pen, rule: Rule) -> Iterator[str]:
-    logged = "\n  ".join([pen("The runtime logs:", "title"), *(each.line for each in rule.logged)])
-    remedy = f"{pen('To fix it:', 'title')} {rule.remedy}"
-    return _paragraphs(
-        pen, rule.name, rule.summary, [rule.explanation, rule.verdicts, *([logged] if rule.logged else []), remedy]
-    )
+    paragraphs = [rule.explanation, rule.verdicts]
+    if rule.logged:
+        paragraphs.append("\n  ".join([pen("The runtime logs:", "title"), *(each.line for each in rule.logged)]))
+    paragraphs.append(f"{pen('To fix it:', 'title')} {rule.remedy}")
+    return _paragraphs(pen, rule.name, rule.summary, paragraphs)
 
 
 def of_reason(pen: Pen, kind: ReasonKind) -> Iterator[str]:
