@@ -1,7 +1,5 @@
 """Reading what the user named: a bare blob, a blob as text, or a model."""
 
-from __future__ import annotations
-
 import io
 import os
 from collections.abc import Callable
@@ -50,7 +48,7 @@ class ModelSource(NamedTuple):
     """A file that holds a model."""
 
     name: str
-    model: Model
+    model: "Model"
     open: Opener  # gives the file again, for copying it
 
     def items(self, dtypes: DTypeChoice = "auto", op: str | None = None, task: str | int | None = None) -> list[Item]:

@@ -1,7 +1,5 @@
 """Writing files. A write that fails or is interrupted leaves either all the old files or all the new ones."""
 
-from __future__ import annotations
-
 import errno
 import os
 import stat
@@ -58,7 +56,7 @@ class Replacements:
     def __init__(self) -> None:
         self._pending: dict[str, _Replacement] = {}
 
-    def __enter__(self) -> Replacements:
+    def __enter__(self) -> "Replacements":
         return self
 
     def add(

@@ -1,7 +1,5 @@
 """The flags that commands share."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterable
 from functools import wraps
@@ -57,7 +55,7 @@ class Value(click.ParamType):  # type: ignore[type-arg]
         except ExtInfoError as error:
             self.fail(str(error), param, ctx)
 
-    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[CompletionItem]:
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> "list[CompletionItem]":
         from click.shell_completion import CompletionItem
 
         return [CompletionItem(name) for name in self._completions if name.startswith(incomplete)]
@@ -66,7 +64,7 @@ class Value(click.ParamType):  # type: ignore[type-arg]
 class _Path(Value):
     """It only tells the shell to complete file names: opening a file is what checks it."""
 
-    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[CompletionItem]:
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> "list[CompletionItem]":
         return click.Path().shell_complete(ctx, param, incomplete)
 
 

@@ -56,6 +56,7 @@ def test_a_piped_command_on_a_blob_loads_no_heavy_library(line, tmp_path, monkey
     ("line", "file", "unused"),
     [
         ("parse", "sound/aclnn.bin", {"rules", "editing", "om", "json"}),
+        ("--help", "sound/aclnn.bin", {"google.protobuf", "hypothesis"}),
         ("scan", "sound/aclnn.bin", {"rules", "sources", "json"}),
         ("list", "models/model.om", {"rules", "forms.jsonform", "json"}),
         ("validate", "models/model.om", {"om.situation", "om.reasons", "json"}),

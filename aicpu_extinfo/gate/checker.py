@@ -1,7 +1,5 @@
 """Checking files under one choice of settings."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
@@ -139,7 +137,7 @@ class Checker:
             findings = breaches.get(None, [])
             yield Result(source.name, self._is_ok(findings), tuple(findings), slices=0, notes=notes)
 
-    def _policy_for(self, name: str, ops: Sequence[Task]) -> tuple[Policy, tuple[str, ...]]:
+    def _policy_for(self, name: str, ops: Sequence["Task"]) -> tuple[Policy, tuple[str, ...]]:
         """With a note if the model does better than its baseline."""
         if self._baseline is None:
             return self.settings.policy, ()
@@ -150,7 +148,7 @@ class Checker:
             return policy, ()
         return policy, (f"{count(gone, 'op')} of the baseline left AICPU, so the baseline can be tightened",)
 
-    def _check_task(self, name: str, task: Task, breaches: list[Finding]) -> Result:
+    def _check_task(self, name: str, task: "Task", breaches: list[Finding]) -> Result:
         findings, slices = breaches, 0
         if task.needs_check:
             item = task.item(self._request.dtypes, name)

@@ -1,7 +1,5 @@
 """A blob in its context. Every view, rule, edit and comparison starts from this one value."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -137,7 +135,7 @@ class Item:
                 return self._with_meaning(declared.SIDE, entries, self.slices[-1].shape_type, self.producer)
         return ()
 
-    def with_blob(self, blob: Blob) -> Item:
+    def with_blob(self, blob: Blob) -> "Item":
         """Other bytes in the same context, such as the result of an edit."""
         return Item(blob, self._numbering, self._op, self._source, self._task)
 

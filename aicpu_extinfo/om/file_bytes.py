@@ -1,7 +1,5 @@
 """The parts of a model's file that are read. Its weights are never among them."""
 
-from __future__ import annotations
-
 import os
 import weakref
 from functools import cached_property
@@ -20,7 +18,7 @@ class Loaded(NamedTuple):
     data: Any  # indexed and sliced like bytes. For a message that holds weights or is large, it reads from the file.
     offset: int
 
-    def has_same_bytes(self, other: Loaded) -> bool:
+    def has_same_bytes(self, other: "Loaded") -> bool:
         pieces = (slice(start, start + _PIECE) for start in range(0, max(len(self.data), len(other.data)), _PIECE))
         return self.offset == other.offset and all(self.data[piece] == other.data[piece] for piece in pieces)
 
@@ -52,7 +50,7 @@ class FileBytes:
         return self.load(offset, size)
 
     @cached_property
-    def _kept_open(self) -> _OpenFile:
+    def _kept_open(self) -> "_OpenFile":
         return _OpenFile(self._file)
 
     def __getitem__(self, offset: int) -> int:
