@@ -142,15 +142,16 @@ def _load(source: Path | Bytes, request: _Request) -> Source:
         # Most files end within their head. For those, making a file object would take longer than all the rest.
         descriptor = os.open(source, _READ_BINARY)
         try:
-            head = _read_head(descriptor)
+            head = _read_head(descriptor, is_regular=request.was_found)
             return _read_source(name, head, lambda: open(descriptor, "rb", closefd=False), request, name)
         finally:
             os.close(descriptor)
 
 
-def _read_head(descriptor: int) -> bytes:
-    head = b""
-    while len(head) < HEAD_SIZE and (more := os.read(descriptor, HEAD_SIZE - len(head))):
+def _read_head(descriptor: int, is_regular: bool) -> bytes:
+    """A search finds only regular files, where a short read is the end. A pipe may have more."""
+    head = os.read(descriptor, HEAD_SIZE)
+    while not is_regular and 0 < len(head) < HEAD_SIZE and (more := os.read(descriptor, HEAD_SIZE - len(head))):
         head += more
     return head
 

@@ -61,7 +61,7 @@ class Stream(io.RawIOBase):
 
 def name_of(source: Path | IO[Any]) -> str:
     """How a message names an input."""
-    if isinstance(source, str | os.PathLike):
+    if isinstance(source, (str, os.PathLike)):
         return "<stdin>" if source == STDIN else os.fspath(source)
     if not hasattr(source, "read"):
         raise BadValueError(f"expected a path, found {source!r:.60}")
