@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ..blob import Blob
-from ..layout.record import kind_of
+from ..layout.record import HEADER_SIZE, kind_of
 from ..records import KINDS, ShapeType
 from ..rules import RULES, fit, framing, order, values
 from ..rules.validator import Finding, validate
@@ -66,7 +66,8 @@ ABSENCES = (framing.empty_blob.name, order.missing_record.name, fit.device_shape
 
 def cause_of(finding: Finding, blob: Blob) -> Cause:
     if finding.rule == framing.zero_padding.name:
-        return Cause(finding.rule, ShapeType.KIND)  # as a parser reads the zeros
+        # A parser reads zeros as shape_type records of no length, and then perhaps as a part of a header.
+        return Cause(framing.stray_bytes.name) if finding.size % HEADER_SIZE else Cause(finding.rule, ShapeType.KIND)
     if not finding.size:  # a missing record has no place in the blob
         return Cause(finding.rule, next((kind for kind in KINDS.names.values() if kind in finding.message), ""))
     for record in blob.records:

@@ -105,7 +105,7 @@ class _Search:
         attempt = symptom.key, (suspect.rule, example.record) if symptom.is_vague else suspect
         if attempt in self._tried or (symptom.key, suspect) in self._reported:
             return
-        found_with = ": ".join(filter(None, (example.record, example.change)))
+        found_with = ": ".join(filter(None, (example.record, example.change))) or "a plain blob"
         found = Defect(alone, example.case, found_with, suspect, is_sampled)
         reducer = Reducer(self._target, found, self._deadline, self._is_reported)
         try:

@@ -37,6 +37,7 @@ class Known:
         self.defects: list[Defect] = []  # those that still show
         self.gone: list[SavedFinding] = []
         self._identities: set[Hashable] = set()
+        self._first_wrong: dict[Hashable, set[str]] = {}  # for a value: the examples with which it was found
         self._places_of_0_2: set[Hashable] = set()  # that release saved one finding for a place, whatever the cause
         for saved in findings:
             shown = [each for each in replay(target, saved) if _is_as_saved(each.symptom, saved)]
@@ -48,6 +49,8 @@ class Known:
 
     def _accept(self, defect: Defect, saved: SavedFinding) -> None:
         self._identities.add(defect.identity)
+        if defect.symptom.kind == "value" and saved.found_with:
+            self._first_wrong.setdefault(defect.identity, set()).add(saved.found_with)
         if saved.cause is None:
             symptom = defect.symptom
             self._identities.update((symptom.key, cause) for cause in possible_causes(symptom, saved.case))
@@ -59,11 +62,16 @@ class Known:
         What only chance brings out differs from one seed to the next. It is enough that its finding or place is known.
         """
         if defect.identity in self._identities or _place(defect) in self._places_of_0_2:
-            return True
+            return not self._is_wrong_for_other_values(defect)
         depends_on_memory = bool(defect.symptom.earlier) and defect.cause != EARLIER_BLOB
         if not (defect.is_sampled or depends_on_memory or not defect.is_repeatable):
             return False
         return any(defect.group == each.group or _place(defect) == _place(each) for each in self.defects)
+
+    def _is_wrong_for_other_values(self, defect: Defect) -> bool:
+        """A field that was wrong only for a huge number may now be wrong for every number."""
+        examples = self._first_wrong.get(defect.identity)
+        return bool(examples and defect.found_with and not defect.is_sampled and defect.found_with not in examples)
 
 
 def _place(defect: Defect) -> Hashable:

@@ -51,6 +51,7 @@ class SavedFinding(NamedTuple):
     signature: tuple[str, ...] = ()  # of its symptom, or the start of that
     cause: Cause | None = None
     sentence: str = ""  # as it was shown
+    found_with: str = ""  # the first example of the sweep that showed it
 
 
 def finding_files(defect: Defect, judging: JudgeFlags) -> dict[str, bytes]:
@@ -63,6 +64,7 @@ def finding_files(defect: Defect, judging: JudgeFlags) -> dict[str, bytes]:
         "kind": symptom.kind,
         "finding": str(defect),
         "signature": symptom.signature,
+        "found_with": None if defect.is_sampled else defect.found_with or None,
         "cause": defect.cause._asdict(),
         "earlier": [{"hex": each.data.hex(), **_op_facts(each)} for each in symptom.earlier],
     }
@@ -110,10 +112,10 @@ def _with_facts(path: str, case: Case, facts: Document) -> SavedFinding:
     facts = Document({key: value for key, value in facts.members.items() if value is not None}, facts.origin)
     judging = _judging_in(facts)
     earlier = tuple(_with_op(each["hex"].read(_case_in_hex), each) for each in facts.at("earlier", []).elements())
-    kind, sentence = (facts.get(key, read_text) or "" for key in ("kind", "finding"))
+    kind, sentence, found_with = (facts.get(key, read_text) or "" for key in ("kind", "finding", "found_with"))
     signature = facts.get_list("signature", read_text) or _signature_of_0_2(kind, sentence)
     cause = Cause(*(facts["cause"][key].read(read_text) for key in Cause._fields)) if "cause" in facts else None
-    return SavedFinding(path, _with_op(case, facts), judging, earlier, signature, cause, sentence)
+    return SavedFinding(path, _with_op(case, facts), judging, earlier, signature, cause, sentence, found_with)
 
 
 def _case_in_hex(text: object) -> Case:

@@ -8,7 +8,7 @@ import pytest
 
 from aicpu_extinfo import Edits, TensorEdit, fuzzing
 from tests import blobs as b
-from tests.conftest import Word, write
+from tests.conftest import ROOT, Word, write
 
 SAVED_BY_0_2 = Path(__file__).with_name("saved-by-0.2.0")  # a folder for each of some bugs, without the reports
 UPDATES = Edits([TensorEdit("input", 0, [6])], kernel_id=9)
@@ -128,6 +128,18 @@ def test_a_known_value_hides_no_other_fault_in_the_same_field(program, run, monk
     run("fuzz --examples 0 -o known --harness", program)
     monkeypatch.setenv("BUG", "dims-32")
     assert "input shape (other dims)" in run("fuzz --examples 0 --known known --harness", program).out
+
+
+def test_a_known_value_hides_no_worse_fault_of_the_same_kind(compile_parser, run, tmp_path):
+    source = (ROOT / "docs" / "examples" / "parser.c").read_text()
+
+    def parser(name, mask):
+        changed = write(tmp_path / f"{name}.c", source.replace('", session_id);', f'", session_id & {mask});'))
+        return compile_parser("cc", "-DFIXED", "-fsanitize=address", source=changed)
+
+    narrow, broken = parser("narrow", "0xffffffff"), parser("broken", "0")
+    assert run("fuzz --examples 0 -o known --harness", narrow).code == 1
+    assert [run("fuzz --examples 0 --known known --harness", each).code for each in (narrow, broken)] == [0, 1]
 
 
 def test_as_cpp_and_as_a_command(compile_parser, run, monkeypatch):
