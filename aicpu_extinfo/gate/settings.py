@@ -50,7 +50,8 @@ class Settings(NamedTuple):
 
 
 class NearestSettings:
-    """For each path, the nearest settings above it. The working folder's cover a path that has none.
+    """For each path, the nearest settings above it. The working folder's cover a path that has none, and then those
+    above a linked folder's target.
 
     `overrides` are fields of `Settings`, and take the place of what the files say.
     """
@@ -65,7 +66,7 @@ class NearestSettings:
 
     def of_folder(self, folder: str) -> Settings:
         """The settings for the files in `folder`."""
-        found = self.nearest(folder) or self.nearest(os.curdir) or Settings()
+        found = self.nearest(folder) or self.nearest(os.curdir) or self.nearest(os.path.realpath(folder)) or Settings()
         settings = found._replace(**self.overrides)
         if settings.file is not None:
             self.used[settings.file] = settings
@@ -100,6 +101,9 @@ def _settings_of(folder: str) -> Settings | None:
     tables = []
     if os.path.lexists(own):
         tables.append(_our_table(_short(own)))
+    elif os.path.lexists(hidden := os.path.join(folder, f".{OWN_FILE}")):
+        with Blame(_short(hidden)):
+            raise BadValueError(f"this file would not be read: name it {OWN_FILE}")
     if _may_have_settings(shared):
         tables.append(_our_table(_short(shared)))
     found = [table for table in tables if table is not None]
@@ -122,7 +126,7 @@ def _may_have_settings(pyproject: str) -> bool:
         return False
     with open(pyproject, "rb") as file:
         text = file.read().replace(b"\0", b"").lower()
-    return any(word in text for word in (b"extinfo", b"[aicpu]", b"[[blob]]"))
+    return any(word in text for word in (b"extinfo", b"ext-info", b"ext_info", b"[aicpu]", b"[[blob]]"))
 
 
 def read_settings(path: Path) -> Settings:
@@ -156,7 +160,7 @@ def _refuse_unread(root: Document, tools: Document, is_own_file: bool) -> None:
             raise root.at(key).fault("this key would not be read: move it into [tool.extinfo]")
     for table in (root, tools):
         for key in table.value:
-            if "extinfo" in key.lower() and (table, key) != (tools, "extinfo"):
+            if "extinfo" in key.lower().replace("-", "").replace("_", "") and (table, key) != (tools, "extinfo"):
                 raise table.at(key).fault("this table would not be read: name it [tool.extinfo]")
 
 

@@ -308,3 +308,19 @@ def test_a_baseline_beside_a_gbk_name_and_a_large_tensor(run):
 def test_an_override_that_is_no_setting_is_refused_at_once():
     with pytest.raises(ext.BadValueError, match=r"unknown setting 'stritc' \(did you mean strict\?\)"):
         ext.NearestSettings(stritc=True)
+
+
+def test_a_linked_folder_with_no_settings_takes_those_of_its_target(run):
+    write("project/extinfo.toml", '[aicpu]\ndeny = ["Cast"]')
+    write("project/models/a.om", casts(m.INT32))
+    os.symlink("project/models", "link")
+    assert run("validate link").code == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [(".extinfo.toml", "strict = true"), ("pyproject.toml", "[tool.ext-info]\nstrict = true")]
+)
+def test_settings_under_a_name_that_is_nearly_right_are_refused(name, text, run):
+    write(name, text)
+    result = run("validate", write("a.bin", CPU))
+    assert (result.code, "would not be read" in result.err) == (2, True)
