@@ -142,6 +142,8 @@ def _move_into_tensor_table(table: dict[str, object]) -> None:
     """From `output=0, shape=...` to a plan's `output.0.shape`."""
     changes = {key: table.pop(key) for key in _TENSOR_KEYS if key in table}
     sides = [side for side in SIDES if side in table]
+    if sides and not changes:
+        raise BadValueError(f"{sides[0]} only picks a tensor: also give its shape, dtype or range")
     if len(sides) != bool(changes):
         raise BadValueError("give one of input and output, with a shape, dtype or range. Edits takes several tensors")
     for side in sides:

@@ -94,8 +94,8 @@ def custom_kernel(facts: Situation) -> Answer:
 
 @_reason(
     "The compiler added the op to convert a model input. This is certain.",
-    "give the input as the model computes it, which changes it. For float16: `--input_fp16_nodes`. For NC1HWC0, add "
-    "`--is_input_adjust_hw_layout`",
+    "change the model's input to the dtype and layout that it uses inside. For float16: `--input_fp16_nodes`. "
+    "For NC1HWC0, add `--is_input_adjust_hw_layout`",
 )
 def inserted_at_input(facts: Situation) -> Answer:
     conversion = facts.conversion

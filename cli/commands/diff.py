@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import os
 import sys
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,7 @@ from aicpu_extinfo.files import STDIN
 from ..inputs import load_with_notes
 from ..options import PATH, Command, Reading, format_option, reading_options
 from ..problems import FAILED, FINE, Problems
-from ..terminal import Pen, emit, message
+from ..terminal import Pen, emit, message, printable
 from ..views.differences import change_lines, difference_lines
 
 if TYPE_CHECKING:
@@ -40,6 +41,8 @@ def command(before: str, after: str, all_facts: bool, style: str, counters: bool
     """
     if before == after == STDIN:
         raise click.UsageError("only one of A and B can be standard input")
+    if folder := next(filter(os.path.isdir, (before, after)), None):
+        raise click.UsageError(f"diff compares two files, but {printable(folder)} is a folder")
     unread = Problems()
     old, new = (load_with_notes(path, reading.form, unread.append) for path in (before, after))
     if isinstance(old, BlobSource) or isinstance(new, BlobSource):

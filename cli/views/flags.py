@@ -8,10 +8,10 @@ from aicpu_extinfo.phrases import listing
 from ..terminal import Pen
 
 _EFFECTS = {
-    "--input_fp16_nodes": "inputs to float16",
-    "--is_input_adjust_hw_layout": "inputs to NC1HWC0",
-    "--output_type": "outputs to float16",
-    "--is_output_adjust_hw_layout": "outputs to float16 in NC1HWC0",
+    "--input_fp16_nodes": "float16 inputs",
+    "--is_input_adjust_hw_layout": "the layout NC1HWC0 for inputs",
+    "--output_type": "float16 outputs",
+    "--is_output_adjust_hw_layout": "float16 outputs in the layout NC1HWC0",
 }
 
 
@@ -23,7 +23,8 @@ def flag_lines(pen: Pen, by_model: Sequence[tuple[str, Sequence[str]]], is_named
     effects = listing(effect for name, effect in _EFFECTS.items() if name in names)
     yield ""
     heading = pen("Flags to try", "title")
-    yield pen.wrapped(f"{heading} at the end of the atc command (not verified). They change {effects}:", "")
+    warning = "float16 has less precision, and no value above 65,504. Each flag replaces a stored one of its name"
+    yield pen.wrapped(f"{heading} at the end of the atc command (not verified). They give {effects}. {warning}:", "")
     for title, flags in by_model:
         line = pen(" ".join(map(_quoted, flags)))
         if line and is_named:

@@ -98,7 +98,8 @@ def _task_rows(pen: Pen, facts: ModelFacts) -> Iterator[tuple[str, str]]:
     for processor, types in facts.task_types.items():
         if processor != "AICPU":  # the last row has all of its types
             yield processor, pen(_most_frequent(types))
-    yield "inserted", _conversions(facts)
+    has_other_casts = "Cast" in _conversion_types(facts) and not facts.flags_to_try
+    yield "inserted", _conversions(facts) + ("; `list --all` may give flags to try" if has_other_casts else "")
     yield "on AICPU", _with_tally(pen, count(facts.aicpu_ops, "op"), facts.aicpu_types) if facts.aicpu_ops else "no ops"
 
 

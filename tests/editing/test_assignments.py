@@ -93,7 +93,7 @@ def test_keywords_are_the_flags(keywords, flags, run):
     [
         ({"shape": (1,)}, "give one of input and output"),
         ({"input": 0, "output": 0, "shape": (1,)}, "give one of"),
-        ({"output": 0}, "with a shape"),
+        ({"output": 0}, "only picks a tensor"),
         ({"sesion_id": 1}, "did you mean session_id"),
         ({"edits": ext.Edits(), "qos": 1}, "not both"),
     ],

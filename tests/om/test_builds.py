@@ -25,7 +25,7 @@ def test_what_the_tasks_are(run):
     assert facts["conversions"] == {"AI Core": {"Cast": 2, "TransData": 1}, "AICPU": {"Cast": 1}}
     text = run("info a.om").out
     assert "3 Cast, 1 TransData, 1 Conv2D, 1 A, 1 B, 3 of other types\n" in text
-    assert "4 conversions (3 Cast, 1 TransData): 3 of 10 AI Core tasks, 1 of 1 AICPU task\n" in text
+    assert "4 conversions (3 Cast, 1 TransData): 3 of 10 AI Core tasks, 1 of 1 AICPU task; `list --all` may" in text
 
 
 @pytest.fixture
