@@ -1,7 +1,5 @@
 """What a failure means, and what to do next. Advice is given only where the facts show that it fits."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from typing import NamedTuple

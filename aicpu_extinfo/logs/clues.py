@@ -1,7 +1,5 @@
 """A clue is one message of one line, with who logged it, where and when."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from . import facts as f

@@ -1,7 +1,5 @@
 """The error codes in a log, and what to do about each. `log`, `explain` and the manual all read this table."""
 
-from __future__ import annotations
-
 import re
 from typing import Literal, NamedTuple
 

@@ -1,7 +1,5 @@
 """From lines to clean entries: out of JSON, split where they were joined, and joined where they were wrapped."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable
 from json.decoder import scanstring  # type: ignore[attr-defined]
@@ -64,9 +62,10 @@ class Entries:
             if use == MAY_CONTINUE and not self._wrapped:
                 continue
             line = data.decode(errors="backslashreplace").rstrip()
-            if use == ONLY_ERROR and not self._wrapped and (_is_plain(line) or _is_of_another_program(line)):
+            is_plain = not self._wrapped and _is_plain(line)
+            if use == ONLY_ERROR and (is_plain or (not self._wrapped and _is_of_another_program(line))):
                 self._take_unknown(first_number + number, line)
-            elif not self._wrapped and _is_plain(line):
+            elif is_plain:
                 self._take(Entry(first_number + number, line, "", None))
             else:
                 self._read_line(first_number + number, line, use != MAY_CONTINUE)
@@ -138,7 +137,8 @@ def _is_of_another_program(line: str) -> bool:
 
 
 def _is_first_half(text: str) -> bool:
-    return text.endswith(",") or ((text.endswith("]") or len(text) < SHORT_LINE) and is_only_header(text))
+    last = text[-1:]
+    return last == "," or ((last == "]" or len(text) < SHORT_LINE) and is_only_header(text))
 
 
 def _after_prefix(text: str) -> str:

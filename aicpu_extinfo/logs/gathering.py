@@ -1,7 +1,5 @@
 """Folding clues into small drafts that surely belong together. This keeps memory flat, however long the log is."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from . import facts as f

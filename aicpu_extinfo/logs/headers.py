@@ -1,7 +1,5 @@
 """The structure that CANN gives to what it logs, whatever the words: a line's header, and the head of a report."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """An incident as an answer: what failed, where, the log's own words for why, and what to do next."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple

@@ -1,7 +1,5 @@
 """Finding the few lines of a log that may matter. This is the only step that touches every byte."""
 
-from __future__ import annotations
-
 import codecs
 import io
 import re

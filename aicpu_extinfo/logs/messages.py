@@ -1,7 +1,5 @@
 """Reading the text of one log entry: which wordings are in it, what they prove, and what facts they give."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from functools import cache, cached_property, lru_cache

@@ -1,7 +1,5 @@
 """What the path of a log file says: whose lines it holds, and on which machine it was written."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """Choosing the failure for lines that share no ids or no clock with it: a device's, and those that we cannot read."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from . import facts as f

@@ -1,7 +1,5 @@
 """Telling the runs of a job apart, and in each run the first failure from the tasks that only waited for it."""
 
-from __future__ import annotations
-
 from bisect import bisect
 from collections.abc import Iterable, Mapping, Sequence
 from math import inf

@@ -1,7 +1,5 @@
 """Counting ERROR lines, so that a healthy job and an unexplained one never get the same answer."""
 
-from __future__ import annotations
-
 from bisect import insort
 from typing import NamedTuple
 

@@ -26,10 +26,8 @@ def _start_of_minute(text: str) -> int:
 
 
 def seconds(time: str | None) -> float | None:
-    """Of a logged time, such as 2025-01-31-08:15:02.123.456."""
-    if time is None:
-        return None
-    return _start_of_minute(time[:16]) + float(time[17:23] + time[23:].lstrip("."))
+    """Of a logged time, such as 2025-01-31-08:15:02.123.456, to the millisecond."""
+    return None if time is None else _start_of_minute(time[:16]) + float(time[17:23])
 
 
 def is_real(time: str | None) -> bool:

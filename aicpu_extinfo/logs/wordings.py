@@ -4,8 +4,6 @@ A named group of a pattern gives the fact of that name. Where two wordings start
 Every repeat in a pattern has a bound, so no line takes more than linear time.
 """
 
-from __future__ import annotations
-
 import re
 from enum import Enum, auto
 from typing import NamedTuple
