@@ -90,6 +90,7 @@ def test_a_long_table_stays_aligned_in_colour(run):
 )
 def test_hostile_names_stay_text(line, terminals, run, monkeypatch, tmp_path):
     monkeypatch.setenv("NO_COLOR", "1")
+    monkeypatch.setattr("aicpu_extinfo_cli.progress._PATIENCE", 3600)  # on a slow machine, the bar would show
     write("a.om", m.single(b.ge_tf(op=EVIL + "!"), m.op(3, EVIL, EVIL), name=b"\x1b[2J"))
     write("b.om", m.single())
     write("::error::\x1b[2J\n.bin", b.ge_tf()[:-1])
