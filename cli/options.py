@@ -78,7 +78,7 @@ INDEX, OUTPUT_INDEX = Value("N", read_index), Value("N", _read_output_index)
 PATH = _Path("PATH", str)
 
 
-def choice(*names: str) -> click.Choice[str]:
+def choice(*names: str) -> "click.Choice[str]":  # click 8.1 cannot evaluate this
     return click.Choice(names, case_sensitive=False)
 
 
