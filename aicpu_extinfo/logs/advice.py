@@ -43,6 +43,10 @@ def is_collective(facts: Facts) -> bool:
     return bool(_COLLECTIVE.search(names)) if names else (facts.get(f.REPORT_CODE) or "").startswith("EI")
 
 
+def runs_on_dvpp(facts: Facts) -> bool:
+    return "dvpp" in _names(facts).lower()
+
+
 def only_waited(facts: Facts) -> bool:
     return f.ONLY_WAITED in facts or (f.TIMED_OUT in facts and is_collective(facts))
 
@@ -88,7 +92,7 @@ def _elsewhere(engine: Engine, facts: Facts) -> Advice:
     known = code or engine
     if engine.runs_kernels and is_collective(facts):
         return Advice(known.meaning, f"{_TO_RANKS} {HCCL.hand_over}")
-    is_said_in_full = engine is OTHER and f.REPORT_TEXT in facts
+    is_said_in_full = f.REPORT_TEXT in facts and (engine is OTHER or known.next_step == codes.READ_THE_REPORT)
     return Advice(
         known.meaning, known.next_step if is_said_in_full else f"{known.next_step} {engine.hand_over}".strip()
     )
@@ -109,7 +113,9 @@ def _on_aicpu(facts: Facts, gaps: Gaps) -> Advice:
     if is_collective(facts):
         return Advice(meaning, f"{_TO_RANKS} {HCCL.hand_over}")
     steps = []
-    if code and "device log" not in code.next_step:
+    if runs_on_dvpp(facts):
+        steps.append("Check the format, size and alignment of the picture or stream that DVPP was given.")
+    elif code and "device log" not in code.next_step:
         steps.append(code.next_step)
     if f.CAUSE not in facts:
         steps += _to_learn_more(facts, gaps, has_advice=bool(steps))

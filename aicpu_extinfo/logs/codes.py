@@ -49,7 +49,7 @@ def _report(*names: str, meaning: str, next_step: str, proves: Engine = OTHER, i
 READ_DEVICE_LOG = "Read the device log, which has the kernel's own message."
 _FIND_THE_TASK = "Give `extinfo log` the whole log folder: the plog names the task that failed."
 _FIND_THE_CAUSE = "Give `extinfo log` the program's output."
-_READ_THE_REPORT = "Fix what the report's message names."
+READ_THE_REPORT = "Fix what the report's message names."
 _CHECK_HEALTH = "Check the device with `npu-smi info -t health`, and reset it."
 _FIND_THE_RANK = "Look for a rank that failed, is stuck, or runs another collective."
 _STUCK_KERNEL = "Look for a loop that does not end, or for a wait on another rank, in the kernel."
@@ -151,7 +151,7 @@ _OF_CALLS = (
         OTHER,
         is_vague=True,
     ),
-    _api(100000, 107000, 161001, 161002, meaning="A call was given a wrong argument.", next_step=_READ_THE_REPORT),
+    _api(100000, 107000, 161001, 161002, meaning="A call was given a wrong argument.", next_step=READ_THE_REPORT),
     _api(107001, meaning="There is no device with this id.", next_step="Check ASCEND_RT_VISIBLE_DEVICES."),
     _api(
         107002,
@@ -178,7 +178,7 @@ INNER_ERROR = _report(
     "EH9999",
     "EZ9999",
     meaning="An inner error. A code that ends in 9999 says only which module reported it: E39999 is AICPU's.",
-    next_step=_READ_THE_REPORT,
+    next_step=READ_THE_REPORT,
     is_vague=True,
 )
 _OF_REPORTS = (
@@ -195,7 +195,7 @@ _OF_REPORTS = (
         "EZ9903",
         "EE1001",
         meaning="A call to the runtime failed, often because of an earlier failure.",
-        next_step=_READ_THE_REPORT,
+        next_step=READ_THE_REPORT,
         is_vague=True,
     ),
     _report(
@@ -224,6 +224,12 @@ _OF_REPORTS = (
         next_step=_FIND_THE_RANK,
         proves=HCCL,
     )._replace(is_timeout=True, only_waited=True),
+    _report(
+        *("EI0001", "EI0003", "EI0004", "EI0005", "EI0008", "EI0014", "EI0016", "EI0017"),
+        meaning="A setting or an argument of HCCL is wrong, or differs between ranks.",
+        next_step=READ_THE_REPORT,
+        proves=HCCL,
+    ),
     _report(
         "EI0012",
         "EI0013",
@@ -333,7 +339,7 @@ def report_code(name: str) -> Code:
     engine = _ENGINES_OF_REPORTS.get(name[:2], OTHER)
     if name.endswith(("9999", "8888")):
         return INNER_ERROR._replace(numbers=(name,), proves=engine)
-    return _report(name, meaning=engine.meaning, next_step=_READ_THE_REPORT, proves=engine)
+    return _report(name, meaning=engine.meaning, next_step=READ_THE_REPORT, proves=engine)
 
 
 def code_named(code: int | str) -> Code:

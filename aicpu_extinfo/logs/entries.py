@@ -6,7 +6,7 @@ from json.decoder import scanstring  # type: ignore[attr-defined]
 from typing import NamedTuple
 
 from .headers import HEADER_START, is_only_header
-from .lines import MAY_CONTINUE, ONLY_ERROR, SHORT_LINE, WRAP_DISTANCE
+from .lines import MAY_CONTINUE, NEARBY, ONLY_ERROR, SHORT_LINE, WRAP_DISTANCE
 from .messages import vocabulary
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}[A-Za-z]")  # as JSON gives it back
@@ -68,7 +68,7 @@ class Entries:
             elif is_plain:
                 self._take(Entry(first_number + number, line, "", None))
             else:
-                self._read_line(first_number + number, line, use != MAY_CONTINUE)
+                self._read_line(first_number + number, line, use > NEARBY or not self._wrapped)
 
     def _read_line(self, number: int, line: str, has_keyword: bool) -> None:
         if self._wrapped:

@@ -13,7 +13,7 @@ HEADER_START = r"\[(?:ERROR|CRITICAL|EXCEPTION|WARNING|WARN|INFO|DEBUG|EVENT)\] 
 _HEADER = re.compile(
     r"\[(?P<level>[A-Z]{4,9})\] ?(?P<module>\w{1,20})"
     r"\((?:(?P<pid>\d{1,10})|-1|(?i:pid)|\.\.\.)(?:,(?P<program>[^)]{0,120}))?\)"
-    rf"(?::(?:(?P<time>{LOGGED_TIME})|[\w:.\-]{{0,40}}))? ?"
+    rf"(?::(?:(?P<time>{LOGGED_TIME})|[^\s\[]{{0,40}}))? ?"
     r"(?:(?:\[[^\]]{0,200}\] ?){1,4}?"
     r"(?:\[(?:tid:)?(?P<thread>\d{1,10})\](?:\[\d{1,10}\])?|(?<=\])(?P<bare_thread>\d{1,10}) (?:\w{1,80}:)?)"
     r"|\[[^\]]{0,200}\](?: \w{1,80}\]|\[\w{1,80}\](?= |$))?)?"
@@ -55,7 +55,7 @@ def header_of(text: str) -> Header | None:
     if not found:
         return None
     level, module, pid, program, time, thread, bare_thread = found.groups()
-    is_of_device = module in ("CCECPU", "TSCH") or (program or "").startswith("aicpu")
+    is_of_device = module in ("CCECPU", "TSCH", "DVPP") or (program or "").startswith(("aicpu", "sklogd"))
     if module == "AICPU" and not pid:  # the host logs under this name too, but manuals quote the device
         is_of_device = True
     number = int(pid) if pid else None

@@ -8,6 +8,7 @@ have to wait.
 from __future__ import annotations
 
 import re
+from collections import deque
 from collections.abc import Callable
 
 from . import codes, facts as f
@@ -23,8 +24,9 @@ from .wordings import Role, Wording
 
 _MAX_WAITING = 200
 _TELLS_OF_TROUBLE = re.compile(
-    r"(?i)fail|error|exception|invalid|timeout|not |exceed|should|must|Possible Cause|Solution"
+    r"(?i)(?:fail|error)(?!\w*[:=] ?0\b)|exception|invalid|timeout|not |exceed|should|must|Possible Cause|Solution"
 )
+_OF_A_TRACEBACK = re.compile(r'File "|raise |return |if |Exception in thread|\w+ = ')
 _REPORT = Wording("", is_vague=True)
 
 
@@ -40,6 +42,7 @@ class HostLines:
         self._report_time: str | None = None
         self._is_before_head = False
         self._message_ends = 0  # the last line that may still be a part of the head's message
+        self._passed_over: deque[Line] = deque(maxlen=LONGEST_MESSAGE)  # they may say why a later line failed
         self._last_task = Facts()  # whose ids a sequel goes by
         self._block_device: int | None = None  # from `DEVICE[D] PID[P]`, for the task that follows
 
@@ -54,7 +57,19 @@ class HostLines:
             messages = [_message_of_report(head, line.words, messages), *messages]
         if is_worth_quoting and not any(map(_explains, messages)):
             messages = [*messages, Message(UNKNOWN_WORDS, Facts())]
+        if not is_worth_quoting:
+            self._look_back(line, messages)
         self._read_messages(line, messages)
+
+    def _look_back(self, line: Line, messages: list[Message]) -> None:
+        """Without headers, only their place ties a program's own words to the failure that it then reports."""
+        if not messages and _tells_of_trouble(line.words):
+            self._passed_over.append(line)
+        elif any(each.proves for each in messages):
+            for earlier in self._passed_over:
+                if earlier.place[1] >= line.place[1] - LONGEST_MESSAGE:
+                    self._read_messages(earlier, [Message(UNKNOWN_WORDS, Facts())])
+            self._passed_over.clear()
 
     def flush(self) -> None:
         """Give up the clues that were still waiting to learn their process."""
@@ -64,7 +79,8 @@ class HostLines:
         """A message may have several lines, and only its last has the suffix."""
         if line.is_of_report:
             self._message_ends = 0
-        return line.is_of_report or (line.place[1] <= self._message_ends and _tells_of_trouble(line.words))
+            return " " in line.words
+        return line.place[1] <= self._message_ends and _tells_of_trouble(line.words)
 
     def _begin_report(self, line: Line, head: ReportHead) -> None:
         if head.is_opening or not self._is_before_head:
@@ -150,7 +166,8 @@ class HostLines:
 
 def _tells_of_trouble(text: str) -> bool:
     """The program's own output may follow a report."""
-    return bool(_TELLS_OF_TROUBLE.search(without_prefix(text)))
+    words = without_prefix(text)
+    return words.count(" ") > 1 and bool(_TELLS_OF_TROUBLE.search(words)) and not _OF_A_TRACEBACK.match(words)
 
 
 def _explains(message: Message) -> bool:

@@ -122,7 +122,7 @@ def to_incident(draft: Draft, host: str | None, given: Given) -> Incident:
 def _cause(draft: Draft) -> str | None:
     """A report gathers all that its thread met. So beside a kernel that failed, a vague one is only quoted."""
     facts = draft.facts
-    is_of_kernel = f.TASK in facts and draft.engine is not None and draft.engine.runs_kernels
+    is_of_kernel = draft.engine is not None and draft.engine.runs_kernels
     if is_of_kernel and (facts.get(f.REPORT_CODE) or "").endswith("9999"):
         return facts.first(*_CAUSES, f.LINE_TEXT)
     return facts.first(*_CAUSES, f.REPORT_TEXT, f.LINE_TEXT)

@@ -11,7 +11,7 @@ from . import facts as f
 from .facts import FACTS, Fact, Facts
 
 _FACTS_BY_KEY = {key: fact for fact in FACTS.values() for key in fact.keys}
-KEYS = (*_FACTS_BY_KEY, "sqe_type", "task_type", "extend_info", "info_len", "msg_info")
+KEYS = (*_FACTS_BY_KEY, "dieId", "sqe_type", "task_type", "kernel_type", "extend_info", "info_len", "msg_info")
 
 _LONGEST_PAIRS = 2 * LONGEST_NAME
 _EXTEND_INFO = re.compile(r"extend_info=\(info_type:(\w{1,20}), ?info_len:(\d{1,10}), ?msg_info:")

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ..files.kinds import HEAD_SIZE, encoding_of_log, kind_of_file
 from ..files.literal_search import Literals
-from ..files.streams import size_of
+from ..files.streams import PIECE_SIZE, size_of
 from ..files.stretches import STRETCH_SIZE, Stretch
 from ..files.unpacking import Member
 from .codes import REPORT_CODE
@@ -23,7 +23,7 @@ MAX_LINE_SIZE = 16 << 20  # a longer line is searched in pieces
 WRAP_DISTANCE = 16  # lines of other workers may stand between the two halves of a wrapped message
 LONGEST_MESSAGE = 12  # of a report, in lines after its head
 SHORT_LINE = 90  # it has room for little more than a header
-MAY_CONTINUE, ONLY_ERROR, HAS_KEYWORD = range(3)  # why a line is picked
+MAY_CONTINUE, NEARBY, ONLY_ERROR, HAS_KEYWORD = range(4)  # why a line is picked
 
 _FOLLOWERS = 8 * WRAP_DISTANCE  # it may be wrapped several times
 _ENTRY_ENDS = (b"\r", b"\\n", b"[ERROR]", b"[FUNC:")
@@ -32,6 +32,7 @@ _COLOUR = re.compile(rb"\x1b\[[0-9;]{0,20}[A-Za-z]")
 _CHATTER = (b"[INFO] ", b"[DEBUG]", b"[WARNIN", b"[EVENT]")
 _BLANK = b"\n" * 7  # a line that begins so is of no use either
 _NOT_BLANK = re.compile(rb"[^\n]")
+_NO_CODE = re.compile(rb"[\d.]\d|.\d{1,5}(?!\d)|.\d{7}", re.DOTALL)  # a number, but not of six digits
 _REPORT = re.compile(REPORT_CODE.encode() + rb"[:) ]")
 
 
@@ -99,10 +100,12 @@ def pick_from_block(block: bytes) -> Picked:
     numbers = _numbers_without_chatter(block, all_lines, words.keywords_in_chatter)
     lines = [all_lines[number] for number in numbers]
     uses = _uses(lines, words.keywords)
+    if len(block) < PIECE_SIZE // 2:  # the input has paused or is about to end, and what follows may need these lines
+        uses = dict.fromkeys(range(len(lines))[-LONGEST_MESSAGE:], NEARBY) | uses
     reach = min(WRAP_DISTANCE, len(lines))
     followers = list(range(reach))
     for index in sorted(uses):
-        if _may_be_wrapped(lines[index]):
+        if uses[index] != NEARBY and _may_be_wrapped(lines[index]):
             start, reach = max(index, reach), min(index + _FOLLOWERS, len(lines))
             followers += range(start, reach)
     uses = dict.fromkeys(followers, MAY_CONTINUE) | uses
@@ -124,14 +127,18 @@ def _numbers_without_chatter(block: bytes, lines: list[bytes], keywords: Literal
 
 
 def _uses(lines: list[bytes], keywords: Literals) -> dict[int, int]:
-    """For each line that has a keyword or may be a part of a report, by its index."""
+    """By index: the lines with a keyword, those after a report's head, and those before a line with no header."""
     text = b"".join(lines)
-    hits = keywords.find(text)
-    uses = dict.fromkeys(_lines_at(hits, lines), ONLY_ERROR)
-    uses |= dict.fromkeys(_lines_at([at for at in hits if not text.startswith(b"ERROR", at)], lines), HAS_KEYWORD)
-    for head in _lines_at([report.start() for report in _REPORT.finditer(text)], lines):
-        uses |= dict.fromkeys(range(head, min(head + LONGEST_MESSAGE + 1, len(lines))), HAS_KEYWORD)
-    return uses
+    hits = [at for at in keywords.find(text) if not _NO_CODE.match(text, max(0, at - 1))]
+    heads = _lines_at([report.start() for report in _REPORT.finditer(text)], lines)
+    with_words = {*heads, *_lines_at([at for at in hits if not text.startswith(b"ERROR", at)], lines)}
+    nearby = {index for head in heads for index in range(head, head + LONGEST_MESSAGE + 1)}
+    for index in with_words:
+        if b"[ERROR]" not in lines[index][:SHORT_LINE]:
+            nearby.update(range(max(0, index - LONGEST_MESSAGE), index))
+    uses = {index: NEARBY for index in nearby if index < len(lines)}
+    uses |= {index: HAS_KEYWORD if index in nearby else ONLY_ERROR for index in _lines_at(hits, lines)}
+    return uses | dict.fromkeys(with_words, HAS_KEYWORD)
 
 
 def _lines_at(offsets: list[int], lines: list[bytes]) -> list[int]:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from . import facts as f
-from .advice import only_waited
+from .advice import only_waited, runs_on_dvpp
 from .codes import CATCH_ALL, CUSTOM_SCHEDULER
 from .drafts import Draft
 from .engines import AI_CORE
@@ -80,7 +80,8 @@ def _is_beside(spell: Draft, failure: Draft) -> bool:
 
 def _failure_on_device(spell: Draft, near: list[Draft]) -> Draft | None:
     if spell.speaker.origin.is_device_log and spell.pid is None:  # of the firmware, which serves every process
-        return None
+        is_of_dvpp = any("dvpp" in text.lower() for _, _, text in spell.quotes.values())
+        near = [each for each in near if is_of_dvpp and runs_on_dvpp(each.facts)]
     own = [each for each in near if _may_have_logged(spell, each)]
     if len({each.pid for each in own}) > 1:
         own = [each for each in own if each.speaker == spell.speaker]

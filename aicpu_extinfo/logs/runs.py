@@ -69,8 +69,9 @@ def _numbers_of_runs(incidents: list[Incident], moments: list[float | None], sta
     return [numbers.get(index, number or 1) for index in range(len(incidents))]
 
 
-def _by_time(incident: Incident) -> tuple[bool, str]:
-    return not is_real(incident.time), incident.time or ""
+def _by_time(incident: Incident) -> tuple[bool, str, bool]:
+    """All entries of a report have the time of its head, which is the one that came first."""
+    return not is_real(incident.time), incident.time or "", incident.report_code is None
 
 
 def _moment(incident: Incident) -> float:
@@ -98,7 +99,7 @@ def _first_failure(run: list[Incident]) -> Incident:
     def was_survived(each: Incident) -> bool:
         return each.kind == "error" and last_seen.get((each.host, each.pid), 0) > _moment(each) + _LIFE_BEFORE_FAILING
 
-    return min(failures, key=lambda each: (was_survived(each), _moment(each)), default=gave_up or run[0])
+    return min(failures, key=lambda each: (was_survived(each), _by_time(each)), default=gave_up or run[0])
 
 
 def group_runs(incidents: Iterable[Incident]) -> list[Run]:

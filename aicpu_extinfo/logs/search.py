@@ -19,7 +19,7 @@ from .engines import AICPU
 from .entries import Entries
 from .incident import Incident
 from .job import Job
-from .lines import Picked, blocks, is_plain_utf8, pick_from_block, pick_from_small_file, pick_from_stretch
+from .lines import NEARBY, Picked, blocks, is_plain_utf8, pick_from_block, pick_from_small_file, pick_from_stretch
 from .patience import Patience
 from .reading import Reader
 from .tally import ErrorLines, Tally
@@ -182,7 +182,7 @@ class Search:
                 if len(job) >= MAX_OPEN_INCIDENTS:
                     flush()
                     yield self._recent(job.news(forget=True) + job.take_fallbacks())
-                elif patience and patience.is_due(any(use for _, _, use in lines)):
+                elif patience and patience.is_due(any(use > NEARBY for _, _, use in lines)):
                     flush()
                     yield self._recent(job.news())
         finally:

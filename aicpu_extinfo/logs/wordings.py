@@ -176,7 +176,10 @@ _BETWEEN_RANKS = [
     _in_hccl("socket establish timeout", "", *_WAIT),
     _in_hccl("connected p2p timeout", "", *_WAIT),
     _in_hccl("listen on ip[", r"listen on ip\[.{0,100}?\] fail"),
-    _in_hccl("TopoDetect ERROR")._replace(is_vague=True),
+    *(
+        _in_hccl(words)._replace(is_vague=True)
+        for words in ("TopoDetect ERROR", "[InitGroupStage]", "[InitChannelStage]")
+    ),
     _in_hccl("cqe err", r"cqe err(?:or)? status"),
     Wording("Task from HCCL run failed", "", HCCL, is_vague=True),
     _in_hccl("Transport init error")._replace(is_vague=True),
@@ -274,7 +277,7 @@ _ON_DEVICE = [
     Wording("cust engine process failed", f"Aicpu cust engine process failed{_RESULT_AND_TASK}", AICPU, Role.KERNEL),
     _closing(
         " timeout to tsdaemon",
-        rf"Send (?:stream task |model )?timeout to tsdaemon(?:.{{0,120}}?op name\[(?P<device_op>{_IN_BRACKETS})\])?",
+        rf"Send (?:stream task |model )?timeout to tsdaemon(?:.{{0,120}}?op name=?\[(?P<device_op>{_IN_BRACKETS})\])?",
         TIMED_OUT,
     ),
     _closing("Send stream task timeout,", "", TIMED_OUT),

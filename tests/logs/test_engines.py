@@ -6,6 +6,7 @@ import pytest
 
 from aicpu_extinfo import logs
 from aicpu_extinfo.logs import engines, facts, messages, wordings
+from tests.conftest import write
 from tests.logs.lines import FAILED, device, host
 
 
@@ -206,3 +207,29 @@ def test_an_error_that_was_joined_to_a_line_of_a_lower_level_is_read(level):
     chatter = [host("all is well", level=level)] * 50
     (incident,) = found(*chatter, chatter[0] + host(f"{FAILED}task_id=2."), *chatter)
     assert (incident.line, incident.task_id) == (51, 2)
+
+
+def test_a_programs_own_words_before_a_bare_code_are_quoted():
+    lines = ["iommu_map failed -34", "step 5, failed=0", '  File "errors.py", line 9', "ErrCode=507018"]
+    assert found("an old error", *["step ok"] * 50, *lines)[0].quotes == ("iommu_map failed -34",)
+
+
+def test_dvpps_driver_is_quoted_for_dvpps_kernels(tmp_path):
+    driver = "[ERROR] KERNEL(22,sklogd):2026-01-01-10:00:00.000.001 [klogd.c:246] [HiDvpp] format 0 is not supported"
+    write(tmp_path / "device-os_20260101090000000.log", driver)
+    for task, kernel in enumerate(["Sort", "DvppSendVdecFrame"]):
+        write(tmp_path / f"plog-{task + 7}_1.log", host(f"{FAILED}task_id={task}, kernelName={kernel}.", task + 7))
+    other, decoder = logs.find_incidents(tmp_path)
+    assert (other.quotes, decoder.quotes) == ((), ("[HiDvpp] format 0 is not supported",))
+    assert "DVPP" in decoder.next_step
+
+
+def test_the_head_of_a_report_came_before_its_other_entries(run):
+    lines = ["error code is 507013", "EL0004: [PID: 7] 2026-01-01-10:00:00.000.001 Failed to allocate memory."]
+    lines += [f"Memory async copy failed, {IDS}[FUNC:GetError]"]
+    assert run("log", stdin="\n".join(lines).encode()).out.startswith("A request for memory failed")
+
+
+def test_a_wrong_setting_of_hccl_is_not_blamed_on_other_ranks():
+    (incident,) = found("EI0001: Value 1000 for environment variable HCCL_RDMA_SL is invalid.")
+    assert (incident.engine, "ascend-fd" in incident.next_step, "setting" in incident.message) == ("hccl", False, True)

@@ -28,7 +28,7 @@ def files_of(name):
 def gist(paths):
     """The incidents, without the places of their lines."""
     found = logs.find_incidents(paths, fallbacks=True)
-    return [each._replace(source="", line=0, evidence=(), fetch=in_root(each.fetch), quotes=()) for each in found]
+    return [each._replace(source="", line=0, evidence=(), fetch=in_root(each.fetch)) for each in found]
 
 
 def in_root(path):
