@@ -71,7 +71,9 @@ def _numbers_of_runs(incidents: list[Incident], moments: list[float | None], sta
 
 def _by_time(incident: Incident) -> tuple[bool, str, bool]:
     """All entries of a report have the time of its head, which is the one that came first."""
-    return not is_real(incident.time), incident.time or "", incident.report_code is None
+    if not is_real(incident.time):
+        return True, "", False
+    return False, incident.time or "", incident.report_code is None
 
 
 def _moment(incident: Incident) -> float:
