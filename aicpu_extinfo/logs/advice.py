@@ -16,6 +16,7 @@ _WAITS_FOR_DATA = re.compile(r"[Gg]et_?[Nn]ext|QueueRead|Dequeue")
 _NAMES = (f.INFO_OP, f.OP, f.GE_OP, f.TF_OP, f.DEVICE_OP, f.OP_TYPE, f.KERNEL)
 _NAMES_AND_PLACES = (*_NAMES, f.LIBRARY, f.FUNCTION)
 _TO_RANKS = "It runs a collective, so read the logs of all ranks together: the fault may be on another rank."
+_FOR_COLLECTIVES = f"{_TO_RANKS} {HCCL.hand_over}"
 _NOT_SAID = "The logs do not say why. Run the job with ASCEND_GLOBAL_LOG_LEVEL=1, and keep the whole folder."
 _IF_MISSING = "If that file is missing, export it with `msnpureport -f`, as root."
 
@@ -91,7 +92,7 @@ def _elsewhere(engine: Engine, facts: Facts) -> Advice:
         code, engine = codes.WAITED, HCCL
     known = code or engine
     if engine.runs_kernels and is_collective(facts):
-        return Advice(known.meaning, f"{_TO_RANKS} {HCCL.hand_over}")
+        return Advice(known.meaning, _FOR_COLLECTIVES)
     is_said_in_full = f.REPORT_TEXT in facts and (engine is OTHER or known.next_step == codes.READ_THE_REPORT)
     return Advice(
         known.meaning, known.next_step if is_said_in_full else f"{known.next_step} {engine.hand_over}".strip()
@@ -111,7 +112,7 @@ def _on_aicpu(facts: Facts, gaps: Gaps) -> Advice:
     code = None if number is None else codes.errcode(number)
     meaning = code.meaning if code else AICPU.meaning
     if is_collective(facts):
-        return Advice(meaning, f"{_TO_RANKS} {HCCL.hand_over}")
+        return Advice(meaning, _FOR_COLLECTIVES)
     steps = []
     if runs_on_dvpp(facts):
         steps.append("Check the format, size and alignment of the picture or stream that DVPP was given.")
@@ -144,5 +145,5 @@ def _about_timeout(facts: Facts) -> Advice:
     limit = f"{ticks / rate:g} s" if ticks and rate else "time"
     meaning = f"The AICPU kernel did not finish in {limit}."
     if is_collective(facts):
-        return Advice(meaning, f"{_TO_RANKS} {HCCL.hand_over}")
+        return Advice(meaning, _FOR_COLLECTIVES)
     return Advice(meaning, codes.FOR_TIMEOUTS)
