@@ -13,6 +13,7 @@ from .wordings import Role, Wording
 
 LONGEST_QUOTE = 1000
 IN_DEVICE_RUN = (Role.CLOSING, Role.KERNEL, Role.WORDS, Role.RELAY)
+IN_REFUSAL = (Role.PARSER, Role.CALLER)
 UNKNOWN_WORDS = Wording("", role=Role.QUOTE, is_cause=True)
 
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from . import facts as f
-from .clues import IN_DEVICE_RUN, LONGEST_QUOTE, Clue, Speaker
+from .clues import IN_DEVICE_RUN, IN_REFUSAL, LONGEST_QUOTE, Clue, Speaker
 from .device_runs import DeviceRuns
 from .drafts import MAX_QUOTES, Draft
 from .tally import Place, Tally
@@ -64,7 +64,7 @@ class Gatherer:
             self.schedulers.setdefault(scheduler, set()).add((facts[f.PID], facts[f.DEVICE]))
         elif role in IN_DEVICE_RUN or (role is Role.PARSER and clue.is_of_device):
             self._device_runs.add(clue)
-        elif role in (Role.PARSER, Role.CALLER):
+        elif role in IN_REFUSAL:
             self._add_refusal(Draft(clue))
         elif role is Role.FALLBACK:
             _fold(self.fallbacks, (facts.first(f.OP, f.GE_OP), facts.get(f.OP_TYPE)), Draft(clue))

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from . import facts as f
 from .advice import Gaps, advice_for, advice_for_fallback, kernel_code, only_waited
+from .clues import IN_REFUSAL
 from .drafts import Draft
 from .engines import AICPU, ENGINES, OTHER
 from .facts import Facts
@@ -136,7 +137,7 @@ def _gaps(draft: Draft, fetch: str | None) -> Gaps:
 def _kind(draft: Draft) -> Kind:
     if draft.role is Role.FALLBACK:
         return "fallback"
-    if draft.role in (Role.PARSER, Role.CALLER):
+    if draft.role in IN_REFUSAL:
         return "blob"
     if f.TIMED_OUT in draft.facts:
         return "timeout"

@@ -10,6 +10,7 @@ from itertools import filterfalse, islice
 
 from . import facts as f
 from .advice import is_collective
+from .clues import IN_REFUSAL
 from .drafts import Draft
 from .engines import AICPU, HCCL
 from .gathering import Gathered
@@ -204,7 +205,7 @@ def _may_be_aftermath(draft: Draft) -> bool:
 
 
 def _is_refusal(draft: Draft) -> bool:
-    return draft.role in (Role.PARSER, Role.CALLER)
+    return draft.role in IN_REFUSAL
 
 
 def _came_of(draft: Draft, failure: Draft) -> bool:
