@@ -23,7 +23,7 @@ from .lines import NEARBY, Picked, blocks, is_plain_utf8, pick_from_block, pick_
 from .patience import Patience
 from .reading import Reader
 from .tally import ErrorLines, Tally
-from .times import MINUTE, as_time, real_seconds, seconds_since
+from .times import MINUTE, as_time, is_before, real_seconds, seconds_since
 
 MAX_OPEN_INCIDENTS = 25_000  # then they are given out, and later lines no longer join them
 
@@ -189,11 +189,10 @@ class Search:
             flush()
 
     def _recent(self, incidents: list[Incident]) -> list[Incident]:
-        """An incident with no time may be a recent one, so it stays."""
         since = self._since
         if since is None:
             return incidents
-        recent = [each for each in incidents if (real_seconds(each.time) or since) >= since]
+        recent = [each for each in incidents if not is_before(each.time, since)]
         self.left_out += len(incidents) - len(recent)
         return recent
 

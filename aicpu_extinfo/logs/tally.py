@@ -4,7 +4,7 @@ from bisect import insort
 from typing import NamedTuple
 
 from .messages import shape_of
-from .times import real_seconds
+from .times import is_before
 
 Place = tuple[int, int, str]
 """The number of a file in reading order, a line in it, and the file's name."""
@@ -29,7 +29,7 @@ class Tally:
         self._first: list[tuple[Place, str]] = []
 
     def add(self, place: Place, text: str, time: str | None, number: int = 1) -> None:
-        if self._since is not None and (real_seconds(time) or self._since) < self._since:
+        if self._since is not None and is_before(time, self._since):
             return
         self._number += number
         if len(self._first) < _MOST_LOOKED_AT or place < self._first[-1][0]:

@@ -39,6 +39,11 @@ def real_seconds(time: str | None) -> float | None:
     return seconds(time) if is_real(time) else None
 
 
+def is_before(time: str | None, moment: float) -> bool:
+    """What has no real time may be recent, so it is never before."""
+    return (real_seconds(time) or moment) < moment
+
+
 def seconds_of_stamp(stamp: str) -> float | None:
     """Of the time in a log file's name, such as 20250131081502123."""
     if len(stamp) < len("YYYYMMDDhhmmss"):
