@@ -6,10 +6,10 @@ from json.decoder import scanstring  # type: ignore[attr-defined]
 from typing import NamedTuple
 
 from .headers import HEADER_START, is_only_header
-from .lines import MAY_CONTINUE, NEARBY, ONLY_ERROR, SHORT_LINE, WRAP_DISTANCE
+from .lines import COLOUR, MAY_CONTINUE, NEARBY, ONLY_ERROR, SHORT_LINE, WRAP_DISTANCE
 from .messages import vocabulary
 
-_COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}[A-Za-z]")  # as JSON gives it back
+_COLOUR = re.compile(COLOUR)  # as JSON gives it back
 _JSON_START = re.compile(r"""[{\[] ?\{? ?"|^\s*"[^"]{0,80}" ?:|^\s*\"""")
 _LINE_BREAK = re.compile(r"\r\n?|\n|\\r\\n|\\n|<br ?/?>")
 _REPORT_SUFFIX = re.compile(r"\.? ?\[FUNC:[^\]]{0,200}(?:\]|$)(?: ?\[(?:FILE|LINE|THREAD):[^\]]{0,200}\]){0,3}")
@@ -103,12 +103,12 @@ class Entries:
             key = next((each for each, (_, line) in self._wrapped.items() if line == entry.line - 1), key)
         if key not in self._wrapped:
             return None
-        rest = _after_prefix(entry.text)
         first_half, last_line = self._wrapped[key]
         if is_only_header(first_half.text):
             rest = without_prefix(entry.text) if entry.wrapper else entry.text.strip()
             goes_on = entry.line == last_line + 1 and not _HEADER_START.search(entry.text)
         else:
+            rest = _after(_PREFIX, entry.text)
             goes_on = _is_second_half(rest) and len(first_half.text) < _LONGEST_WRAPPED
         if goes_on:
             del self._wrapped[key]
@@ -141,15 +141,14 @@ def _is_first_half(text: str) -> bool:
     return last == "," or ((last == "]" or len(text) < SHORT_LINE) and is_only_header(text))
 
 
-def _after_prefix(text: str) -> str:
-    prefix = _PREFIX.match(text)
+def _after(pattern: re.Pattern[str], text: str) -> str:
+    prefix = pattern.match(text)
     return text[prefix.end() :] if prefix else text
 
 
 def without_prefix(text: str) -> str:
     """The words of a line that has no header, without what launchers and loggers put before them."""
-    prefix = _LOGGERS_PREFIX.match(text)
-    return text[prefix.end() :] if prefix else text
+    return _after(_LOGGERS_PREFIX, text)
 
 
 def _is_second_half(text: str) -> bool:

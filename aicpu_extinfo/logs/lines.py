@@ -23,12 +23,13 @@ MAX_LINE_SIZE = 16 << 20  # a longer line is searched in pieces
 WRAP_DISTANCE = 16  # lines of other workers may stand between the two halves of a wrapped message
 LONGEST_MESSAGE = 12  # of a report, in lines after its head
 SHORT_LINE = 90  # it has room for little more than a header
+COLOUR = r"\x1b\[[0-9;]{0,20}[A-Za-z]"
 MAY_CONTINUE, NEARBY, ONLY_ERROR, HAS_KEYWORD = range(4)  # why a line is picked
 
 _FOLLOWERS = 8 * WRAP_DISTANCE  # it may be wrapped several times
 _ENTRY_ENDS = (b"\r", b"\\n", b"[ERROR]", b"[FUNC:")
 _WRAPPED_IN_JSON = (b',\\n"', b',\\r\\n"', b',",', b',"}')
-_COLOUR = re.compile(rb"\x1b\[[0-9;]{0,20}[A-Za-z]")
+_COLOUR = re.compile(COLOUR.encode())
 _CHATTER = (b"[INFO] ", b"[DEBUG]", b"[WARNIN", b"[EVENT]")
 _BLANK = b"\n" * 7  # a line that begins so is of no use either
 _NOT_BLANK = re.compile(rb"[^\n]")
