@@ -9,6 +9,7 @@ import yara_x
 
 from .blob import MAX_BLOB_SIZE, Blob
 from .errors import Blame, OnProblem, Problem, blamed
+from .files.literal_search import offsets_in
 from .files.parallel import Mapper
 from .files.streams import PIECE_SIZE, Path, Reader, Stream, name_of, open_binary, path_of, pieces_of
 from .files.stretches import ENDLESS, Stretch, Window, stretches
@@ -74,8 +75,7 @@ def _anchor_rules() -> yara_x.Rules:
 def _candidates(search: _Search, data: bytes) -> list[int]:
     if ShapeType.UNIT not in data:  # this byte of the header is never in empty pages, and is looked for much faster
         return []
-    rules = search.scan(data).matching_rules
-    return sorted(match.offset for rule in rules for pattern in rule.patterns for match in pattern.matches)
+    return sorted(offsets_in(search.scan(data)))
 
 
 class Found(NamedTuple):

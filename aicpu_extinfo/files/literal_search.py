@@ -20,5 +20,8 @@ class Literals(threading.local):
 
     def find(self, data: bytes) -> list[int]:
         """Where each match starts. Only the first million matches of each string are given."""
-        rules = self._scanner.scan(data).matching_rules
-        return [match.offset for rule in rules for string in rule.patterns for match in string.matches]
+        return offsets_in(self._scanner.scan(data))
+
+
+def offsets_in(results: yara_x.ScanResults) -> list[int]:
+    return [match.offset for rule in results.matching_rules for string in rule.patterns for match in string.matches]
