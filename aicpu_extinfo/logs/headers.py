@@ -46,7 +46,6 @@ class ReportHead(NamedTuple):
     pid: int | None
     time: str | None
     is_opening: bool
-    start: int
     end: int
 
 
@@ -73,4 +72,4 @@ def report_head_of(text: str) -> ReportHead | None:
     if not head or not (code := head["code"] or head["titled_code"]):
         return None
     pid = int(head["pid"]) if head["pid"] else None
-    return ReportHead(code, pid, head["time"], bool(head["opening"]), *head.span())
+    return ReportHead(code, pid, head["time"], bool(head["opening"]), head.end())

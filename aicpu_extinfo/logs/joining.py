@@ -16,7 +16,7 @@ from .engines import AICPU, HCCL
 from .gathering import Gathered
 from .neighbours import ANY_PROCESS, NEAREST, ByKey, Timelines, first_line, nearest, processes_for
 from .partners import host_partner, place_spell
-from .times import MINUTE, gap
+from .times import HOUR, MINUTE, gap
 from .wordings import Role
 
 _AFTERMATH = MINUTE  # a failure makes other tasks and calls of its process fail within this time
@@ -126,7 +126,7 @@ class Joiner:
 
     def _place_bare_code(self, draft: Draft) -> None:
         """The processes that logged only AICPU's code make one failure in all."""
-        failure = next((each for each in self._codes_only if gap(each.moment, draft.moment) < 60 * MINUTE), None)
+        failure = next((each for each in self._codes_only if gap(each.moment, draft.moment) < HOUR), None)
         if failure is None:
             self._codes_only = [draft, *self._codes_only[:NEAREST]]
             self.failures.append(draft)
