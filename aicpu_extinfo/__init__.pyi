@@ -19,8 +19,8 @@ from .editing.building import build as build
 from .editing.checked import patch as patch
 from .editing.creating import new as new
 from .editing.edits import Edits as Edits
+from .editing.operations import TensorEdit as TensorEdit, set_field as set_field, set_tensors as set_tensors
 from .editing.options import BLOB_OPTIONS as BLOB_OPTIONS, TENSOR_OPTIONS as TENSOR_OPTIONS, Option as Option
-from .editing.single import TensorEdit as TensorEdit, set_field as set_field, set_tensors as set_tensors
 from .errors import (
     BadValueError as BadValueError,
     ExtInfoError as ExtInfoError,

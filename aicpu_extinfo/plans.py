@@ -7,8 +7,8 @@ from .arguments import one_of, read_text
 from .changes import Change, edit_source
 from .documents import Document, read_toml
 from .editing.edits import Edits, assignments_of
+from .editing.operations import TensorEdit
 from .editing.options import BLOB_OPTIONS, EDIT_KEYS, TENSOR_OPTIONS, read_edits
-from .editing.single import TensorEdit
 from .errors import BadValueError, Blame, RefusedError
 from .files.streams import Path, as_paths
 from .forms import Form

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from .arguments import one_of
 from .blob import Blob
-from .editing.single import TensorEdit, add_record, remove_record, set_field, set_tensors
+from .editing.operations import TensorEdit, add_record, remove_record, set_field, set_tensors
 from .errors import BadValueError
 from .layout.fields import Field, Integers, OtherBits
 from .layout.record import (

@@ -8,7 +8,7 @@ from ..errors import RefusedError
 from ..meaning.item import BlobLike, DTypes, Item, as_item
 from ..meaning.op import UNKNOWN_OP, Op
 from ..parsing import faults
-from . import single
+from . import operations
 from .edits import Edits, assignments_of
 from .harm import require_no_harm
 from .options import edits_or_flags
@@ -49,20 +49,22 @@ def apply_edits(item: Item, edits: Edits, force: bool) -> Blob:
 
 def _apply(item: Item, edits: Edits, force: bool) -> Blob:
     blob, occurrence = item.blob, edits.occurrence
-    edited_inputs = {tensor.position for tensor in single.read_tensor_edits(edits.tensors) if tensor.side == "input"}
+    edited_inputs = {
+        tensor.position for tensor in operations.read_tensor_edits(edits.tensors) if tensor.side == "input"
+    }
     if lost := edited_inputs.intersection(several(edits.drop_inputs, "a list of inputs")):
         raise RefusedError(f"input {min(lost)} is both edited and dropped")
     for kind in several(edits.remove, "a list of records"):
-        blob = single.remove_record(blob, kind, occurrence=occurrence)
+        blob = operations.remove_record(blob, kind, occurrence=occurrence)
     for kind in several(edits.add, "a list of records"):
-        blob = single.add_record(blob, kind)
+        blob = operations.add_record(blob, kind)
     for assignment in assignments_of(edits):
-        blob = single.assign(blob, assignment, occurrence=occurrence)
+        blob = operations.assign(blob, assignment, occurrence=occurrence)
     if edits.shapes_from is not None:
-        blob = single.copy_shapes(blob, edits.shapes_from, occurrence=occurrence, force=force)
+        blob = operations.copy_shapes(blob, edits.shapes_from, occurrence=occurrence, force=force)
     if edits.tensors:
         # With the item's numbering, because adding or removing a record can change the guess.
-        blob = single.set_tensors(blob, edits.tensors, dtypes=item.numbering, occurrence=occurrence, force=force)
+        blob = operations.set_tensors(blob, edits.tensors, dtypes=item.numbering, occurrence=occurrence, force=force)
     if edits.drop_inputs:
-        blob = single.drop_inputs(blob, edits.drop_inputs, occurrence=occurrence)
+        blob = operations.drop_inputs(blob, edits.drop_inputs, occurrence=occurrence)
     return blob

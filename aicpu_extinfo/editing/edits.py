@@ -8,7 +8,7 @@ from ..layout.fields import Bits
 from ..meaning.item import BlobLike
 from ..meaning.picking import Occurrence
 from .assignments import Assignment, RecordField, assignment, read_assignments
-from .single import TensorEdit
+from .operations import TensorEdit
 
 SHORT_FORMS = {
     "session_id": "session_info.session_id",

@@ -14,7 +14,7 @@ from ..records import KINDS, OpName, read_record_type
 from ..tensor import SIDES
 from .assignments import FIELDS, read_assignments
 from .edits import SHORT_FORMS, Edits
-from .single import TensorEdit
+from .operations import TensorEdit
 from .typed_shapes import read_ranges, read_shape
 
 

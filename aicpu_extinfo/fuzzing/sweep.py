@@ -7,7 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from ..blob import Blob
-from ..editing.single import set_field
+from ..editing.operations import set_field
 from ..layout.fields import Field, Integers, OtherBits
 from ..layout.record import (
     HEADER_CODEC,
