@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from .blob import Blob
-from .editing.checked import patch
 from .editing.edits import Edits
+from .editing.patch import patch
 from .errors import Blame
 from .meaning.item import Item
 from .sources import BlobSource, Source

@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-FILES = ["rules/*.py", "editing/operations.py", "editing/checked.py", "om/patching.py", "om/effects.py"]
+FILES = ["rules/*.py", "editing/operations.py", "editing/patch.py", "om/patching.py", "om/effects.py"]
 TESTS = "rules editing om meaning gate test_blob.py end_to_end/test_fixtures.py"
 
 _PAIRS = [(ast.Eq, ast.NotEq), (ast.Lt, ast.LtE), (ast.Gt, ast.GtE), (ast.In, ast.NotIn), (ast.Is, ast.IsNot)]

@@ -11,7 +11,7 @@ from ..files.kinds import describe_file
 from ..forms.jsonform import Json, read_document
 from ..meaning.dtypes import DTypeChoice
 from ..rules.validator import errors_in, validate
-from .harm import refuse_for, require_same_dtypes
+from .patch import refuse_for, require_same_dtypes
 
 
 def build(document: Json | str | bytes | BinaryIO, *, dtypes: DTypeChoice = "auto", force: bool = False) -> Blob:

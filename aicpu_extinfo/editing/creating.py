@@ -11,9 +11,9 @@ from ..meaning.producers import Producer, ProducerName, producer_named
 from ..records import SHAPE_RECORDS, OpName, ShapeType, read_record_type
 from ..tensor import ZERO_SLOTS, Side, Tensor, encode_tensor
 from .assignments import RecordField
-from .checked import patch
 from .edits import Edits, assignments_of
 from .options import edits_or_flags
+from .patch import patch
 
 DEFAULT_OP_NAME = "op"
 

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from ..blob import Blob
-from ..editing.checked import patch
 from ..editing.edits import Edits
+from ..editing.patch import patch
 from ..errors import ExtInfoError
 from ..meaning.item import Item
 from ..meaning.op import Op

@@ -4,10 +4,9 @@ from collections.abc import Iterable, Iterator
 from typing import IO, NamedTuple, cast
 
 from ..blob import Blob
-from ..editing.checked import apply_edits
 from ..editing.edits import Edits
-from ..editing.harm import require_no_harm
 from ..editing.options import edits_or_flags
+from ..editing.patch import apply_edits, require_no_harm
 from ..errors import RefusedError
 from ..meaning.dtypes import DTypeChoice
 from ..meaning.item import Item

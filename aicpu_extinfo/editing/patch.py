@@ -1,16 +1,20 @@
-"""A whole set of edits, applied in a fixed order and then checked."""
+"""A whole set of edits, applied in a fixed order and refused if the result would do harm."""
 
 from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
 
 from ..arguments import several
 from ..blob import Blob
 from ..errors import RefusedError
+from ..meaning.dtypes import MINDSPORE, MINDSPORE_UNFILLED, NONE, UNFILLED, Numbering
 from ..meaning.item import BlobLike, DTypes, Item, as_item
 from ..meaning.op import UNKNOWN_OP, Op
 from ..parsing import faults
+from ..rules.validator import Finding, errors_in, validate
 from . import operations
 from .edits import Edits, assignments_of
-from .harm import require_no_harm
 from .options import edits_or_flags
 
 
@@ -68,3 +72,37 @@ def _apply(item: Item, edits: Edits, force: bool) -> Blob:
     if edits.drop_inputs:
         blob = operations.drop_inputs(blob, edits.drop_inputs, occurrence=occurrence)
     return blob
+
+
+def require_no_harm(item: Item, result: Blob) -> None:
+    after = item.with_blob(result)
+    refuse_for("the result would be faulty", faults(after))
+    if errors := errors_in(validate(after)):
+        old_errors = Counter(error.rule for error in errors_in(validate(item)))
+        new_rules = Counter(error.rule for error in errors) - old_errors
+        refuse_for("the runtime would reject the result", [error for error in errors if error.rule in new_rules])
+    if not item.task and Item(result).numbering is not Item(item.blob).numbering:
+        require_same_dtypes(result, item.numbering)
+
+
+def require_same_dtypes(blob: Blob, meant: Numbering) -> None:
+    """A blob does not say how it numbers dtypes. Readers go by the record order, so another order can change them."""
+    read = Item(blob)
+    gets_first_dtype = meant is MINDSPORE_UNFILLED and read.numbering is MINDSPORE
+    if meant is NONE or read.numbering in (meant, NONE) or gets_first_dtype:
+        return
+    for tensor in read.all_tensors():
+        intended = tensor._replace(numbering=meant)
+        is_only_unknown = tensor.dtype is None and read.numbering in UNFILLED
+        if tensor.dtype != intended.dtype and not is_only_unknown:
+            raise RefusedError(
+                f"with these records the blob reads in the {read.numbering.name} numbering, so {tensor.title} would "
+                f"change from {intended.describe_dtype()} to {tensor.describe_dtype()}",
+                tensor.stored.offset,
+                argument="force",
+            )
+
+
+def refuse_for(verdict: str, findings: Sequence[Finding]) -> None:
+    if findings:
+        raise RefusedError(f"{verdict}: {findings[0].message}", findings[0].offset, argument="force")
