@@ -76,8 +76,8 @@ from .meaning.op import (
     Reason as Reason,
     TaskLike as TaskLike,
 )
-from .meaning.picking import Occurrence as Occurrence
 from .meaning.producers import PRODUCERS as PRODUCERS, Producer as Producer, ProducerName as ProducerName
+from .meaning.selection import Occurrence as Occurrence
 from .meaning.tensors import TensorInfo as TensorInfo
 from .parsing import faults as faults, parse as parse
 from .phrases import json_number as json_number

@@ -14,7 +14,7 @@ from .files.streams import Path, as_paths
 from .forms import Form
 from .meaning.dtypes import DTypeChoice
 from .meaning.item import Item
-from .meaning.selecting import by_name, by_position, read_position
+from .meaning.selection import by_name, by_position, read_position
 from .sources import Source, load, load_template
 
 T = TypeVar("T")

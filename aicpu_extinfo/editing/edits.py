@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..errors import BadValueError
 from ..layout.fields import Bits
 from ..meaning.item import BlobLike
-from ..meaning.picking import Occurrence
+from ..meaning.selection import Occurrence
 from .assignments import Assignment, RecordField, assignment, read_assignments
 from .operations import TensorEdit
 

@@ -10,8 +10,8 @@ from ..layout.fields import Field, Span
 from ..layout.record import Record, frame, kind_of
 from ..meaning.dtypes import NONE
 from ..meaning.item import BlobLike, DTypes, Item, as_blob, as_item, numbering_of
-from ..meaning.picking import Occurrence, pick, pick_any, shape_record_for, tensor_at
 from ..meaning.producers import COMMON_ORDER, Producer, guess_producer, lacks_shape
+from ..meaning.selection import Occurrence, pick, pick_any, shape_record_for, tensor_at
 from ..meaning.tensors import TensorInfo
 from ..phrases import count
 from ..records import (

@@ -9,7 +9,7 @@ from ..errors import BadValueError
 from ..layout.fields import Field
 from ..meaning.dtypes import GE, read_dtype
 from ..meaning.item import BlobLike, as_item
-from ..meaning.picking import Occurrence
+from ..meaning.selection import Occurrence
 from ..records import KINDS, OpName, read_record_type
 from ..tensor import SIDES
 from .assignments import FIELDS, read_assignments

@@ -7,7 +7,7 @@ from typing import Literal
 from ..arguments import one_of, whole, within
 from ..errors import RefusedError
 from ..meaning.item import BlobLike, as_item
-from ..meaning.picking import pick, shape_record_for, tensor_at
+from ..meaning.selection import pick, shape_record_for, tensor_at
 from ..tensor import DIMS, Shape, Side
 
 _INT32_MAX = 2**31 - 1

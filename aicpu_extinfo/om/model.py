@@ -12,7 +12,7 @@ from typing import IO
 from ..blob import Bytes
 from ..errors import BadValueError
 from ..files.streams import Path
-from ..meaning.selecting import by_name, by_position
+from ..meaning.selection import by_name, by_position
 from ..phrases import count, listing
 from .container import Container
 from .file_bytes import FileBytes
