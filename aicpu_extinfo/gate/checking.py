@@ -15,8 +15,8 @@ from ..files.streams import STDIN, Path, as_paths
 from ..forms import Form
 from ..meaning.dtypes import DTypeChoice
 from ..meaning.op import UNKNOWN_OP, Op
-from .checker import Checker, Request, Result, unchecked
 from .choosing import chosen_in, is_chosen, is_folder
+from .file_check import Checker, Request, Result, unchecked
 from .settings import NearestSettings, Settings
 
 if TYPE_CHECKING:
