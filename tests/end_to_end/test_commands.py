@@ -202,7 +202,7 @@ def process_id(_):
 def test_validate_gives_its_files_to_the_workers(run, monkeypatch):
     given = []
     monkeypatch.setattr(
-        "aicpu_extinfo.gate.checking.on_processes",
+        "aicpu_extinfo.gate.run.on_processes",
         lambda work, batches: (given.extend(each) or work(each) for each in batches),
     )
     write("d/a.bin", b.ge_cpu())
