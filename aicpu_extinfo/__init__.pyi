@@ -44,7 +44,7 @@ from .forms.shapes import shape_of as shape_of, shape_tensor as shape_tensor
 from .forms.text import TextForm as TextForm, from_text as from_text
 from .forms.trace import trace_lines as trace_lines
 from .gate.baselines import baseline_text as baseline_text
-from .gate.choosing import files_to_check as files_to_check
+from .gate.discovery import files_to_check as files_to_check
 from .gate.file_check import Result as Result
 from .gate.run import check as check
 from .gate.settings import (

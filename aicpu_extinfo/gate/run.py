@@ -15,7 +15,7 @@ from ..files.streams import STDIN, Path, as_paths
 from ..forms import Form
 from ..meaning.dtypes import DTypeChoice
 from ..meaning.op import UNKNOWN_OP, Op
-from .choosing import chosen_in, is_chosen, is_folder
+from .discovery import chosen_in, is_chosen, is_folder
 from .file_check import Checker, Request, Result, unchecked
 from .settings import NearestSettings, Settings
 
