@@ -59,7 +59,7 @@ def test_a_piped_command_on_a_blob_loads_no_heavy_library(line, tmp_path, monkey
         ("--help", "sound/aclnn.bin", {"google.protobuf", "hypothesis"}),
         ("scan", "sound/aclnn.bin", {"rules", "sources", "json"}),
         ("list", "models/model.om", {"rules", "forms.jsonform", "json"}),
-        ("validate", "models/model.om", {"om.situation", "om.reasons", "json"}),
+        ("validate", "models/model.om", {"om.placement.situation", "om.placement.reasons", "json"}),
     ],
 )
 def test_a_command_loads_only_the_parts_that_it_uses(line, file, unused, tmp_path, monkeypatch):

@@ -6,8 +6,8 @@ from .folders import model_files as model_files
 from .graph import Edge as Edge, Graph as Graph, GraphOp as GraphOp
 from .model import Model as Model, matching as matching, one_for_each_op as one_for_each_op, read_model as read_model
 from .patching import Write as Write, patch_model as patch_model, patched_copy as patched_copy
+from .placement.reasons import REASONS as REASONS, ReasonKind as ReasonKind
 from .ports import Port as Port
-from .reasons import REASONS as REASONS, ReasonKind as ReasonKind
 from .submodel import Submodel as Submodel
 from .task_kinds import Processor as Processor
 from .task_list import Family as Family

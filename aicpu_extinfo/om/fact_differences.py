@@ -7,8 +7,8 @@ from itertools import zip_longest
 
 from ..forms.differences import Difference
 from ..phrases import bracketed, count
-from .atc import read_flags
 from .facts import ModelFacts
+from .placement.atc import read_flags
 from .ports import Port
 
 _NOT_RECORDED = "not recorded"

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from .conversions import Reach
 from .graph import INPUT_TYPES, OUTPUT_TYPE, PARENT_INDEX, Edge, Graph, GraphOp, ModelDef
 
 CACHE_UPDATE = "CacheUpdate"
@@ -16,6 +16,13 @@ CONVERSION_TYPES = ("Cast", "TransData", "TransDataRNN", "Transpose", "Transpose
 _FOR_AI_CORE = re.compile(rf"trans_(?:{'|'.join(CONVERSION_TYPES)})_\d")
 _FOR_AICPU = re.compile(r"(?:^|_)Cast_InsertFor(Input|Output)\d+$")
 _MAX_DEPTH = 64  # of subgraphs in subgraphs, or of added ops in a row. It also ends a loop in a damaged file.
+
+
+class Reach(NamedTuple):
+    """An input or an output of the model, with only the compiler's own ops between it and a conversion."""
+
+    position: int
+    is_direct: bool  # no other conversion is among them
 
 
 def is_inserted(op: GraphOp) -> bool:

@@ -19,7 +19,7 @@ from .task_list import Family, StoredTask
 
 if TYPE_CHECKING:
     from ..rules.validator import Finding, Validator
-    from .situation import Survey
+    from .placement.situation import Survey
 
 
 class Siblings:
@@ -31,7 +31,7 @@ class Siblings:
     @cached_property
     def survey(self) -> Survey:
         """Checking and extracting need none, and do not load its modules."""
-        from .situation import Survey
+        from .placement.situation import Survey
 
         return Survey(self.submodels)
 
@@ -157,8 +157,8 @@ class Task(NamedTuple):
     def reasons(self) -> tuple[Reason, ...]:
         """Why its op is likely to be on AICPU. Empty for any other task."""
         if self.is_aicpu and (op := self.graph_op) and (node := self.node):
-            from .reasons import reasons_for
-            from .situation import Situation
+            from .placement.reasons import reasons_for
+            from .placement.situation import Situation
 
             return reasons_for(Situation(self.family, op, node, self.siblings.survey))
         return ()

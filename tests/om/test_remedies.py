@@ -6,8 +6,8 @@ from itertools import count, pairwise
 import pytest
 
 from aicpu_extinfo import om
-from aicpu_extinfo.om.atc import read_flags
-from aicpu_extinfo.om.precision import loss
+from aicpu_extinfo.om.placement.atc import read_flags
+from aicpu_extinfo.om.placement.precision import loss
 from tests import blobs as b, models as m
 from tests.conftest import write
 

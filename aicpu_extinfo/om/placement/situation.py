@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
-from ..meaning.op import Node
-from .atc import Build, Wish, read_flags
-from .conversions import Conversion, Reach
-from .graph import GraphOp
-from .neighbours import (
+from ...meaning.op import Node
+from ..graph import GraphOp
+from ..neighbours import (
     CACHE_UPDATE,
+    Reach,
     feeders_of_outputs,
     is_inserted,
     is_model_input,
@@ -18,9 +17,11 @@ from .neighbours import (
     origin_of,
     way_back,
 )
-from .ports import read_inputs, read_outputs
-from .submodel import Submodel, first_text
-from .task_list import Family
+from ..ports import read_inputs, read_outputs
+from ..submodel import Submodel, first_text
+from ..task_list import Family
+from .atc import Build, Wish, read_flags
+from .conversions import Conversion
 
 _CONSTANT_TYPES = ("Const", "Constant")
 

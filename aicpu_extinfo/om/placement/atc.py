@@ -9,10 +9,10 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..tensor import Side
+from ...tensor import Side
 
 if TYPE_CHECKING:
-    from .ports import Port
+    from ..ports import Port
 
 _FLAG = re.compile(r"(?:^|\s)--?([A-Za-z][\w.-]*)(?:=|(?=\s|$))")
 _OUTPUT_NODE = re.compile(r"([^:]+:\d+)(?::.*)?")  # an ONNX or Caffe tensor's name may follow

@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterable, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..meaning.op import Reason
-from ..phrases import dashed, listing
-from ..records import DEPEND_COMPUTE, DEPEND_SHAPE_RANGE
+from ...meaning.op import Reason
+from ...phrases import dashed, listing
+from ...records import DEPEND_COMPUTE, DEPEND_SHAPE_RANGE
 from .precision import is_real, loss, with_loss
 
 if TYPE_CHECKING:  # `explain` reads this table, and should not have to load protobuf
-    from .graph import GraphOp
+    from ..graph import GraphOp
     from .situation import Situation
 
 

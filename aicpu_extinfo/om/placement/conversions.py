@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ..meaning.op import GraphTensor
+from ...meaning.op import GraphTensor
+from ..neighbours import Reach
 from .atc import Build, Wish
 from .precision import is_float, with_loss
 
@@ -17,13 +18,6 @@ _DEFAULT_PRECISION = {
     "keep_dtype": "",
     "customize_dtypes": "",
 }
-
-
-class Reach(NamedTuple):
-    """An input or an output of the model, with only the compiler's own ops between it and a conversion."""
-
-    position: int
-    is_direct: bool  # no other conversion is among them
 
 
 class Conversion(NamedTuple):
