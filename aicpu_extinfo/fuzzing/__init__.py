@@ -5,12 +5,12 @@ from .corpus import corpus_files, harness_files
 from .defects import Defect, grouped, records_to_try
 from .examples import Coverage
 from .harness import Harness
-from .hunt import DEFAULT_EXAMPLES, hunt
 from .judging import Expected, Judge
 from .own_parser import OwnParser
 from .processes import Run
 from .replaying import Known, replay
 from .reports import SANITIZER_NAMES
+from .runner import DEFAULT_EXAMPLES, hunt
 from .saving import JudgeFlags, SavedFinding, finding_files, read_findings
 from .sweep import Example
 from .symptoms import KINDS, Symptom
