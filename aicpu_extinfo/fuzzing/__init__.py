@@ -5,7 +5,7 @@ from .corpus import corpus_files, harness_files
 from .defects import Defect, grouped, records_to_try
 from .examples import Coverage
 from .harness import Harness
-from .judging import Expected, Judge
+from .oracle import Expected, Judge
 from .own_parser import OwnParser
 from .processes import Run
 from .replaying import Known, replay

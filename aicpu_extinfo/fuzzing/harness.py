@@ -15,7 +15,7 @@ from itertools import islice
 from ..errors import BadValueError
 from ..files.streams import Path
 from ..strategies import Case
-from .judging import OP_FACTS, Judge
+from .oracle import OP_FACTS, Judge
 from .processes import Launcher, Run, take_output
 from .sweep import case_of
 from .targets import DEFAULT_TIMEOUT, External

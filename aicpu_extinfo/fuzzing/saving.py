@@ -17,7 +17,7 @@ from ..strategies import Case
 from .causes import Cause
 from .corpus import file_name
 from .defects import Defect
-from .judging import OP_FACTS
+from .oracle import OP_FACTS
 from .sweep import case_of
 
 VERSION = 1
