@@ -4,6 +4,7 @@ from .causes import Cause
 from .corpus import corpus_files, harness_files
 from .defects import Defect, grouped, records_to_try
 from .examples import Coverage
+from .failures import KINDS, Symptom
 from .harness import Harness
 from .oracle import Expected, Judge
 from .own_parser import OwnParser
@@ -13,7 +14,6 @@ from .reports import SANITIZER_NAMES
 from .runner import DEFAULT_EXAMPLES, hunt
 from .saving import JudgeFlags, SavedFinding, finding_files, read_findings
 from .sweep import Example
-from .symptoms import KINDS, Symptom
 from .targets import Command, Target
 
 __all__ = [

@@ -9,9 +9,9 @@ from ..blob import Blob
 from ..records import KINDS
 from ..strategies import Case
 from .causes import CUT_OFF, EARLIER_BLOB, NO_CAUSE, Cause, causes_in
+from .failures import Symptom
 from .oracle import Judge
 from .shrinking import BARE_RECORDS
-from .symptoms import Symptom
 
 
 class Defect(NamedTuple):

@@ -19,8 +19,8 @@ from ..rules.validator import Finding, Validator, errors_in
 from ..runtimes import CURRENT, DEVICE, Runtime
 from ..strategies import Case
 from .causes import cause_of
+from .failures import Symptom
 from .ignoring import Ignored
-from .symptoms import Symptom
 from .updates import asked_for, update_symptoms
 from .values import VALUE_LINE, comparable_records, printed_as, value_symptom
 

@@ -14,8 +14,8 @@ from ..parsing import parse
 from ..rules.validator import Validator
 from ..runtimes import CURRENT, Runtime
 from ..strategies import Case
+from .failures import Symptom
 from .sweep import Example
-from .symptoms import Symptom
 from .targets import Target
 
 _LABEL = "a valid blob has no finding, and one that was made to break a rule breaks it"

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from ..strategies import Case
 from .causes import ABSENCES, causes_in
 from .defects import Defect, possible_causes
+from .failures import Symptom
 from .shrinking import shorter_lists, smaller_forms
 from .sweep import Example
-from .symptoms import Symptom
 from .targets import Target
 
 MAX_SHRINK_RUNS = 150

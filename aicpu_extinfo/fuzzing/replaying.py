@@ -6,9 +6,9 @@ from collections.abc import Hashable, Iterable
 
 from .causes import ABSENCES, EARLIER_BLOB
 from .defects import Defect, possible_causes
+from .failures import Symptom
 from .saving import SavedFinding
 from .sweep import Example
-from .symptoms import Symptom
 from .targets import Target
 
 

@@ -7,7 +7,7 @@ import re
 import signal
 from collections.abc import Iterator
 
-from .symptoms import Symptom
+from .failures import Symptom
 
 # Beside rules and kinds, a finding can be ignored by these names that the sanitizers give.
 SANITIZER_NAMES = (

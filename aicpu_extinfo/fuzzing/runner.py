@@ -15,10 +15,10 @@ from ..strategies import Case
 from .causes import causes_in
 from .defects import Defect, possible_causes
 from .examples import samples
+from .failures import Symptom
 from .processes import on_threads
 from .reducing import Reducer
 from .sweep import Example, sweep
-from .symptoms import Symptom
 from .targets import Target
 
 DEFAULT_EXAMPLES = 200

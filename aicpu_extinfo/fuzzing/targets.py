@@ -14,11 +14,11 @@ from ..blob import Blob
 from ..errors import BadValueError
 from ..runtimes import Runtime
 from ..strategies import Case
+from .failures import Symptom
 from .oracle import OP_FACTS, Judge
 from .processes import SANITIZER_EXIT, Launcher, Run, take_output
 from .reports import crash_symptom, is_stopped_by_sanitizer, sanitizer_symptoms
 from .sweep import Example, sweep
-from .symptoms import Symptom
 
 DEFAULT_TIMEOUT = 2.0
 

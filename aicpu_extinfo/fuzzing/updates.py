@@ -12,7 +12,7 @@ from ..layout.record import HEADER_SIZE, Record
 from ..phrases import bracketed, count, hex_preview
 from ..records import KINDS, ShapeRecord
 from ..tensor import END
-from .symptoms import UNASKED, Symptom
+from .failures import UNASKED, Symptom
 
 _NOT_MADE, _WRONG, _NO_MARKER = "the old value stays", "another value", "no end marker"
 

@@ -15,7 +15,7 @@ from ..layout.record import Record
 from ..phrases import bracketed, count
 from ..records import SHAPE_RECORDS, ShapeRecord
 from ..tensor import DTYPE_WORDS
-from .symptoms import Symptom
+from .failures import Symptom
 
 # A logger may put anything in front. What follows an escape is the end of a colour.
 VALUE_LINE = re.compile(r"extinfo: +([\w. ]+?) *= *([^\r\n\x1b]*)")
