@@ -9,10 +9,9 @@ from .harness import Harness
 from .oracle import Expected, Judge
 from .own_parser import OwnParser
 from .processes import Run
-from .replaying import Known, replay
 from .reports import SANITIZER_NAMES
 from .runner import DEFAULT_EXAMPLES, hunt
-from .saving import JudgeFlags, SavedFinding, finding_files, read_findings
+from .saved import JudgeFlags, Known, SavedFinding, finding_files, read_findings, replay
 from .sweep import Example
 from .targets import Command, Target
 
