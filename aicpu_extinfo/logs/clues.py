@@ -2,14 +2,14 @@
 
 from typing import Any, NamedTuple
 
-from . import facts as f
-from .engines import Engine
-from .facts import Fact, Facts
 from .headers import Header
 from .messages import Message
 from .origins import Origin
+from .tables import fields as f
+from .tables.engines import Engine
+from .tables.fields import Fact, Facts
+from .tables.patterns import Role, Wording
 from .tally import Place
-from .wordings import Role, Wording
 
 LONGEST_QUOTE = 1000
 IN_DEVICE_RUN = (Role.CLOSING, Role.KERNEL, Role.WORDS, Role.RELAY)

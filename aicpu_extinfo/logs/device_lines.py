@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from . import facts as f
 from .clues import IN_DEVICE_RUN, UNKNOWN_WORDS, Clue, Line, clue_of
-from .facts import Facts
 from .messages import Message
-from .wordings import Role, Wording
+from .tables import fields as f
+from .tables.fields import Facts
+from .tables.patterns import Role, Wording
 
 _LONGEST_CAUSE = 4096
 _RUN_NO_KERNEL = ("HCCL", "TSCH", "KERNEL")  # modules. The last is Linux.

@@ -11,16 +11,16 @@ import re
 from collections import deque
 from collections.abc import Callable
 
-from . import codes, facts as f
 from .clues import IN_DEVICE_RUN, LONGEST_QUOTE, UNKNOWN_WORDS, Clue, Line, Speaker, clue_of
 from .device_lines import device_clue
-from .engines import AICPU
 from .entries import without_prefix
-from .facts import Facts
 from .headers import Header, ReportHead, report_head_of
 from .lines import LONGEST_MESSAGE
 from .messages import Message, with_code
-from .wordings import Role, Wording
+from .tables import codes, fields as f
+from .tables.engines import AICPU
+from .tables.fields import Facts
+from .tables.patterns import Role, Wording
 
 _MAX_WAITING = 200
 _TELLS_OF_TROUBLE = re.compile(

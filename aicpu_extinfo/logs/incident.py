@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from . import facts as f
 from .advice import Gaps, advice_for, advice_for_fallback, kernel_code, only_waited
 from .clues import IN_REFUSAL
 from .drafts import Draft
-from .engines import AICPU, ENGINES, OTHER
-from .facts import Facts
 from .fetching import Given
-from .wordings import Role
+from .tables import fields as f
+from .tables.engines import AICPU, ENGINES, OTHER
+from .tables.fields import Facts
+from .tables.patterns import Role
 
 Kind = Literal["exception", "timeout", "error", "blob", "fallback"]
 

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
-from . import facts as f
 from .drafts import Draft
 from .fetching import Given
 from .gathering import Gathered, Gatherer, count_as_strays
@@ -14,6 +13,7 @@ from .incident import Incident, to_incident
 from .joining import Joiner
 from .origins import Folder, Machines, Origin
 from .runs import Starts, in_order, with_runs
+from .tables import fields as f
 from .tally import Tally
 
 _KEPT_OPEN = 256  # of each machine's failures, when the others are given out for good

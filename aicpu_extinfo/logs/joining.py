@@ -8,16 +8,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from itertools import filterfalse, islice
 
-from . import facts as f
 from .advice import is_collective
 from .clues import IN_REFUSAL
 from .drafts import Draft
-from .engines import AICPU, HCCL
 from .gathering import Gathered
 from .neighbours import ANY_PROCESS, NEAREST, ByKey, Timelines, first_line, nearest, processes_for
 from .partners import host_partner, place_spell
-from .times import HOUR, MINUTE, gap
-from .wordings import Role
+from .tables import fields as f
+from .tables.engines import AICPU, HCCL
+from .tables.patterns import Role
+from .tables.times import HOUR, MINUTE, gap
 
 _AFTERMATH = MINUTE  # a failure makes other tasks and calls of its process fail within this time
 

@@ -15,8 +15,8 @@ from ..files.literal_search import Literals
 from ..files.streams import PIECE_SIZE, size_of
 from ..files.stretches import STRETCH_SIZE, Stretch
 from ..files.unpacking import Member
-from .codes import REPORT_CODE
 from .messages import vocabulary
+from .tables.codes import REPORT_CODE
 
 BLOCK_SIZE = 1 << 20
 MAX_LINE_SIZE = 16 << 20  # a longer line is searched in pieces

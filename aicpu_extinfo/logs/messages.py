@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from ..files.literal_search import Literals
 from ..rules import RULES
-from . import codes, facts as f
-from .engines import AICPU, Engine
-from .facts import FACTS, Fact, Facts
 from .keys import KEYS, read_keys
-from .parser_messages import parser_facts, parser_wordings
-from .wordings import OTHER_KEYWORDS, WORDINGS, Wording
+from .tables import codes, fields as f
+from .tables.engines import AICPU, Engine
+from .tables.fields import FACTS, Fact, Facts
+from .tables.patterns import OTHER_KEYWORDS, WORDINGS, Wording
+from .tables.refusals import parser_facts, parser_wordings
 
 _LONGEST_CACHED = 1024
 _TIMEOUT_ERROR_TYPE = 0x4

@@ -5,8 +5,8 @@ from __future__ import annotations
 from bisect import bisect, insort
 from collections.abc import Iterable
 
-from . import facts as f
 from .drafts import Draft
+from .tables import fields as f
 from .tally import Place
 
 NEAREST = 16  # candidates that are looked at on each side

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from . import facts as f
 from .advice import only_waited, runs_on_dvpp
-from .codes import CATCH_ALL, CUSTOM_SCHEDULER
 from .drafts import Draft
-from .engines import AI_CORE
 from .neighbours import nearest
-from .times import HOUR, MINUTE, gap
+from .tables import fields as f
+from .tables.codes import CATCH_ALL, CUSTOM_SCHEDULER
+from .tables.engines import AI_CORE
+from .tables.times import HOUR, MINUTE, gap
 
 _NAMES = (f.OP, f.INFO_OP, f.GE_OP, f.KERNEL)
 _VAGUE_CODES = (None, *CATCH_ALL.numbers, *CUSTOM_SCHEDULER.numbers)

@@ -6,7 +6,7 @@ from math import inf
 from typing import NamedTuple
 
 from .incident import Evidence, Incident
-from .times import HOUR, MINUTE, is_real, real_seconds
+from .tables.times import HOUR, MINUTE, is_real, real_seconds
 
 Starts = Mapping[tuple[str | None, int | None], Sequence[float]]
 """For each host and pid, the moments at which such a process is known to have started, in order."""

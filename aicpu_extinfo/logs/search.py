@@ -15,15 +15,15 @@ from ..files.parallel import Mapper
 from ..files.streams import STDIN, Path, name_of, open_binary, path_of, size_of
 from ..files.stretches import STRETCH_SIZE, stretches
 from ..files.unpacking import Member, OnProgress, members
-from .engines import AICPU
 from .entries import Entries
 from .incident import Incident
 from .job import Job
 from .lines import NEARBY, Picked, blocks, is_plain_utf8, pick_from_block, pick_from_small_file, pick_from_stretch
 from .patience import Patience
 from .reading import Reader
+from .tables.engines import AICPU
+from .tables.times import MINUTE, as_time, is_before, real_seconds, seconds_since
 from .tally import ErrorLines, Tally
-from .times import MINUTE, as_time, is_before, real_seconds, seconds_since
 
 MAX_OPEN_INCIDENTS = 25_000  # then they are given out, and later lines no longer join them
 

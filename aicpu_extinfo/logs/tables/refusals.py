@@ -6,15 +6,15 @@ import re
 from collections.abc import Iterator
 from string import Formatter
 
-from ..phrases import count
-from ..records import KINDS, SHAPE_TYPES
-from ..rules import RULES, Logged
-from ..rules.framing import stray_bytes
-from ..tensor import Tensor
-from . import facts as f
+from ...phrases import count
+from ...records import KINDS, SHAPE_TYPES
+from ...rules import RULES, Logged
+from ...rules.framing import stray_bytes
+from ...tensor import Tensor
+from . import fields as f
 from .engines import AICPU
-from .facts import Facts
-from .wordings import Role, Wording
+from .fields import Facts
+from .patterns import Role, Wording
 
 _TOO_MANY_DIMS = "a shape has {rank:dim}, but a blob holds at most {limit}"
 _COMPUTED = "the runtime tried to use an output's shape in the blob, but under DEPEND_COMPUTE it is not there"

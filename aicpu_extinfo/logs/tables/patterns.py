@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from .codes import REPORT_CODE
 from .engines import AI_CORE, AICPU, HCCL, MEMORY, OTHER, Engine
-from .facts import ONLY_WAITED, TIMED_OUT, Fact
+from .fields import ONLY_WAITED, TIMED_OUT, Fact
 from .times import LOGGED_TIME
 
 

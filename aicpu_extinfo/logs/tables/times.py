@@ -6,7 +6,7 @@ import re
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 
-from ..errors import BadValueError
+from ...errors import BadValueError
 
 LOGGED_TIME = r"\d{4}-\d\d-\d\d-\d\d:\d\d:\d\d(?:\.\d{3}(?:\.?\d{3})?)?"
 MINUTE, HOUR, DAY = 60, 3600, 86_400

@@ -3,8 +3,8 @@
 import re
 from typing import Literal, NamedTuple
 
-from ..errors import BadValueError
-from ..layout.notation import NUMBER
+from ...errors import BadValueError
+from ...layout.notation import NUMBER
 from .engines import AI_CORE, AICPU, HCCL, MEMORY, OTHER, Engine
 
 REPORT_CODE = r"E[A-Z0-9]\d{4}"
