@@ -2,9 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from .headers import Header
 from .messages import Message
-from .origins import Origin
+from .read.headers import Header
+from .read.paths import Origin
 from .tables import fields as f
 from .tables.engines import Engine
 from .tables.fields import Fact, Facts

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from functools import lru_cache
 
 from .drafts import Draft
-from .origins import Origin
+from .read.paths import Origin
 from .tables import fields as f
 
 _USUAL_ROOT = "~/ascend/log/"

@@ -13,10 +13,10 @@ from collections.abc import Callable
 
 from .clues import IN_DEVICE_RUN, LONGEST_QUOTE, UNKNOWN_WORDS, Clue, Line, Speaker, clue_of
 from .device_lines import device_clue
-from .entries import without_prefix
-from .headers import Header, ReportHead, report_head_of
-from .lines import LONGEST_MESSAGE
 from .messages import Message, with_code
+from .read.entries import without_prefix
+from .read.headers import Header, ReportHead, report_head_of
+from .read.lines import LONGEST_MESSAGE
 from .tables import codes, fields as f
 from .tables.engines import AICPU
 from .tables.fields import Facts

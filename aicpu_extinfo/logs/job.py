@@ -11,7 +11,7 @@ from .fetching import Given
 from .gathering import Gathered, Gatherer, count_as_strays
 from .incident import Incident, to_incident
 from .joining import Joiner
-from .origins import Folder, Machines, Origin
+from .read.paths import Folder, Machines, Origin
 from .runs import Starts, in_order, with_runs
 from .tables import fields as f
 from .tally import Tally

@@ -6,12 +6,12 @@ import re
 
 from .clues import Line, Speaker
 from .device_lines import device_clues
-from .entries import Entry
 from .gathering import Gatherer
-from .headers import Header, header_of
 from .host_lines import HostLines
 from .messages import vocabulary
-from .origins import Origin, origin_of
+from .read.entries import Entry
+from .read.headers import Header, header_of
+from .read.paths import Origin, origin_of
 from .tally import Place, Tally
 
 _SAYS_ERROR = re.compile(r"\b(?:ERROR|CRITICAL|FATAL)\b|(?:[Ee]rror\]?|Exception): |Assertion `|Segmentation fault")

@@ -8,7 +8,8 @@ import pytest
 
 import aicpu_extinfo as ext
 from aicpu_extinfo import logs
-from aicpu_extinfo.logs import lines, search
+from aicpu_extinfo.logs import search
+from aicpu_extinfo.logs.read import lines
 from tests import models as m
 from tests.conftest import FIXTURES, write
 from tests.logs.lines import FAILED

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from .tables.codes import REPORT_CODE
-from .tables.times import LOGGED_TIME
+from ..tables.codes import REPORT_CODE
+from ..tables.times import LOGGED_TIME
 
 ERROR_LEVELS = ("ERROR", "CRITICAL", "EXCEPTION")
 HEADER_START = r"\[(?:ERROR|CRITICAL|EXCEPTION|WARNING|WARN|INFO|DEBUG|EVENT)\] ?\w{1,20}\((?:-?\d|(?i:pid)|\.\.\.)"

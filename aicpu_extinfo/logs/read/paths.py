@@ -7,7 +7,7 @@ from collections.abc import Collection
 from itertools import takewhile
 from typing import NamedTuple
 
-from .tables.times import seconds_of_stamp
+from ..tables.times import seconds_of_stamp
 
 Folder = tuple[str, ...]
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from json.decoder import scanstring  # type: ignore[attr-defined]
 from typing import NamedTuple
 
+from ..messages import vocabulary
 from .headers import HEADER_START, is_only_header
 from .lines import COLOUR, MAY_CONTINUE, NEARBY, ONLY_ERROR, SHORT_LINE, WRAP_DISTANCE
-from .messages import vocabulary
 
 _COLOUR = re.compile(COLOUR)  # as JSON gives it back
 _JSON_START = re.compile(r"""[{\[] ?\{? ?"|^\s*"[^"]{0,80}" ?:|^\s*\"""")

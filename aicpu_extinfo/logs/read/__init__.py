@@ -1,0 +1,1 @@
+"""From files to entries: lines that are whole, clean, and tagged with who logged them."""
