@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from .clues import Clue
 from .drafts import Draft
+from .parse.events import Clue
 from .tables import fields as f
 from .tables.patterns import Role
 from .tables.times import gap, seconds

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from .advice import Gaps, advice_for, advice_for_fallback, kernel_code, only_waited
-from .clues import IN_REFUSAL
 from .drafts import Draft
 from .fetching import Given
+from .parse.events import IN_REFUSAL
 from .tables import fields as f
 from .tables.engines import AICPU, ENGINES, OTHER
 from .tables.fields import Facts

@@ -11,10 +11,10 @@ from .fetching import Given
 from .gathering import Gathered, Gatherer, count_as_strays
 from .incident import Incident, to_incident
 from .joining import Joiner
+from .parse.tally import Tally
 from .read.paths import Folder, Machines, Origin
 from .runs import Starts, in_order, with_runs
 from .tables import fields as f
-from .tally import Tally
 
 _KEPT_OPEN = 256  # of each machine's failures, when the others are given out for good
 

@@ -9,10 +9,10 @@ from collections.abc import Callable
 from itertools import filterfalse, islice
 
 from .advice import is_collective
-from .clues import IN_REFUSAL
 from .drafts import Draft
 from .gathering import Gathered
 from .neighbours import ANY_PROCESS, NEAREST, ByKey, Timelines, first_line, nearest, processes_for
+from .parse.events import IN_REFUSAL
 from .partners import host_partner, place_spell
 from .tables import fields as f
 from .tables.engines import AICPU, HCCL

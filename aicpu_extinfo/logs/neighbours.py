@@ -6,8 +6,8 @@ from bisect import bisect, insort
 from collections.abc import Iterable
 
 from .drafts import Draft
+from .parse.tally import Place
 from .tables import fields as f
-from .tally import Place
 
 NEAREST = 16  # candidates that are looked at on each side
 ANY_PROCESS = "any process"

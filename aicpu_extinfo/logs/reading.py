@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 
-from .clues import Line, Speaker
-from .device_lines import device_clues
 from .gathering import Gatherer
-from .host_lines import HostLines
-from .messages import vocabulary
+from .parse.device import device_clues
+from .parse.events import Line, Speaker
+from .parse.host import HostLines
+from .parse.messages import vocabulary
+from .parse.tally import Place, Tally
 from .read.entries import Entry
 from .read.headers import Header, header_of
 from .read.paths import Origin, origin_of
-from .tally import Place, Tally
 
 _SAYS_ERROR = re.compile(r"\b(?:ERROR|CRITICAL|FATAL)\b|(?:[Ee]rror\]?|Exception): |Assertion `|Segmentation fault")
 

@@ -5,7 +5,7 @@ import io
 import pytest
 
 from aicpu_extinfo import logs
-from aicpu_extinfo.logs import messages
+from aicpu_extinfo.logs.parse import messages
 from aicpu_extinfo.logs.tables import engines, fields as facts, patterns as wordings
 from tests.conftest import write
 from tests.logs.lines import FAILED, device, host

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from json.decoder import scanstring  # type: ignore[attr-defined]
 from typing import NamedTuple
 
-from ..messages import vocabulary
+from ..parse.messages import vocabulary
 from .headers import HEADER_START, is_only_header
 from .lines import COLOUR, MAY_CONTINUE, NEARBY, ONLY_ERROR, SHORT_LINE, WRAP_DISTANCE
 

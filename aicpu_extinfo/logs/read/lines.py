@@ -15,7 +15,7 @@ from ...files.literal_search import Literals
 from ...files.streams import PIECE_SIZE, size_of
 from ...files.stretches import STRETCH_SIZE, Stretch
 from ...files.unpacking import Member
-from ..messages import vocabulary
+from ..parse.messages import vocabulary
 from ..tables.codes import REPORT_CODE
 
 BLOCK_SIZE = 1 << 20

@@ -2,13 +2,13 @@
 
 from typing import Any, NamedTuple
 
+from ..read.headers import Header
+from ..read.paths import Origin
+from ..tables import fields as f
+from ..tables.engines import Engine
+from ..tables.fields import Fact, Facts
+from ..tables.patterns import Role, Wording
 from .messages import Message
-from .read.headers import Header
-from .read.paths import Origin
-from .tables import fields as f
-from .tables.engines import Engine
-from .tables.fields import Fact, Facts
-from .tables.patterns import Role, Wording
 from .tally import Place
 
 LONGEST_QUOTE = 1000

@@ -11,16 +11,16 @@ import re
 from collections import deque
 from collections.abc import Callable
 
-from .clues import IN_DEVICE_RUN, LONGEST_QUOTE, UNKNOWN_WORDS, Clue, Line, Speaker, clue_of
-from .device_lines import device_clue
+from ..read.entries import without_prefix
+from ..read.headers import Header, ReportHead, report_head_of
+from ..read.lines import LONGEST_MESSAGE
+from ..tables import codes, fields as f
+from ..tables.engines import AICPU
+from ..tables.fields import Facts
+from ..tables.patterns import Role, Wording
+from .device import device_clue
+from .events import IN_DEVICE_RUN, LONGEST_QUOTE, UNKNOWN_WORDS, Clue, Line, Speaker, clue_of
 from .messages import Message, with_code
-from .read.entries import without_prefix
-from .read.headers import Header, ReportHead, report_head_of
-from .read.lines import LONGEST_MESSAGE
-from .tables import codes, fields as f
-from .tables.engines import AICPU
-from .tables.fields import Facts
-from .tables.patterns import Role, Wording
 
 _MAX_WAITING = 200
 _TELLS_OF_TROUBLE = re.compile(

@@ -5,14 +5,14 @@ from bisect import bisect_left
 from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
-from ..files.literal_search import Literals
-from ..rules import RULES
+from ...files.literal_search import Literals
+from ...rules import RULES
+from ..tables import codes, fields as f
+from ..tables.engines import AICPU, Engine
+from ..tables.fields import FACTS, Fact, Facts
+from ..tables.patterns import OTHER_KEYWORDS, WORDINGS, Wording
+from ..tables.refusals import parser_facts, parser_wordings
 from .keys import KEYS, read_keys
-from .tables import codes, fields as f
-from .tables.engines import AICPU, Engine
-from .tables.fields import FACTS, Fact, Facts
-from .tables.patterns import OTHER_KEYWORDS, WORDINGS, Wording
-from .tables.refusals import parser_facts, parser_wordings
 
 _LONGEST_CACHED = 1024
 _TIMEOUT_ERROR_TYPE = 0x4

@@ -6,9 +6,9 @@ import re
 from functools import cache, lru_cache
 from typing import Any
 
-from ..records import LONGEST_NAME, OpName
-from .tables import fields as f
-from .tables.fields import FACTS, Fact, Facts
+from ...records import LONGEST_NAME, OpName
+from ..tables import fields as f
+from ..tables.fields import FACTS, Fact, Facts
 
 _FACTS_BY_KEY = {key: fact for fact in FACTS.values() for key in fact.keys}
 KEYS = (*_FACTS_BY_KEY, "dieId", "sqe_type", "task_type", "kernel_type", "extend_info", "info_len", "msg_info")

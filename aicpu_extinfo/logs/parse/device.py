@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from .clues import IN_DEVICE_RUN, UNKNOWN_WORDS, Clue, Line, clue_of
+from ..tables import fields as f
+from ..tables.fields import Facts
+from ..tables.patterns import Role, Wording
+from .events import IN_DEVICE_RUN, UNKNOWN_WORDS, Clue, Line, clue_of
 from .messages import Message
-from .tables import fields as f
-from .tables.fields import Facts
-from .tables.patterns import Role, Wording
 
 _LONGEST_CAUSE = 4096
 _RUN_NO_KERNEL = ("HCCL", "TSCH", "KERNEL")  # modules. The last is Linux.

@@ -3,8 +3,8 @@
 from bisect import insort
 from typing import NamedTuple
 
+from ..tables.times import is_before
 from .messages import shape_of
-from .tables.times import is_before
 
 Place = tuple[int, int, str]
 """The number of a file in reading order, a line in it, and the file's name."""

@@ -1,0 +1,1 @@
+"""From entries to events: what each entry says, and of which process."""
