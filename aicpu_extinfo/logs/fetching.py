@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from functools import lru_cache
 
-from .drafts import Draft
+from .correlate.candidates import Draft
 from .read.paths import Origin
 from .tables import fields as f
 

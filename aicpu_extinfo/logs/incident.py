@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from .advice import Gaps, advice_for, advice_for_fallback, kernel_code, only_waited
-from .drafts import Draft
+from .correlate.candidates import Draft
 from .fetching import Given
 from .parse.events import IN_REFUSAL
 from .tables import fields as f

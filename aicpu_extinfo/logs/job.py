@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
-from .drafts import Draft
+from .correlate.candidates import Draft
+from .correlate.grouping import Gathered, Gatherer, count_as_strays
+from .correlate.joining import Joiner
 from .fetching import Given
-from .gathering import Gathered, Gatherer, count_as_strays
 from .incident import Incident, to_incident
-from .joining import Joiner
 from .parse.tally import Tally
 from .read.paths import Folder, Machines, Origin
 from .runs import Starts, in_order, with_runs

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from .gathering import Gatherer
+from .correlate.grouping import Gatherer
 from .parse.device import device_clues
 from .parse.events import Line, Speaker
 from .parse.host import HostLines

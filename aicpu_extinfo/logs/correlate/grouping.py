@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from .device_runs import DeviceRuns
-from .drafts import MAX_QUOTES, Draft
-from .parse.events import IN_DEVICE_RUN, IN_REFUSAL, LONGEST_QUOTE, Clue, Speaker
-from .parse.tally import Place, Tally
-from .tables import fields as f
-from .tables.patterns import Role
-from .tables.times import gap, seconds
+from ..parse.events import IN_DEVICE_RUN, IN_REFUSAL, LONGEST_QUOTE, Clue, Speaker
+from ..parse.tally import Place, Tally
+from ..tables import fields as f
+from ..tables.patterns import Role
+from ..tables.times import gap, seconds
+from .candidates import MAX_QUOTES, Draft
+from .device import DeviceRuns
 
 _BURST_SECONDS = 0.1  # one thread logs the lines of one failure within milliseconds
 _SPELL_SECONDS = 30.0

@@ -5,13 +5,13 @@ from __future__ import annotations
 from math import inf
 from typing import Any
 
-from .parse.events import Clue
-from .parse.messages import shape_of
-from .parse.tally import Place
-from .tables import fields as f
-from .tables.engines import AICPU, OTHER
-from .tables.fields import Fact
-from .tables.times import HOUR, MINUTE, gap, seconds
+from ..parse.events import Clue
+from ..parse.messages import shape_of
+from ..parse.tally import Place
+from ..tables import fields as f
+from ..tables.engines import AICPU, OTHER
+from ..tables.fields import Fact
+from ..tables.times import HOUR, MINUTE, gap, seconds
 
 MAX_EVIDENCE = 20
 MAX_QUOTES = 12

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from .drafts import Draft
-from .parse.events import Clue
-from .tables import fields as f
-from .tables.patterns import Role
-from .tables.times import gap, seconds
+from ..parse.events import Clue
+from ..tables import fields as f
+from ..tables.patterns import Role
+from ..tables.times import gap, seconds
+from .candidates import Draft
 
 _ONE_RUN = 1.0  # in seconds. The lines about one task follow each other faster.
 _LOOK_BACK = 10.0  # a kernel may say why, and then take a while to return

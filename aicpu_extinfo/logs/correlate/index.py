@@ -5,9 +5,9 @@ from __future__ import annotations
 from bisect import bisect, insort
 from collections.abc import Iterable
 
-from .drafts import Draft
-from .parse.tally import Place
-from .tables import fields as f
+from ..parse.tally import Place
+from ..tables import fields as f
+from .candidates import Draft
 
 NEAREST = 16  # candidates that are looked at on each side
 ANY_PROCESS = "any process"

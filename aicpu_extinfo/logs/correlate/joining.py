@@ -8,16 +8,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from itertools import filterfalse, islice
 
-from .advice import is_collective
-from .drafts import Draft
-from .gathering import Gathered
-from .neighbours import ANY_PROCESS, NEAREST, ByKey, Timelines, first_line, nearest, processes_for
-from .parse.events import IN_REFUSAL
+from ..advice import is_collective
+from ..parse.events import IN_REFUSAL
+from ..tables import fields as f
+from ..tables.engines import AICPU, HCCL
+from ..tables.patterns import Role
+from ..tables.times import HOUR, MINUTE, gap
+from .candidates import Draft
+from .grouping import Gathered
+from .index import ANY_PROCESS, NEAREST, ByKey, Timelines, first_line, nearest, processes_for
 from .partners import host_partner, place_spell
-from .tables import fields as f
-from .tables.engines import AICPU, HCCL
-from .tables.patterns import Role
-from .tables.times import HOUR, MINUTE, gap
 
 _AFTERMATH = MINUTE  # a failure makes other tasks and calls of its process fail within this time
 

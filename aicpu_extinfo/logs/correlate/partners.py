@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from .advice import only_waited, runs_on_dvpp
-from .drafts import Draft
-from .neighbours import nearest
-from .tables import fields as f
-from .tables.codes import CATCH_ALL, CUSTOM_SCHEDULER
-from .tables.engines import AI_CORE
-from .tables.times import HOUR, MINUTE, gap
+from ..advice import only_waited, runs_on_dvpp
+from ..tables import fields as f
+from ..tables.codes import CATCH_ALL, CUSTOM_SCHEDULER
+from ..tables.engines import AI_CORE
+from ..tables.times import HOUR, MINUTE, gap
+from .candidates import Draft
+from .index import nearest
 
 _NAMES = (f.OP, f.INFO_OP, f.GE_OP, f.KERNEL)
 _VAGUE_CODES = (None, *CATCH_ALL.numbers, *CUSTOM_SCHEDULER.numbers)

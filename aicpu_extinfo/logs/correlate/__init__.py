@@ -1,0 +1,1 @@
+"""From events to failures: which lines are about the same one."""
