@@ -9,11 +9,11 @@ from functools import partial
 from .correlate.candidates import Draft
 from .correlate.grouping import Gathered, Gatherer, count_as_strays
 from .correlate.joining import Joiner
-from .fetching import Given
-from .incident import Incident, to_incident
 from .parse.tally import Tally
 from .read.paths import Folder, Machines, Origin
-from .runs import Starts, in_order, with_runs
+from .report.fetching import Given
+from .report.incidents import Incident, to_incident
+from .report.runs import Starts, in_order, with_runs
 from .tables import fields as f
 
 _KEPT_OPEN = 256  # of each machine's failures, when the others are given out for good

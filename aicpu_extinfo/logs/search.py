@@ -15,13 +15,13 @@ from ..files.parallel import Mapper
 from ..files.streams import STDIN, Path, name_of, open_binary, path_of, size_of
 from ..files.stretches import STRETCH_SIZE, stretches
 from ..files.unpacking import Member, OnProgress, members
-from .incident import Incident
 from .job import Job
 from .parse.tally import ErrorLines, Tally
 from .read.entries import Entries
 from .read.follow import Patience
 from .read.lines import NEARBY, Picked, blocks, is_plain_utf8, pick_from_block, pick_from_small_file, pick_from_stretch
 from .reading import Reader
+from .report.incidents import Incident
 from .tables.engines import AICPU
 from .tables.times import MINUTE, as_time, is_before, real_seconds, seconds_since
 

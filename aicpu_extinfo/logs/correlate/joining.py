@@ -8,8 +8,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from itertools import filterfalse, islice
 
-from ..advice import is_collective
 from ..parse.events import IN_REFUSAL
+from ..report.advice import is_collective
 from ..tables import fields as f
 from ..tables.engines import AICPU, HCCL
 from ..tables.patterns import Role

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..advice import only_waited, runs_on_dvpp
+from ..report.advice import only_waited, runs_on_dvpp
 from ..tables import fields as f
 from ..tables.codes import CATCH_ALL, CUSTOM_SCHEDULER
 from ..tables.engines import AI_CORE

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from ..correlate.candidates import Draft
+from ..parse.events import IN_REFUSAL
+from ..tables import fields as f
+from ..tables.engines import AICPU, ENGINES, OTHER
+from ..tables.fields import Facts
+from ..tables.patterns import Role
 from .advice import Gaps, advice_for, advice_for_fallback, kernel_code, only_waited
-from .correlate.candidates import Draft
 from .fetching import Given
-from .parse.events import IN_REFUSAL
-from .tables import fields as f
-from .tables.engines import AICPU, ENGINES, OTHER
-from .tables.fields import Facts
-from .tables.patterns import Role
 
 Kind = Literal["exception", "timeout", "error", "blob", "fallback"]
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection
 from functools import lru_cache
 
-from .correlate.candidates import Draft
-from .read.paths import Origin
-from .tables import fields as f
+from ..correlate.candidates import Draft
+from ..read.paths import Origin
+from ..tables import fields as f
 
 _USUAL_ROOT = "~/ascend/log/"
 _NAME_A_TASK = (f.TASK, f.OP, f.TF_OP, f.DEVICE_OP, f.KERNEL)

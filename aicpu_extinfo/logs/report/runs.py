@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from math import inf
 from typing import NamedTuple
 
-from .incident import Evidence, Incident
-from .tables.times import HOUR, MINUTE, is_real, real_seconds
+from ..tables.times import HOUR, MINUTE, is_real, real_seconds
+from .incidents import Evidence, Incident
 
 Starts = Mapping[tuple[str | None, int | None], Sequence[float]]
 """For each host and pid, the moments at which such a process is known to have started, in order."""

@@ -4,10 +4,10 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..rules import RULES
-from .tables import codes, fields as f
-from .tables.engines import AICPU, HCCL, OTHER, Engine
-from .tables.fields import Facts
+from ...rules import RULES
+from ..tables import codes, fields as f
+from ..tables.engines import AICPU, HCCL, OTHER, Engine
+from ..tables.fields import Facts
 
 _COLLECTIVE = re.compile(
     r"libccl_kernel|RunAicpuRpcSrv|RunAicpuKfc|\bHc(?:om|cl)[A-Z_]|MoeDistribute|\baiv_(?:all|reduce_scatter|broadcast|scatter)"
