@@ -9,10 +9,10 @@ import yara_x
 
 from .blob import MAX_BLOB_SIZE, Blob
 from .errors import Blame, OnProblem, Problem, blamed
+from .files.chunks import ENDLESS, Stretch, Window, stretches
 from .files.literal_search import offsets_in
 from .files.parallel import Mapper
 from .files.streams import PIECE_SIZE, Path, Reader, Stream, name_of, open_binary, path_of, pieces_of
-from .files.stretches import ENDLESS, Stretch, Window, stretches
 from .files.unpacking import Member, OnProgress, members
 from .layout.record import HEADER_CODEC, HEADER_SIZE, RECORD_TYPES, Record
 from .meaning.item import Item

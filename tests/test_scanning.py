@@ -14,7 +14,7 @@ from hypothesis import given, strategies as st
 
 import aicpu_extinfo as ext
 from aicpu_extinfo import scanning, strategies
-from aicpu_extinfo.files import parallel, stretches
+from aicpu_extinfo.files import chunks as stretches, parallel
 from tests import blobs as b
 from tests.conftest import write
 

@@ -9,11 +9,11 @@ from itertools import chain
 from typing import IO, Any, BinaryIO
 
 from ..errors import PROBLEMS, Blame, Problem, UnreadableError, blamed
+from ..files.chunks import STRETCH_SIZE, stretches
 from ..files.folders import files_in
 from ..files.kinds import encoding_of_log
 from ..files.parallel import Mapper
 from ..files.streams import STDIN, Path, name_of, open_binary, path_of, size_of
-from ..files.stretches import STRETCH_SIZE, stretches
 from ..files.unpacking import Member, OnProgress, members
 from .job import Job
 from .parse.tally import ErrorLines, Tally

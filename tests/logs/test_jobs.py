@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from aicpu_extinfo import logs
-from aicpu_extinfo.files import on_processes, stretches
+from aicpu_extinfo.files import chunks as stretches, on_processes
 from aicpu_extinfo.logs import search
 from tests.conftest import FIXTURES, Word, write
 from tests.logs.lines import FAILED, device, host

@@ -10,10 +10,10 @@ from contextlib import suppress
 from itertools import accumulate
 from typing import NamedTuple
 
+from ...files.chunks import STRETCH_SIZE, Stretch
 from ...files.kinds import HEAD_SIZE, encoding_of_log, kind_of_file
 from ...files.literal_search import Literals
 from ...files.streams import PIECE_SIZE, size_of
-from ...files.stretches import STRETCH_SIZE, Stretch
 from ...files.unpacking import Member
 from ..parse.messages import vocabulary
 from ..tables.codes import REPORT_CODE
