@@ -6,7 +6,6 @@ blob with no tensors.
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
@@ -14,14 +13,10 @@ from hypothesis import strategies as st
 
 from .arguments import one_of
 from .blob import Blob
-from .editing.operations import TensorEdit, add_record, remove_record, set_field, set_tensors
-from .errors import BadValueError
+from .editing.breaking import FAULTS, UNKNOWN_TYPES, broken, read_fault
 from .layout.fields import Field, Integers, OtherBits
 from .layout.record import (
-    HEADER_CODEC,
-    HEADER_SIZE,
     RECORD_TYPES,
-    WRAPPING_LENGTH,
     FixedRecord,
     Record,
     VariableRecord,
@@ -31,17 +26,10 @@ from .meaning import dtypes
 from .meaning.op import Op
 from .meaning.producers import PRODUCERS, Producer, ProducerName, producer_named
 from .records import (
-    RECORD_NUMBERS,
     SHAPE_TYPES,
-    Bitmap,
     IndexRecord,
-    InputIndex,
-    InputShape,
-    OpName,
     ShapeRecord,
     ShapeType,
-    TopicType,
-    UpdateAddr,
 )
 from .rules.validator import errors_in, validate
 from .runtimes import DEVICE, GE, RUNTIMES, Runtime
@@ -126,13 +114,10 @@ def records(declared: type[Record] | None = None) -> st.SearchStrategy[bytes]:
     return payloads.map(lambda payload: frame(declared.TYPE, payload))
 
 
-_UNKNOWN_TYPES = st.sampled_from([max(RECORD_TYPES) + 1, 99, -1, RECORD_NUMBERS.start, RECORD_NUMBERS.stop - 1])
-
-
 @cache
 def any_blobs() -> st.SearchStrategy[bytes]:
     """Records of any type, length and content, in any order, and sometimes a tail. Most get a finding."""
-    odd = st.builds(frame, st.sampled_from(list(RECORD_TYPES)) | _UNKNOWN_TYPES, st.binary(max_size=24))
+    odd = st.builds(frame, st.sampled_from(list(RECORD_TYPES)) | st.sampled_from(UNKNOWN_TYPES), st.binary(max_size=24))
     body = st.lists(st.one_of(records(), odd), max_size=8).map(b"".join)
     return st.builds(bytes.__add__, body, st.just(b"") | st.binary(max_size=16))
 
@@ -211,86 +196,14 @@ def sound_blobs(producer: ProducerName | None = None, *, runtime: Runtime | None
     return _valid_blobs(_producers(producer, runtime), of_shapes, least=0, may_slice=runtime in (None, GE))
 
 
-def _without(blob: Blob, declared: type[Record]) -> Blob:
-    return remove_record(blob, declared.TYPE) if blob.find(declared) else blob
-
-
-def _with(blob: Blob, declared: type[Record]) -> Blob:
-    return blob if blob.find(declared) else add_record(blob, declared.TYPE)
-
-
-def _reshaped(*shapes: Shape) -> Callable[[st.DrawFn, Blob], Blob]:
-    return lambda draw, blob: set_tensors(blob, [TensorEdit("input", 0, draw(st.sampled_from(shapes)))])
-
-
-def _appended(tails: st.SearchStrategy[bytes]) -> Callable[[st.DrawFn, Blob], bytes]:
-    return lambda draw, blob: blob.to_bytes() + draw(tails)
-
-
-def _overrun(draw: st.DrawFn, blob: Blob) -> bytes:
-    record = draw(st.sampled_from([record for record in blob.records if record.length]))
-    if draw(st.booleans()):
-        return blob.to_bytes()[: record.offset + HEADER_SIZE + draw(st.integers(0, record.length - 1))]
-    length = draw(st.sampled_from([len(blob), WRAPPING_LENGTH, 2**32 - 1, 2**31, 68 * 2**25]))
-    header = HEADER_CODEC.pack(draw(st.sampled_from([record.type, OpName.TYPE])), length)
-    return blob.spliced([(record, header + blob.payload_at(record))]).to_bytes()
-
-
-def _wrong_length(draw: st.DrawFn, blob: Blob) -> Blob:
-    record = draw(st.sampled_from([record for record in blob.records if not isinstance(record, OpName)]))
-    length = record.length + draw(st.sampled_from([1, -1, 7, -3]))
-    return blob.spliced([(record, frame(record.type, (blob.payload_at(record) + bytes(7))[:length]))])
-
-
-def _wrong_count(draw: st.DrawFn, blob: Blob) -> Blob:
-    record = draw(st.sampled_from([record for record in blob.records if isinstance(record, ShapeRecord)]))
-    entries = [blob.bytes_at(tensor) for tensor in record.tensors]
-    return blob.spliced([(record, frame(record.type, b"".join(draw(st.sampled_from([entries[1:], entries * 2])))))])
-
-
-def _repeated(draw: st.DrawFn, blob: Blob) -> bytes:
-    return blob.to_bytes() + blob.bytes_at(draw(st.sampled_from(blob.records)))
-
-
-# How to break each rule on a valid blob that has a tensor on each side.
-_BREAKERS: dict[str, Callable[[st.DrawFn, Blob], Blob | bytes]] = {
-    "empty-blob": lambda draw, blob: b"",
-    "payload-overrun": _overrun,
-    "stray-bytes": _appended(st.binary(min_size=1, max_size=HEADER_SIZE - 1)),
-    "zero-padding": _appended(st.integers(HEADER_SIZE, 64).map(bytes)),
-    "record-length": _wrong_length,
-    "shape-type-mismatch": lambda draw, blob: set_field(blob, ShapeType.value, (blob.shape_type or 0) % 4 + 1),
-    "tensor-count": _wrong_count,
-    "device-shape-count": lambda draw, blob: _without(_without(blob, Bitmap), InputShape),
-    "missing-record": lambda draw, blob: _without(blob, ShapeType),
-    "duplicate-record": _repeated,
-    "unknown-record": _appended(st.builds(frame, _UNKNOWN_TYPES, st.binary(max_size=16))),
-    "op-name-not-first": lambda draw, blob: _without(blob, OpName).to_bytes() + frame(OpName.TYPE, draw(_NAMES)),
-    "static-bit-cancelled": lambda draw, blob: Bitmap.encode(static=1) + _without(blob, Bitmap).to_bytes(),
-    "missing-end-marker": _reshaped(ZERO_SLOTS, (4, 8, *ZERO_SLOTS[2:])),
-    "invalid-dim": _reshaped((-4,), (4, -2), (END + 1,)),
-    "size-overflow": _reshaped((2**32, 2**32), (DIMS.stop - 1, 2)),
-    "unknown-dtype": lambda draw, blob: set_tensors(blob, [TensorEdit("input", 0, dtype=draw(st.integers(200, 999)))]),
-    "index-out-of-range": _appended(st.sampled_from([MAX_TENSORS, 2**32 - 1]).map(lambda at: InputIndex.encode([at]))),
-    "unknown-value": lambda draw, blob: set_field(_with(blob, UpdateAddr), UpdateAddr.value, draw(st.integers(4, 99))),
-    "old-topic-type": lambda draw, blob: set_field(_with(blob, TopicType), TopicType.value, draw(st.integers(1, 3))),
-    "unused-bits": lambda draw, blob: set_field(_with(blob, Bitmap), Bitmap.other_bits, 1 << draw(st.integers(1, 63))),
-    "nul-in-op-name": lambda draw, blob: frame(OpName.TYPE, draw(_NAMES) + b"\0") + _without(blob, OpName).to_bytes(),
-}
-FAULTS = tuple(_BREAKERS)
-"""The rules that `faulty_blobs` can break: those that need nothing but a blob and its op."""
-
-
 @st.composite
 def _faulty_blobs(draw: st.DrawFn, rules: st.SearchStrategy[str], valid: st.SearchStrategy[Case]) -> Case:
     rule, case = draw(rules), draw(valid)
-    broken = _BREAKERS[rule](draw, Blob(case.data))
-    return case._replace(data=broken if isinstance(broken, bytes) else broken.to_bytes(), rule=rule)
+    blob = broken(Blob(case.data), rule, lambda options: draw(st.sampled_from(options)))
+    return case._replace(data=bytes(blob), rule=rule)
 
 
 def faulty_blobs(rule: str | None = None, producer: ProducerName | None = None) -> st.SearchStrategy[Case]:
     """Blobs that break `rule`, or any of `FAULTS`, for their op. They may break other rules too."""
-    if rule is not None and rule not in FAULTS:
-        raise BadValueError(f"expected one of the rules {', '.join(FAULTS)}, found {rule!r}")
-    rules = st.sampled_from(FAULTS) if rule is None else st.just(rule)
+    rules = st.sampled_from(FAULTS) if rule is None else st.just(read_fault(rule))
     return _faulty_blobs(rules, _valid_blobs(_producers(producer), shapes(), least=1, may_slice=False))

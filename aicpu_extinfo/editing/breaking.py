@@ -1,0 +1,173 @@
+"""How to break each rule on a valid blob.
+
+Most rules can be broken in many ways, so each function here is handed `choose`, which takes one of a list of options.
+The strategies draw an option at random. `new` takes the first, so the first is the plainest case of the fault, and
+breaks as few other rules as it can.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Protocol, TypeVar
+
+from ..blob import Blob, Bytes
+from ..errors import BadValueError, RefusedError
+from ..layout.fields import Field, Span
+from ..layout.record import HEADER_CODEC, HEADER_SIZE, RECORD_TYPES, WRAPPING_LENGTH, Record, frame
+from ..meaning.selection import pick
+from ..meaning.tensors import is_computed_side
+from ..phrases import dashed, unknown_name
+from ..records import RECORD_NUMBERS, Bitmap, InputIndex, OpName, ShapeRecord, ShapeType, TopicType, UpdateAddr
+from ..tensor import DIMS, END, SIDES, ZERO_SLOTS, Shape, Tensor, encode_tensor
+from .operations import TensorEdit, add_record, remove_record, set_field, set_tensors
+
+T = TypeVar("T")
+
+UNKNOWN_TYPES = (max(RECORD_TYPES) + 1, 99, -1, RECORD_NUMBERS.start, RECORD_NUMBERS.stop - 1)
+# The last one is a whole number of tensors, so it passes a check that only divides.
+_HUGE_LENGTHS = (WRAPPING_LENGTH, 2**32 - 1, 2**31, Tensor.size * 2**25)
+
+
+class Choose(Protocol):
+    def __call__(self, options: Sequence[T], /) -> T: ...
+
+
+Breaker = Callable[[Blob, Choose], Blob | Bytes]
+
+
+def _without(blob: Blob, declared: type[Record]) -> Blob:
+    return remove_record(blob, declared.TYPE) if blob.find(declared) else blob
+
+
+def _with(blob: Blob, declared: type[Record]) -> Blob:
+    return blob if blob.find(declared) else add_record(blob, declared.TYPE)
+
+
+def _with_payload(blob: Blob, record: Record, payload: bytes) -> Blob:
+    return blob.spliced([(record, frame(record.type, payload))])
+
+
+def _before_shape_type(blob: Blob, record: bytes) -> Blob:
+    (shape_type,) = pick(blob, ShapeType)
+    return blob.spliced([(Span(shape_type.offset, 0), record)])
+
+
+def _name_of(blob: Blob) -> bytes:
+    return (blob.op_name or "op").encode()
+
+
+def _some(options: list[T], needed: str) -> list[T]:
+    if not options:
+        raise RefusedError(f"this fault needs {needed}, and the blob has none")
+    return options
+
+
+def _overrun(blob: Blob, choose: Choose) -> Blob | bytes:
+    """The blob is cut off inside a payload, or a header claims more than there is."""
+    record = choose(_some([each for each in reversed(blob.records) if each.length], "a record with a payload"))
+    if choose(["cut", "claim"]) == "cut":
+        return bytes(blob)[: record.offset + record.size - choose(range(1, record.length + 1))]
+    header = HEADER_CODEC.pack(choose([record.type, OpName.TYPE]), choose([len(blob), *_HUGE_LENGTHS]))
+    return blob.spliced([(record, header + blob.payload_at(record))])
+
+
+def _stray_bytes(blob: Blob, choose: Choose) -> bytes:
+    return bytes(blob) + choose([b"\n", b"\0", b"\x04", b"\xff"]) * choose(range(1, HEADER_SIZE))
+
+
+def _wrong_length(blob: Blob, choose: Choose) -> Blob:
+    """Any length is right for a name. 7 more bytes are what a compiler adds to a session that is not packed."""
+    record = choose(_some([each for each in blob.records if each.UNIT > 1], "a record other than the name"))
+    length = record.length + choose([1, -1, 7, -3])
+    return _with_payload(blob, record, blob.payload_at(record).ljust(length, b"\0")[:length])
+
+
+def _other_shape_type(blob: Blob, choose: Choose) -> Blob:
+    return set_field(blob, ShapeType.value, 2 if blob.shape_type == 1 else 1)
+
+
+def _wrong_count(blob: Blob, choose: Choose) -> Blob:
+    record = choose(_some([each for each in blob.records if isinstance(each, ShapeRecord)], "a shape record"))
+    entries = list(map(blob.bytes_at, record.tensors))
+    options = [[*entries, encode_tensor(0, ())], entries[1:], entries * 2]
+    return _with_payload(blob, record, b"".join(choose([each for each in options if each != entries])))
+
+
+def _uncollected_shapes(blob: Blob, choose: Choose) -> Blob:
+    """The device ends in dynamic mode, but a shape record comes before that mode begins, or does not come at all."""
+    if blob.find(Bitmap):
+        blob = set_field(blob, Bitmap.static, 0)
+    record = choose(_some([each for each in blob.records if isinstance(each, ShapeRecord) and each.length], "a tensor"))
+    return _before_shape_type(blob.spliced([(record, b"")]), choose([blob.bytes_at(record), b""]))
+
+
+def _repeated(blob: Blob, choose: Choose) -> bytes:
+    """Records of a fixed size come first, because a second shape record also makes the device miscount."""
+    return bytes(blob) + blob.bytes_at(choose(sorted(blob.records, key=lambda each: (each.REPEATS, -each.offset))))
+
+
+def _unknown_record(blob: Blob, choose: Choose) -> bytes:
+    return bytes(blob) + frame(choose(UNKNOWN_TYPES), choose([b"abcd", b"", b"\0", b"\xff" * 16]))
+
+
+def _bad_tensor(shapes: Sequence[Shape | None] = (None,), words: Sequence[int | None] = (None,)) -> Breaker:
+    """Gives the first tensor one of these shapes and dtype words. None keeps what it has."""
+
+    def breaker(blob: Blob, choose: Choose) -> Blob:
+        sides = [side for side, tensors in zip(SIDES, (blob.inputs, blob.outputs), strict=True) if tensors]
+        filled_in = [side for side in sides if not is_computed_side(side, blob.shape_type)]
+        side = _some(filled_in, "a tensor with a shape")[0]
+        return set_tensors(blob, [TensorEdit(side, 0, choose(shapes), choose(words))])
+
+    return breaker
+
+
+def _bad_index(blob: Blob, choose: Choose) -> Blob:
+    blob = _with(blob, InputIndex)
+    (record,) = pick(blob, InputIndex)
+    return blob.spliced([(record, InputIndex.encode([choose([len(blob.inputs), 2**32 - 1])]))])
+
+
+def _bad_field(field: Field, values: Sequence[int]) -> Breaker:
+    return lambda blob, choose: set_field(_with(blob, field.owner), field, choose(values))
+
+
+_BREAKERS: dict[str, Breaker] = {
+    "empty-blob": lambda blob, _: b"",
+    "payload-overrun": _overrun,
+    "stray-bytes": _stray_bytes,
+    "zero-padding": lambda blob, choose: bytes(blob) + bytes(choose(range(HEADER_SIZE, 65))),
+    "record-length": _wrong_length,
+    "shape-type-mismatch": _other_shape_type,
+    "tensor-count": _wrong_count,
+    "device-shape-count": _uncollected_shapes,
+    "missing-record": lambda blob, _: _without(blob, ShapeType),
+    "duplicate-record": _repeated,
+    "unknown-record": _unknown_record,
+    "op-name-not-first": lambda blob, _: bytes(_without(blob, OpName)) + frame(OpName.TYPE, _name_of(blob)),
+    "static-bit-cancelled": lambda blob, _: _before_shape_type(_without(blob, Bitmap), Bitmap.encode(static=1)),
+    "missing-end-marker": _bad_tensor([(4, 8, *ZERO_SLOTS[2:]), ZERO_SLOTS]),
+    "invalid-dim": _bad_tensor([(-4,), (4, -2), (END + 1,)]),
+    "size-overflow": _bad_tensor([(2**32, 2**32), (DIMS.stop - 1, 2)]),
+    "unknown-dtype": _bad_tensor(words=range(200, 1000)),
+    "index-out-of-range": _bad_index,
+    "unknown-value": _bad_field(UpdateAddr.value, range(4, 100)),
+    "old-topic-type": _bad_field(TopicType.value, range(1, 4)),
+    "unused-bits": _bad_field(Bitmap.other_bits, [1 << bit for bit in range(1, 64)]),
+    "nul-in-op-name": lambda blob, _: frame(OpName.TYPE, _name_of(blob) + b"\0") + bytes(_without(blob, OpName)),
+}
+FAULTS = tuple(_BREAKERS)
+"""The rules that `new` and `faulty_blobs` can break: those that need nothing but a blob and its op."""
+
+
+def read_fault(name: object) -> str:
+    """One of `FAULTS`, in any letter case."""
+    rule = dashed(str(name))
+    if rule not in FAULTS:
+        raise BadValueError(unknown_name(f"fault {name!r}", rule, FAULTS))
+    return rule
+
+
+def broken(blob: Blob, rule: str, choose: Choose) -> Blob:
+    """`blob`, which is valid and has one slice, changed so that it breaks `rule` for the op that it was made for."""
+    return Blob(bytes(_BREAKERS[rule](blob, choose)))
