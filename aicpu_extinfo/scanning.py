@@ -9,7 +9,7 @@ import yara_x
 
 from .blob import MAX_BLOB_SIZE, Blob
 from .errors import Blame, OnProblem, Problem, blamed
-from .files.chunks import ENDLESS, Stretch, Window, stretches
+from .files.chunks import ENDLESS, Chunk, Window, chunks
 from .files.literal_search import offsets_in
 from .files.parallel import Mapper
 from .files.streams import PIECE_SIZE, Path, Reader, Stream, name_of, open_binary, path_of, pieces_of
@@ -105,7 +105,7 @@ def scan_file(
 ) -> Iterator[Found]:
     """The same for a path or an open file, which may be compressed or an archive.
 
-    A plain file is searched in stretches, which `mapper` may spread over the cores. A damaged part does not end the
+    A plain file is searched in chunks, which `mapper` may spread over the cores. A damaged part does not end the
     search: it is given to `on_problem`, or else raised at the end.
     """
     problems: list[Problem] = []
@@ -116,7 +116,7 @@ def scan_file(
             if member.is_unpacked or path is None:
                 yield from _with_slices_joined(_in_stream(member))
             else:
-                yield from _with_slices_joined(_in_stretches(path, opened, mapper, on_progress))
+                yield from _with_slices_joined(_in_chunks(path, opened, mapper, on_progress))
     if problems:
         raise problems[0]
 
@@ -127,15 +127,15 @@ def _in_stream(member: Member) -> Iterator[Found]:
         yield Found(window.offset + start, Blob(window.data[start:end]), member.name)
 
 
-def _in_stretches(path: str, file: BinaryIO, mapper: Mapper, on_progress: OnProgress | None) -> Iterator[Found]:
-    claimed, parts = 0, stretches(path)
-    for stretch, runs in zip(parts, mapper(_runs_in, parts), strict=True):
+def _in_chunks(path: str, file: BinaryIO, mapper: Mapper, on_progress: OnProgress | None) -> Iterator[Found]:
+    claimed, parts = 0, chunks(path)
+    for chunk, runs in zip(parts, mapper(_runs_in, parts), strict=True):
         for start, end in runs:
-            if start >= claimed:  # not inside a blob that began in the stretch before
+            if start >= claimed:  # not inside a blob that began in the chunk before
                 claimed = end
                 yield Found(file.seek(start), Blob(file.read(end - start)))
         if on_progress:
-            on_progress(stretch.end - stretch.start)
+            on_progress(chunk.end - chunk.start)
 
 
 def _with_slices_joined(runs: Iterable[Found]) -> Iterator[Found]:
@@ -169,11 +169,11 @@ def _joined(slices: list[Found]) -> Found:
     return first._replace(blob=Blob(b"".join(bytes(found.blob) for found in slices)))
 
 
-def _runs_in(stretch: Stretch) -> list[tuple[int, int]]:
+def _runs_in(chunk: Chunk) -> list[tuple[int, int]]:
     # A scanner saves a third of the time, but is bound to its thread. So a stream, which any thread may read, has none.
     scanner = yara_x.Scanner(_anchor_rules())
-    with stretch.window(_LOOK_BACK) as window:
-        runs = _runs(window, scanner, stretch.start, stretch.end)
+    with chunk.window(_LOOK_BACK) as window:
+        runs = _runs(window, scanner, chunk.start, chunk.end)
         return [(window.offset + start, window.offset + end) for start, end in runs]
 
 

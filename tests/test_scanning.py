@@ -14,7 +14,7 @@ from hypothesis import given, strategies as st
 
 import aicpu_extinfo as ext
 from aicpu_extinfo import scanning, strategies
-from aicpu_extinfo.files import chunks as stretches, parallel
+from aicpu_extinfo.files import chunks, parallel
 from tests import blobs as b
 from tests.conftest import write
 
@@ -62,9 +62,9 @@ def test_neighbours(pieces, found):
 
 
 def test_no_boundary_splits_a_blob(tmp_path, monkeypatch):
-    monkeypatch.setattr(stretches, "STRETCH_SIZE", stretches.PIECE_SIZE)
+    monkeypatch.setattr(chunks, "CHUNK_SIZE", chunks.PIECE_SIZE)
     for blob in (TF * 2, b.ge_tf([b.entry([1])] * 9000)):
-        for padding in range(stretches.PIECE_SIZE - 300, stretches.PIECE_SIZE + 1, 7):
+        for padding in range(chunks.PIECE_SIZE - 300, chunks.PIECE_SIZE + 1, 7):
             path = write(tmp_path / "dump", b"\4" * padding + blob + bytes(9) + CPU)
             expected = [(padding, len(blob)), (padding + len(blob) + 9, len(CPU))]
             assert (
@@ -79,9 +79,9 @@ def test_near_matches():
     assert bounds(near * 150_000 + CPU) == [(len(near) * 150_000, len(CPU))]
 
 
-def runs_and_process(stretch, search=scanning._runs_in):
+def runs_and_process(chunk, search=scanning._runs_in):
     write(f"searched-by/{os.getpid()}", "")
-    return search(stretch)
+    return search(chunk)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
@@ -89,7 +89,7 @@ def test_a_large_file_is_shared_between_processes(run, monkeypatch):
     monkeypatch.setattr(scanning, "_runs_in", runs_and_process)
     monkeypatch.setattr(parallel, "_SOLO_SECONDS", 0)
     monkeypatch.setattr(parallel, "cores", lambda: 2)
-    monkeypatch.setattr(stretches, "STRETCH_SIZE", 1000)
+    monkeypatch.setattr(chunks, "CHUNK_SIZE", 1000)
     result = run("scan --format json", write("dump", (NOISE + TF) * 3))
     assert [each["offset"] for each in result.json] == [5000, 10204, 15408]
     assert set(os.listdir("searched-by")) - {str(os.getpid())}, "no worker process took part"
@@ -110,7 +110,7 @@ def test_where_no_thread_and_few_processes_can_start(allowed, run, monkeypatch):
     monkeypatch.setattr(threading.Thread, "start", None)
     monkeypatch.setattr(parallel, "_SOLO_SECONDS", 0)
     monkeypatch.setattr(parallel, "cores", lambda: 2)
-    monkeypatch.setattr(stretches, "STRETCH_SIZE", 1000)
+    monkeypatch.setattr(chunks, "CHUNK_SIZE", 1000)
     result = run("scan --format json", write("dump", (NOISE + TF) * 3))
     assert ([each["offset"] for each in result.json], len(forks)) == ([5000, 10204, 15408], allowed + 1)
 

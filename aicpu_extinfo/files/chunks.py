@@ -1,4 +1,4 @@
-"""Searching input of any size in constant memory: a sliding view of a stream, and a file cut into stretches."""
+"""Searching input of any size in constant memory: a sliding view of a stream, and a file cut into chunks."""
 
 import os
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from typing import BinaryIO, NamedTuple
 
 from .streams import PIECE_SIZE, Path, Reader
 
-STRETCH_SIZE = 1 << 24
+CHUNK_SIZE = 1 << 24
 ENDLESS = 1 << 63
 
 
@@ -22,12 +22,12 @@ class Window:
 
     def reach(self, size: int) -> bool:
         """Read on until `data` has `size` bytes. False if the stream ends first."""
-        chunks, total = [self.data], len(self.data)
+        pieces, total = [self.data], len(self.data)
         while total < size and not self.is_final:
-            chunks.append(self._read(PIECE_SIZE))
-            total += len(chunks[-1])
-            self.is_final = not chunks[-1]
-        self.data = b"".join(chunks)
+            pieces.append(self._read(PIECE_SIZE))
+            total += len(pieces[-1])
+            self.is_final = not pieces[-1]
+        self.data = b"".join(pieces)
         return total >= size
 
     def drop(self, size: int) -> None:
@@ -51,7 +51,7 @@ class _FileWindow(Window):
         return len(self.data) >= size
 
 
-class Stretch(NamedTuple):
+class Chunk(NamedTuple):
     """A part of a file that can be searched by itself, in any thread or process."""
 
     path: str
@@ -64,6 +64,6 @@ class Stretch(NamedTuple):
             yield _FileWindow(file, max(0, self.start - look_back))
 
 
-def stretches(path: Path) -> list[Stretch]:
+def chunks(path: Path) -> list[Chunk]:
     size = os.path.getsize(path)
-    return [Stretch(os.fspath(path), at, min(size, at + STRETCH_SIZE)) for at in range(0, size, STRETCH_SIZE)]
+    return [Chunk(os.fspath(path), at, min(size, at + CHUNK_SIZE)) for at in range(0, size, CHUNK_SIZE)]

@@ -9,7 +9,7 @@ from itertools import chain
 from typing import IO, Any, BinaryIO
 
 from ..errors import PROBLEMS, Blame, Problem, UnreadableError, blamed
-from ..files.chunks import STRETCH_SIZE, stretches
+from ..files.chunks import CHUNK_SIZE, chunks
 from ..files.folders import files_in
 from ..files.kinds import encoding_of_log
 from ..files.parallel import Mapper
@@ -19,7 +19,7 @@ from .job import Job
 from .parse.tally import ErrorLines, Tally
 from .read.entries import Entries
 from .read.follow import Patience
-from .read.lines import NEARBY, Picked, blocks, is_plain_utf8, pick_from_block, pick_from_small_file, pick_from_stretch
+from .read.lines import NEARBY, Picked, blocks, is_plain_utf8, pick_from_block, pick_from_chunk, pick_from_small_file
 from .reading import Reader
 from .report.incidents import Incident
 from .tables.engines import AICPU
@@ -123,8 +123,8 @@ class Search:
     ) -> Iterator[list[Incident]]:
         size = size_of(file)
         for member in members(file, lambda problem: self.problems.append(blamed(problem, name)), self._on_progress):
-            if path and (size or 0) > STRETCH_SIZE and not member.is_unpacked and is_plain_utf8(member.head):
-                picked = self._in_stretches(path)
+            if path and (size or 0) > CHUNK_SIZE and not member.is_unpacked and is_plain_utf8(member.head):
+                picked = self._in_chunks(path)
             if picked is not None:
                 yield from self._read_member(member, name, picked, is_named)
                 return
@@ -132,11 +132,11 @@ class Search:
             in_order = map(pick_from_block, blocks(member, patience.is_ready if patience else None))
             yield from self._read_member(member, name, in_order, is_named, patience)
 
-    def _in_stretches(self, path: str) -> Iterator[Picked]:
-        parts = stretches(path)
-        for stretch, picked in zip(parts, self._mapper(pick_from_stretch, parts), strict=True):
+    def _in_chunks(self, path: str) -> Iterator[Picked]:
+        parts = chunks(path)
+        for chunk, picked in zip(parts, self._mapper(pick_from_chunk, parts), strict=True):
             if self._on_progress:
-                self._on_progress(stretch.end - stretch.start)
+                self._on_progress(chunk.end - chunk.start)
             yield from picked
 
     def _read_member(

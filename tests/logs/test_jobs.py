@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from aicpu_extinfo import logs
-from aicpu_extinfo.files import chunks as stretches, on_processes
+from aicpu_extinfo.files import chunks, on_processes
 from aicpu_extinfo.logs import search
 from tests.conftest import FIXTURES, Word, write
 from tests.logs.lines import FAILED, device, host
@@ -135,15 +135,15 @@ def test_many_different_failures_get_a_line_each(run):
     assert (text.count("\n  next"), "Op21 failed" in text, "and 18 more" in text) == (6, True, True)
 
 
-def test_a_large_file_is_read_in_stretches_with_the_same_result(monkeypatch, tmp_path):
+def test_a_large_file_is_read_in_chunks_with_the_same_result(monkeypatch, tmp_path):
     chatter = host("all is well, timeout=5", level="INFO") + "\n"
     log = write(
         tmp_path / "a.log", "".join(f"{chatter * task}{host(f'{FAILED}task_id={task}.')}\n" for task in range(40))
     )
     whole = logs.find_incidents(log)
     assert [each.line for each in whole] == [(task + 1) * (task + 2) // 2 for task in range(40)]
-    for module in (search, stretches):
-        monkeypatch.setattr(module, "STRETCH_SIZE", 1009)
+    for module in (search, chunks):
+        monkeypatch.setattr(module, "CHUNK_SIZE", 1009)
     assert logs.find_incidents(log, on_processes) == whole
 
 

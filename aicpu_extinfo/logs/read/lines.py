@@ -10,7 +10,7 @@ from contextlib import suppress
 from itertools import accumulate
 from typing import NamedTuple
 
-from ...files.chunks import STRETCH_SIZE, Stretch
+from ...files.chunks import CHUNK_SIZE, Chunk
 from ...files.kinds import HEAD_SIZE, encoding_of_log, kind_of_file
 from ...files.literal_search import Literals
 from ...files.streams import PIECE_SIZE, size_of
@@ -50,17 +50,17 @@ def blocks(member: Member, is_ready: Callable[[], bool] | None = None) -> Iterat
     decode = None if encoding.startswith("utf-8") else codecs.getincrementaldecoder(encoding)("replace").decode
     pieces: list[bytes | memoryview] = []
     size = 0
-    while chunk := member.read(BLOCK_SIZE):
+    while piece := member.read(BLOCK_SIZE):
         if decode:
-            chunk = decode(chunk).encode(errors="replace")
-        size += len(chunk)
-        end = chunk.rfind(b"\n") + 1
+            piece = decode(piece).encode(errors="replace")
+        size += len(piece)
+        end = piece.rfind(b"\n") + 1
         if not end and size > MAX_LINE_SIZE:
-            end = max(0, *map(chunk.rfind, _ENTRY_ENDS)) or len(chunk)
+            end = max(0, *map(piece.rfind, _ENTRY_ENDS)) or len(piece)
         if end:
-            yield b"".join([*pieces, memoryview(chunk)[:end]])
-            pieces, size = [], len(chunk) - end
-        pieces.append(chunk[end:])
+            yield b"".join([*pieces, memoryview(piece)[:end]])
+            pieces, size = [], len(piece) - end
+        pieces.append(piece[end:])
         while is_ready and not is_ready():
             yield b""
     if size:
@@ -71,8 +71,8 @@ def pick_from_small_file(path: str) -> list[Picked] | None:
     """None if it is large, or not plain UTF-8. If it cannot be read, whoever reads it next will say why."""
     with suppress(OSError), open(path, "rb") as file:
         size, head = size_of(file), file.read(HEAD_SIZE)
-        if size and size <= STRETCH_SIZE and is_plain_utf8(head):
-            return pick_from_stretch(Stretch(path, 0, size))
+        if size and size <= CHUNK_SIZE and is_plain_utf8(head):
+            return pick_from_chunk(Chunk(path, 0, size))
     return None
 
 
@@ -80,14 +80,14 @@ def is_plain_utf8(head: bytes) -> bool:
     return kind_of_file(head) == "text" and (encoding_of_log(head) or "").startswith("utf-8")
 
 
-def pick_from_stretch(stretch: Stretch) -> list[Picked]:
-    """From the lines that start in a stretch of a UTF-8 file."""
+def pick_from_chunk(chunk: Chunk) -> list[Picked]:
+    """From the lines that start in a chunk of a UTF-8 file."""
     picked = []
-    with open(stretch.path, "rb") as file:
-        if stretch.start:
-            file.seek(stretch.start - 1)
-            file.readline(MAX_LINE_SIZE)  # the stretch before reads this line
-        while (left := stretch.end - file.tell()) > 0 and (block := file.read(min(left, BLOCK_SIZE // 2))):
+    with open(chunk.path, "rb") as file:
+        if chunk.start:
+            file.seek(chunk.start - 1)
+            file.readline(MAX_LINE_SIZE)  # the chunk before reads this line
+        while (left := chunk.end - file.tell()) > 0 and (block := file.read(min(left, BLOCK_SIZE // 2))):
             if not block.endswith(b"\n"):
                 block += file.readline(MAX_LINE_SIZE)
             picked.append(pick_from_block(block))
