@@ -8,7 +8,7 @@ from .failures import KINDS, Symptom
 from .harness import Harness
 from .oracle import Expected, Judge
 from .own_parser import OwnParser
-from .processes import Run
+from .processes import Answer
 from .reports import SANITIZER_NAMES
 from .runner import DEFAULT_EXAMPLES, hunt
 from .saved import JudgeFlags, Known, SavedFinding, finding_files, read_findings, replay
@@ -19,6 +19,7 @@ __all__ = [
     "DEFAULT_EXAMPLES",
     "KINDS",
     "SANITIZER_NAMES",
+    "Answer",
     "Cause",
     "Command",
     "Coverage",
@@ -30,7 +31,6 @@ __all__ = [
     "JudgeFlags",
     "Known",
     "OwnParser",
-    "Run",
     "SavedFinding",
     "Symptom",
     "Target",

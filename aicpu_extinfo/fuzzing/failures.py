@@ -6,15 +6,15 @@ from typing import Literal, NamedTuple, get_args
 
 from ..strategies import Case
 
-Kind = Literal["crash", "sanitizer", "timeout", "accepted", "rejected", "value", "update", "property"]
-KINDS: tuple[Kind, ...] = get_args(Kind)
+SymptomKind = Literal["crash", "sanitizer", "timeout", "accepted", "rejected", "value", "update", "property"]
+KINDS: tuple[SymptomKind, ...] = get_args(SymptomKind)
 UNASKED = "a change that was not asked for"
 
 
 class Symptom(NamedTuple):
     """One way in which a parser misbehaved on one blob."""
 
-    kind: Kind
+    kind: SymptomKind
     detail: str = ""  # a rule, a signal, the sanitizer's name for the fault, or how a value or an update differs
     place: str = ""  # a function, an assertion, a record or a field
     line: str = ""  # in the parser's source

@@ -16,7 +16,7 @@ from ..errors import BadValueError
 from ..files.streams import Path
 from ..strategies import Case
 from .oracle import OP_FACTS, Judge
-from .processes import Launcher, Run, take_output
+from .processes import Answer, Launcher, take_output
 from .sweep import case_of
 from .targets import DEFAULT_TIMEOUT, External
 
@@ -37,7 +37,7 @@ class Harness(External):
         super().__init__(os.fspath(program), scratch, judge or Judge(), timeout)
         self._idle: list[_Session] = []
 
-    def parse(self, case: Case | bytes) -> Run:
+    def parse(self, case: Case | bytes) -> Answer:
         """For a test: the parser's answer. A crash, a hang or a sanitizer's report raises AssertionError.
 
         Bytes alone get the op that their own records describe.
@@ -67,7 +67,7 @@ class Harness(External):
     def _start(self, options: str = "") -> _Session:
         return _Session(self._launcher, self._words, self._scratch, options)
 
-    def _run(self, case: Case) -> tuple[Run, Iterable[Case]]:
+    def _run(self, case: Case) -> tuple[Answer, Iterable[Case]]:
         try:
             session = self._idle.pop()
         except IndexError:
@@ -85,7 +85,7 @@ class Harness(External):
             self._idle.append(session)
         return run, earlier
 
-    def _run_afresh(self, case: Case, earlier: Sequence[Case] = (), options: str = "") -> Run:
+    def _run_afresh(self, case: Case, earlier: Sequence[Case] = (), options: str = "") -> Answer:
         with closing(self._start(options)) as session:
             for each in earlier:
                 if (run := session.run(each, self._timeout)).accepts is None:
@@ -110,7 +110,7 @@ class _Session:
             self.close()
             raise BadValueError(f"{words[0]} is not a harness: build it with extinfo_harness.c, and without libFuzzer")
 
-    def run(self, case: Case, timeout: float, *, then_end: bool = False) -> Run:
+    def run(self, case: Case, timeout: float, *, then_end: bool = False) -> Answer:
         """A process that ends by itself also gets to report its leaks."""
         with suppress(BrokenPipeError):
             facts = FACTS.pack(case.inputs, case.outputs, case.shape_type)
@@ -120,14 +120,14 @@ class _Session:
         reply = self._read(wanted, timeout)
         if reply is None:
             self._launcher.end(self._child)
-            return Run(None, take_output(self._output), None)
+            return Answer(None, take_output(self._output), None)
         if len(reply) < wanted or then_end:
             with suppress(BrokenPipeError):
                 self._requests.close()
             code = self._launcher.finish(self._child, timeout)
             if len(reply) < wanted:
-                return Run(None, take_output(self._output), code)
-        return Run(_VERDICT.unpack_from(reply) == (0,), take_output(self._output), 0, reply[_VERDICT.size :])
+                return Answer(None, take_output(self._output), code)
+        return Answer(_VERDICT.unpack_from(reply) == (0,), take_output(self._output), 0, reply[_VERDICT.size :])
 
     def _read(self, size: int, timeout: float) -> bytes | None:
         """Fewer bytes if the process ends, and None after a time-out."""

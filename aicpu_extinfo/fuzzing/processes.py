@@ -25,7 +25,7 @@ _SANITIZER_VARIABLES = ("ASAN_OPTIONS", "HWASAN_OPTIONS", "UBSAN_OPTIONS")
 _OUTPUT_LIMIT = 1 << 18  # from each end
 
 
-class Run(NamedTuple):
+class Answer(NamedTuple):
     """What one blob did to the parser."""
 
     accepts: bool | None  # None if it gave no verdict

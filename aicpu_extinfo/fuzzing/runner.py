@@ -40,7 +40,7 @@ def hunt(
     It runs the whole sweep, and then `count` sampled examples, or stops after `seconds`. If it is interrupted while it
     shrinks, it still yields the smallest form so far, and then raises. `on_note` is told what the run left out.
     """
-    search = _Search(target, math.inf if seconds is None else time.monotonic() + seconds)
+    search = _Campaign(target, math.inf if seconds is None else time.monotonic() + seconds)
     examples = search.worth_running(islice(samples(seed), count))
     with closing(target), closing(on_threads(search.probe, examples, jobs, target.close)) as results:
         for number, example, symptoms in results:
@@ -54,7 +54,7 @@ def hunt(
             on_note(note)
 
 
-class _Search:
+class _Campaign:
     """What a run has seen so far."""
 
     def __init__(self, target: Target, deadline: float) -> None:

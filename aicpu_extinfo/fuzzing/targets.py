@@ -16,7 +16,7 @@ from ..runtimes import Runtime
 from ..strategies import Case
 from .failures import Symptom
 from .oracle import OP_FACTS, Judge
-from .processes import SANITIZER_EXIT, Launcher, Run, take_output
+from .processes import SANITIZER_EXIT, Answer, Launcher, take_output
 from .reports import crash_symptom, is_stopped_by_sanitizer, sanitizer_symptoms
 from .sweep import Example, sweep
 
@@ -69,11 +69,11 @@ class External(Target):
         self._told: Sequence[str] = OP_FACTS
         self._launcher = Launcher()
 
-    def _run(self, case: Case) -> tuple[Run, Iterable[Case]]:
+    def _run(self, case: Case) -> tuple[Answer, Iterable[Case]]:
         """Also gives the cases that the process had seen before."""
         raise NotImplementedError
 
-    def _run_afresh(self, case: Case, earlier: Sequence[Case] = (), options: str = "") -> Run:
+    def _run_afresh(self, case: Case, earlier: Sequence[Case] = (), options: str = "") -> Answer:
         raise NotImplementedError
 
     def probe(self, example: Example) -> list[Symptom]:
@@ -106,13 +106,13 @@ class External(Target):
     def close(self) -> None:
         self._launcher.end_all()
 
-    def _judged(self, case: Case, run: Run, earlier: Iterable[Case]) -> list[Symptom]:
+    def _judged(self, case: Case, run: Answer, earlier: Iterable[Case]) -> list[Symptom]:
         symptoms = [*self._failures(run), *self._wrong_answers(case, run)]
         history = tuple(earlier) if symptoms else ()
         heeded = (each for each in symptoms if self.judge.ignored.kinds.isdisjoint(each.names))
         return [each._replace(output=run.output, earlier=history) for each in heeded]
 
-    def _failures(self, run: Run) -> Iterator[Symptom]:
+    def _failures(self, run: Answer) -> Iterator[Symptom]:
         """What the sanitizers saw, and why there is no verdict."""
         reports = list(sanitizer_symptoms(run.output))
         yield from reports
@@ -126,7 +126,7 @@ class External(Target):
             ended = Symptom("crash", f"the parser ended the process, with exit code {run.code}")
             yield crash_symptom(run.code, run.output) or ended
 
-    def _wrong_answers(self, case: Case, run: Run) -> Iterator[Symptom]:
+    def _wrong_answers(self, case: Case, run: Answer) -> Iterator[Symptom]:
         if run.accepts is None:
             return
         expected = self.judge.expected(case, self._told)
@@ -163,10 +163,10 @@ class Command(External):
         values = {"{}": path, "{out}": out} | {f"{{{name}}}": str(getattr(case, name)) for name in self._told}
         return [re.sub(r"\{\w*\}", lambda found: values.get(found[0], found[0]), word) for word in self._words]
 
-    def _run(self, case: Case) -> tuple[Run, Iterable[Case]]:
+    def _run(self, case: Case) -> tuple[Answer, Iterable[Case]]:
         return self._run_afresh(case), ()
 
-    def _run_afresh(self, case: Case, earlier: Sequence[Case] = (), options: str = "") -> Run:
+    def _run_afresh(self, case: Case, earlier: Sequence[Case] = (), options: str = "") -> Answer:
         if earlier:
             raise BadValueError("this finding needs earlier blobs in the same process, so only a harness can repeat it")
         run = self._run_once(case, options)
@@ -176,7 +176,7 @@ class Command(External):
             return run._replace(output=f"{run.output}\n{leaks}{report}")
         return run
 
-    def _run_once(self, case: Case, options: str) -> Run:
+    def _run_once(self, case: Case, options: str) -> Answer:
         path, out = (os.path.join(self._scratch, f"{name}-{threading.get_ident()}.bin") for name in ("blob", "out"))
         with open(path, "w+b") as blob, tempfile.TemporaryFile(dir=self._scratch) as output:
             blob.write(case.data)
@@ -189,7 +189,7 @@ class Command(External):
         with suppress(FileNotFoundError), open(out, "rb") as file:
             os.unlink(out)
             written = file.read(2 * len(case.data) + (1 << 16))
-        return Run(_verdict(code, text), text, code, written)
+        return Answer(_verdict(code, text), text, code, written)
 
 
 def _verdict(code: int | None, output: str) -> bool | None:
