@@ -3,7 +3,6 @@
 from .causes import Cause
 from .corpus import corpus_files, harness_files
 from .defects import Defect, grouped, records_to_try
-from .examples import Coverage
 from .failures import KINDS, Symptom
 from .harness import Harness
 from .oracle import Expected, Judge
@@ -11,6 +10,7 @@ from .own_parser import OwnParser
 from .processes import Answer
 from .reports import SANITIZER_NAMES
 from .runner import DEFAULT_EXAMPLES, hunt
+from .samples import Coverage
 from .saved import JudgeFlags, Known, SavedFinding, finding_files, read_findings, replay
 from .sweep import Example
 from .targets import Command, Target

@@ -7,8 +7,8 @@ from itertools import chain, islice
 
 from ..layout.record import HEADER_CODEC, RECORD_TYPES, WRAPPING_LENGTH
 from ..tensor import DIM, END, SPACES, UNKNOWN_DIM, UNKNOWN_RANK
-from .examples import samples
 from .harness import FACTS, MARK
+from .samples import samples
 from .sweep import sweep
 
 DICTIONARY = "extinfo.dict"

@@ -14,10 +14,10 @@ from ..phrases import count as count_of
 from ..strategies import Case
 from .causes import causes_in
 from .defects import Defect, possible_causes
-from .examples import samples
 from .failures import Symptom
 from .processes import on_threads
 from .reducing import Reducer
+from .samples import samples
 from .sweep import Example, sweep
 from .targets import Target
 

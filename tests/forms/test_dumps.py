@@ -9,7 +9,7 @@ from itertools import islice
 import pytest
 
 import aicpu_extinfo as ext
-from aicpu_extinfo.fuzzing.examples import samples
+from aicpu_extinfo.fuzzing.samples import samples
 from tests import blobs as b
 from tests.conftest import write
 
