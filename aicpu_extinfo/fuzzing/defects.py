@@ -6,12 +6,14 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from ..blob import Blob
-from ..records import KINDS
+from ..records import KINDS, InputShape, OutputShape, ShapeType, default_record
 from ..strategies import Case
 from .causes import CUT_OFF, EARLIER_BLOB, NO_CAUSE, Cause, causes_in
 from .failures import Symptom
 from .oracle import Judge
-from .shrinking import BARE_RECORDS
+
+BARE_RECORDS = {each.TYPE: default_record(each.TYPE) for each in (ShapeType, InputShape, OutputShape)}
+"""By type, the records of the smallest blob that has no finding."""
 
 
 class Defect(NamedTuple):

@@ -16,8 +16,8 @@ from .causes import causes_in
 from .defects import Defect, possible_causes
 from .failures import Symptom
 from .processes import on_threads
-from .reducing import Reducer
 from .samples import samples
+from .shrinking import Reducer
 from .sweep import Example, sweep
 from .targets import Target
 

@@ -1,20 +1,110 @@
-"""Smaller forms of a case.
+"""From a symptom in a long run to a small case that shows it in a fresh process, and to the cause of that symptom.
 
 Hypothesis shrinks within a strategy, where a blob keeps all of its producer's records. A minimal blob lies outside.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 
 from ..blob import Blob, Place
 from ..layout.record import HEADER_SIZE, Record, frame
 from ..records import InputShape, OpName, OutputShape, ShapeRecord, ShapeType, default_record
 from ..strategies import Case
 from ..tensor import encode_tensor
+from .causes import ABSENCES, causes_in
+from .defects import BARE_RECORDS, Defect, possible_causes
+from .failures import Symptom
+from .sweep import Example
+from .targets import Target
 
-BARE_RECORDS = {each.TYPE: default_record(each.TYPE) for each in (ShapeType, InputShape, OutputShape)}
-"""By type, the records of the smallest blob that has no finding."""
+MAX_SHRINK_RUNS = 150
+MAX_SHRINK_TIMEOUTS = 5  # each is slow
+
+
+class Reducer:
+    """For one defect. `best` is the smallest form so far, so that an interrupted run loses nothing.
+
+    The work ends at `deadline`, or as soon as the defect turns out to be one that `is_reported`.
+    """
+
+    def __init__(self, target: Target, found: Defect, deadline: float, is_reported: Callable[[Defect], bool]) -> None:
+        self.best = found
+        self.symptoms_alone: list[Symptom] = []  # of the whole example, in a fresh process
+        self._target, self._deadline, self._is_reported = target, deadline, is_reported
+        self._tried: set[tuple[Case, tuple[Case, ...]]] = set()
+        self._timeouts = 0
+        self._is_cause_settled = False
+
+    def reduce(self, example: Example, earlier: tuple[Case, ...]) -> None:
+        """`earlier` is what the process had seen before `example`."""
+        self.symptoms_alone = self._target.repeat(example)
+        if not self._adopt_among(self.symptoms_alone, example.case) and not self._shows_after(example, earlier):
+            self.best = self.best._replace(is_repeatable=False)
+            return
+        symptom = self.best.symptom
+        if not (symptom.is_fatal or symptom.is_vague):  # the symptom itself says what the blob must keep
+            self._shrink(lambda form: True)
+            return
+        # A new oddity could bring out another defect that looks the same. So at first none is let in, and what is
+        # still wrong with the blob at the end is the cause. Only then are the records that every blob has taken away.
+        self._shrink(lambda form: set(causes_in(form)) <= set(causes_in(self.best.case)))
+        self._is_cause_settled = True
+        if symptom.kind != "rejected":
+            self._shrink(self._only_loses_records)
+
+    def _shows_after(self, example: Example, earlier: tuple[Case, ...]) -> bool:
+        if not earlier:
+            return False
+        alone = self.best
+        self._adopt(alone.symptom._replace(earlier=earlier), example.case)
+        if not self._is_reported(self.best) and not self._shows(example, earlier):
+            self.best = alone
+            return False
+        while any(self._tries(example, fewer) for fewer in shorter_lists(self.best.symptom.earlier)):
+            pass
+        return True
+
+    def _only_loses_records(self, form: Case) -> bool:
+        before, after = set(causes_in(self.best.case)), set(causes_in(form))
+        return before <= after and all(each.rule in ABSENCES for each in after - before)
+
+    def _shrink(self, is_allowed: Callable[[Case], bool]) -> None:
+        def works(form: Case) -> bool:
+            symptom = self.best.symptom
+            is_likely = self._target.might_show(symptom, form) and is_allowed(form)
+            return is_likely and self._tries(Example(form, change="shrunk"), symptom.earlier)
+
+        while not self._is_done and any(map(works, smaller_forms(self.best.case))):
+            pass
+
+    @property
+    def _is_done(self) -> bool:
+        is_spent = len(self._tried) >= MAX_SHRINK_RUNS or self._timeouts >= MAX_SHRINK_TIMEOUTS
+        return is_spent or time.monotonic() > self._deadline or self._is_reported(self.best)
+
+    def _tries(self, example: Example, earlier: tuple[Case, ...]) -> bool:
+        if self._is_done or (example.case, earlier) in self._tried:
+            return False
+        self._tried.add((example.case, earlier))
+        return self._shows(example, earlier)
+
+    def _shows(self, example: Example, earlier: tuple[Case, ...]) -> bool:
+        return self._adopt_among(self._target.repeat(example, earlier), example.case)
+
+    def _adopt_among(self, symptoms: list[Symptom], case: Case) -> bool:
+        """Whether ours is among the symptoms of a fresh process. If so, this case is the best from now on."""
+        self._timeouts += any(each.kind == "timeout" for each in symptoms)
+        for symptom in symptoms:
+            if symptom.key == self.best.symptom.key:
+                self._adopt(symptom, case)
+                return True
+        return False
+
+    def _adopt(self, symptom: Symptom, case: Case) -> None:
+        cause = self.best.cause if self._is_cause_settled else possible_causes(symptom, case)[0]
+        self.best = self.best._replace(symptom=symptom, case=case, cause=cause)
 
 
 def shorter_lists(cases: tuple[Case, ...]) -> Iterator[tuple[Case, ...]]:
