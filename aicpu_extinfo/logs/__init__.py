@@ -2,8 +2,8 @@
 
 - `lines`, `entries` and `headers` find the structure: which lines matter, and who logged them when.
 - `engines`, `facts`, `wordings` and `codes` are the tables of what the words mean.
-- `reading` turns entries into clues with those tables.
-- `gathering` folds clues into drafts, and `joining` puts one machine's drafts together into failures.
+- `reading` turns entries into events with those tables.
+- `gathering` folds events into candidates, and `joining` puts one machine's candidates together into failures.
 - `incident`, `advice` and `runs` make the answer.
 - `search` and `job` do all of it, over files and pipes.
 """

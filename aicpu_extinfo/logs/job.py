@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
-from .correlate.candidates import Draft
+from .correlate.candidates import Candidate
 from .correlate.grouping import Gathered, Gatherer, count_as_strays
 from .correlate.joining import Joiner
 from .parse.tally import Tally
@@ -26,10 +26,10 @@ class Job:
         self.places: dict[str, int] = {}  # the files, numbered in reading order
         self._on_stray = partial(count_as_strays, strays=strays)
         self._joiners: dict[Folder | None, Joiner] = {}
-        self._shown: dict[Draft, object] = {}
+        self._shown: dict[Candidate, object] = {}
 
     def __len__(self) -> int:
-        """About how many drafts are held."""
+        """About how many candidates are held."""
         return len(self.gatherer) + sum(len(joiner.failures) for joiner in self._joiners.values())
 
     def news(self, forget: bool = False) -> list[Incident]:
@@ -45,13 +45,13 @@ class Job:
         incidents, old = [], set()
         for machine, joiner in self._joiners.items():
             host, given = machines.name(machine), Given(origins.get(machine, ()))
-            for draft in joiner.forget_older(_KEPT_OPEN) if forget else joiner.failures:
-                incident = to_incident(draft, host, given)
+            for candidate in joiner.forget_older(_KEPT_OPEN) if forget else joiner.failures:
+                incident = to_incident(candidate, host, given)
                 incidents.append(incident)
                 gist = incident.kind, incident.op, incident.cause
-                if self._shown.get(draft) == gist:
+                if self._shown.get(candidate) == gist:
                     old.add(incident.evidence)
-                self._shown[draft] = gist
+                self._shown[candidate] = gist
         if forget:
             self._shown.clear()
         answered = with_runs(in_order(incidents, self.places), _starts(origins, machines))
@@ -62,44 +62,48 @@ class Job:
         return max((each.opened or 0 for each in self.origins if each.is_plog and each.is_from_start), default=None)
 
     def take_fallbacks(self) -> list[Incident]:
-        fallbacks = [to_incident(draft, None, Given(())) for draft in self.gatherer.fallbacks.values()]
+        fallbacks = [to_incident(candidate, None, Given(())) for candidate in self.gatherer.fallbacks.values()]
         self.gatherer.fallbacks.clear()
         return fallbacks
 
     def _join(self, machines: Machines) -> None:
         gathered = self.gatherer.take()
-        for draft in (*gathered.from_devices, *gathered.without_ids, *gathered.spells):
-            self._tie_to_host(draft)
-        shares = _shared_out(gathered, lambda draft: machines.of(draft.speaker.origin, draft.pid))
+        for candidate in (*gathered.from_devices, *gathered.without_ids, *gathered.spells):
+            self._tie_to_host(candidate)
+        shares = _shared_out(gathered, lambda candidate: machines.of(candidate.stream.origin, candidate.pid))
         unknown = shares.pop(None, None)
         self._join_shares(shares)
         if unknown:  # a launcher logs for all machines. A process of it is on the one machine that knows its task.
-            homes = {(draft.speaker, draft.pid): self._machine_that_knows(draft) for draft in unknown.with_ids}
-            self._join_shares(_shared_out(unknown, lambda draft: homes.get((draft.speaker, draft.pid))))
+            homes = {
+                (candidate.stream, candidate.pid): self._machine_that_knows(candidate) for candidate in unknown.with_ids
+            }
+            self._join_shares(_shared_out(unknown, lambda candidate: homes.get((candidate.stream, candidate.pid))))
 
     def _join_shares(self, shares: dict[Folder | None, Gathered]) -> None:
         for machine, share in shares.items():
             self._joiners.setdefault(machine, Joiner(self._on_stray)).join(share)
 
-    def _machine_that_knows(self, draft: Draft) -> Folder | None:
-        knowing = [machine for machine, joiner in self._joiners.items() if joiner.knows(draft)]
+    def _machine_that_knows(self, candidate: Candidate) -> Folder | None:
+        knowing = [machine for machine, joiner in self._joiners.items() if joiner.knows(candidate)]
         return knowing[0] if len(knowing) == 1 else None
 
-    def _tie_to_host(self, draft: Draft) -> None:
+    def _tie_to_host(self, candidate: Candidate) -> None:
         """When it starts, a device's scheduler logs which process it serves."""
-        served = self.gatherer.schedulers.get((draft.speaker.origin.folder, draft.facts.get(f.SCHEDULER_PID)), ())
-        if draft.is_of_device and len(served) == 1:
+        served = self.gatherer.schedulers.get(
+            (candidate.stream.origin.folder, candidate.facts.get(f.SCHEDULER_PID)), ()
+        )
+        if candidate.is_of_device and len(served) == 1:
             [(pid, device)] = served
-            if draft.pid in (None, pid):
-                draft.facts[f.PID] = pid
-                draft.facts.setdefault(f.DEVICE, device)
+            if candidate.pid in (None, pid):
+                candidate.facts[f.PID] = pid
+                candidate.facts.setdefault(f.DEVICE, device)
 
 
-def _shared_out(gathered: Gathered, machine_of: Callable[[Draft], Folder | None]) -> dict[Folder | None, Gathered]:
+def _shared_out(gathered: Gathered, machine_of: Callable[[Candidate], Folder | None]) -> dict[Folder | None, Gathered]:
     shares: dict[Folder | None, Gathered] = defaultdict(lambda: Gathered([], [], [], [], []))
-    for kind, drafts in enumerate(gathered):
-        for draft in drafts:
-            shares[machine_of(draft)][kind].append(draft)
+    for kind, candidates in enumerate(gathered):
+        for candidate in candidates:
+            shares[machine_of(candidate)][kind].append(candidate)
     return shares
 
 

@@ -18,7 +18,7 @@ from ..files.unpacking import Member, OnProgress, members
 from .job import Job
 from .parse.tally import ErrorLines, Tally
 from .read.entries import Entries
-from .read.follow import Patience
+from .read.follow import Follower
 from .read.lines import NEARBY, Picked, blocks, is_plain_utf8, pick_from_block, pick_from_chunk, pick_from_small_file
 from .reading import Reader
 from .report.incidents import Incident
@@ -128,9 +128,9 @@ class Search:
             if picked is not None:
                 yield from self._read_member(member, name, picked, is_named)
                 return
-            patience = Patience(file) if size is None and len(self._logs) == 1 and not member.is_unpacked else None
-            in_order = map(pick_from_block, blocks(member, patience.is_ready if patience else None))
-            yield from self._read_member(member, name, in_order, is_named, patience)
+            follower = Follower(file) if size is None and len(self._logs) == 1 and not member.is_unpacked else None
+            in_order = map(pick_from_block, blocks(member, follower.is_ready if follower else None))
+            yield from self._read_member(member, name, in_order, is_named, follower)
 
     def _in_chunks(self, path: str) -> Iterator[Picked]:
         parts = chunks(path)
@@ -140,7 +140,7 @@ class Search:
             yield from picked
 
     def _read_member(
-        self, member: Member, name: str, picked: Iterable[Picked], is_named: bool, patience: Patience | None = None
+        self, member: Member, name: str, picked: Iterable[Picked], is_named: bool, follower: Follower | None = None
     ) -> Iterator[list[Incident]]:
         """A file that does not begin as text is still a log if it has a line of one. A search skips it unread."""
         if member.name is not None:
@@ -149,7 +149,7 @@ class Search:
             raise UnreadableError("this is a model, not a log")
         news_before, may_be_text = self._job.gatherer.news, encoding_of_log(member.head) is not None
         if may_be_text or is_named:
-            yield from self._read_text(name, picked, patience)
+            yield from self._read_text(name, picked, follower)
         if not member.head:
             self.empty_files.append(name)
         is_all_zeros = bool(member.head) and not member.head.strip(b"\0")
@@ -163,7 +163,7 @@ class Search:
             raise UnreadableError("this is not a text file: for blobs in a binary file, try `extinfo scan`")
         self.files_skipped.append(name)
 
-    def _read_text(self, name: str, picked: Iterable[Picked], patience: Patience | None) -> Iterator[list[Incident]]:
+    def _read_text(self, name: str, picked: Iterable[Picked], follower: Follower | None) -> Iterator[list[Incident]]:
         job = self._job
         reader = Reader(name, job.places.setdefault(name, len(job.places)), job.gatherer, self._errors)
         entries = Entries(reader.read, reader.read_unknown)
@@ -182,7 +182,7 @@ class Search:
                 if len(job) >= MAX_OPEN_INCIDENTS:
                     flush()
                     yield self._recent(job.news(forget=True) + job.take_fallbacks())
-                elif patience and patience.is_due(any(use > NEARBY for _, _, use in lines)):
+                elif follower and follower.is_due(any(use > NEARBY for _, _, use in lines)):
                     flush()
                     yield self._recent(job.news())
         finally:

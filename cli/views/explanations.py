@@ -40,6 +40,6 @@ def of_reason(pen: Pen, kind: ReasonKind) -> Iterator[str]:
 def of_code(pen: Pen, code: Code) -> Iterator[str]:
     meaning = f"A timeout. {code.meaning}" if code.is_timeout else code.meaning
     steps = [f"{pen('What to do:', 'title')} {code.next_step}"]
-    if code.proves and code.proves.hand_over and not code.is_vague:
-        steps.append(code.proves.hand_over)
+    if code.engine and code.engine.hand_over and not code.is_generic:
+        steps.append(code.engine.hand_over)
     return _paragraphs(pen, code.title, meaning, steps)

@@ -166,11 +166,11 @@ def test_the_entry_point_stands_for_a_kernel_with_no_name():
 
 
 def test_a_new_engine_with_a_new_fact_is_only_declared(monkeypatch, request):
-    monkeypatch.setitem(facts.FACTS, "channel", None)
-    facts.Fact("channel", int, identifies=True)
+    monkeypatch.setitem(facts.FIELDS, "channel", None)
+    facts.Field("channel", int, identifies=True)
     video = engines.Engine("video", "The decoder", "A frame was lost.", "Check the stream.")
-    wording = wordings.Wording("frame lost", r"frame lost on channel (?P<channel>\d+)", video, has_keys=True)
-    monkeypatch.setattr(messages, "WORDINGS", [*wordings.WORDINGS, wording])
+    wording = wordings.Pattern("frame lost", r"frame lost on channel (?P<channel>\d+)", video, has_keys=True)
+    monkeypatch.setattr(messages, "PATTERNS", [*wordings.PATTERNS, wording])
     messages._vocabulary.cache_clear()
     request.addfinalizer(messages._vocabulary.cache_clear)
     incidents = found(*(f"frame lost on channel {channel}, {IDS}." for channel in (1, 2, 1)))

@@ -7,7 +7,7 @@ from ..tables import fields as f
 from ..tables.codes import CATCH_ALL, CUSTOM_SCHEDULER
 from ..tables.engines import AI_CORE
 from ..tables.times import HOUR, MINUTE, gap
-from .candidates import Draft
+from .candidates import Candidate
 from .index import nearest
 
 _NAMES = (f.OP, f.INFO_OP, f.GE_OP, f.KERNEL)
@@ -26,19 +26,19 @@ class _Mismatch(NamedTuple):
     minutes_from_file: int  # a pid may come again in a later run
 
 
-def _mismatch(device: Draft, host: Draft) -> _Mismatch:
+def _mismatch(device: Candidate, host: Candidate) -> _Mismatch:
     name, code = device.facts.first(f.TF_OP, f.DEVICE_OP), device.facts.get(f.RESULT)
     return _Mismatch(
         name is None or name not in map(host.facts.get, _NAMES),
         code is None or code != host.facts.first(f.ERRCODE, f.STATUS),
         (f.TIMED_OUT in host.facts) != (f.TIMED_OUT in device.facts),
         f.SCHEDULER_PID in host.facts,
-        host.speaker.source != device.speaker.source,
-        int(gap(host.moment, device.speaker.origin.opened) // MINUTE),
+        host.stream.source != device.stream.source,
+        int(gap(host.moment, device.stream.origin.opened) // MINUTE),
     )
 
 
-def host_partner(device: Draft, candidates: list[Draft], *, has_same_ids: bool) -> Draft | None:
+def host_partner(device: Candidate, candidates: list[Candidate], *, has_same_ids: bool) -> Candidate | None:
     """The host's failure for a device's. The clocks differ, so names and codes must tell candidates apart."""
     if not candidates:
         return None
@@ -51,11 +51,11 @@ def host_partner(device: Draft, candidates: list[Draft], *, has_same_ids: bool) 
     return best if is_proven or not (tied or _contradicts(device, best, least)) else None
 
 
-def _contradicts(device: Draft, host: Draft, mismatch: _Mismatch) -> bool:
+def _contradicts(device: Candidate, host: Candidate, mismatch: _Mismatch) -> bool:
     return mismatch.kind or (f.RESULT in device.facts and host.facts.first(f.ERRCODE, f.STATUS) not in _VAGUE_CODES)
 
 
-def place_spell(spell: Draft, near: list[Draft]) -> bool:
+def place_spell(spell: Candidate, near: list[Candidate]) -> bool:
     """Quote lines that we cannot read beside the failure of the process that logged them, if it has one."""
     if spell.is_of_device:
         spell.moment = None  # the device's clock says nothing about the host's failures
@@ -68,27 +68,27 @@ def place_spell(spell: Draft, near: list[Draft]) -> bool:
     return failure is not None
 
 
-def _is_beside(spell: Draft, failure: Draft) -> bool:
+def _is_beside(spell: Candidate, failure: Candidate) -> bool:
     began_the_wait = only_waited(failure.facts) and (spell.moment or 0) < (failure.moment or 0)
     if gap(failure.moment, spell.moment) > (HOUR if began_the_wait else _QUOTED):
         return False
     if spell.pid is not None and failure.pid is not None:
         return spell.pid == failure.pid
     is_at_once = None not in (spell.moment, failure.moment) and gap(failure.moment, spell.moment) < 1
-    return spell.speaker == failure.speaker and (spell.pid is None or is_at_once)
+    return spell.stream == failure.stream and (spell.pid is None or is_at_once)
 
 
-def _failure_on_device(spell: Draft, near: list[Draft]) -> Draft | None:
-    if spell.speaker.origin.is_device_log and spell.pid is None:  # of the firmware, which serves every process
+def _failure_on_device(spell: Candidate, near: list[Candidate]) -> Candidate | None:
+    if spell.stream.origin.is_device_log and spell.pid is None:  # of the firmware, which serves every process
         is_of_dvpp = any("dvpp" in text.lower() for _, _, text in spell.quotes.values())
         near = [each for each in near if is_of_dvpp and runs_on_dvpp(each.facts)]
     own = [each for each in near if _may_have_logged(spell, each)]
     if len({each.pid for each in own}) > 1:
-        own = [each for each in own if each.speaker == spell.speaker]
+        own = [each for each in own if each.stream == spell.stream]
     return min(own, key=lambda each: (f.CAUSE in each.facts, each.evidence[0]), default=None)
 
 
-def _may_have_logged(spell: Draft, failure: Draft) -> bool:
-    opened = spell.speaker.origin.opened
+def _may_have_logged(spell: Candidate, failure: Candidate) -> bool:
+    opened = spell.stream.origin.opened
     is_of_earlier_run = opened is not None and failure.moment is not None and failure.moment < opened - HOUR
     return failure.engine is not AI_CORE and not is_of_earlier_run and failure.fits(spell, ignoring=(f.CAUSE,))

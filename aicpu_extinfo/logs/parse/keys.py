@@ -8,9 +8,9 @@ from typing import Any
 
 from ...records import LONGEST_NAME, OpName
 from ..tables import fields as f
-from ..tables.fields import FACTS, Fact, Facts
+from ..tables.fields import FIELDS, Field, Fields
 
-_FACTS_BY_KEY = {key: fact for fact in FACTS.values() for key in fact.keys}
+_FACTS_BY_KEY = {key: fact for fact in FIELDS.values() for key in fact.keys}
 KEYS = (*_FACTS_BY_KEY, "dieId", "sqe_type", "task_type", "kernel_type", "extend_info", "info_len", "msg_info")
 
 _LONGEST_PAIRS = 2 * LONGEST_NAME
@@ -28,7 +28,7 @@ def _pair_pattern() -> re.Pattern[str]:
     return re.compile(rf"[ ,.:(\]](?:{'|'.join(pairs)})")
 
 
-def read_keys(text: str, start: int, end: int, facts: Facts) -> tuple[Fact[Any] | None, int]:
+def read_keys(text: str, start: int, end: int, facts: Fields) -> tuple[Field[Any] | None, int]:
     """Add the pairs from `start` to `end` to `facts`. Gives the fact that may be cut short, and where to read on."""
     read_on = end = min(end, start + _LONGEST_PAIRS)
     if info := _EXTEND_INFO.search(text, start, end):
@@ -48,7 +48,7 @@ def read_keys(text: str, start: int, end: int, facts: Facts) -> tuple[Fact[Any] 
 
 
 @lru_cache(maxsize=1024)
-def _read_pair(key: str, text: str) -> tuple[Fact[Any], object]:
+def _read_pair(key: str, text: str) -> tuple[Field[Any], object]:
     fact = _FACTS_BY_KEY[key]
     return fact, fact.parse(text.partition(". ")[0].rstrip(". "))
 
@@ -59,7 +59,7 @@ def _is_cut(pair: re.Match[str], has_open_end: bool) -> bool:
     return pair[0].endswith("...") or rest.startswith("...") or (has_open_end and not rest)
 
 
-def _read_extend_info(text: str, info: re.Match[str], facts: Facts) -> int:
+def _read_extend_info(text: str, info: re.Match[str], facts: Fields) -> int:
     """The op's name is not escaped, so only its length in bytes ends it. Gives where that is."""
     if info[1] != str(OpName.TYPE):  # any other first record is printed as garbage
         return info.end()

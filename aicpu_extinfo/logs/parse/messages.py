@@ -9,8 +9,8 @@ from ...files.literal_search import Literals
 from ...rules import RULES
 from ..tables import codes, fields as f
 from ..tables.engines import AICPU, Engine
-from ..tables.fields import FACTS, Fact, Facts
-from ..tables.patterns import OTHER_KEYWORDS, WORDINGS, Wording
+from ..tables.fields import FIELDS, Field, Fields
+from ..tables.patterns import OTHER_KEYWORDS, PATTERNS, Pattern
 from ..tables.refusals import parser_facts, parser_wordings
 from .keys import KEYS, read_keys
 
@@ -22,11 +22,11 @@ _API_CODES = range(100_000, 1_000_000)
 
 
 class Message(NamedTuple):
-    wording: Wording
-    facts: Facts
-    proves: Engine | None = None
-    is_vague: bool = True
-    cut: Fact[Any] | None = None  # its value may be cut short, because the text ends in it
+    wording: Pattern
+    facts: Fields
+    engine: Engine | None = None
+    is_generic: bool = True
+    cut: Field[Any] | None = None  # its value may be cut short, because the text ends in it
 
 
 def shape_of(text: str) -> bytes:
@@ -44,7 +44,7 @@ class Vocabulary:
     """All the wordings, and one search for the lines that may have one."""
 
     def __init__(self) -> None:
-        wordings = [*WORDINGS, *parser_wordings()]
+        wordings = [*PATTERNS, *parser_wordings()]
         self._wordings = [each._replace(pattern=each.pattern or re.escape(each.keyword)) for each in wordings]
         self._keyword_shapes = [shape_of(each.keyword) for each in wordings]
         self._candidates = lru_cache(maxsize=4096)(self._wordings_for)
@@ -65,7 +65,7 @@ class Vocabulary:
         """Every word that a wording has, and every key that may follow one."""
         return {*re.findall(r"\w+", " ".join(wording.pattern for wording in self._wordings)), *KEYS}
 
-    def _wordings_for(self, shape: bytes) -> list[Wording]:
+    def _wordings_for(self, shape: bytes) -> list[Pattern]:
         return [each for each, keyword in zip(self._wordings, self._keyword_shapes, strict=True) if keyword in shape]
 
     def messages_in(self, text: str) -> list[Message]:
@@ -80,7 +80,7 @@ class Vocabulary:
         return _read_in_order(text, found) if found else []
 
 
-def _read_in_order(text: str, found: list[tuple[re.Match[str], Wording]]) -> list[Message]:
+def _read_in_order(text: str, found: list[tuple[re.Match[str], Pattern]]) -> list[Message]:
     found.sort(key=lambda pair: pair[0].start())
     # A message's keys end where the next message starts, unless that one is nothing but keys.
     starts = [*(match.start() for match, _ in found if match[0]), len(text)]
@@ -111,21 +111,21 @@ def vocabulary() -> Vocabulary:
     return _vocabulary(tuple(rule.logged for rule in RULES.values()))
 
 
-def _facts_of(wording: Wording, match: re.Match[str]) -> Facts:
+def _facts_of(wording: Pattern, match: re.Match[str]) -> Fields:
     if wording.meaning is not None:
         return parser_facts(wording, match)
-    facts = Facts()
+    facts = Fields()
     for name, text in match.groupdict().items():
-        if text and (value := FACTS[name].parse(text)) is not None:
-            facts[FACTS[name]] = value
+        if text and (value := FIELDS[name].parse(text)) is not None:
+            facts[FIELDS[name]] = value
     for fact in wording.implies:
         facts[fact] = True
     return facts
 
 
-def _message(wording: Wording, facts: Facts, cut: Fact[Any] | None) -> Message:
+def _message(wording: Pattern, facts: Fields, cut: Field[Any] | None) -> Message:
     _settle_ids(facts)
-    message = Message(wording, facts, wording.proves, wording.is_vague or wording.proves is None, cut)
+    message = Message(wording, facts, wording.engine, wording.is_generic or wording.engine is None, cut)
     if facts.keys().isdisjoint(_CODES):
         return message
     number = facts.first(f.API_CODE, f.HOST_CODE)
@@ -141,16 +141,16 @@ def _message(wording: Wording, facts: Facts, cut: Fact[Any] | None) -> Message:
 
 def with_code(message: Message, code: codes.Code) -> Message:
     """A code names the engine where the words do not."""
-    if code.proves and message.is_vague and not (code.is_vague and message.proves):
-        message = message._replace(proves=code.proves, is_vague=code.is_vague)
+    if code.engine and message.is_generic and not (code.is_generic and message.engine):
+        message = message._replace(engine=code.engine, is_generic=code.is_generic)
     if code.is_timeout:
         message.facts[f.TIMED_OUT] = True
-    if code.only_waited and message.proves is not AICPU:
+    if code.only_waited and message.engine is not AICPU:
         message.facts[f.ONLY_WAITED] = True
     return message
 
 
-def _settle_ids(facts: Facts) -> None:
+def _settle_ids(facts: Fields) -> None:
     """Chips and modules number one task in different ways."""
     if f.TASK_SN in facts and (facts.get(f.STATUS) or 0) >> 16:
         facts[f.STATUS] >>= 16  # Ascend 950 keeps a status of its own below the kernel's code

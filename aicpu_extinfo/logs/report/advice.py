@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...rules import RULES
 from ..tables import codes, fields as f
 from ..tables.engines import AICPU, HCCL, OTHER, Engine
-from ..tables.fields import Facts
+from ..tables.fields import Fields
 
 _COLLECTIVE = re.compile(
     r"libccl_kernel|RunAicpuRpcSrv|RunAicpuKfc|\bHc(?:om|cl)[A-Z_]|MoeDistribute|\baiv_(?:all|reduce_scatter|broadcast|scatter)"
@@ -34,29 +34,29 @@ class Gaps(NamedTuple):
     own_words: bool  # no line beside the failure is quoted
 
 
-def _names(facts: Facts) -> str:
+def _names(facts: Fields) -> str:
     return " ".join([facts[fact] for fact in _NAMES_AND_PLACES if fact in facts])
 
 
-def is_collective(facts: Facts) -> bool:
+def is_collective(facts: Fields) -> bool:
     """By its names. If it has none, a report from HCCL tells."""
     names = _names(facts)
     return bool(_COLLECTIVE.search(names)) if names else (facts.get(f.REPORT_CODE) or "").startswith("EI")
 
 
-def runs_on_dvpp(facts: Facts) -> bool:
+def runs_on_dvpp(facts: Fields) -> bool:
     return "dvpp" in _names(facts).lower()
 
 
-def only_waited(facts: Facts) -> bool:
+def only_waited(facts: Fields) -> bool:
     return f.ONLY_WAITED in facts or (f.TIMED_OUT in facts and is_collective(facts))
 
 
-def kernel_code(facts: Facts) -> int | None:
+def kernel_code(facts: Fields) -> int | None:
     return facts.first(f.ERRCODE, f.RESULT, f.STATUS)
 
 
-def advice_for(engine: Engine, facts: Facts, gaps: Gaps) -> Advice:
+def advice_for(engine: Engine, facts: Fields, gaps: Gaps) -> Advice:
     if f.MEANING in facts:
         rule = facts.get(f.RULE)
         return Advice(facts[f.MEANING], RULES[rule].remedy if rule else "Check the op's shapes in the graph.")
@@ -66,7 +66,7 @@ def advice_for(engine: Engine, facts: Facts, gaps: Gaps) -> Advice:
     return Advice(_as_clause(meaning), next_step)
 
 
-def advice_for_fallback(facts: Facts) -> Advice:
+def advice_for_fallback(facts: Fields) -> Advice:
     if f.OP_TYPE in facts:
         return Advice(
             "it runs on AICPU, which is slow, because AI Core does not accept int32 or int64 for it",
@@ -85,7 +85,7 @@ def _as_clause(sentence: str) -> str:
     return start + sentence[len(first_word) :].removesuffix(".")
 
 
-def _elsewhere(engine: Engine, facts: Facts) -> Advice:
+def _elsewhere(engine: Engine, facts: Fields) -> Advice:
     code = _best_code(engine, facts)
     waits_for_ranks = only_waited(facts) and (engine is HCCL or is_collective(facts))
     if waits_for_ranks and not (code and code.only_waited):
@@ -99,13 +99,13 @@ def _elsewhere(engine: Engine, facts: Facts) -> Advice:
     )
 
 
-def _best_code(engine: Engine, facts: Facts) -> codes.Code | None:
+def _best_code(engine: Engine, facts: Fields) -> codes.Code | None:
     logged = map(codes.host_code, (facts.get(f.REPORT_CODE), facts.get(f.API_CODE), facts.get(f.HOST_CODE)))
-    fitting = (code for code in logged if code and code.proves in (engine, None) and code is not codes.INNER_ERROR)
-    return min(fitting, key=lambda code: code.is_vague or not code.proves, default=None)
+    fitting = (code for code in logged if code and code.engine in (engine, None) and code is not codes.INNER_ERROR)
+    return min(fitting, key=lambda code: code.is_generic or not code.engine, default=None)
 
 
-def _on_aicpu(facts: Facts, gaps: Gaps) -> Advice:
+def _on_aicpu(facts: Fields, gaps: Gaps) -> Advice:
     if f.TIMED_OUT in facts:
         return _about_timeout(facts)
     number = kernel_code(facts)
@@ -123,7 +123,7 @@ def _on_aicpu(facts: Facts, gaps: Gaps) -> Advice:
     return Advice(meaning, " ".join(steps) or "Check the input or attribute that the kernel's message points to.")
 
 
-def _to_learn_more(facts: Facts, gaps: Gaps, has_advice: bool) -> list[str]:
+def _to_learn_more(facts: Fields, gaps: Gaps, has_advice: bool) -> list[str]:
     steps = []
     if facts.first(*_NAMES, f.FUNCTION) is None:
         steps.append("With torch_npu, ASCEND_LAUNCH_BLOCKING=1 shows which op it is.")
@@ -140,7 +140,7 @@ def _to_learn_more(facts: Facts, gaps: Gaps, has_advice: bool) -> list[str]:
     return steps
 
 
-def _about_timeout(facts: Facts) -> Advice:
+def _about_timeout(facts: Fields) -> Advice:
     ticks, rate = facts.get(f.TICKS), facts.get(f.TICKS_PER_SECOND)
     limit = f"{ticks / rate:g} s" if ticks and rate else "time"
     meaning = f"The AICPU kernel did not finish in {limit}."

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from functools import lru_cache
 
-from ..correlate.candidates import Draft
+from ..correlate.candidates import Candidate
 from ..read.paths import Origin
 from ..tables import fields as f
 
@@ -23,12 +23,12 @@ class Given:
         self._root = min((each.root for each in origins if each.root is not None), default=_USUAL_ROOT)
         self._file_for = lru_cache(maxsize=256)(self._missing)
 
-    def missing(self, draft: Draft) -> str | None:
+    def missing(self, candidate: Candidate) -> str | None:
         """The plog names the task, and the device log has the cause."""
-        facts, known = draft.facts, draft.facts.keys()
+        facts, known = candidate.facts, candidate.facts.keys()
         process = facts.get(f.PID), facts.get(f.ONE_OF_PIDS), facts.get(f.DEVICE)
         is_named, is_on_device = not known.isdisjoint(_NAME_A_TASK), not known.isdisjoint(_FROM_DEVICE)
-        return self._file_for(draft.speaker.origin.root, *process, is_named, is_on_device)
+        return self._file_for(candidate.stream.origin.root, *process, is_named, is_on_device)
 
     def _missing(
         self,

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from ..correlate.candidates import Draft
+from ..correlate.candidates import Candidate
 from ..parse.events import IN_REFUSAL
 from ..tables import fields as f
 from ..tables.engines import AICPU, ENGINES, OTHER
-from ..tables.fields import Facts
+from ..tables.fields import Fields
 from ..tables.patterns import Role
 from .advice import Gaps, advice_for, advice_for_fallback, kernel_code, only_waited
 from .fetching import Given
@@ -77,17 +77,17 @@ class Incident(NamedTuple):
         return "A task" if self.engine == OTHER.name and self.task_id is not None else ENGINES[self.engine].subject
 
 
-def to_incident(draft: Draft, host: str | None, given: Given) -> Incident:
-    facts, engine, kind = draft.facts, draft.engine or AICPU, _kind(draft)
-    cause = _cause(draft)
-    quotes = tuple([text for _, _, text in sorted(draft.quotes.values()) if text != cause])
-    fetch = given.missing(draft) if engine is AICPU and kind in ("exception", "timeout") else None
-    advice = advice_for_fallback(facts) if kind == "fallback" else advice_for(engine, facts, _gaps(draft, fetch))
+def to_incident(candidate: Candidate, host: str | None, given: Given) -> Incident:
+    facts, engine, kind = candidate.facts, candidate.engine or AICPU, _kind(candidate)
+    cause = _cause(candidate)
+    quotes = tuple([text for _, _, text in sorted(candidate.quotes.values()) if text != cause])
+    fetch = given.missing(candidate) if engine is AICPU and kind in ("exception", "timeout") else None
+    advice = advice_for_fallback(facts) if kind == "fallback" else advice_for(engine, facts, _gaps(candidate, fetch))
     op_name, function = _op_and_function(facts)
     victim = facts.first(f.VICTIM, f.LATE_VICTIM)
     if kind == "error" and engine is OTHER and not op_name and facts.get(f.API_CODE) not in _OF_THE_DEVICE:
         op_name, victim = victim, None  # the call itself was refused, so nothing was asynchronous
-    evidence = tuple([Evidence(source, line) for _, line, source in draft.evidence])
+    evidence = tuple([Evidence(source, line) for _, line, source in candidate.evidence])
     return Incident(
         *evidence[0],
         kind=kind,
@@ -109,7 +109,7 @@ def to_incident(draft: Draft, host: str | None, given: Given) -> Incident:
         surfaced_in=victim,
         next_step=advice.next_step,
         fetch=fetch,
-        times=max(draft.times, 1),
+        times=max(candidate.times, 1),
         evidence=evidence,
         engine=engine.name,
         host=host,
@@ -120,31 +120,31 @@ def to_incident(draft: Draft, host: str | None, given: Given) -> Incident:
     )
 
 
-def _cause(draft: Draft) -> str | None:
+def _cause(candidate: Candidate) -> str | None:
     """A report gathers all that its thread met. So beside a kernel that failed, a vague one is only quoted."""
-    facts = draft.facts
-    is_of_kernel = draft.engine is not None and draft.engine.runs_kernels
+    facts = candidate.facts
+    is_of_kernel = candidate.engine is not None and candidate.engine.runs_kernels
     if is_of_kernel and (facts.get(f.REPORT_CODE) or "").endswith("9999"):
         return facts.first(*_CAUSES, f.LINE_TEXT)
     return facts.first(*_CAUSES, f.REPORT_TEXT, f.LINE_TEXT)
 
 
-def _gaps(draft: Draft, fetch: str | None) -> Gaps:
+def _gaps(candidate: Candidate, fetch: str | None) -> Gaps:
     lacks_plog = "/plog-" in (fetch or "")
-    return Gaps(lacks_plog, bool(fetch) and not lacks_plog, not draft.quotes)
+    return Gaps(lacks_plog, bool(fetch) and not lacks_plog, not candidate.quotes)
 
 
-def _kind(draft: Draft) -> Kind:
-    if draft.role is Role.FALLBACK:
+def _kind(candidate: Candidate) -> Kind:
+    if candidate.role is Role.FALLBACK:
         return "fallback"
-    if draft.role in IN_REFUSAL:
+    if candidate.role in IN_REFUSAL:
         return "blob"
-    if f.TIMED_OUT in draft.facts:
+    if f.TIMED_OUT in candidate.facts:
         return "timeout"
-    return "exception" if f.TASK in draft.facts or (draft.engine and draft.engine.runs_kernels) else "error"
+    return "exception" if f.TASK in candidate.facts or (candidate.engine and candidate.engine.runs_kernels) else "error"
 
 
-def _op_and_function(facts: Facts) -> tuple[str | None, str | None]:
+def _op_and_function(facts: Fields) -> tuple[str | None, str | None]:
     """Where the device does not know the op yet, it logs the entry point in its place."""
     name, function = facts.first(f.INFO_OP, f.OP, f.GE_OP, f.TF_OP), facts.get(f.FUNCTION)
     from_device = facts.get(f.DEVICE_OP)

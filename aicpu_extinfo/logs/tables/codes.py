@@ -21,10 +21,10 @@ class Code(NamedTuple):
     numbers: tuple[int | str, ...]
     meaning: str
     next_step: str
-    proves: Engine | None = None  # None if healthy jobs log it too
+    engine: Engine | None = None  # None if healthy jobs log it too
     inner: tuple[int, ...] = ()  # the runtime's own codes for the same: its retCode, and its InnerCode
     is_timeout: bool = False
-    is_vague: bool = False  # it often only repeats a failure of any engine
+    is_generic: bool = False  # it often only repeats a failure of any engine
     only_waited: bool = False
 
     @property
@@ -42,8 +42,8 @@ def _api(*numbers: int, meaning: str, next_step: str) -> Code:
     return Code("API code", numbers, meaning, next_step)
 
 
-def _report(*names: str, meaning: str, next_step: str, proves: Engine = OTHER, is_vague: bool = False) -> Code:
-    return Code("report code", names, meaning, next_step, proves, is_vague=is_vague)
+def _report(*names: str, meaning: str, next_step: str, engine: Engine = OTHER, is_generic: bool = False) -> Code:
+    return Code("report code", names, meaning, next_step, engine, is_generic=is_generic)
 
 
 READ_DEVICE_LOG = "Read the device log, which has the kernel's own message."
@@ -108,7 +108,7 @@ _OF_TASKS = (
         _FIND_THE_TASK,
         OTHER,
         (0x91, 0x7150050, 0x715006C),
-        is_vague=True,
+        is_generic=True,
     ),
     WAITED,
     Code(
@@ -118,7 +118,7 @@ _OF_TASKS = (
         "Look for a task or a rank that is stuck, or raise the timeout of the call.",
         OTHER,
         is_timeout=True,
-        is_vague=True,
+        is_generic=True,
         only_waited=True,
     ),
     Code(
@@ -141,7 +141,7 @@ _OF_CALLS = (
         "The device could not be opened.",
         "Check that it is free and visible, and that the driver matches CANN.",
         OTHER,
-        is_vague=True,
+        is_generic=True,
     ),
     Code(
         "API code",
@@ -149,7 +149,7 @@ _OF_CALLS = (
         "The device has run out of something other than memory, such as streams or events.",
         "Make fewer streams or graphs, or free those that are no longer used.",
         OTHER,
-        is_vague=True,
+        is_generic=True,
     ),
     _api(100000, 107000, 161001, 161002, meaning="A call was given a wrong argument.", next_step=READ_THE_REPORT),
     _api(107001, meaning="There is no device with this id.", next_step="Check ASCEND_RT_VISIBLE_DEVICES."),
@@ -179,12 +179,12 @@ INNER_ERROR = _report(
     "EZ9999",
     meaning="An inner error. A code that ends in 9999 says only which module reported it: E39999 is AICPU's.",
     next_step=READ_THE_REPORT,
-    is_vague=True,
+    is_generic=True,
 )
 _OF_REPORTS = (
     INNER_ERROR,
     _report("E30008", meaning="An AICPU kernel did not finish in time.", next_step=_FIND_THE_TASK)._replace(
-        proves=AICPU, is_timeout=True
+        engine=AICPU, is_timeout=True
     ),
     _report(
         "EZ1001",
@@ -196,16 +196,16 @@ _OF_REPORTS = (
         "EE1001",
         meaning="A call to the runtime failed, often because of an earlier failure.",
         next_step=READ_THE_REPORT,
-        is_vague=True,
+        is_generic=True,
     ),
     _report(
         "EE1002",
         meaning="The host gave up waiting for a stream.",
         next_step="Look for a task or a rank that is stuck.",
-        is_vague=True,
+        is_generic=True,
     )._replace(is_timeout=True, only_waited=True),
     _report(
-        "EZ2001", meaning="A kernel failed while the hardware had a fault.", next_step=_CHECK_HEALTH, is_vague=True
+        "EZ2001", meaning="A kernel failed while the hardware had a fault.", next_step=_CHECK_HEALTH, is_generic=True
     ),
     _report(
         "E19010",
@@ -222,35 +222,35 @@ _OF_REPORTS = (
         "EI0015",
         meaning="A rank waited too long for another, in a collective (EI0002) or while connecting (the others).",
         next_step=_FIND_THE_RANK,
-        proves=HCCL,
+        engine=HCCL,
     )._replace(is_timeout=True, only_waited=True),
     _report(
         *("EI0001", "EI0003", "EI0004", "EI0005", "EI0008", "EI0014", "EI0016", "EI0017"),
         meaning="A setting or an argument of HCCL is wrong, or differs between ranks.",
         next_step=READ_THE_REPORT,
-        proves=HCCL,
+        engine=HCCL,
     ),
     _report(
         "EI0012",
         "EI0013",
         meaning="A transfer between ranks failed, inside a machine (EI0012) or over the network (EI0013).",
         next_step="Check the link, and that the other rank is alive.",
-        proves=HCCL,
+        engine=HCCL,
     ),
     _report(
         "EJ0001",
         "EJ0003",
         meaning="HCCL could not start its helper process (EJ0001) or take its port (EJ0003).",
         next_step="Stop what is left of the last job on this device, wait, and start again.",
-        proves=HCCL,
+        engine=HCCL,
     ),
-    _report("EL0004", "EI0007", "EI0011", meaning=MEMORY.meaning, next_step=MEMORY.next_step, proves=MEMORY),
+    _report("EL0004", "EI0007", "EI0011", meaning=MEMORY.meaning, next_step=MEMORY.next_step, engine=MEMORY),
     _report(
         "EE1013",
         "EH0010",
         meaning="There was not enough free memory on the host.",
         next_step="Free some, or raise the container's limit.",
-        proves=MEMORY,
+        engine=MEMORY,
     ),
 )
 
@@ -338,8 +338,8 @@ def report_code(name: str) -> Code:
         return _OF_HOST[name]
     engine = _ENGINES_OF_REPORTS.get(name[:2], OTHER)
     if name.endswith(("9999", "8888")):
-        return INNER_ERROR._replace(numbers=(name,), proves=engine)
-    return _report(name, meaning=engine.meaning, next_step=READ_THE_REPORT, proves=engine)
+        return INNER_ERROR._replace(numbers=(name,), engine=engine)
+    return _report(name, meaning=engine.meaning, next_step=READ_THE_REPORT, engine=engine)
 
 
 def code_named(code: int | str) -> Code:
@@ -354,7 +354,7 @@ def code_named(code: int | str) -> Code:
             name,
             meaning="torch_npu noticed an error. This code does not say which.",
             next_step=_FIND_THE_CAUSE,
-            is_vague=True,
+            is_generic=True,
         )
     number = NUMBER.read(code) % 2**32
     known = _OF_HOST.get(number) or _OF_DEVICE.get(number)

@@ -13,8 +13,8 @@ from ...rules.framing import stray_bytes
 from ...tensor import Tensor
 from . import fields as f
 from .engines import AICPU
-from .fields import Facts
-from .patterns import Role, Wording
+from .fields import Fields
+from .patterns import Pattern, Role
 
 _TOO_MANY_DIMS = "a shape has {rank:dim}, but a blob holds at most {limit}"
 _COMPUTED = "the runtime tried to use an output's shape in the blob, but under DEPEND_COMPUTE it is not there"
@@ -81,20 +81,20 @@ _NUMBER = r"-?\d{1,20}"
 _SHORTEST_KEYWORD = 11
 
 
-def parser_wordings() -> Iterator[Wording]:
+def parser_wordings() -> Iterator[Pattern]:
     yield from (_wording(logged, Role.PARSER, rule.name) for rule in RULES.values() for logged in rule.logged)
     yield from (_wording(logged, Role.PARSER) for logged in _OF_UPDATES)
     yield from (_wording(logged, Role.CALLER) for logged in _ECHOES)
 
 
-def _wording(logged: Logged, role: Role, rule: str | None = None) -> Wording:
+def _wording(logged: Logged, role: Role, rule: str | None = None) -> Pattern:
     template = logged.line.removesuffix(".")
     pattern = "".join(
         _loosely(literal) + (f"(?P<{name}>{_TEXTS.get(name, _NUMBER)})" if name else "")
         for literal, name, _, _ in Formatter().parse(template)
     )
     is_counted = role is Role.PARSER
-    return Wording(_keyword(template), pattern, AICPU, role, is_counted=is_counted, rule=rule, meaning=logged.meaning)
+    return Pattern(_keyword(template), pattern, AICPU, role, is_counted=is_counted, rule=rule, meaning=logged.meaning)
 
 
 def _loosely(literal: str) -> str:
@@ -117,7 +117,7 @@ class _Counting(Formatter):
         return count(value, format_spec) if format_spec and isinstance(value, int) else str(value)
 
 
-def parser_facts(wording: Wording, match: re.Match[str]) -> Facts:
+def parser_facts(wording: Pattern, match: re.Match[str]) -> Fields:
     texts = match.groupdict()
     numbers = {name: int(text) for name, text in texts.items() if name not in _TEXTS}
     values: dict[str, int | str] = {**numbers, "record": _record_kind(texts.get("record", ""))}
@@ -135,7 +135,7 @@ def parser_facts(wording: Wording, match: re.Match[str]) -> Facts:
         f.MEANING: _Counting().format(wording.meaning or "", **values),
         f.PARSER_WORDS: match[0],
     }
-    return Facts({fact: text for fact, text in said.items() if text})
+    return Fields({fact: text for fact, text in said.items() if text})
 
 
 def _record_kind(words: str) -> str:
