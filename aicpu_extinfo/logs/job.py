@@ -14,7 +14,6 @@ from .read.paths import Folder, Machines, Origin
 from .report.fetching import Given
 from .report.incidents import Incident, to_incident
 from .report.runs import Starts, in_order, with_runs
-from .tables import fields as f
 
 _KEPT_OPEN = 256  # of each machine's failures, when the others are given out for good
 
@@ -68,8 +67,6 @@ class Job:
 
     def _join(self, machines: Machines) -> None:
         gathered = self.gatherer.take()
-        for candidate in (*gathered.from_devices, *gathered.without_ids, *gathered.spells):
-            self._tie_to_host(candidate)
         shares = _shared_out(gathered, lambda candidate: machines.of(candidate.stream.origin, candidate.pid))
         unknown = shares.pop(None, None)
         self._join_shares(shares)
@@ -86,17 +83,6 @@ class Job:
     def _machine_that_knows(self, candidate: Candidate) -> Folder | None:
         knowing = [machine for machine, joiner in self._joiners.items() if joiner.knows(candidate)]
         return knowing[0] if len(knowing) == 1 else None
-
-    def _tie_to_host(self, candidate: Candidate) -> None:
-        """When it starts, a device's scheduler logs which process it serves."""
-        served = self.gatherer.schedulers.get(
-            (candidate.stream.origin.folder, candidate.facts.get(f.SCHEDULER_PID)), ()
-        )
-        if candidate.is_of_device and len(served) == 1:
-            [(pid, device)] = served
-            if candidate.pid in (None, pid):
-                candidate.facts[f.PID] = pid
-                candidate.facts.setdefault(f.DEVICE, device)
 
 
 def _shared_out(gathered: Gathered, machine_of: Callable[[Candidate], Folder | None]) -> dict[Folder | None, Gathered]:

@@ -30,7 +30,6 @@ class Gatherer:
         self._strays = strays
         self._device_runs = DeviceRuns(self._add_from_device, self._add_quote)
         self.fallbacks: dict[object, Candidate] = {}
-        self.schedulers: dict[object, set[tuple[int, int]]] = {}  # the host's pid and the device, for each scheduler
         self.news = 0  # counts the events that may change the answer
         self._start_anew()
 
@@ -59,10 +58,7 @@ class Gatherer:
         self.news += 1
         if event.engine and not event.is_generic and event.report is not None:
             self._explained_reports.add((event.stream, event.report))
-        if role is Role.SCHEDULER:
-            scheduler = event.stream.origin.folder, facts.get(f.SCHEDULER_PID)
-            self.schedulers.setdefault(scheduler, set()).add((facts[f.PID], facts[f.DEVICE]))
-        elif role in IN_DEVICE_RUN or (role is Role.PARSER and event.is_of_device):
+        if role in IN_DEVICE_RUN or (role is Role.PARSER and event.is_of_device):
             self._device_runs.add(event)
         elif role in IN_REFUSAL:
             self._add_refusal(Candidate(event))

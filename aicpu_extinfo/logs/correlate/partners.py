@@ -4,14 +4,12 @@ from typing import NamedTuple
 
 from ..report.advice import only_waited, runs_on_dvpp
 from ..tables import fields as f
-from ..tables.codes import CATCH_ALL, CUSTOM_SCHEDULER
 from ..tables.engines import AI_CORE
 from ..tables.times import HOUR, MINUTE, gap
 from .candidates import Candidate
 from .index import nearest
 
 _NAMES = (f.OP, f.INFO_OP, f.GE_OP, f.KERNEL)
-_VAGUE_CODES = (None, *CATCH_ALL.numbers, *CUSTOM_SCHEDULER.numbers)
 _QUOTED, _QUOTED_FIRST = MINUTE, 30.0  # how near to a failure a line must be, in seconds
 
 
@@ -48,11 +46,7 @@ def host_partner(device: Candidate, candidates: list[Candidate], *, has_same_ids
     if any((host.pid, host.facts.get(f.DEVICE)) != (best.pid, best.facts.get(f.DEVICE)) for host in tied):
         return None  # it fits several processes or devices equally well, and a wrong cause is worse than none
     is_proven = has_same_ids or not (least.name and least.code)
-    return best if is_proven or not (tied or _contradicts(device, best, least)) else None
-
-
-def _contradicts(device: Candidate, host: Candidate, mismatch: _Mismatch) -> bool:
-    return mismatch.kind or (f.RESULT in device.facts and host.facts.first(f.ERRCODE, f.STATUS) not in _VAGUE_CODES)
+    return best if is_proven or not tied else None
 
 
 def place_spell(spell: Candidate, near: list[Candidate]) -> bool:

@@ -37,4 +37,4 @@ def device_event(line: Line, message: Message) -> Event:
 def _counts_on_device(wording: Pattern, is_error: bool) -> bool:
     if wording.role is Role.HOST:  # a kernel may use the host's words in a message of its own
         return is_error and wording.engine is not None and wording.engine.runs_on_both_sides
-    return wording.role in (*IN_DEVICE_RUN, Role.SCHEDULER, Role.PARSER, Role.NOISE)
+    return wording.role in (*IN_DEVICE_RUN, Role.PARSER, Role.NOISE)

@@ -24,7 +24,6 @@ class Role(Enum):
     KERNEL = auto()  # it is in such a run, and proves a failure even if no closing line follows
     WORDS = auto()  # it is in such a run, and may be the cause
     RELAY = auto()  # it is in such a run, and is never the cause
-    SCHEDULER = auto()  # it ties the scheduler's process to the host's
     PARSER = auto()  # a parser refused a blob
     CALLER = auto()  # the parser's caller says so again
     FALLBACK = auto()
@@ -301,12 +300,6 @@ _ON_DEVICE = [
     *(
         Pattern(words, role=Role.RELAY)
         for words in ("Call tf api return failed", "Failed to Run kernel,", "on session failed", "TFOperateAPI failed")
-    ),
-    Pattern(
-        ", hostPid=",
-        rf"Start para(?:meter)?\. deviceId=(?P<device>{_N}), ?hostPid=(?P<pid>{_N})",
-        role=Role.SCHEDULER,
-        is_in_chatter=True,
     ),
 ]
 
