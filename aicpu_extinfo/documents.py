@@ -119,7 +119,8 @@ class Document:
         return list(tables.elements())
 
     def elements(self) -> Iterator[Document]:
-        numbered = enumerate(self.expect(list, "a list"), 1 if self.origin.is_toml else 0)
+        values = self.value if isinstance(self.value, tuple) else self.expect(list, "a list")
+        numbered = enumerate(values, 1 if self.origin.is_toml else 0)
         return (Document(value, self.origin, f"{self.place}[{number}]") for number, value in numbered)
 
     def path(self, relative: str) -> str:

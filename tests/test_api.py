@@ -109,7 +109,7 @@ def test_bytes_work_wherever_a_blob_does(form):
         (lambda: ext.set_tensors(CPU, [TensorEdit("input", 0.0, [1])]), "whole number"),
         (lambda: ext.set_tensors(CPU, [TensorEdit("input", 0, "4,8")]), "expected a shape"),
         (lambda: ext.set_tensors(CPU, TensorEdit("input", 0, [1])), "list of TensorEdit"),
-        (lambda: ext.set_tensors(b.ge_cpu(kind=3), [TensorEdit("output", 0, ranges=[4])]), "minimum, maximum"),
+        (lambda: ext.set_tensors(b.ge_cpu(kind=3), [TensorEdit("output", 0, ranges=[4])]), "MIN:MAX"),
         (lambda: ext.set_field(CPU, "kernel_id", 1), "expected a field"),
         (lambda: ext.patch(CPU, {"static": True}), "expected Edits"),
         (lambda: ext.patch(CPU, Edits(remove="bitmap")), "expected a list"),

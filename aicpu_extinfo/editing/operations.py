@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar, cast
 
-from ..arguments import several, whole
+from ..arguments import in_order, several, whole
 from ..blob import Blob, Splice, shape_type_in
 from ..errors import BadValueError, RefusedError
 from ..layout.fields import Field, Span
@@ -25,6 +25,7 @@ from ..records import (
 )
 from ..tensor import Shape, Side, Tensor, encode_tensor
 from .assignments import Assignment
+from .typed_shapes import read_ranges
 
 R = TypeVar("R", bound=Record)
 
@@ -126,22 +127,16 @@ def _new_shape(
     elif not force and lacks_shape(producer, tensor, edit.side, shape_type):
         raise _computed(edit.position)
     else:
-        shape = tuple(several(edit.shape, "a shape such as (4, 8)"))
+        shape = tuple(in_order(edit.shape, "a shape such as (4, 8)"))
     if edit.ranges is None:
         return shape
     if edit.side != "output" or shape_type != DEPEND_SHAPE_RANGE:
         raise RefusedError("a range applies only to an output under DEPEND_SHAPE_RANGE")
-    maxima = list(map(_maximum_of, several(edit.ranges, "a list of ranges")))
+    maxima = [maximum for _, maximum in read_ranges(edit.ranges)]
     if len(maxima) > len(shape):
         raise RefusedError(f"{count(len(maxima), 'range')} for output {edit.position}, of rank {len(shape)}")
     bounded = [maximum if dim < 0 else dim for dim, maximum in zip(shape, maxima, strict=False)]
     return (*bounded, *shape[len(bounded) :])
-
-
-def _maximum_of(pair: tuple[int, int]) -> int:
-    if not isinstance(pair, Collection) or len(pair) != 2:
-        raise BadValueError(f"expected a range as (minimum, maximum), found {pair!r:.60}")
-    return pair[1]
 
 
 def _computed(position: int) -> RefusedError:

@@ -4,7 +4,7 @@ import struct
 from collections.abc import Sequence
 from typing import Literal
 
-from ..arguments import one_of, whole, within
+from ..arguments import in_order, one_of, whole, within
 from ..errors import RefusedError
 from ..meaning.item import BlobLike, as_item
 from ..meaning.selection import pick, shape_record_for, tensor_at
@@ -34,7 +34,7 @@ def shape_of(blob: BlobLike, side: Side, position: int, *, occurrence: int | Non
 def shape_tensor(shape: Sequence[int], dtype: Literal["int32", "int64"]) -> bytes:
     """The dims as a raw little-endian tensor."""
     is_wide = one_of("dtypes", dtype, ("int32", "int64")) == "int64"
-    dims = [within(dim, DIMS) for dim in shape]
+    dims = [within(dim, DIMS) for dim in in_order(shape, "a shape such as (4, 8)")]
     if is_wide:
         return struct.pack(f"<{len(dims)}q", *dims)
     for dim in dims:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..arguments import one_of, read_index, read_switch, read_text
+from ..arguments import narrowed, one_of, read_index, read_switch, read_text
 from ..errors import PROBLEMS, BadValueError, Blame, Problem
 from ..files.streams import Path
 from ..meaning.op import Op
@@ -170,8 +170,8 @@ def _settings_in(table: Document) -> Settings:
     aicpu = table.table("aicpu")
     aicpu.allow(["allow", "deny", "shape-types", "max-ops", "baseline"])
     policy = Policy(
-        allow=aicpu.get_list("allow", read_text),
-        deny=aicpu.get_list("deny", read_text) or (),
+        allow=_op_types(aicpu, "allow"),
+        deny=_op_types(aicpu, "deny") or (),
         shape_types=aicpu.get_list("shape-types", ShapeType.value.read),
         max_ops=aicpu.get("max-ops", read_index),
     )
@@ -191,6 +191,12 @@ def _settings_in(table: Document) -> Settings:
         baseline=aicpu.get("baseline", lambda path: table.path(read_text(path))),
         file=table.origin.file,
     )
+
+
+def _op_types(aicpu: Document, key: str) -> tuple[str, ...] | None:
+    """No op type has a comma or a space. So "Cast, TopK" is two types, and not one that would never match."""
+    texts = aicpu.get_list(key, read_text)
+    return texts and tuple(narrowed(" ".join(texts)).replace(",", " ").split())
 
 
 def _blob_facts(table: Document) -> tuple[str, Op]:

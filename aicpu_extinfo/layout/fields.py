@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar, o
 
 import construct as cs
 
-from ..arguments import list_items, read_text
+from ..arguments import in_order, list_items, read_text
 from ..errors import BadValueError
 from .notation import FLAG, HEX, NUMBER, Number
 
@@ -232,8 +232,8 @@ class Integers(Payload[tuple[int, ...]]):
 def _items_of(value: object) -> Iterable[object]:
     if isinstance(value, str):
         if value.strip():
-            return list_items(value, ",，")
+            return list_items(value)
         return []
     if isinstance(value, Iterable):
-        return value
+        return in_order(value, "a list of numbers")
     return [value]

@@ -5,12 +5,11 @@ Commands and plans pick in the same way.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
 from typing import Literal, TypeVar
 
-from ..arguments import one_of, whole
+from ..arguments import narrowed, one_of, read_index, whole
 from ..blob import Blob
 from ..errors import BadValueError, RefusedError
 from ..layout.record import Record, kind_of
@@ -72,12 +71,11 @@ def by_name(things: Iterable[T], pattern: str | None, names_of: Callable[[T], Se
 
 def read_position(position: object) -> tuple[int | None, int]:
     """The sub-model, if it is given, and the position in it."""
-    match = re.fullmatch(r"(?:(\d{1,9}):)?(\d{1,9})", str(position).strip())
-    if not match:
-        raise BadValueError(f"expected a task as N or SUBMODEL:N, found {position!r:.60}")
-    if match[1]:
-        return int(match[1]), int(match[2])
-    return None, int(match[2])
+    submodel, colon, number = narrowed(str(position)).rpartition(":")
+    try:
+        return read_index(submodel) if colon else None, read_index(number)
+    except BadValueError as error:
+        raise BadValueError(f"a task is N or SUBMODEL:N: {error}") from None
 
 
 def by_position(things: Iterable[T], position: str | int | None, task_of: Callable[[T], TaskLike | None]) -> list[T]:

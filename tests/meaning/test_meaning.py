@@ -117,7 +117,7 @@ def test_typed_shapes(text):
 
 
 def test_more_typed_shapes():
-    assert [read_shape(text) for text in ("[]", "()", "(4,)", "-1,8", "0x8")] == [(), (), (4,), (-1, 8), (0, 8)]
+    assert [read_shape(text) for text in ("[]", "()", "(4,)", "-1,8", "0,8")] == [(), (), (4,), (-1, 8), (0, 8)]
     assert read_ranges("[1:16, 8:8, 0:-1]") == [(1, 16), (8, 8), (0, -1)]
 
 
