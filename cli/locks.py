@@ -1,38 +1,54 @@
 """Taking turns with other runs of extinfo that would also read and then replace a file."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from aicpu_extinfo.files import Stamp, stamp_of
 
+from .overwriting import identity_of
+from .terminal import message
+
 
 @contextmanager
-def taking_turns(paths: Iterable[str]) -> Iterator[dict[str, Stamp]]:
-    """Waits for its turn, and gives each file's stamp. Where there are no locks, the stamp makes the later run fail.
-
-    The lock is on a folder, because a file that is replaced is a new file. One lock covers any number of files: it is
-    on the deepest folder that holds them all. A shared lock on each folder above that one keeps out a run whose
-    files are spread more widely.
-    """
-    real_paths = {path: os.path.realpath(path) for path in paths}
+def taking_turns(paths: Collection[str]) -> Iterator[dict[str, Stamp]]:
+    """Locks each file, and gives its stamp. Where a lock cannot be had, the stamp makes the later run fail."""
     with ExitStack() as locks:
-        if real_paths and os.name == "posix":
-            deepest = os.path.commonpath([os.path.dirname(path) for path in real_paths.values()])
-            for folder in _from_the_root_to(deepest):
-                _lock(folder, locks, is_shared=folder != deepest)
-        yield {path: stamp_of(path) for path in real_paths}
+        if paths and os.name == "posix":
+            held: set[object] = set()
+            # Every run locks in the same order, so two runs never wait for each other.
+            for path in sorted(map(os.path.realpath, paths))[: _spare_descriptors()]:
+                with suppress(OSError):
+                    _lock(path, held, locks)
+        yield {path: stamp_of(path) for path in paths}
 
 
-def _from_the_root_to(folder: str) -> list[str]:
-    above = os.path.dirname(folder)
-    return [folder] if above == folder else [*_from_the_root_to(above), folder]
+def _spare_descriptors() -> int:
+    """Each lock keeps a file open, and the usual limit of 1,024 is less than a glob may match."""
+    import resource
+
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    return resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 2
 
 
-def _lock(folder: str, locks: ExitStack, is_shared: bool) -> None:
+def _lock(path: str, held: set[object], locks: ExitStack) -> None:
+    """The run before us puts a new file in place of the one that we waited for. So we go on until we hold today's.
+
+    A file that does not exist yet has nothing to lock but its folder.
+    """
     import fcntl
 
-    with suppress(OSError):
-        descriptor = os.open(folder, os.O_RDONLY)
+    while True:
+        target = path if os.path.isfile(path) else os.path.dirname(path)
+        if identity_of(target) in held:  # also through a hard link, where a second lock would wait for our first
+            return
+        descriptor = os.open(target, os.O_RDONLY)
         locks.callback(os.close, descriptor)
-        fcntl.flock(descriptor, fcntl.LOCK_SH if is_shared else fcntl.LOCK_EX)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            message("note", f"waiting for another program to release its lock on {target}")
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        held.add(identity_of(descriptor))

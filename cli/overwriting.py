@@ -17,7 +17,7 @@ from .destinations import descriptor_named
 Content = Literal["model", "blob", "report", "shape"]
 
 
-def _identity(path: str) -> tuple[int, int] | None:
+def identity_of(path: str | int) -> tuple[int, int] | None:
     """The file and not its name, so that links, `..` and a redirected standard input count."""
     try:
         status = os.fstat(sys.stdin.fileno()) if path == STDIN else os.stat(path)
@@ -27,8 +27,8 @@ def _identity(path: str) -> tuple[int, int] | None:
 
 
 def is_same_file(destination: str, path: str) -> bool:
-    identity = _identity(os.path.join(os.curdir, destination))  # as a destination, "-" is not standard input
-    return identity is not None and identity == _identity(path)
+    identity = identity_of(os.path.join(os.curdir, destination))  # as a destination, "-" is not standard input
+    return identity is not None and identity == identity_of(path)
 
 
 def require_safe(destination: str | None, content: Content, inputs: Iterable[str | None] = ()) -> None:
@@ -41,10 +41,10 @@ def require_all_safe(writes: Iterable[tuple[str | None, Content]], inputs: Itera
     replaced = [(path, new) for path, new in writes if path and descriptor_named(path) is None and os.path.isfile(path)]
     if not replaced:
         return
-    read = set(map(_identity, filter(None, inputs))) - {None}
+    read = set(map(identity_of, filter(None, inputs))) - {None}
     for path, content in replaced:
         with Blame(path):
-            if _identity(path) in read:
+            if identity_of(path) in read:
                 raise BadValueError("this file is an input of the command, and would be lost: choose another name")
             if (old := _precious_content(path, content)) and old != content:
                 raise BadValueError(f"this file is a {old}, and would be replaced by a {content}: choose another name")

@@ -9,7 +9,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from aicpu_extinfo_cli import destinations
+from aicpu_extinfo_cli import destinations, locks
 from rich.cells import cell_len
 
 import aicpu_extinfo as ext
@@ -108,9 +108,33 @@ def test_concurrent_patches_each_take_effect_or_fail(tmp_path):
     path = write(tmp_path / "a.bin", b.ge_cpu([[0]] * 6))
     edits = [["--input", str(at), "--shape", "7"] for at in range(6)]
     processes = [subprocess.Popen([EXTINFO, "patch", path, "--in-place", *edit]) for edit in edits]
-    took_effect = [process.wait() == 0 for process in processes]
+    took_effect = [process.wait(timeout=60) == 0 for process in processes]
     assert [each.shape == (7,) for each in ext.parse(path.read_bytes()).inputs] == took_effect
-    assert any(took_effect)
+    assert all(took_effect) if os.name == "posix" else any(took_effect)
+
+
+@on_linux
+def test_only_the_files_that_are_written_are_locked(shell):
+    write("d/sub/a.bin", CPU)
+    os.link("d/sub/a.bin", "d/sub/twin.bin")
+    write("d/sub/other", "")
+    locked = "flock d flock d/sub flock d/sub/other"
+    assert shell(f"{locked} timeout 30 extinfo patch d/sub/*.bin --static --in-place") == (0, "")
+
+
+@on_linux
+def test_a_run_says_that_it_waits_and_then_edits_the_new_file(tmp_path):
+    import fcntl
+
+    path = write(tmp_path / "a.bin", CPU)
+    with open(path) as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        command = ["timeout", "30", EXTINFO, "patch", path, "--static", "--in-place"]
+        process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+        assert process.stderr.readline() == f"note: waiting for another program to release its lock on {path}\n"
+        write(tmp_path / "new.bin", b.aclnn()).replace(path)
+    assert (process.communicate(), process.returncode) == ((None, ""), 0)
+    assert path.read_bytes() == b.aclnn().replace(b.bitmap(), b.bitmap(1))
 
 
 def test_a_change_by_another_program_is_not_overwritten(run, monkeypatch):
@@ -167,6 +191,7 @@ def test_no_file_is_open_when_it_is_replaced(run, monkeypatch):
         replace(new, old)
 
     monkeypatch.setattr(os, "replace", as_on_windows)
+    monkeypatch.setattr(locks, "_spare_descriptors", lambda: 0)  # Windows has no such locks
     assert run("patch --task 0 --placement host_first --in-place", write("a.om", m.single())).code == 0
     assert (len(open_files) > 2, os.path.realpath("a.om") in open_files) == (True, False)
 
