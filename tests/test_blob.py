@@ -1,11 +1,13 @@
 import pickle
 import tracemalloc
 
+import construct as cs
 import pytest
 from hypothesis import given, strategies as st
 
 import aicpu_extinfo as ext
 from aicpu_extinfo import strategies
+from aicpu_extinfo.layout.fields import Field, codec_for
 from aicpu_extinfo.layout.record import HEADER, RECORD_TYPES, FixedRecord
 from aicpu_extinfo.records import IndexRecord, SessionInfo, ShapeRecord, TopicType
 from aicpu_extinfo.tensor import encode_tensor
@@ -124,3 +126,29 @@ def test_size_limit():
     assert len(ext.parse(b.name(b"n" * ((4 << 20) - 8)))) == 4 << 20
     with pytest.raises(ext.UnreadableError, match="4 MiB"):
         ext.parse(bytes((4 << 20) + 1))
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        cs.Padded(8, cs.Int32ul),
+        cs.Aligned(8, cs.Int32ul),
+        cs.ByteSwapped(cs.Int32ul),
+        cs.Enum(cs.Int32ul, one=1),
+        cs.Const(1, cs.Int32ul),
+        cs.Int32ub,
+        cs.Int24ul,
+        cs.Flag,
+        cs.Padding(4),
+        cs.Int8ul[cs.this.count],
+    ],
+)
+def test_a_declaration_that_the_codec_could_misread_is_refused(layout):
+    with pytest.raises(ext.BadValueError, match="little-endian numbers"):
+        codec_for(cs.Struct("first" / layout, "second" / cs.Int32ul))
+
+
+@pytest.mark.parametrize("layout", [cs.Int32ul[2], cs.Float32l])
+def test_a_field_is_one_integer(layout):
+    with pytest.raises(ext.BadValueError, match="one integer"):
+        Field(layout)

@@ -27,19 +27,25 @@ def codec_for(*layouts: Layout) -> struct.Struct:
 
 
 def _format_codes(layout: Any) -> str:
-    if isinstance(layout, cs.FormatField):
-        return layout.fmtstr.removeprefix("<")
-    if isinstance(layout, cs.Struct):
+    """Only what `struct` reads exactly as `construct` does. Padding, or an adapter, would be read differently."""
+    kind = type(layout)
+    if kind is cs.FormatField and layout.fmtstr.startswith("<"):
+        return str(layout.fmtstr).removeprefix("<")
+    if kind is cs.Struct:
         return "".join(map(_format_codes, layout.subcons))
-    repeats: int = layout.sizeof() // layout.subcon.sizeof()  # 1 for a named field, or the length of an array
-    return _format_codes(layout.subcon) * repeats
+    if kind is cs.Renamed:
+        return _format_codes(layout.subcon)
+    if kind is cs.Array and isinstance(layout.count, int):
+        return _format_codes(layout.subcon) * layout.count
+    raise BadValueError(f"expected little-endian numbers, or structs and fixed arrays of them, found {layout!r}")
 
 
 def bounds_of(integer: Layout) -> range:
     """The values that a `construct` integer can hold."""
-    size = 1 << 8 * integer.sizeof()
-    is_signed = _format_codes(integer).islower()
-    if is_signed:
+    code, size = _format_codes(integer), 1 << 8 * integer.sizeof()
+    if code.lower() not in ("b", "h", "l", "q"):
+        raise BadValueError(f"expected one integer, found {integer!r}")
+    if code.islower():
         return range(-size // 2, size // 2)
     return range(size)
 
