@@ -33,7 +33,7 @@ class _Commands(WithHelp, click.Group):
         try:
             code = super().main(args, *more, **settings)
         except click.UsageError as error:
-            message("error", error.format_message())
+            message("error", error.format_message().replace("\n\t", " "))  # click puts each choice on a line
             remark(f"Try '{printable(error.ctx.command_path) if error.ctx else 'extinfo'} --help'.")
             code = MISUSE
         except click.Abort:
