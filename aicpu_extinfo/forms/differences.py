@@ -195,7 +195,7 @@ def _compare_slots(before: TensorInfo, after: TensorInfo) -> Iterator[Difference
     dead = 0  # the first slot that is dead in both
     if before.shape is not None or after.shape is not None:
         dead = max(len(old.shape), len(new.shape)) + 1
-    if before.describe_shape() != after.describe_shape():
+    if (before.shape, old.is_absent) != (after.shape, new.is_absent):
         yield Difference("changed", f"{before.title} shape", before.describe_shape(), after.describe_shape())
     if old.slots[dead:] != new.slots[dead:]:
         was, now = (_slots(slots[dead:]) for slots in (old.slots, new.slots))

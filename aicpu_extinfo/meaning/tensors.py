@@ -94,6 +94,8 @@ class TensorInfo(NamedTuple):
         if shape is None:
             if self.stored.is_absent:
                 return "absent (null tensor)"
+            if any(self.stored.slots):
+                return f"not filled in (the slots hold {bracketed(self.stored.shape)})"
             return "not filled in"
         return bracketed(shape) + {(): " scalar", UNKNOWN_RANK: " unknown rank"}.get(shape, "")
 
