@@ -55,6 +55,11 @@ from .gate.settings import (
 )
 from .layout.fields import Field as Field, Span as Span
 from .layout.record import Record as Record, kind_of as kind_of
+from .meaning.definitions import (
+    Definition as Definition,
+    definitions as definitions,
+    definitions_named as definitions_named,
+)
 from .meaning.dtypes import (
     DTYPE_CHOICES as DTYPE_CHOICES,
     DType as DType,

@@ -1,10 +1,11 @@
 """Small phrases that messages and views share."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import TypeVar
 
 _PREVIEW_BYTES = 16
+_MOST_LISTED = 30  # names in a message
 
 T = TypeVar("T")
 
@@ -42,18 +43,37 @@ def dashed(name: str) -> str:
     return name.strip().lower().replace("_", "-")
 
 
+def folded(name: str) -> str:
+    """What all spellings of a name share: session_id, sessionId, SESSION-ID and "session id" give the same."""
+    return re.sub(r"[\s_.-]", "", name.lower())
+
+
+def numbered(names: Iterable[str], separator: str) -> Iterator[str]:
+    """`names`, with a number behind each one that is already taken."""
+    uses: dict[str, int] = {}
+    for name in names:
+        unique = name
+        while unique in uses:
+            uses[name] += 1
+            unique = f"{name}{separator}{uses[name]}"
+        uses[unique] = 0
+        yield unique
+
+
 def file_stem(name: str) -> str:
     """A short form of `name` that any file system and shell takes literally."""
     return re.sub(r"[^A-Za-z0-9]+", "_", name)[-80:].strip("_")
 
 
 def unknown_name(what: str, name: str, known: Collection[str]) -> str:
-    """The message for a name that is not one of `known`, with the nearest one that is."""
+    """The message for a name that is not one of `known`. It lists a short table whole, and a long one not at all."""
     from difflib import get_close_matches
 
-    nearest = get_close_matches(name.lower(), known, n=1, cutoff=0.5)
-    guess = f" (did you mean {nearest[0]}?)" if nearest else ""
-    return f"unknown {what}{guess}; expected one of {', '.join(known)}"
+    spellings = {each.lower(): each for each in known}
+    is_short = len(known) <= _MOST_LISTED
+    nearest = get_close_matches(name.lower(), spellings, n=1 if is_short else 3, cutoff=0.5 if is_short else 0.6)
+    guess = f" (did you mean {listing(map(spellings.__getitem__, nearest), 'or')}?)" if nearest else ""
+    return f"unknown {what}{guess}" + (f"; expected one of {', '.join(known)}" if is_short else "")
 
 
 def json_number(value: T) -> T | str:

@@ -15,7 +15,8 @@ from .layout.fields import Payload, Span, bounds_of, codec_for
 
 MAX_RANK = 8
 DTYPE_WORD, DIM = cs.Int32sl, cs.Int64sl
-ENTRY = cs.Struct("dtype" / DTYPE_WORD, "slots" / DIM[MAX_RANK])
+ENTRY = cs.Struct("dtype" / (DTYPE_WORD * "type"), "slots" / (DIM[MAX_RANK] * "dims"))
+ENTRY_UPSTREAM = ("ShapeAndType", "AicpuShapeAndType", "kMaxShapeDims", "kDimEndFlag")
 
 ENTRY_CODEC = codec_for(ENTRY)
 _read_entry = ENTRY_CODEC.unpack_from

@@ -50,6 +50,13 @@ def bounds_of(integer: Layout) -> range:
     return range(size)
 
 
+def c_type_of(layout: Layout) -> str:
+    """Such as "uint32" or "int64[8]"."""
+    codes = _format_codes(layout)
+    integer = f"{'u' * codes.isupper()}int{8 * layout.sizeof() // len(codes)}"
+    return integer if len(codes) == 1 else f"{integer}[{len(codes)}]"
+
+
 class Span(NamedTuple):
     """A range of bytes."""
 
@@ -74,8 +81,9 @@ class Field(property):
     start: int  # from the start of the record
     position: int  # in the record's tuple
 
-    def __init__(self, layout: Layout, notation: Number = NUMBER, default: int = 0) -> None:
+    def __init__(self, layout: Layout, notation: Number = NUMBER, default: int = 0, *, upstream: str = "") -> None:
         self.layout = layout
+        self.upstream = upstream  # Huawei's name for the member or, where it has none, for the enum
         self.notation = notation
         self.default = default
         self.codec = codec_for(layout)
@@ -127,8 +135,8 @@ class Field(property):
 class Bits(Field):
     """The adjacent bits `mask` of another field."""
 
-    def __init__(self, word: Field, mask: int, notation: Number = NUMBER) -> None:
-        super().__init__(word.layout, notation)
+    def __init__(self, word: Field, mask: int, notation: Number = NUMBER, *, upstream: str = "") -> None:
+        super().__init__(word.layout, notation, upstream=upstream)
         self.word = word
         self.mask = mask
         lowest_bit = mask & -mask

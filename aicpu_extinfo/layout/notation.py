@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 
 from ..arguments import ANY_NUMBER, read_number, within
+from ..phrases import folded
 
 
 class Number:
@@ -19,6 +20,10 @@ class Number:
     def describe(self, number: int) -> str:
         """The value for people."""
         return str(self.name(number))
+
+    def enumerators(self) -> list[tuple[int, str, str]]:
+        """Each value of an enum, with our name and upstream's."""
+        return []
 
     def read(self, value: object) -> int:
         return read_number(value, self.accepts)
@@ -47,7 +52,7 @@ class Flag(Number):
         return super().describe(number).lower()
 
     def read(self, value: object) -> int:
-        if isinstance(value, bool | str) and (word := _folded(str(value))) in self.names.values():
+        if isinstance(value, bool | str) and (word := folded(str(value))) in self.names.values():
             return int(word == "true")
         return super().read(value)
 
@@ -63,17 +68,16 @@ class Names(Number):
     def name(self, number: int) -> int | str:
         return self.names.get(number, number)
 
+    def enumerators(self) -> list[tuple[int, str, str]]:
+        return [(number, name, self._prefix + name.upper()) for number, name in self.names.items()]
+
     def read(self, value: object) -> int:
         if isinstance(value, str):
-            wanted = _folded(value).removeprefix(_folded(self._prefix))
+            wanted = folded(value).removeprefix(folded(self._prefix))
             for number, name in self.names.items():
-                if _folded(name) == wanted:
+                if folded(name) == wanted:
                     return number
         return super().read(value)
-
-
-def _folded(name: str) -> str:
-    return name.strip().lower().replace("_", "").replace("-", "")
 
 
 NUMBER, HEX, FLAG = Number(), Hex(), Flag()

@@ -16,7 +16,9 @@ from .fields import FIRST_VALUE, Field, Payload, codec_for
 if TYPE_CHECKING:
     from .fields import Layout
 
-HEADER = cs.Struct("type" / cs.Int32sl, "length" / cs.Int32ul)
+# In `construct`, what follows a * is a field's documentation. Here that is Huawei's name for the field.
+HEADER = cs.Struct("type" / (cs.Int32sl * "infoType"), "length" / (cs.Int32ul * "infoLen"))
+HEADER_UPSTREAM = ("ExtInfo", "AicpuExtInfo", "infoMsg", "FWKTaskExtInfoType", "kExtInfoHeadSize")
 HEADER_CODEC = codec_for(HEADER)
 HEADER_SIZE = HEADER_CODEC.size
 WRAPPING_LENGTH = 2**32 - HEADER_SIZE  # brings the device's 32-bit offset back to the same record
@@ -48,10 +50,12 @@ class Record(tuple[Any, ...], metaclass=_Slotted):
     """One record, as the tuple (offset, type, length, values...). No other immutable value is as quick to make.
 
     A subclass declares a record type by giving `type`, `kind`, and `checked_by`: the runtimes that check its length.
+    `upstream` has Huawei's names: that of the type's number, and then any others, such as the payload's struct.
     """
 
     TYPE: ClassVar[int]
     KIND: ClassVar[str]
+    UPSTREAM: ClassVar[tuple[str, ...]]
     CHECKED_BY: ClassVar[tuple[Runtime, ...]]
     LAYOUT: ClassVar[Layout]  # of the payload
     UNIT: ClassVar[int]  # the payload's length, or with REPEATS the number that it is a multiple of
@@ -70,9 +74,11 @@ class Record(tuple[Any, ...], metaclass=_Slotted):
         type = property(itemgetter(1), doc="The number of the record's type.")
         length = property(itemgetter(2), doc="The length of the payload.")
 
-    def __init_subclass__(cls, type: int | None = None, kind: str = "", checked_by: Iterable[Runtime] = ()) -> None:
+    def __init_subclass__(
+        cls, type: int | None = None, kind: str = "", checked_by: Iterable[Runtime] = (), upstream: Iterable[str] = ()
+    ) -> None:
         if type is not None:
-            cls.TYPE, cls.KIND, cls.CHECKED_BY = type, kind, tuple(checked_by)
+            cls.TYPE, cls.KIND, cls.CHECKED_BY, cls.UPSTREAM = type, kind, tuple(checked_by), tuple(upstream)
             RECORD_TYPES[type] = cls
 
     @property
@@ -123,7 +129,7 @@ class FixedRecord(Record):
     @classmethod
     def _lay_out_words(cls) -> None:
         cls.ENUMS = tuple(word for word in cls.WORDS if word.notation.names)
-        cls.LAYOUT = cs.Struct(*(word.name / word.layout for word in cls.WORDS))
+        cls.LAYOUT = cs.Struct(*(word.name / (word.layout * word.upstream) for word in cls.WORDS))
         cls.CODEC = codec_for(HEADER, cls.LAYOUT)
         cls.UNIT = cls.CODEC.size - HEADER_SIZE
         start = HEADER_SIZE

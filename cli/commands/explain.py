@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import click
 
-from aicpu_extinfo import RULES
+from aicpu_extinfo import RULES, definitions, definitions_named
 from aicpu_extinfo.errors import BadValueError
 from aicpu_extinfo.logs import code_named
 from aicpu_extinfo.om import REASONS
@@ -14,19 +14,23 @@ from ..options import Command, Value
 from ..terminal import Pen, emit
 from ..views import explanations
 
-_NAMES = [*RULES, *REASONS]
+_OF_THE_FORMAT = [name for each in definitions() for name in (each.name, *each.upstream, *each.inner_names)]
+_NAMES = list(dict.fromkeys([*RULES, *REASONS, *_OF_THE_FORMAT]))
 
 
 @click.command("explain", cls=Command, context_settings={"ignore_unknown_options": True})  # -1 is a code
-@click.argument("subject", metavar="[RULE|REASON|CODE]", type=Value("NAME", str, _NAMES), required=False)
+@click.argument("subject", metavar="[RECORD|RULE|REASON|CODE]", type=Value("NAME", str, _NAMES), required=False)
 def command(subject: str | None) -> None:
-    """Explain a rule, a reason or an error code.
+    """Explain a record, a rule, a reason or an error code.
 
-    A RULE comes from `validate`, a REASON from `list`, and a CODE from a log. Without one, the rules are listed.
+    A RECORD, or one of its fields or values, may have our name or Huawei's. A RULE comes from `validate`, a REASON from
+    `list`, and a CODE from a log. Without a name, the rules, reasons and records are listed.
 
     \b
     Examples:
       extinfo explain
+      extinfo explain session_info
+      extinfo explain AicpuExtInfo
       extinfo explain payload-overrun
       extinfo explain inserted-at-input
       extinfo explain 507018
@@ -43,8 +47,10 @@ def _explanation(pen: Pen, subject: str | None) -> Iterator[str]:
         return explanations.of_rule(pen, RULES[name])
     if name in REASONS:
         return explanations.of_reason(pen, REASONS[name])
+    if found := definitions_named(subject):
+        return explanations.of_definitions(pen, found)
     if re.fullmatch(r"\d[a-f]", name):  # some releases log 0x2a as 2a
         name = f"0x{name}"
     if re.fullmatch(r"-?\d+|0x[\da-f]+|e\w\d{4}|err\d{5}", name):
         return explanations.of_code(pen, code_named(name))
-    raise BadValueError(unknown_name(f"rule or reason {subject!r}", name, _NAMES))
+    raise BadValueError(unknown_name(f"name {subject!r}", subject, _NAMES) + "; `extinfo explain` lists the names")

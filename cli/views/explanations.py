@@ -1,10 +1,11 @@
-"""Rules, reasons and codes, as `explain` shows them."""
+"""Rules, reasons, records and codes, as `explain` shows them."""
 
 from collections.abc import Iterable, Iterator
 
-from aicpu_extinfo import RULES, Rule
+from aicpu_extinfo import RULES, Definition, Rule, definitions
 from aicpu_extinfo.logs import Code
 from aicpu_extinfo.om import REASONS, ReasonKind
+from aicpu_extinfo.phrases import listing
 
 from ..terminal import Pen
 from .table import table_lines
@@ -16,6 +17,9 @@ def overview(pen: Pen) -> Iterator[str]:
     yield ""
     rows_of_reasons = [(pen(kind.id, "name"), kind.summary) for kind in REASONS.values()]
     yield from table_lines(pen, ("reason", "why an op is on AICPU"), rows_of_reasons)
+    yield ""
+    records = [(pen(each.name, "name"), each.upstream[0]) for each in definitions() if each.fields and each.upstream]
+    yield from table_lines(pen, ("part of a blob", "Huawei's name"), records)
 
 
 def _paragraphs(pen: Pen, name: str, summary: str, rest: Iterable[str]) -> Iterator[str]:
@@ -35,6 +39,31 @@ def of_rule(pen: Pen, rule: Rule) -> Iterator[str]:
 
 def of_reason(pen: Pen, kind: ReasonKind) -> Iterator[str]:
     return _paragraphs(pen, kind.id, kind.summary, [f"{pen('What to do:', 'title')} {kind.remedy}."])
+
+
+def of_definitions(pen: Pen, found: Iterable[Definition]) -> Iterator[str]:
+    for position, definition in enumerate(found):
+        if position:
+            yield ""
+        yield from _of_definition(pen, definition)
+
+
+def _of_definition(pen: Pen, definition: Definition) -> Iterator[str]:
+    facts = [pen("Huawei's names: ", "title") + ", ".join(definition.upstream)]
+    if definition.record_type is not None:
+        writers = [*definition.written_by, *(f"{each} (for some ops)" for each in definition.written_for_some_ops_by)]
+        facts.append(f"{pen('Written by:', 'title')} {listing(writers or ['no producer'])}")
+        facts.append(f"{pen('Length checked by:', 'title')} {listing(definition.checked_by or ['no runtime'])}")
+    yield pen.wrapped(f"{pen(definition.name, 'name')}: {definition.description}", indent="")
+    yield ""
+    yield from map(pen.wrapped, facts)
+    for headers, rows in (
+        (("offset", "size", "type", "field", "Huawei's name"), definition.fields),
+        (("field", "value", "name", "Huawei's name"), definition.values),
+    ):
+        if rows:
+            yield ""
+            yield from table_lines(pen, headers, [list(map(str, row)) for row in rows], ("offset", "size", "value"))
 
 
 def of_code(pen: Pen, code: Code) -> Iterator[str]:

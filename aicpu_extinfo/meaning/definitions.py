@@ -1,0 +1,126 @@
+"""The format for people to look up, under our names and Huawei's. All of it is read from the declarations."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import construct as cs
+
+from ..layout.fields import Bits, Field, c_type_of
+from ..layout.record import HEADER, HEADER_SIZE, HEADER_UPSTREAM, RECORD_TYPES, FixedRecord
+from ..phrases import count, folded, listing
+from ..tensor import ENTRY, ENTRY_UPSTREAM
+from .dtypes import GE, NUMBERINGS
+from .producers import PRODUCERS
+
+
+class FieldLayout(NamedTuple):
+    """Where one field is. Some bits of a word have the word's offset and size, and their mask as `type`."""
+
+    offset: int
+    size: int
+    type: str
+    name: str
+    upstream: str
+
+
+class EnumValue(NamedTuple):
+    """One named value of a field."""
+
+    field: str
+    number: int
+    name: str
+    upstream: str
+
+
+class Definition(NamedTuple):
+    """A record type, the header, the tensor entry or a dtype."""
+
+    name: str
+    upstream: Sequence[str]
+    description: str
+    fields: Sequence[FieldLayout] = ()
+    values: Sequence[EnumValue] = ()
+    record_type: int | None = None
+    written_by: Sequence[str] = ()  # producers
+    written_for_some_ops_by: Sequence[str] = ()
+    checked_by: Sequence[str] = ()  # the runtimes that check its length
+
+    @property
+    def inner_names(self) -> list[str]:
+        """Those of its fields and values, ours and Huawei's."""
+        parts: list[FieldLayout | EnumValue] = [*self.fields, *self.values]
+        return [name for each in parts for name in (each.name, each.upstream) if name]
+
+
+def definitions() -> list[Definition]:
+    """All of them."""
+    header = Definition(
+        "record_header",
+        HEADER_UPSTREAM,
+        "What every record begins with. The payload (infoMsg) follows, and then the next record, with no padding. "
+        "The length counts only the payload. Every producer writes the header, and every runtime reads it.",
+        list(_fields_of(HEADER)),
+        [EnumValue("type", each.TYPE, each.KIND, "".join(each.UPSTREAM[:1])) for each in RECORD_TYPES.values()],
+    )
+    entry = Definition(
+        "tensor_entry",
+        ENTRY_UPSTREAM,
+        f"One tensor of input_shape or output_shape, in {ENTRY.sizeof()} bytes. The slots hold the dims and then, "
+        "below rank 8, the end marker INT64_MIN. Every producer writes entries. The runtimes check only how many "
+        "there are.",
+        list(_fields_of(ENTRY)),
+    )
+    return [header, *map(_of_record, RECORD_TYPES.values()), entry, *map(_of_dtype, GE.words)]
+
+
+def definitions_named(name: str) -> list[Definition]:
+    """Those with this name, or else those with such a field or value. Letter case and underscores do not count.
+
+    A name may be given as C++ has it: `aicpu::FWKAdapter::ExtInfo`, `SessionInfo.sessFlag` or `info->infoLen`.
+    """
+    *owners, wanted = map(folded, name.replace("::", ".").replace("->", ".").split("."))
+
+    def named(names: Sequence[str]) -> list[Definition]:
+        return [each for each in definitions() if any(folded(own) in names for own in (each.name, *each.upstream))]
+
+    holders = [each for each in named(owners) or definitions() if wanted in map(folded, each.inner_names)]
+    return named([wanted]) or holders
+
+
+def _fields_of(struct: Any) -> Iterator[FieldLayout]:
+    offset = 0
+    for member in struct.subcons:
+        yield FieldLayout(offset, member.sizeof(), c_type_of(member), member.name, member.docs)
+        offset += member.sizeof()
+
+
+def _of_record(declared: Any) -> Definition:
+    size = count(declared.UNIT, "byte")
+    fields: Sequence[Field] = ()
+    if issubclass(declared, FixedRecord):
+        struct, fields = declared.LAYOUT, declared.FIELDS
+    else:
+        element = getattr(declared.LAYOUT, "subcon", cs.Int8ul)  # of a list, or of text
+        struct = element if element is ENTRY else cs.Struct(declared.PAYLOAD.name / element)
+        size = f"any number of elements of {size}"
+    bits = [_of_bits(each) for each in fields if isinstance(each, Bits)]
+    return Definition(
+        declared.KIND,
+        declared.UPSTREAM,
+        " ".join(f"{declared.__doc__} It is record type {declared.TYPE}, and its payload has {size}.".split()),
+        [*_fields_of(struct), *bits],
+        [EnumValue(each.name, *value) for each in fields for value in each.notation.enumerators()],
+        declared.TYPE,
+        [name for name, producer in PRODUCERS.items() if declared.TYPE in producer.required],
+        [name for name, producer in PRODUCERS.items() if declared.TYPE in producer.optional],
+        declared.CHECKED_BY,
+    )
+
+
+def _of_bits(bits: Bits) -> FieldLayout:
+    return FieldLayout(bits.word.start - HEADER_SIZE, bits.codec.size, f"mask {bits.mask:#x}", bits.name, bits.upstream)
+
+
+def _of_dtype(name: str) -> Definition:
+    words = [f"{each.words[name]} in the {each.name} numbering" for each in NUMBERINGS.values() if name in each.words]
+    return Definition(name, [GE.dtypes[GE.words[name]].ge_name], f"A dtype. It is stored as {listing(words)}.")
