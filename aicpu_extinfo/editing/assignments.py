@@ -1,12 +1,13 @@
 """RECORD.FIELD=VALUE, for any declared field."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ..errors import BadValueError
 from ..layout.fields import Field, Payload
 from ..layout.record import RECORD_TYPES, FixedRecord, Record, VariableRecord
-from ..phrases import unknown_name
+from ..phrases import folded, unknown_name
 from ..records import ShapeRecord
 
 
@@ -41,14 +42,16 @@ FIELDS = {each.name: each for declared in RECORD_TYPES.values() for each in fiel
 
 
 def field_named(name: str) -> RecordField:
-    """As in `diff`, a record with one value needs no field name."""
-    tidied = name.strip().lower().replace("-", "_")
-    if tidied in FIELDS:
-        return FIELDS[tidied]
-    in_record = [each for each in FIELDS.values() if tidied == each.record.KIND]
-    if len(in_record) == 1:
-        return in_record[0]
-    raise BadValueError(unknown_name(f"field {name!r}", tidied, FIELDS))
+    """By its name in JSON, or as `diff` prints it: "topic_type qos". A record with one value needs no field name."""
+    wanted = folded(name)
+    named = [each for each in FIELDS.values() if wanted in (folded(each.name), folded(each.record.KIND))]
+    if len(named) == 1:
+        return named[0]
+    if re.fullmatch(r"(in|out)put(\d.*|shape.*)", wanted):
+        raise BadValueError(
+            f"{name!r} is not a field: pick the tensor as an input or output, and give its shape or dtype"
+        )
+    raise BadValueError(unknown_name(f"field {name!r}", name, [each.name for each in named] or FIELDS))
 
 
 def assignment(name: str, value: object) -> Assignment:

@@ -62,7 +62,7 @@ TENSOR_OPTIONS = (
     Option("range", "ranges", read_ranges, "RANGES", "Such as 1:16,8:8. Unknown dims take the maximum."),
 )
 _TENSOR_KEYS = [option.name for option in TENSOR_OPTIONS]
-_SET_HELP = "Set any field, by the names that `diff` gives."
+_SET_HELP = "Set any field but a tensor's, by its name in JSON or in `diff`."
 BLOB_OPTIONS = (
     Option("set", "set", read_assignments, "RECORD.FIELD=VALUE", _SET_HELP, FIELDS, is_repeatable=True),
     _field("session-id", "N", "Also turns the session flag on."),

@@ -12,7 +12,7 @@ HOST = CPU.replace(b.topic(), b.topic(0x80))
 
 
 @pytest.mark.parametrize("name", FIELDS)
-def test_every_declared_field_can_be_set_under_the_name_that_json_gives(name):
+def test_every_declared_field_can_be_set_under_the_names_that_json_and_diff_give(name):
     kind, field = name.split(".")
     values = {"name": "x", "indices": [0], "other_bits": 2, "value": 2}
     everything = ext.new("ge-tf", inputs=1, outputs=1, add=[3, 5, 8, 9, 10, 11], force=True)
@@ -20,6 +20,8 @@ def test_every_declared_field_can_be_set_under_the_name_that_json_gives(name):
     (before,), (after,) = ([each for each in blob.records if each.kind == kind] for blob in (everything, result))
     assert getattr(after, field) != getattr(before, field)
     assert {each.field.split()[0] for each in ext.diff(everything, result)} == {kind}
+    as_diff_prints = [f"{each.field}={each.after}" for each in ext.diff(everything, result)]
+    assert ext.patch(everything, set=as_diff_prints, force=True) == result
 
 
 @pytest.mark.parametrize("text", ["topic_type.host_cpu=true", "TOPIC-TYPE.host_cpu=True", "topic_type.value=0x80"])
@@ -53,6 +55,8 @@ def test_new_makes_all_that_the_compiler_does(run):
     ("text", "words"),
     [
         ("topic_type.hostcpu=1", "did you mean topic_type.host_cpu"),
+        ("output.0.shape=4", "pick the tensor"),
+        ("bitmap=1", "expected one of bitmap.value, bitmap.static, bitmap.other_bits"),
         ("qos", "RECORD.FIELD=VALUE"),
         ("topic_type.qos=8", "0 to 7"),
     ],
