@@ -15,12 +15,13 @@ from .arguments import read_index as read_index
 from .blob import Blob as Blob
 from .blob_layout import LAYOUT as LAYOUT
 from .changes import Change as Change, Edited as Edited, edit_source as edit_source
+from .editing.breaking import FAULTS as FAULTS
 from .editing.building import build as build
 from .editing.creating import new as new
 from .editing.edits import Edits as Edits
 from .editing.operations import TensorEdit as TensorEdit, set_field as set_field, set_tensors as set_tensors
 from .editing.options import BLOB_OPTIONS as BLOB_OPTIONS, TENSOR_OPTIONS as TENSOR_OPTIONS, Option as Option
-from .editing.patch import patch as patch
+from .editing.patch import dtype_notes as dtype_notes, patch as patch
 from .errors import (
     BadValueError as BadValueError,
     ExtInfoError as ExtInfoError,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from .blob import Blob
 from .editing.edits import Edits
-from .editing.patch import patch
+from .editing.patch import dtype_notes, patch
 from .errors import Blame
 from .meaning.item import Item
 from .sources import BlobSource, Source
@@ -59,5 +59,6 @@ def _edit(item: Item, steps: Sequence[Edits], force: bool) -> Edited:
             notes += doubts
         else:
             result = patch(current, edits, force=force)
+            notes += dtype_notes(edits, result)
         current = current.with_blob(result)
     return Edited(item, current.blob, tuple(dict.fromkeys(notes)))

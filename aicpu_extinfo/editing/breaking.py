@@ -158,6 +158,7 @@ _BREAKERS: dict[str, Breaker] = {
 }
 FAULTS = tuple(_BREAKERS)
 """The rules that `new` and `faulty_blobs` can break: those that need nothing but a blob and its op."""
+NEED_A_TENSOR = ("device-shape-count", "missing-end-marker", "invalid-dim", "size-overflow", "unknown-dtype")
 
 
 def read_fault(name: object) -> str:

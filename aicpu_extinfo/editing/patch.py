@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from ..arguments import several
 from ..blob import Blob
 from ..errors import RefusedError
-from ..meaning.dtypes import MINDSPORE, MINDSPORE_UNFILLED, NONE, UNFILLED, Numbering
+from ..meaning.dtypes import GE_UNFILLED, MINDSPORE, MINDSPORE_UNFILLED, NONE, UNFILLED, Numbering, read_dtype
 from ..meaning.item import BlobLike, DTypes, Item, as_item
 from ..meaning.op import UNKNOWN_OP, Op
 from ..parsing import faults
@@ -16,6 +16,11 @@ from ..rules.validator import Finding, errors_in, validate
 from . import operations
 from .edits import Edits, assignments_of
 from .options import edits_or_flags
+
+_WHY_UNRECORDED = {
+    GE_UNFILLED: "GE's CPU engine leaves every dtype at 0",
+    MINDSPORE_UNFILLED: "an older GE writes these records with every dtype at 0; read it with --dtypes mindspore",
+}
 
 
 def patch(
@@ -101,6 +106,14 @@ def require_same_dtypes(blob: Blob, meant: Numbering) -> None:
                 tensor.stored.offset,
                 argument="force",
             )
+
+
+def dtype_notes(edits: Edits, result: Blob) -> list[str]:
+    """A note if the edits ask for float32, but readers of the result cannot tell it from no dtype at all."""
+    if not any(edit.dtype is not None and read_dtype(edit.dtype) == "float32" for edit in edits.tensors):
+        return []
+    cause = _WHY_UNRECORDED.get(Item(result).numbering)
+    return [f'float32 is stored as 0, and reads back as "not recorded", because {cause}'] if cause else []
 
 
 def refuse_for(verdict: str, findings: Sequence[Finding]) -> None:

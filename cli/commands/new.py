@@ -1,17 +1,19 @@
 import click
 
-from aicpu_extinfo import PRODUCERS, DTypeChoice, Edits, ProducerName, new
+from aicpu_extinfo import FAULTS, PRODUCERS, DTypeChoice, Edits, ProducerName, dtype_notes, new
 
 from ..destinations import write_file
 from ..edit_options import edit_options, template_of
-from ..options import INDEX, Command, choice, dtypes_option, force_option, from_option, out_option
+from ..options import INDEX, Command, Value, choice, dtypes_option, force_option, from_option, out_option
 from ..overwriting import require_safe
+from ..terminal import message
 
 
 @click.command("new", cls=Command)
 @click.option("--producer", type=choice(*PRODUCERS), required=True, help="Whose record order, padding and defaults.")
 @click.option("--inputs", type=INDEX, help="How many inputs. Default: as many as the edits need.")
 @click.option("--outputs", type=INDEX, help="How many outputs. Default: the same.")
+@click.option("--fault", type=Value("RULE", str, FAULTS), help="Break this rule of `validate`, the same way each time.")
 @edit_options
 @out_option("FILE", "Write the blob here. Default: standard output.")
 @force_option()
@@ -21,6 +23,7 @@ def command(
     producer: ProducerName,
     inputs: int | None,
     outputs: int | None,
+    fault: str | None,
     edits: Edits,
     out: str | None,
     force: bool,
@@ -29,14 +32,18 @@ def command(
 ) -> None:
     """Make a blob as a producer would.
 
-    It takes the edit flags of `patch`. A tensor that no edit names is a float32 scalar.
+    It takes the edit flags of `patch`. A tensor that no edit names is a float32 scalar. With --fault, the blob
+    breaks a rule for the op that the other flags describe.
 
     \b
     Examples:
       extinfo new --producer ge-cpu --inputs 2 --outputs 1 -o blob.bin
+      extinfo new --producer ge-cpu --inputs 1 --fault payload-overrun -o bad.bin
       extinfo new --producer aclnn --op-name Cast --input 0 --shape 2,3 \\
           --output 0 --shape 2,3 --dtype int32 | extinfo parse
     """
-    blob = new(producer, edits, inputs=inputs, outputs=outputs, dtypes=dtypes, force=force)
+    blob = new(producer, edits, inputs=inputs, outputs=outputs, fault=fault, dtypes=dtypes, force=force)
     require_safe(out, "blob", [template_of(edits)])
     write_file(out, [bytes(blob)])
+    for note in dtype_notes(edits, blob):
+        message("note", note)
