@@ -27,7 +27,7 @@ VERSION = 1
 Json = dict[str, Any]
 
 # `parse` writes these for the reader. They describe the blob, so `build` has no use for them.
-_DERIVED_KEYS = ("faults", "submodel", "task", "op_name", "op_type", "offset", "size")
+_DERIVED_KEYS = ("faults", "source", "submodel", "task", "op_name", "op_type", "offset", "size")
 
 
 def to_json(blob: BlobLike, dtypes: DTypes = "auto") -> Json:

@@ -1,24 +1,28 @@
 from __future__ import annotations
 
+import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import click
 
 import aicpu_extinfo as ext
-from aicpu_extinfo import BlobSource
+from aicpu_extinfo.errors import PROBLEMS
+from aicpu_extinfo.files import STDIN
+from aicpu_extinfo.phrases import file_stem, numbered
 
 from ..inputs import load_with_notes
-from ..options import Command, Reading, file_argument, format_option, reading_options
+from ..options import Command, Reading, format_option, paths_argument, reading_options
 from ..problems import FAILED, FINE, Problems
 from ..terminal import Pen, emit, message
 
 
 @click.command("parse", cls=Command)
-@file_argument
+@paths_argument("[FILE]...")
 @format_option("table", "hex", "trace", "json", "c")
+@click.option("--name", metavar="NAME", help="With --format c: the array's name. Default: ext_info.")
 @reading_options
-def command(path: str, style: str, reading: Reading) -> int:
+def command(paths: Sequence[str], style: str, name: str | None, reading: Reading) -> int:
     """Show what a blob says.
 
     FILE is a blob, a model, or a blob as text: the output of xxd, hexdump, od or gdb, a C array, or a Python literal.
@@ -27,66 +31,102 @@ def command(path: str, style: str, reading: Reading) -> int:
     \b
     Examples:
       extinfo parse blob.bin
-      extinfo parse blob.bin --format hex
+      extinfo parse blobs/*.bin --format hex
+      extinfo parse blob.bin --format c --name topk_blob
       extinfo parse model.om --op TopK --format json
       xxd blob.bin | extinfo parse
     """
-    unread = Problems()
-    source = load_with_notes(path, reading.form, unread.append)
-    items = source.items(reading.dtypes, reading.op, reading.task)
-    parsed = [(item, ext.faults(item)) for item in items]
+    if name is not None and style != "c":
+        raise click.UsageError("--name names a C array, so it needs --format c")
+    problems, is_many = Problems(), len(paths) > 1
+    by_file = list(_read(paths or [STDIN], reading, problems))
+    if not by_file:
+        return problems.report()
+    items = [item for each in by_file for item in each]
     pen = Pen(sys.stdout)
     if style == "json":
-        emit(_json(items, is_bare=isinstance(source, BlobSource)))
+        emit(_json(items, is_many))
     elif style == "c":
-        emit(_c(items))
+        emit(_c(items, name, is_many))
     else:
-        emit(_text(pen, parsed, style))
-    if not items:
-        message("note", f"{source.name}: the model has no AICPU blobs")
+        emit(_text(pen, by_file, style, is_many))
+    faulty = [item for item in items if item.blob.is_faulty]
     if style not in ("table", "hex") or not pen.is_terminal:  # otherwise the faults are in sight already
-        for item, faults in parsed:
-            _report_faults(item, faults)
-    return max(unread.report(), FAILED if any(faults for _, faults in parsed) else FINE)
+        _report_faults(faulty)
+    return max(problems.report(), FAILED if faulty else FINE)
 
 
-def _report_faults(item: ext.Item, faults: Sequence[ext.Finding]) -> None:
-    for fault in faults:
-        in_blob = f" ({fault.offset_in_blob} in the blob)" if item.task else ""
-        message("error", f"{item.title}: offset {fault.offset}{in_blob}: {fault.message}")
+def _read(paths: Sequence[str], reading: Reading, problems: Problems) -> Iterator[list[ext.Item]]:
+    """The blobs of each file that can be read."""
+    for path in paths:
+        try:
+            source = load_with_notes(path, reading.form, problems.append)
+            items = source.items(reading.dtypes, reading.op, reading.task)
+        except PROBLEMS as problem:
+            problems.append(problem)
+            continue
+        if not items:
+            message("note", f"{source.name}: the model has no AICPU blobs")
+        yield items
 
 
-def _json(items: Sequence[ext.Item], is_bare: bool) -> Iterator[str]:
+def _report_faults(items: Iterable[ext.Item]) -> None:
+    for item in items:
+        for fault in ext.faults(item):
+            in_blob = f" ({fault.offset_in_blob} in the blob)" if item.task else ""
+            message("error", f"{item.title}: offset {fault.offset}{in_blob}: {fault.message}")
+
+
+def _json(items: Sequence[ext.Item], is_many: bool) -> Iterator[str]:
     from ..views.jsontext import json_lines
-
-    if is_bare:
-        return json_lines(ext.to_json(items[0]))
     from ..views.tasks import blob_json
 
+    if is_many:
+        return json_lines({"source": item.source} | blob_json(item) for item in items)
+    if items and not items[0].task:
+        return json_lines(blob_json(items[0]))
     return json_lines(map(blob_json, items))
 
 
-def _c(items: Sequence[ext.Item]) -> Iterator[str]:
-    from ..views.tasks import unique_places
+def _c(items: Sequence[ext.Item], name: str | None, is_many: bool) -> Iterator[str]:
+    """A name that is given for one blob is kept as it is. Any other gets the file and the task behind it."""
+    if name is not None and len(items) == 1:
+        return ext.c_lines(items[0], name=name)
+    names = numbered(((name or "ext_info") + _suffix(item, is_many) for item in items), "_")
+    return (line for item, each in zip(items, names, strict=True) for line in ext.c_lines(item, name=each))
 
-    places = unique_places(item.task for item in items if item.task)
-    for item in items:
-        yield from ext.c_lines(item, name=f"ext_info_{next(places)}" if item.task else "ext_info")
+
+def _suffix(item: ext.Item, names_file: bool) -> str:
+    suffix = ""
+    if names_file:
+        stem, _ = os.path.splitext(os.path.basename(item.source or ""))
+        suffix = f"_{file_stem(stem) or 'blob'}"
+    if item.task:
+        suffix += f"_{item.task.submodel}_{item.task.position}"
+    return suffix
 
 
-def _text(pen: Pen, parsed: Sequence[tuple[ext.Item, Sequence[ext.Finding]]], style: str) -> Iterator[str]:
-    for position, (item, faults) in enumerate(parsed):
-        if position:
-            yield ""
-        if style == "trace":
-            if item.task:
-                yield pen(item.title, "title")
-            yield from map(pen, ext.trace_lines(item))
-        elif style == "hex":
-            from ..views.hexdump import hex_dump
+def _text(pen: Pen, by_file: Sequence[Sequence[ext.Item]], style: str, is_many: bool) -> Iterator[str]:
+    gap: list[str] = []
+    for items in by_file:
+        for item in items:
+            yield from gap
+            gap = [""]
+            if is_many and item.task and item is items[0]:  # a task's title does not name its model
+                yield pen(f"{item.source}:", "title")
+            yield from _blob_lines(pen, item, style, is_many)
 
-            yield from hex_dump(pen, item, faults)
-        else:
-            from ..views.records import record_table
 
-            yield from record_table(pen, item, faults)
+def _blob_lines(pen: Pen, item: ext.Item, style: str, is_many: bool) -> Iterator[str]:
+    if style == "trace":
+        if item.task or is_many:
+            yield pen(item.title, "title")
+        yield from map(pen, ext.trace_lines(item))
+    elif style == "hex":
+        from ..views.hexdump import hex_dump
+
+        yield from hex_dump(pen, item, ext.faults(item))
+    else:
+        from ..views.records import record_table
+
+        yield from record_table(pen, item, ext.faults(item))

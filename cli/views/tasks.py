@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import aicpu_extinfo as ext
 from aicpu_extinfo import GraphTensor, Item, TaskLike, json_number
+from aicpu_extinfo.phrases import numbered
 from aicpu_extinfo.records import SHAPE_TYPES
 from aicpu_extinfo.tensor import SIDES
 
@@ -25,11 +25,7 @@ _NO_PLACE: dict[str, Any] = dict.fromkeys(("submodel", "task", "op_name", "op_ty
 
 def unique_places(tasks: Iterable[TaskLike]) -> Iterator[str]:
     """A short name for each task. An FFTS+ task can hold several blobs, which are numbered after a dot."""
-    uses: Counter[str] = Counter()
-    for task in tasks:
-        place = f"{task.submodel}-{task.position}"
-        yield f"{place}.{uses[place]}" if uses[place] else place
-        uses[place] += 1
+    return numbered((f"{task.submodel}-{task.position}" for task in tasks), ".")
 
 
 def place_json(task: TaskLike) -> dict[str, Any]:
