@@ -22,6 +22,7 @@ _ALWAYS_WRITTEN = frozenset({ShapeType.TYPE, InputShape.TYPE, OutputShape.TYPE})
     Insert it with `extinfo patch --add`, or rebuild the blob.""",
     HOSTS,
     only_if=lambda scope: not scope.types >= _ALWAYS_WRITTEN,
+    spares_bare_blobs=True,
 )
 def missing_record(scope: Scope, _: Scope) -> Iterator[Hit]:
     if not scope.records or scope.blob.overrun:

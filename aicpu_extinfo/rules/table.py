@@ -57,6 +57,7 @@ class Rule(NamedTuple):
     logged: tuple[Logged, ...] = ()
     is_framing: bool = False  # a blob that breaks it is faulty, whatever the op
     only_if: Guard | None = None
+    spares_bare_blobs: bool = False  # it is an error only in a model
 
     @property
     def is_for_models(self) -> bool:
@@ -85,6 +86,8 @@ class Rule(NamedTuple):
         """Under which runtimes it is an error, in words."""
         if self.is_for_models:
             return "An error under every runtime, if the settings ask for this check."
+        if self.spares_bare_blobs:
+            return f"A warning for a bare blob. In a model it can be an error under {listing(self.rejected_by)}."
         others = [runtime for runtime in RUNTIMES if runtime not in self.rejected_by]
         verdicts = {"An error": self.rejected_by, "A warning": others}
         return " ".join(f"{verdict} under {listing(runtimes)}." for verdict, runtimes in verdicts.items() if runtimes)
@@ -112,6 +115,7 @@ def rule(
     *,
     only_if: Callable[[S], bool] | None = None,
     is_framing: bool = False,
+    spares_bare_blobs: bool = False,
 ) -> Callable[[Callable[[S, Scope], Iterable[Hit]]], Rule]:
     """Declare the decorated check as a rule of the same name. It replaces an earlier rule of that name.
 
@@ -126,7 +130,16 @@ def rule(
             raise BadValueError(f"a rule on {each!r} would never run: its subject must be {names}")
 
     def declare(check: Callable[[S, Scope], Iterable[Hit]]) -> Rule:
-        fields = tuple(rejected_by), subject, check, documentation, tuple(logged), is_framing, only_if
+        fields = (
+            tuple(rejected_by),
+            subject,
+            check,
+            documentation,
+            tuple(logged),
+            is_framing,
+            only_if,
+            spares_bare_blobs,
+        )
         return _declare(Rule(dashed(check.__name__), *fields))
 
     return declare

@@ -81,6 +81,8 @@ def table(headers, rows):
 def heading_for(rule):
     if rule.is_for_models:
         return "Errors under your settings"
+    if rule.spares_bare_blobs:
+        return f"Warnings for a bare blob, and in some models errors under {listing(rule.rejected_by)}"
     if rule.rejected_by:
         return f"Errors under {listing(rule.rejected_by)}"
     return "Warnings"
@@ -88,12 +90,23 @@ def heading_for(rule):
 
 def test_the_rules_page(golden):
     sections = {}
-    for rule in sorted(ext.RULES.values(), key=lambda rule: (rule.is_for_models, -len(rule.rejected_by))):
+    for rule in sorted(
+        ext.RULES.values(),
+        key=lambda rule: (rule.is_for_models, not rule.rejected_by, rule.spares_bare_blobs, -len(rule.rejected_by)),
+    ):
         sections.setdefault(heading_for(rule), []).append((f"`{rule.name}`", rule.summary, rule.remedy))
     headers = ["Rule", "Meaning", "To fix it"]
     generated(
         golden, "rules.md", "\n".join(f"## {title}\n\n{table(headers, rows)}" for title, rows in sections.items())
     )
+
+
+@pytest.mark.parametrize("name", ext.FAULTS)
+def test_the_rules_page_gives_the_severity_of_a_bare_blob(name):
+    blob = ext.new("ge-cpu", inputs=1, outputs=1, fault=name)
+    findings = ext.validate(blob, inputs=1, outputs=1, shape_type=1, runtimes=ext.RUNTIMES)
+    heading = heading_for(ext.RULES[name])
+    assert [heading.lower().startswith(each.severity) for each in findings if each.rule == name] == [True]
 
 
 def test_the_reasons_page(golden):
