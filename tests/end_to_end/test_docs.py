@@ -15,6 +15,7 @@ from aicpu_extinfo.phrases import listing
 from tests.conftest import EXTINFO, FIXTURES, ROOT
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("tests/*/transcripts/*.md"))]
+READMES = sorted(ROOT.glob("README*.md"))
 SESSION = re.compile(r"(?<=```console\n).*?(?=^```)", re.DOTALL | re.MULTILINE)
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n", re.MULTILINE)
 
@@ -32,14 +33,19 @@ def checkout(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(EXTINFO).parent}{os.pathsep}{os.environ['PATH']}")
 
 
-def replayed(command):
+def replayed(commands, in_one_shell):
+    """Each command with its output. Unless they run in one shell, a command's `cd` ends with the command."""
+    brackets = "{ %s\n}" if in_one_shell else "(%s\n)"
+    script = "".join(f"{brackets % command}; printf '\\0%d\\0' $?\n" for command in commands)
     done = subprocess.run(
-        ["bash", "-o", "pipefail", "-c", command],
+        ["bash", "-o", "pipefail", "-c", script],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
+        timeout=600,
     )
-    return f"$ {command}\n{done.stdout.decode()}" + (f"[exit {done.returncode}]\n" if done.returncode else "")
+    for command, (output, code) in zip(commands, re.findall(r"(?s)(.*?)\0(\d+)\0", done.stdout.decode()), strict=True):
+        yield f"$ {command}\n{output}" + (f"[exit {code}]\n" if code != "0" else "")
 
 
 def skip_without_tools(commands):
@@ -51,8 +57,24 @@ def skip_without_tools(commands):
 @pages_with("```console")
 def test_sessions(page, checkout, golden):
     text = page.read_text(encoding="utf-8")
-    skip_without_tools(COMMAND.findall(text))
-    golden(page, SESSION.sub(lambda session: "".join(map(replayed, COMMAND.findall(session[0]))), text))
+    commands = [command for session in SESSION.findall(text) for command in COMMAND.findall(session)]
+    skip_without_tools(commands)
+    outputs = replayed(commands, in_one_shell=page in READMES)  # as a reader pastes them
+    golden(page, SESSION.sub(lambda session: "".join(next(outputs) for _ in COMMAND.findall(session[0])), text))
+
+
+@pytest.mark.parametrize("page", READMES, ids=lambda page: page.name)
+def test_the_set_up_ends_in_the_first_example_and_leaves_extinfo_on_the_path(page):
+    text = page.read_text(encoding="utf-8")
+    steps = re.search(r"```sh\n(.*)", text)[1].split(" && ")
+    assert steps[-1] == COMMAND.search(text)[1] == "extinfo parse fixtures/sound/aclnn.bin"
+    assert ". .venv/bin/activate" in steps
+
+
+@pytest.mark.parametrize("page", READMES, ids=lambda page: page.name)
+def test_no_example_of_the_readme_has_stopped_working(page):
+    """`--update` would also record the error of an example that cannot find its file."""
+    assert not re.findall(r"\[exit (?!1\])\d+\]|No such file", page.read_text(encoding="utf-8"))
 
 
 @pages_with("```pycon")
@@ -107,6 +129,16 @@ def test_the_rules_page_gives_the_severity_of_a_bare_blob(name):
     findings = ext.validate(blob, inputs=1, outputs=1, shape_type=1, runtimes=ext.RUNTIMES)
     heading = heading_for(ext.RULES[name])
     assert [heading.lower().startswith(each.severity) for each in findings if each.rule == name] == [True]
+
+
+def test_the_names_on_the_format_page(golden):
+    rows = []
+    for each in filter(lambda definition: definition.fields, ext.definitions()):
+        rows.append((f"**`{each.name}`**", ", ".join(f"`{name}`" for name in each.upstream)))
+        rows += [(f"`{each.name}.{field.name}`", f"`{field.upstream}`") for field in each.fields if field.upstream]
+        if each.record_type is not None:
+            rows += [(f"{value.number}, `{value.name}`", f"`{value.upstream}`") for value in each.values]
+    generated(golden, "format.md", table(["Ours", "Huawei's"], rows))
 
 
 def test_the_reasons_page(golden):
