@@ -184,5 +184,5 @@ def rule_named(name: str) -> Rule:
     """The rule of this name, in any letter case."""
     tidied = dashed(str(name))
     if tidied not in RULES:
-        raise BadValueError(unknown_name(f"rule {name!r}", tidied, RULES))
+        raise BadValueError(unknown_name(f"rule {name!r}", tidied, RULES) + "; `extinfo explain` lists the rules")
     return RULES[tidied]

@@ -54,7 +54,7 @@ def test_new_makes_all_that_the_compiler_does(run):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("topic_type.hostcpu=1", "did you mean topic_type.host_cpu"),
+        ("topic_type.host_cp=1", "did you mean topic_type.host_cpu"),
         ("output.0.shape=4", "pick the tensor"),
         ("bitmap=1", "expected one of bitmap.value, bitmap.static, bitmap.other_bits"),
         ("qos", "RECORD.FIELD=VALUE"),

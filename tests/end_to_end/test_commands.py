@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import stat
 from pathlib import Path
 from xml.etree import ElementTree
@@ -12,6 +13,7 @@ import click
 import pytest
 from aicpu_extinfo_cli import progress
 
+import aicpu_extinfo as ext
 from aicpu_extinfo.files import parallel
 from tests import blobs as b, models as m
 from tests.conftest import Word, write
@@ -256,3 +258,26 @@ def test_shell_completion(words, expected, run, monkeypatch):
     monkeypatch.setenv("COMP_WORDS", words)
     monkeypatch.setenv("COMP_CWORD", str(words.count(" ")))
     assert [line.partition(",")[2] for line in run().out.split()] == expected
+
+
+def test_parse_shows_several_files_in_turn_and_goes_on_after_a_bad_one(run):
+    paths = [write("a.bin", b.aclnn()), "gone.bin", write("m.om", m.single()), write("cut.bin", b.aclnn()[:-1])]
+    text, listed = run("parse", *paths), run("parse --format json", *paths)
+    assert (text.code, "gone.bin" in text.err, run("parse a.bin cut.bin").code) == (2, True, 1)
+    assert text.out == f"{run('parse a.bin').out}\nm.om:\n{run('parse m.om').out}\n{run('parse cut.bin').out}"
+    assert [each["source"] for each in listed.json] == ["a.bin", "m.om", "cut.bin"]
+    assert bytes(ext.build(listed.json[0])) == b.aclnn()
+
+
+def test_each_c_array_has_a_name_of_its_own(run):
+    def names(line):
+        return re.findall(r"char (\w+)\[", run("parse --format c", line).out)
+
+    for path in ("a.bin", "d/a.bin", "a_1.bin", "块.bin"):
+        write(path, b.aclnn())
+    write("m.om", m.single())
+    assert names("a.bin") + names("a.bin --name _top") + names("m.om --name top") == ["ext_info", "_top", "top"]
+    assert names("a.bin a_1.bin d/a.bin 块.bin m.om --name x") == ["x_a", "x_a_1", "x_a_2", "x_blob", "x_m_0_0"]
+    assert [
+        run("parse a.bin", flags).code for flags in ("--format c --name 1st", "--format c --name a-b", "--name a")
+    ] == [2] * 3

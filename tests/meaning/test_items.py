@@ -50,9 +50,18 @@ def test_each_slice_has_its_own_shape_type():
     assert "output 0 shape (occurrence 1): [2, 3] -> not filled in" in map(str, ext.diff(CPU * 2, mixed))
 
 
-def test_what_ge_leaves_in_an_output_under_depend_compute_is_never_shown(run):
+def test_what_ge_leaves_in_an_output_under_depend_compute_is_shown_but_is_no_shape(run):
     data = b.ge_cpu(outs=[[128]], kind=4)
-    assert ("128" in run("parse", stdin=data).out, run("shape --output 0", stdin=data).code) == (False, 1)
+    assert "not filled in (the slots hold [128])" in run("parse", stdin=data).out
+    assert run("shape --output 0", stdin=data).code == 1
+
+
+@pytest.mark.parametrize("producer", ["mindspore", "ge-cpu"])
+def test_a_float32_that_reads_back_as_not_recorded_gets_a_note(producer, run):
+    made = run("new --input 0 --dtype DT_FLOAT --producer", producer)
+    other = run("new --input 0 --dtype int32 --producer", producer)
+    patched = run("patch --input 0 --dtype float32", stdin=other.data)
+    assert ["not recorded" in each.err for each in (made, other, patched)] == [True, False, True]
 
 
 def test_zero_padding_is_padding_to_every_command(run):
