@@ -9,7 +9,6 @@ import click
 from aicpu_extinfo import __version__
 from aicpu_extinfo.errors import PROBLEMS
 
-from .answers import WithHelp, answering_flag
 from .problems import MISUSE, report
 from .terminal import message, printable, remark
 
@@ -17,7 +16,7 @@ _INTERRUPTED = 130
 _COMMANDS = "log info list parse validate patch diff shape build new extract scan explain fuzz"
 
 
-class _Commands(WithHelp, click.Group):
+class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return _COMMANDS.split()
 
@@ -43,10 +42,10 @@ class _Commands(WithHelp, click.Group):
         raise SystemExit(code or 0)
 
 
-_VERSION = answering_flag(["--version"], "Show the version and exit.", lambda context: f"extinfo {__version__}")
-
-
-@click.group("extinfo", cls=_Commands, invoke_without_command=True, params=[_VERSION])
+@click.group(
+    "extinfo", cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(__version__, message="extinfo %(version)s")
 @click.pass_context
 def extinfo(context: click.Context) -> None:
     """See, check and edit the AICPU ext-info blobs of the Ascend stack, bare or inside .om models.

@@ -11,8 +11,6 @@ from aicpu_extinfo import DTYPE_CHOICES, FORMS, RUNTIMES, DTypeChoice, Form, rea
 from aicpu_extinfo.errors import ExtInfoError
 from aicpu_extinfo.files import STDIN
 
-from .answers import WithHelp
-
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
@@ -23,7 +21,7 @@ FLAG_ORDER = "extinfo.flag_order"
 _OUTPUT_IS_A_TENSOR = "--output means an output tensor; a destination is named with -o"
 
 
-class Command(WithHelp):
+class Command(click.Command):
     """Remembers the order of its flags, and refuses one that is given twice, where click would keep the last."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -61,13 +59,6 @@ class Value(click.ParamType):  # type: ignore[type-arg]
         return [CompletionItem(name) for name in self._completions if name.startswith(incomplete)]
 
 
-class _Path(Value):
-    """It only tells the shell to complete file names: opening a file is what checks it."""
-
-    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> "list[CompletionItem]":
-        return click.Path().shell_complete(ctx, param, incomplete)
-
-
 def _read_output_index(text: str) -> int:
     if not text.strip().lstrip("+-")[:1].isdigit() or "." in text:
         raise ExtInfoError(f"expected an index, found {text!r}: {_OUTPUT_IS_A_TENSOR}")
@@ -75,7 +66,7 @@ def _read_output_index(text: str) -> int:
 
 
 INDEX, OUTPUT_INDEX = Value("N", read_index), Value("N", _read_output_index)
-PATH = _Path("PATH", str)
+PATH = click.Path(readable=False)  # opening a file is what checks it
 
 
 def choice(*names: str) -> "click.Choice[str]":  # click 8.1 cannot evaluate this
