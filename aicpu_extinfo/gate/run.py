@@ -76,21 +76,15 @@ class _Checkers:
         return self._latest[1]
 
     def of_file(self, path: str) -> Checker:
-        return self.of_folder(_folder_of(path))
+        return self.of_folder(os.path.dirname(path))
 
     def check_batch(self, files: list[str], was_found: bool) -> list[Result]:
         return self.of_file(files[0]).check_files(files, was_found)
 
 
-def _folder_of(path: str) -> str:
-    if os.altsep:
-        path = path.replace(os.altsep, os.sep)
-    return path[: path.rfind(os.sep) + 1]  # `dirname` would take a tenth of a blob's time
-
-
 def _batches(files: Iterable[str]) -> Iterator[list[str]]:
     """The files of a batch are in one folder. A model is work enough for one process, so it stands alone."""
-    for (_, is_model), group in groupby(files, lambda file: (_folder_of(file), is_meant_as_model(file, b""))):
+    for (_, is_model), group in groupby(files, lambda file: (os.path.dirname(file), is_meant_as_model(file, b""))):
         size = 1 if is_model else _BLOBS_IN_A_BATCH
         while batch := list(islice(group, size)):
             yield batch
