@@ -16,7 +16,6 @@ from .scope import ForeignFile, OddShape, Scope
 
 S = TypeVar("S")
 Severity = Literal["error", "warning"]
-Guard = Callable[[Any], bool]
 
 _SUBJECTS = (Record, Blob, Item, Op, Node, Scope, OddShape, ForeignFile)
 
@@ -56,7 +55,7 @@ class Rule(NamedTuple):
     documentation: str
     logged: tuple[Logged, ...] = ()
     is_framing: bool = False  # a blob that breaks it is faulty, whatever the op
-    only_if: Guard | None = None
+    only_if: Callable[[Any], bool] | None = None
     spares_bare_blobs: bool = False  # it is an error only in a model
 
     @property
@@ -155,19 +154,16 @@ def _declare(declared: Rule) -> Rule:
     return declared
 
 
-class RulesBySubject(dict[type, list[tuple[Guard | None, list[Rule]]]]):
-    """For each class of subject, the rules that run on it. Those with one guard stand together, so it is asked once."""
+class RulesBySubject(dict[type, list[Rule]]):
+    """For each class of subject, the rules that run on it."""
 
     def __init__(self, rules: Iterable[Rule], ignored: frozenset[str]) -> None:
         self.offered = list(rules)
         self.chosen = [each for each in self.offered if each.name not in ignored]
 
-    def __missing__(self, subject: type) -> list[tuple[Guard | None, list[Rule]]]:
-        by_guard: dict[Guard | None, list[Rule]] = {}
-        for each in self.chosen:
-            if each.subject and issubclass(subject, each.subject):
-                by_guard.setdefault(each.only_if, []).append(each)
-        return self.setdefault(subject, list(by_guard.items()))
+    def __missing__(self, subject: type) -> list[Rule]:
+        self[subject] = [each for each in self.chosen if each.subject and issubclass(subject, each.subject)]
+        return self[subject]
 
 
 _sorted: dict[frozenset[str], RulesBySubject] = {}

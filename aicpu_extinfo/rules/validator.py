@@ -128,14 +128,13 @@ class Validator:
         return hits
 
     def _run(self, subjects: Iterable[object], scope: Scope) -> list[tuple[Rule, Hit]]:
-        hits, rules = [], self._rules
-        for subject in subjects:
-            for only_if, group in rules[type(subject)]:
-                if only_if is None or only_if(subject):
-                    for rule in group:
-                        for hit in rule.check(subject, scope):
-                            hits.append((rule, hit))
-        return hits
+        return [
+            (rule, hit)
+            for subject in subjects
+            for rule in self._rules[type(subject)]
+            if rule.only_if is None or rule.only_if(subject)
+            for hit in rule.check(subject, scope)
+        ]
 
     def _findings(self, hits: Iterable[tuple[Rule, Hit]], item: Item) -> list[Finding]:
         findings = (self._finding(rule, hit, item.offset) for rule, hit in hits)
