@@ -1,11 +1,12 @@
-"""What lists of numbers and string literals share: comments, gdb's marks, and reading many small tokens quickly."""
+"""What the readers of text share: errors that name a place, comments, gdb's marks, and reading many tokens quickly."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 from ..blob import MAX_BLOB_SIZE, too_large
-from .text_errors import fault_at
+from ..errors import FaultyError
 
 COMMENT = r"/\*(?s:.*?)(?:\*/|\Z)|//[^\n]*|#[^\n]*"
 REPEATS = r"(?: <repeats (?P<times>\d{1,9}) times>)?"
@@ -59,3 +60,14 @@ def repeat_end(data: bytearray, size: int, times: str | None) -> None:
 def line_before(text: str, position: int) -> str:
     """What stands before `position` on its line, or the end of that if the line is long."""
     return text[max(0, position - 300) : position].rpartition("\n")[2]
+
+
+def fault_at(text: str, position: int, message: str) -> FaultyError:
+    line, column = text.count("\n", 0, position) + 1, position - text.rfind("\n", 0, position)
+    return FaultyError(f"line {line}, column {column}: {message}")
+
+
+def refuse_first(pattern: str, text: str, message: str, start: int = 0) -> None:
+    """Raise an error for the first match of `pattern`, if there is one."""
+    if match := re.compile(pattern).search(text, start):
+        raise fault_at(text, match.start(), f"{match[0].strip()!r:.40} {message}")

@@ -6,8 +6,7 @@ import re
 from collections.abc import Callable
 from functools import cache, partial
 
-from .literals import COMMENT, CUT_SHORT, REPEATS, BadToken, Tokens, line_before, repeat_end
-from .text_errors import fault_at
+from .literals import COMMENT, CUT_SHORT, REPEATS, BadToken, Tokens, fault_at, line_before, repeat_end
 
 # The patterns are compiled when they are used. Compiling all of them takes longer than reading a blob.
 _CHARACTER = r" '(?:\\\w{1,3}|\\?.)'"  # gdb prints a char as 65 'A'

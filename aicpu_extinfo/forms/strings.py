@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 
 from ..blob import Blob
-from .literals import COMMENT, CUT_SHORT, REPEATS, BadToken, Tokens, line_before, repeat_end
-from .text_errors import fault_at, refuse_first
+from .literals import COMMENT, CUT_SHORT, REPEATS, BadToken, Tokens, fault_at, line_before, refuse_first, repeat_end
 
 # What comes before a literal on its line: `$1 =`, `char blob[] =`, `bytearray(`, or a pointer that gdb prints.
 _BEFORE_STRING = (

@@ -10,9 +10,9 @@ from ..blob import MAX_BLOB_SIZE, Blob, begins_like_a_blob, too_large
 from ..errors import BadValueError, FaultyError, UnreadableError
 from ..files.kinds import decode_text
 from .dumps import is_dump, read_dump
+from .literals import refuse_first
 from .number_lists import is_list, read_list
 from .strings import find_string, read_strings
-from .text_errors import refuse_first
 
 MAX_TEXT_SIZE = 32 << 20
 
