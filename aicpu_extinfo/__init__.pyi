@@ -90,8 +90,7 @@ from .phrases import json_number as json_number
 from .plans import Plan as Plan, PlanEntry as PlanEntry, apply_plan as apply_plan, read_plan as read_plan
 from .records import SessionInfo as SessionInfo
 from .rules import RULES as RULES, Rule as Rule
-from .rules.policy import Policy as Policy
-from .rules.table import Severity as Severity
+from .rules.table import Policy as Policy, Severity as Severity
 from .rules.validator import (
     Finding as Finding,
     Validator as Validator,

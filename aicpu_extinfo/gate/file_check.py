@@ -11,7 +11,7 @@ from ..forms import Form
 from ..meaning.dtypes import DTypeChoice
 from ..meaning.op import Op, TaskLike
 from ..phrases import count
-from ..rules.policy import Policy
+from ..rules.table import Policy
 from ..rules.validator import Finding, Validator
 from ..sources import BlobSource, ModelSource, load
 from .settings import Settings

@@ -12,8 +12,7 @@ from ..files.streams import Path
 from ..meaning.op import Op
 from ..phrases import unknown_name
 from ..records import ShapeType
-from ..rules.policy import Policy
-from ..rules.table import rule_named
+from ..rules.table import Policy, rule_named
 from ..runtimes import CURRENT, RUNTIMES, Runtime
 
 if TYPE_CHECKING:

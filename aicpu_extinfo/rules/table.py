@@ -11,7 +11,6 @@ from ..meaning.item import Item
 from ..meaning.op import Node, Op, TaskLike
 from ..phrases import dashed, listing, unknown_name
 from ..runtimes import RUNTIMES, Runtime
-from .policy import Policy
 from .scope import ForeignFile, OddShape, Scope
 
 S = TypeVar("S")
@@ -26,6 +25,16 @@ class Hit(NamedTuple):
     place: Place
     message: str
     spared_by: Sequence[Runtime] = ()  # runtimes that reject others of its kind, but accept this one
+
+
+class Policy(NamedTuple):
+    """What one model may run on AICPU. What is None is not checked."""
+
+    allow: Sequence[str] | None = None  # op types, or globs
+    deny: Sequence[str] = ()
+    shape_types: Sequence[int] | None = None
+    max_ops: int | None = None
+    baseline: Mapping[str, int] | None = None  # how many ops of each signature the model may have
 
 
 class OpHit(NamedTuple):

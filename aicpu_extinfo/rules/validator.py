@@ -10,9 +10,8 @@ from ..meaning.op import UNKNOWN_OP, Op, Reason, TaskLike
 from ..phrases import more_like_it
 from ..records import ShapeType
 from ..runtimes import CURRENT, RUNTIMES, Runtime
-from .policy import Policy
 from .scope import ForeignFile, Scope
-from .table import Hit, Rule, RulesBySubject, Severity, declared_rules, rule_named
+from .table import Hit, Policy, Rule, RulesBySubject, Severity, declared_rules, rule_named
 
 MAX_FINDINGS_PER_RULE = 50
 _SEVERITIES: tuple[Severity, ...] = ("error", "warning")

@@ -7,8 +7,7 @@ from fnmatch import fnmatchcase
 from ..meaning.op import TaskLike
 from ..phrases import count, listing
 from ..records import SHAPE_TYPES
-from .policy import Policy
-from .table import OpHit, model_rule
+from .table import OpHit, Policy, model_rule
 
 
 def _first_match(op_type: str, patterns: Sequence[str]) -> str | None:
