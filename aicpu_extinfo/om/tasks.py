@@ -14,8 +14,7 @@ from ..meaning.item import Item
 from ..meaning.op import UNKNOWN_OP, Node, Op, Reason
 from .graph import GraphOp
 from .submodel import Submodel
-from .task_kinds import Processor
-from .task_list import Family, StoredTask
+from .task_list import Family, Processor, StoredTask
 
 if TYPE_CHECKING:
     from ..rules.validator import Finding, Validator
