@@ -1,6 +1,5 @@
 from .attributes import Attrs as Attrs
-from .comparing import OpChange as OpChange, diff_models as diff_models
-from .fact_differences import diff_facts as diff_facts
+from .comparing import OpChange as OpChange, diff_facts as diff_facts, diff_models as diff_models
 from .facts import ModelFacts as ModelFacts, describe as describe
 from .folders import model_files as model_files
 from .graph import Edge as Edge, Graph as Graph, GraphOp as GraphOp

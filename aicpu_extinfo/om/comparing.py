@@ -1,19 +1,26 @@
-"""Which AICPU ops came, went or changed between two models."""
+"""How two models differ: which AICPU ops came, went or changed, and what `info` would show differently."""
+
+from __future__ import annotations
 
 import re
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from itertools import zip_longest
 from typing import Any, Literal, NamedTuple
 
 from ..forms.differences import Difference, compare
 from ..meaning.dtypes import DTypeChoice
 from ..meaning.op import GraphTensor
-from ..phrases import bracketed
+from ..phrases import bracketed, count
 from ..records import SHAPE_TYPES, OpName, SessionInfo
 from ..tensor import SIDES
+from .facts import ModelFacts
 from .neighbours import is_added, way_back
+from .placement.atc import read_flags
+from .ports import Port
 from .tasks import Task
 
+_NOT_RECORDED = "not recorded"
 COUNTERS = (SessionInfo.session_id, SessionInfo.kernel_id)  # the compiler steps them for each blob that it writes
 
 # The numbers that the compiler takes from running counters. Digits in any other name come from the source model.
@@ -122,3 +129,84 @@ def _facts(task: Task, is_in_blob: bool) -> dict[str, str]:
 
 def _describe(tensor: GraphTensor) -> str:
     return f"{bracketed(tensor.shape)}, {tensor.dtype.name}"
+
+
+def diff_facts(before: Iterable[ModelFacts], after: Iterable[ModelFacts]) -> list[Difference]:
+    """Compare what `describe` gives for two models. The models in a flow model or a bundle are paired in order."""
+    pairs = list(zip_longest(before, after))
+    differences: list[Difference] = []
+    for number, (old, new) in enumerate(pairs):
+        if old is None or new is None:
+            differences += _of_entries(_title(number, old), _title(number, new))
+        else:
+            prefix = f"model {number} " if len(pairs) > 1 else ""
+            differences += [each._replace(field=prefix + each.field) for each in _fact_differences(old, new)]
+    return differences
+
+
+def _title(number: int, facts: ModelFacts | None) -> dict[str, str]:
+    return {f"model {number}": facts.name or "without a name"} if facts else {}
+
+
+def _fact_differences(old: ModelFacts, new: ModelFacts) -> Iterator[Difference]:
+    yield from _of_entries(_origin(old), _origin(new))
+    if old.command and new.command:
+        yield from _of_entries(_flags(old.command), _flags(new.command))
+    else:
+        yield from _of_entries({"command": old.command or _NOT_RECORDED}, {"command": new.command or _NOT_RECORDED})
+    for part in (_ports, _sizes):
+        yield from _of_entries(part(old), part(new))
+    was, now = _counts(old), _counts(new)
+    for field in sorted(was | now):
+        if was.get(field) != now.get(field):
+            yield Difference("changed", field, f"{was.get(field, 0):,}", f"{now.get(field, 0):,}")
+
+
+def _of_entries(old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[Difference]:
+    for field in {**old, **new}:
+        if field not in old:
+            yield Difference("added", field, None, new[field])
+        elif field not in new:
+            yield Difference("removed", field, old[field], None)
+        elif old[field] != new[field]:
+            yield Difference("changed", field, old[field], new[field])
+
+
+def _origin(facts: ModelFacts) -> dict[str, str]:
+    texts = {
+        "name": facts.name,
+        "SoC": facts.soc,
+        "compiler": facts.compiler,
+        "OPP": facts.opp,
+        "framework": facts.framework,
+        "shapes": facts.shapes,
+    }
+    return {field: text or _NOT_RECORDED for field, text in texts.items()}
+
+
+def _flags(command: str) -> dict[str, str]:
+    return {f"atc --{name}": value or "no value" for name, value in read_flags(command).items()}
+
+
+def _ports(facts: ModelFacts) -> dict[str, str]:
+    sides = {"input": facts.inputs, "output": facts.outputs}
+    return {f"{side} {at}": _port(port) for side, ports in sides.items() for at, port in enumerate(ports)}
+
+
+def _port(port: Port) -> str:
+    return ", ".join([f"{port.name} {bracketed(port.shape)} {port.dtype} {port.format}".rstrip(), *port.notes])
+
+
+def _sizes(facts: ModelFacts) -> dict[str, str]:
+    sizes = {"working memory": facts.memory_size, "weights": facts.weight_size}
+    texts = {field: _NOT_RECORDED if size is None else count(size, "byte") for field, size in sizes.items()}
+    return texts | {"streams": _NOT_RECORDED if facts.streams is None else str(facts.streams)}
+
+
+def _counts(facts: ModelFacts) -> dict[str, int]:
+    counts = {f"tasks on {processor}": number for processor, number in facts.tasks.items()}
+    for processor, types in facts.task_types.items():
+        counts |= {f"tasks on {processor} of type {op_type}": number for op_type, number in types.items()}
+    for processor, types in facts.conversions.items():
+        counts[f"inserted conversions on {processor}"] = sum(types.values())
+    return counts
