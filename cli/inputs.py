@@ -1,8 +1,15 @@
-"""Telling the user how an input was read."""
+"""Reading a command's inputs, and telling the user how each was read."""
 
-from aicpu_extinfo import BlobSource, Form, Source, load
-from aicpu_extinfo.errors import OnProblem
+import os
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
+from aicpu_extinfo import BlobSource, Form, ModelSource, Source, load, load_model
+from aicpu_extinfo.errors import PROBLEMS, Blame, OnProblem
+from aicpu_extinfo.files import STDIN
+from aicpu_extinfo.om import model_files
+
+from .problems import Problems
 from .terminal import message
 
 
@@ -20,3 +27,24 @@ def load_with_notes(path: str, form: Form | None, on_unread: OnProblem | None = 
 def hint_at_form(name: str, likely_form: Form | None) -> None:
     if likely_form:
         message("note", f"{name}: this looks like text: try --from {likely_form}")
+
+
+T = TypeVar("T")
+
+
+def may_be_many(paths: Sequence[str]) -> bool:
+    """The form of the output follows from the command line, not from how many models a folder holds today."""
+    return len(paths) > 1 or any(path != STDIN and os.path.isdir(path) for path in paths)
+
+
+def for_each_model(paths: Sequence[str], work: Callable[[ModelSource], T], problems: Problems) -> list[T]:
+    """The result for each model that can be read."""
+    results = []
+    for path in model_files(paths or [STDIN], problems.append):
+        try:
+            source = load_model(path, on_unread=problems.append, may_stay_open=True)
+            with Blame(source.name):
+                results.append(work(source))
+        except PROBLEMS as problem:
+            problems.append(problem.with_traceback(None))
+    return results

@@ -5,7 +5,7 @@ import click
 
 from aicpu_extinfo import om
 
-from ..each_model import for_each_model, may_be_many
+from ..inputs import for_each_model, may_be_many
 from ..options import Command, format_option, paths_argument
 from ..problems import Problems
 from ..terminal import Pen, emit
