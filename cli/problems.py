@@ -1,6 +1,9 @@
 """What can go wrong, as a message and an exit code."""
 
-from aicpu_extinfo.errors import Argument, ExtInfoError, FaultyError, Problem, RefusedError, source_of
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from aicpu_extinfo.errors import PROBLEMS, Argument, ExtInfoError, FaultyError, Problem, RefusedError, source_of
 
 from .terminal import message
 
@@ -39,6 +42,14 @@ def report(problem: Problem) -> int:
 
 class Problems(list[Problem]):
     """Those that do not stop a command. They are told after its answer, where they are not overlooked."""
+
+    @contextmanager
+    def caught(self) -> Iterator[None]:
+        """A problem ends only this block."""
+        try:
+            yield
+        except PROBLEMS as problem:
+            self.append(problem.with_traceback(None))
 
     def report(self) -> int:
         return max(map(report, self), default=FINE)

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 import click
 
 import aicpu_extinfo as ext
-from aicpu_extinfo.errors import PROBLEMS
 from aicpu_extinfo.files import STDIN
 from aicpu_extinfo.phrases import file_stem, numbered
 
@@ -59,15 +58,12 @@ def command(paths: Sequence[str], style: str, name: str | None, reading: Reading
 def _read(paths: Sequence[str], reading: Reading, problems: Problems) -> Iterator[list[ext.Item]]:
     """The blobs of each file that can be read."""
     for path in paths:
-        try:
+        with problems.caught():
             source = load_with_notes(path, reading.form, problems.append)
             items = source.items(reading.dtypes, reading.op, reading.task)
-        except PROBLEMS as problem:
-            problems.append(problem)
-            continue
-        if not items:
-            message("note", f"{source.name}: the model has no AICPU blobs")
-        yield items
+            if not items:
+                message("note", f"{source.name}: the model has no AICPU blobs")
+            yield items
 
 
 def _report_faults(items: Iterable[ext.Item]) -> None:

@@ -3,13 +3,12 @@ from collections.abc import Iterable, Iterator
 
 import click
 
-from aicpu_extinfo.errors import PROBLEMS, Problem
 from aicpu_extinfo.files import name_of, on_processes
 from aicpu_extinfo.phrases import count, file_stem
 from aicpu_extinfo.scanning import Found, scan_file
 
 from ..options import Command, file_argument, format_option, out_option
-from ..problems import FINE, report
+from ..problems import Problems
 from ..progress import progress
 from ..terminal import Pen, emit, message
 from ..views.found import found_json, found_table
@@ -30,21 +29,17 @@ def command(path: str, out: str | None, style: str) -> int:
       extinfo scan core.1234
       extinfo scan args.dump -o blobs --format json
     """
-    problems: list[Problem] = []
-    size = 0
+    problems, size = Problems(), 0
 
     def until_a_problem() -> Iterator[Found]:
-        try:
-            with progress("reading", in_bytes=True) as advance:
+        with problems.caught(), progress("reading", in_bytes=True) as advance:
 
-                def on_progress(amount: int) -> None:
-                    nonlocal size
-                    size += amount
-                    advance(amount)
+            def on_progress(amount: int) -> None:
+                nonlocal size
+                size += amount
+                advance(amount)
 
-                yield from scan_file(path, on_processes, on_progress=on_progress, on_problem=problems.append)
-        except PROBLEMS as problem:
-            problems.append(problem)
+            yield from scan_file(path, on_processes, on_progress=on_progress, on_problem=problems.append)
 
     found: Iterable[Found] = until_a_problem()
     if out is not None and (found := list(found)):
@@ -60,7 +55,7 @@ def command(path: str, out: str | None, style: str) -> int:
         emit(["No blob was found."])
     if not size and not problems:
         message("note", f"{name_of(path)} is empty")
-    return max(map(report, problems), default=FINE)
+    return problems.report()
 
 
 def _file_name(found: Found, number: int) -> str:
