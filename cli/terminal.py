@@ -3,9 +3,9 @@
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import IO, Any, AnyStr
 
 import click
@@ -113,6 +113,11 @@ def _write(stream: IO[AnyStr], data: AnyStr) -> None:
         if not isinstance(error, BrokenPipeError):
             blamed(error, "standard output")
             raise
+
+
+def separated(blocks: Iterable[Iterable[str]]) -> Iterator[str]:
+    """The lines of `blocks`, with an empty line between one block and the next."""
+    return islice((line for block in blocks for line in chain([""], block)), 1, None)
 
 
 def emit(lines: Iterable[str]) -> None:

@@ -13,7 +13,7 @@ from aicpu_extinfo.phrases import file_stem, numbered
 from ..inputs import load_with_notes
 from ..options import Command, Reading, format_option, paths_argument, reading_options
 from ..problems import FAILED, FINE, Problems
-from ..terminal import Pen, emit, message
+from ..terminal import Pen, emit, message, separated
 
 
 @click.command("parse", cls=Command)
@@ -48,7 +48,7 @@ def command(paths: Sequence[str], style: str, name: str | None, reading: Reading
     elif style == "c":
         emit(_c(items, name, is_many))
     else:
-        emit(_text(pen, by_file, style, is_many))
+        emit(separated(_blob_lines(pen, item, style, is_many) for item in items))
     faulty = [item for item in items if item.blob.is_faulty]
     if style not in ("table", "hex") or not pen.is_terminal:  # otherwise the faults are in sight already
         _report_faults(faulty)
@@ -102,18 +102,9 @@ def _suffix(item: ext.Item, names_file: bool) -> str:
     return suffix
 
 
-def _text(pen: Pen, by_file: Sequence[Sequence[ext.Item]], style: str, is_many: bool) -> Iterator[str]:
-    gap: list[str] = []
-    for items in by_file:
-        for item in items:
-            yield from gap
-            gap = [""]
-            if is_many and item.task and item is items[0]:  # a task's title does not name its model
-                yield pen(f"{item.source}:", "title")
-            yield from _blob_lines(pen, item, style, is_many)
-
-
 def _blob_lines(pen: Pen, item: ext.Item, style: str, is_many: bool) -> Iterator[str]:
+    if is_many and item.task:  # a task's title does not name its model
+        yield pen(f"In {item.source}:", "faint")
     if style == "trace":
         if item.task or is_many:
             yield pen(item.title, "title")

@@ -13,7 +13,7 @@ from aicpu_extinfo.phrases import bracketed, count
 from aicpu_extinfo.records import SHAPE_TYPES
 from aicpu_extinfo.tensor import SIDES
 
-from ..terminal import Pen
+from ..terminal import Pen, separated
 from .flags import flag_lines
 from .table import table_lines
 
@@ -50,10 +50,7 @@ def listing_of(pen: Pen, source: ModelSource, tasks: Sequence[Task], *, all_task
 
 
 def joined(pen: Pen, listings: Sequence[Listing], is_many: bool) -> Iterator[str]:
-    for position, listing in enumerate(listings):
-        if position:
-            yield ""
-        yield from listing.lines
+    yield from separated(listing.lines for listing in listings)
     flags = [each for listing in listings for each in listing.flags]
     yield from flag_lines(pen, flags, is_named=is_many or len(flags) > 1)
 

@@ -264,7 +264,7 @@ def test_parse_shows_several_files_in_turn_and_goes_on_after_a_bad_one(run):
     paths = [write("a.bin", b.aclnn()), "gone.bin", write("m.om", m.single()), write("cut.bin", b.aclnn()[:-1])]
     text, listed = run("parse", *paths), run("parse --format json", *paths)
     assert (text.code, "gone.bin" in text.err, run("parse a.bin cut.bin").code) == (2, True, 1)
-    assert text.out == f"{run('parse a.bin').out}\nm.om:\n{run('parse m.om').out}\n{run('parse cut.bin').out}"
+    assert text.out == f"{run('parse a.bin').out}\nIn m.om:\n{run('parse m.om').out}\n{run('parse cut.bin').out}"
     assert [each["source"] for each in listed.json] == ["a.bin", "m.om", "cut.bin"]
     assert bytes(ext.build(listed.json[0])) == b.aclnn()
 
