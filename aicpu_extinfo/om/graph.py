@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import chain, count
 from typing import NamedTuple
 
@@ -171,11 +171,10 @@ class Graph:
     @cached_property
     def outlines(self) -> _Outlines:
         ids, names, types = [], [], []
-        type_named = cache(as_text)  # types repeat
         for outline in self._each_op("OutlineRun"):
             ids.append(outline.id)
             names.append(outline.name)
-            types.append(type_named(outline.type))
+            types.append(as_text(outline.type))
         return _Outlines(ids, names, types)
 
     def _each_op(self, view: str) -> Iterator[Message]:

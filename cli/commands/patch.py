@@ -18,6 +18,7 @@ from ..inputs import load_with_notes
 from ..locks import taking_turns
 from ..options import PATH, Command, Reading, force_option, out_option, paths_argument, reading_options
 from ..overwriting import Content, is_same_file, require_all_safe
+from ..progress import progress
 from ..terminal import Pen, emit, message
 
 
@@ -160,11 +161,6 @@ def _write(
 
 
 def _chunks(change: Change) -> Iterator[bytes]:
-    if isinstance(change.source, BlobSource):
-        yield from change.chunks()
-        return
-    from ..progress import progress
-
     with progress("copying", in_bytes=True) as advance:
         for chunk in change.chunks():
             yield chunk

@@ -39,6 +39,7 @@ from ..options import (
     runtime_option,
 )
 from ..problems import FAILED, FINE, describe, exit_code
+from ..progress import progress
 from ..terminal import Pen, emit, message
 from ..views.findings import is_reported, json_report, text_report
 
@@ -174,19 +175,13 @@ class _Announced:
         self._results, self.code = results, FINE
 
     def __iter__(self) -> Iterator[Result]:
-        if not sys.stderr.isatty():
-            return map(self._announce, self._results)
-        return self._with_progress()
-
-    def _with_progress(self) -> Iterator[Result]:
-        from ..progress import progress
-
         with progress("checking files") as advance:
             for result in self._results:
                 advance(1)
-                yield self._announce(result)
+                self._announce(result)
+                yield result
 
-    def _announce(self, result: Result) -> Result:
+    def _announce(self, result: Result) -> None:
         if not result.ok:
             self.code = max(self.code, FAILED)
             hint_at_form(result.source, result.likely_form)
@@ -197,7 +192,6 @@ class _Announced:
             message("note", f"{result.source}: read as {result.slices} slices, which only an FFTS+ task may have")
         for note in result.notes:
             message("note", f"{result.source}: {note}")
-        return result
 
 
 def _lines(style: str, pen: Pen, results: Iterable[Result]) -> Iterable[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import groupby
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
@@ -122,12 +121,11 @@ def _reason_rows(pen: Pen, task: Task) -> Iterator[tuple[str, str]]:
 
 
 def _task_table(pen: Pen, tasks: Sequence[Task]) -> Iterator[str]:
-    plain = cache(pen)  # types repeat
     rows = []
     for task in tasks:
         stored, name, op_type = task.stored, "", ""
         if op := task.graph_op:
-            name, op_type = pen(op.name, "name"), plain(op.type)
+            name, op_type = pen(op.name, "name"), pen(op.type)
         processor = "AICPU (TensorFlow)" if stored.family == "tf" else stored.processor
         rows.append((task.place, processor, stored.kind, name, op_type))
     return table_lines(pen, ("task", "processor", "kind", "op", "type"), rows, right_aligned=["task"])
