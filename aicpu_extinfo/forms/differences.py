@@ -32,6 +32,12 @@ class Difference(NamedTuple):
         return f"{self.field}{note}: {self.before} -> {self.after}"
 
 
+def between(field: str, before: str | None, after: str | None) -> Iterator[Difference]:
+    """The difference between two values in words, if there is one. None stands for something that is not there."""
+    if before != after:
+        yield Difference("added" if before is None else "removed" if after is None else "changed", field, before, after)
+
+
 def diff(before: BlobLike, after: BlobLike, *, dtypes: DTypes = "auto") -> list[Difference]:
     """How two blobs differ. For bare blobs it is empty exactly when the bytes are equal."""
     return list(compare(as_item(before, dtypes), as_item(after, dtypes)))
@@ -125,12 +131,8 @@ def _compare_tails(old: Item, new: Item) -> Iterator[Difference]:
         return
     if not all(item.blob.is_padded or not item.blob.tail.size for item in (old, new)):
         yield _compare_bytes("unclaimed bytes", was, now)
-    elif was and now:
-        yield Difference("changed", "zero padding", count(len(was), "byte"), count(len(now), "byte"))
-    elif was:
-        yield Difference("removed", "zero padding", count(len(was), "byte"), None)
     else:
-        yield Difference("added", "zero padding", None, count(len(now), "byte"))
+        yield from between("zero padding", *(count(len(each), "byte") if each else None for each in (was, now)))
 
 
 def _moved(old_order: Sequence[_Key], new_order: Sequence[_Key]) -> set[_Key]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from itertools import zip_longest
 from typing import Any, Literal, NamedTuple
 
-from ..forms.differences import Difference, compare
+from ..forms.differences import Difference, between, compare
 from ..meaning.dtypes import DTypeChoice
 from ..meaning.op import GraphTensor
 from ..phrases import bracketed, count
@@ -105,8 +105,7 @@ def _differences(old: Task, new: Task, dtypes: DTypeChoice, counters: bool) -> I
     both_have_blobs = bool(old.data and new.data)
     was, now = _facts(old, both_have_blobs), _facts(new, both_have_blobs)
     for fact in was | now:
-        if was.get(fact) != now.get(fact):
-            yield Difference("changed", fact, was.get(fact, "none"), now.get(fact, "none"))
+        yield from between(fact, was.get(fact, "none"), now.get(fact, "none"))
     if both_have_blobs:
         before, after = old.item(dtypes), new.item(dtypes)
         ignored: list[Any] = [] if counters else [*COUNTERS]
@@ -153,23 +152,17 @@ def _fact_differences(old: ModelFacts, new: ModelFacts) -> Iterator[Difference]:
     if old.command and new.command:
         yield from _of_entries(_flags(old.command), _flags(new.command))
     else:
-        yield from _of_entries({"command": old.command or _NOT_RECORDED}, {"command": new.command or _NOT_RECORDED})
+        yield from between("command", old.command or _NOT_RECORDED, new.command or _NOT_RECORDED)
     for part in (_ports, _sizes):
         yield from _of_entries(part(old), part(new))
     was, now = _counts(old), _counts(new)
     for field in sorted(was | now):
-        if was.get(field) != now.get(field):
-            yield Difference("changed", field, f"{was.get(field, 0):,}", f"{now.get(field, 0):,}")
+        yield from between(field, f"{was.get(field, 0):,}", f"{now.get(field, 0):,}")
 
 
 def _of_entries(old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[Difference]:
     for field in {**old, **new}:
-        if field not in old:
-            yield Difference("added", field, None, new[field])
-        elif field not in new:
-            yield Difference("removed", field, old[field], None)
-        elif old[field] != new[field]:
-            yield Difference("changed", field, old[field], new[field])
+        yield from between(field, old.get(field), new.get(field))
 
 
 def _origin(facts: ModelFacts) -> dict[str, str]:
