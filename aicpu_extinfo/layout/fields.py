@@ -14,6 +14,8 @@ from ..errors import BadValueError
 from .notation import FLAG, HEX, NUMBER, Number
 
 if TYPE_CHECKING:
+    from typing_extensions import Self  # type checkers bring this module along
+
     Layout = cs.Construct[Any, Any]
 
 V = TypeVar("V")
@@ -68,16 +70,32 @@ class Span(NamedTuple):
         return self.offset + self.size
 
 
-class _Record(Protocol):
+class _HasOffset(Protocol):
     @property
     def offset(self) -> int: ...
 
 
-class Field(property):
-    """An integer in a fixed-size record. On a record it is the value. On the class it is this description."""
+class _Declared(property, Generic[V]):
+    """A value that a record type declares. On a record it is the value. On the class it is this description."""
 
     name: str
     owner: type[Any]
+
+    def __set_name__(self, owner: type[Any], name: str) -> None:
+        self.owner, self.name = owner, name
+
+    if TYPE_CHECKING:
+
+        @overload  # type: ignore[override, unused-ignore]
+        def __get__(self, record: _HasOffset, owner: type | None = None) -> V: ...  # type: ignore[overload-overlap, unused-ignore]
+        @overload
+        def __get__(self, record: object, owner: type | None = None) -> Self: ...
+        def __get__(self, record: object, owner: type | None = None) -> Any: ...
+
+
+class Field(_Declared[int]):
+    """An integer in a fixed-size record."""
+
     start: int  # from the start of the record
     position: int  # in the record's tuple
 
@@ -89,17 +107,6 @@ class Field(property):
         self.codec = codec_for(layout)
         self.bounds = bounds_of(layout)
         self.word = self  # the stored integer that holds this field
-
-    def __set_name__(self, owner: type[Any], name: str) -> None:
-        self.owner, self.name = owner, name
-
-    if TYPE_CHECKING:
-
-        @overload  # type: ignore[override, unused-ignore]
-        def __get__(self, record: _Record, owner: type | None = None) -> int: ...  # type: ignore[overload-overlap, unused-ignore]
-        @overload
-        def __get__(self, record: object, owner: type | None = None) -> Field: ...
-        def __get__(self, record: object, owner: type | None = None) -> Field | int: ...
 
     def install_getter(self) -> None:
         """Make this a working property.
@@ -127,7 +134,7 @@ class Field(property):
         """The number that a person or a JSON file means by `value`."""
         return self.notation.read_within(value, self.bounds)
 
-    def span(self, record: _Record) -> Span:
+    def span(self, record: _HasOffset) -> Span:
         """Where the word that holds this field is in the blob."""
         return Span(record.offset + self.word.start, self.codec.size)
 
@@ -167,26 +174,13 @@ class OtherBits(Bits):
         return bits
 
 
-class Payload(property, Generic[V]):
-    """The one value of a record whose length varies. On a record it is the value. On the class it is this object."""
-
-    name: str
+class Payload(_Declared[V]):
+    """The one value of a record whose length varies."""
 
     def __init__(self, layout: Layout, unit: int) -> None:
         super().__init__(itemgetter(FIRST_VALUE))
         self.layout = layout
         self.unit = unit  # the payload's length is a multiple of this
-
-    def __set_name__(self, owner: type[Any], name: str) -> None:
-        self.name = name
-
-    if TYPE_CHECKING:
-
-        @overload  # type: ignore[override, unused-ignore]
-        def __get__(self, record: _Record, owner: type | None = None) -> V: ...  # type: ignore[overload-overlap, unused-ignore]
-        @overload
-        def __get__(self, record: object, owner: type | None = None) -> Payload[V]: ...
-        def __get__(self, record: object, owner: type | None = None) -> Payload[V] | V: ...
 
     def decode(self, data: bytes, start: int, end: int) -> V:
         raise NotImplementedError
