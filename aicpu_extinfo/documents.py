@@ -20,7 +20,7 @@ MAX_TOML_SIZE = 16 << 20
 MAX_JSON_SIZE = 64 << 20
 
 
-class Origin(NamedTuple):
+class DocumentOrigin(NamedTuple):
     """Where a document comes from, and how its faults are worded."""
 
     file: str = ""
@@ -39,7 +39,7 @@ class Document:
 
     __slots__ = ("origin", "place", "value")
 
-    def __init__(self, value: Any, origin: Origin, place: str = "") -> None:
+    def __init__(self, value: Any, origin: DocumentOrigin, place: str = "") -> None:
         self.value, self.origin, self.place = value, origin, place
 
     def fault(self, message: str) -> ExtInfoError:
@@ -139,7 +139,7 @@ def read_toml(path: Path) -> Document:
     try:
         if len(data) > MAX_TOML_SIZE:
             raise ValueError(f"it may be {MAX_TOML_SIZE >> 20} MiB at most")
-        return Document(tomllib.loads(decode_text(data)), Origin(os.fspath(path), is_toml=True))
+        return Document(tomllib.loads(decode_text(data)), DocumentOrigin(os.fspath(path), is_toml=True))
     except (ValueError, RecursionError) as cause:
         raise blamed(UnreadableError(f"this is not a valid TOML file: {cause}"), os.fspath(path)) from None
 
@@ -153,7 +153,7 @@ def read_json(text: str | bytes, error: type[ExtInfoError] = FaultyError) -> Doc
     if isinstance(text, str):
         text = text.removeprefix("\ufeff")
     try:
-        return Document(json.loads(text, object_pairs_hook=_object), Origin(error=error))
+        return Document(json.loads(text, object_pairs_hook=_object), DocumentOrigin(error=error))
     except RecursionError:
         raise error("the JSON is nested too deeply") from None
     except UnicodeDecodeError as cause:

@@ -97,7 +97,7 @@ def load_template(path: Path, form: Form | None) -> Item:
 
 def load_model(path: Path, *, on_unread: OnProblem | None = None, may_stay_open: bool = False) -> ModelSource:
     """As `load`, for a file that must be a model."""
-    source = _load(path, _Request(None, True, False, on_unread, may_stay_open))
+    source = _load(path, _LoadOptions(None, True, False, on_unread, may_stay_open))
     assert isinstance(source, ModelSource)
     return source
 
@@ -119,10 +119,10 @@ def load(
     """
     if form not in FORMS and form is not None:
         form = one_of("forms", form, FORMS)
-    return _load(source, _Request(form, False, was_found, on_unread, may_stay_open))
+    return _load(source, _LoadOptions(form, False, was_found, on_unread, may_stay_open))
 
 
-class _Request(NamedTuple):
+class _LoadOptions(NamedTuple):
     form: Form | None
     must_be_model: bool
     was_found: bool
@@ -130,7 +130,7 @@ class _Request(NamedTuple):
     may_stay_open: bool
 
 
-def _load(source: Path | Bytes, request: _Request) -> Source:
+def _load(source: Path | Bytes, request: _LoadOptions) -> Source:
     if isinstance(source, (bytes, bytearray, memoryview, Blob, Item)):
         file = io.BytesIO(bytes(source))
         return _read_source("<bytes>", file.read(HEAD_SIZE), lambda: file, request, None)
@@ -156,7 +156,9 @@ def _read_head(descriptor: int, is_regular: bool) -> bytes:
     return head
 
 
-def _read_source(name: str, head: bytes, rest: Callable[[], BinaryIO], request: _Request, path: str | None) -> Source:
+def _read_source(
+    name: str, head: bytes, rest: Callable[[], BinaryIO], request: _LoadOptions, path: str | None
+) -> Source:
     if request.must_be_model or is_meant_as_model(name, head):
         return _read_model(name, head, rest(), request, path)
     blob = Blob(head)
@@ -167,7 +169,7 @@ def _read_source(name: str, head: bytes, rest: Callable[[], BinaryIO], request: 
     return _read_doubtful(name, head, rest(), request.form)
 
 
-def _read_model(name: str, head: bytes, file: BinaryIO, request: _Request, path: str | None) -> ModelSource:
+def _read_model(name: str, head: bytes, file: BinaryIO, request: _LoadOptions, path: str | None) -> ModelSource:
     from .om.container import declared_size
     from .om.model import Model
 

@@ -28,11 +28,11 @@ UNKNOWN_TYPES = (max(RECORD_TYPES) + 1, 99, -1, RECORD_NUMBERS.start, RECORD_NUM
 _HUGE_LENGTHS = (WRAPPING_LENGTH, 2**32 - 1, 2**31, Tensor.size * 2**25)
 
 
-class Choose(Protocol):
+class PickOne(Protocol):
     def __call__(self, options: Sequence[T], /) -> T: ...
 
 
-Breaker = Callable[[Blob, Choose], Blob | Bytes]
+Breaker = Callable[[Blob, PickOne], Blob | Bytes]
 
 
 def _without(blob: Blob, declared: type[Record]) -> Blob:
@@ -62,7 +62,7 @@ def _some(options: list[T], needed: str) -> list[T]:
     return options
 
 
-def _overrun(blob: Blob, choose: Choose) -> Blob | bytes:
+def _overrun(blob: Blob, choose: PickOne) -> Blob | bytes:
     """The blob is cut off inside a payload, or a header claims more than there is."""
     record = choose(_some([each for each in reversed(blob.records) if each.length], "a record with a payload"))
     if choose(["cut", "claim"]) == "cut":
@@ -71,29 +71,29 @@ def _overrun(blob: Blob, choose: Choose) -> Blob | bytes:
     return blob.spliced([(record, header + blob.payload_at(record))])
 
 
-def _stray_bytes(blob: Blob, choose: Choose) -> bytes:
+def _stray_bytes(blob: Blob, choose: PickOne) -> bytes:
     return bytes(blob) + choose([b"\n", b"\0", b"\x04", b"\xff"]) * choose(range(1, HEADER_SIZE))
 
 
-def _wrong_length(blob: Blob, choose: Choose) -> Blob:
+def _wrong_length(blob: Blob, choose: PickOne) -> Blob:
     """Any length is right for a name. 7 more bytes are what a compiler adds to a session that is not packed."""
     record = choose(_some([each for each in blob.records if each.UNIT > 1], "a record other than the name"))
     length = record.length + choose([1, -1, 7, -3])
     return _with_payload(blob, record, blob.payload_at(record).ljust(length, b"\0")[:length])
 
 
-def _other_shape_type(blob: Blob, choose: Choose) -> Blob:
+def _other_shape_type(blob: Blob, choose: PickOne) -> Blob:
     return set_field(blob, ShapeType.value, 2 if blob.shape_type == 1 else 1)
 
 
-def _wrong_count(blob: Blob, choose: Choose) -> Blob:
+def _wrong_count(blob: Blob, choose: PickOne) -> Blob:
     record = choose(_some([each for each in blob.records if isinstance(each, ShapeRecord)], "a shape record"))
     entries = list(map(blob.bytes_at, record.tensors))
     options = [[*entries, encode_tensor(0, ())], entries[1:], entries * 2]
     return _with_payload(blob, record, b"".join(choose([each for each in options if each != entries])))
 
 
-def _uncollected_shapes(blob: Blob, choose: Choose) -> Blob:
+def _uncollected_shapes(blob: Blob, choose: PickOne) -> Blob:
     """The device ends in dynamic mode, but a shape record comes before that mode begins, or does not come at all."""
     if blob.find(Bitmap):
         blob = set_field(blob, Bitmap.static, 0)
@@ -101,19 +101,19 @@ def _uncollected_shapes(blob: Blob, choose: Choose) -> Blob:
     return _before_shape_type(blob.spliced([(record, b"")]), choose([blob.bytes_at(record), b""]))
 
 
-def _repeated(blob: Blob, choose: Choose) -> bytes:
+def _repeated(blob: Blob, choose: PickOne) -> bytes:
     """Records of a fixed size come first, because a second shape record also makes the device miscount."""
     return bytes(blob) + blob.bytes_at(choose(sorted(blob.records, key=lambda each: (each.REPEATS, -each.offset))))
 
 
-def _unknown_record(blob: Blob, choose: Choose) -> bytes:
+def _unknown_record(blob: Blob, choose: PickOne) -> bytes:
     return bytes(blob) + frame(choose(UNKNOWN_TYPES), choose([b"abcd", b"", b"\0", b"\xff" * 16]))
 
 
 def _bad_tensor(shapes: Sequence[Shape | None] = (None,), words: Sequence[int | None] = (None,)) -> Breaker:
     """Gives the first tensor one of these shapes and dtype words. None keeps what it has."""
 
-    def breaker(blob: Blob, choose: Choose) -> Blob:
+    def breaker(blob: Blob, choose: PickOne) -> Blob:
         sides = [side for side, tensors in zip(SIDES, (blob.inputs, blob.outputs), strict=True) if tensors]
         filled_in = [side for side in sides if not is_computed_side(side, blob.shape_type)]
         side = _some(filled_in, "a tensor with a shape")[0]
@@ -122,7 +122,7 @@ def _bad_tensor(shapes: Sequence[Shape | None] = (None,), words: Sequence[int | 
     return breaker
 
 
-def _bad_index(blob: Blob, choose: Choose) -> Blob:
+def _bad_index(blob: Blob, choose: PickOne) -> Blob:
     blob = _with(blob, InputIndex)
     (record,) = pick(blob, InputIndex)
     return blob.spliced([(record, InputIndex.encode([choose([len(blob.inputs), 2**32 - 1])]))])
@@ -169,6 +169,6 @@ def read_fault(name: object) -> str:
     return rule
 
 
-def broken(blob: Blob, rule: str, choose: Choose) -> Blob:
+def broken(blob: Blob, rule: str, choose: PickOne) -> Blob:
     """`blob`, which is valid and has one slice, changed so that it breaks `rule` for the op that it was made for."""
     return Blob(bytes(_BREAKERS[rule](blob, choose)))

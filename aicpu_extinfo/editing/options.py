@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ..arguments import read_index, read_switch
-from ..documents import Document, Origin
+from ..documents import Document, DocumentOrigin
 from ..errors import BadValueError
 from ..layout.fields import Field
 from ..meaning.dtypes import GE, read_dtype
@@ -132,10 +132,10 @@ def edits_or_flags(edits: Edits | None, flags: Mapping[str, object]) -> Edits:
 
 def _read_keywords(flags: Mapping[str, object]) -> Edits:
     given = {name: value for name, value in flags.items() if value is not None}
-    Document(given, Origin()).allow([key.replace("-", "_") for key in (*EDIT_KEYS, *_TENSOR_KEYS)])
+    Document(given, DocumentOrigin()).allow([key.replace("-", "_") for key in (*EDIT_KEYS, *_TENSOR_KEYS)])
     table = {name.replace("_", "-"): value for name, value in given.items()}
     _move_into_tensor_table(table)
-    return read_edits(Document(table, Origin()))
+    return read_edits(Document(table, DocumentOrigin()))
 
 
 def _move_into_tensor_table(table: dict[str, object]) -> None:

@@ -25,7 +25,7 @@ _OCTAL_WORD = 6  # digits, in the default form of od
 _LATER_TYPES = set(COMMON_ORDER) - {producer.order[0] for producer in PRODUCERS.values()}  # they never begin a blob
 
 
-class _Row(NamedTuple):
+class _DumpLine(NamedTuple):
     line: int
     offset: str  # as written, since its base is not known yet
     data: bytes
@@ -110,7 +110,7 @@ class _WrongOffset(Exception):
         self.line, self.message = line, message
 
 
-def _rows(text: str, column: re.Pattern[str]) -> Iterator[_Row]:
+def _rows(text: str, column: re.Pattern[str]) -> Iterator[_DumpLine]:
     """Lines without an offset are prompts and messages. If one was a damaged row, the next offset shows it."""
     star_line = 0
     for number, line in _lines(text):
@@ -122,7 +122,7 @@ def _rows(text: str, column: re.Pattern[str]) -> Iterator[_Row]:
             values = line[match.end() :]
             read_values = _words if column is _BARE or "0x" in values[:9] else _groups
             data, word_size = read_values(number, values)
-            yield _Row(number, match[1], data, word_size, bool(star_line))
+            yield _DumpLine(number, match[1], data, word_size, bool(star_line))
             star_line = 0
     if star_line:
         raise FaultyError(f"line {star_line}: no offset follows this `*`, so its size is not known: dump with -v")
@@ -170,7 +170,7 @@ def _as_characters(data: bytes) -> str:
     return data.translate(_PRINTED).decode().strip()
 
 
-def _assemble(rows: Iterator[_Row], base: int) -> tuple[bytes, int]:
+def _assemble(rows: Iterator[_DumpLine], base: int) -> tuple[bytes, int]:
     """The bytes, and the size of the word that they may end in the middle of."""
     data = bytearray()
     first = previous = next(rows)
@@ -191,14 +191,14 @@ def _assemble(rows: Iterator[_Row], base: int) -> tuple[bytes, int]:
     return bytes(data), previous.word_size
 
 
-def _too_far(row: _Row, base: int, size: int) -> Exception:
+def _too_far(row: _DumpLine, base: int, size: int) -> Exception:
     """A hex offset that is too large may be right in a smaller base."""
     if base == 16 and size <= MAX_BLOB_SIZE:
         return _WrongOffset(row.line, str(too_large()))
     return too_large()
 
 
-def _close_gap(data: bytearray, gap: int, previous: _Row, row: _Row) -> None:
+def _close_gap(data: bytearray, gap: int, previous: _DumpLine, row: _DumpLine) -> None:
     if row.follows_star and gap > 0 and previous.data and gap % len(previous.data) == 0:
         data += previous.data * (gap // len(previous.data))
     elif not row.data and -previous.word_size < gap < 0:  # the last offset is the size, and the last word was filled
@@ -207,14 +207,14 @@ def _close_gap(data: bytearray, gap: int, previous: _Row, row: _Row) -> None:
         raise _WrongOffset(row.line, _describe_gap(row, gap))
 
 
-def _offset(row: _Row, base: int) -> int:
+def _offset(row: _DumpLine, base: int) -> int:
     try:
         return int(row.offset, base)
     except ValueError:
         raise _WrongOffset(0, f"{row.offset} is not an offset") from None
 
 
-def _describe_gap(row: _Row, gap: int) -> str:
+def _describe_gap(row: _DumpLine, gap: int) -> str:
     if gap > 0:
         return f"the offset {row.offset} skips {count(gap, 'byte')}: a line before this one is lost or cut short"
     return f"the offset {row.offset} goes back {count(-gap, 'byte')}: a line is repeated or out of order"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, cast
 
 from ..blob import Blob
-from ..documents import Document, Origin, read_json
+from ..documents import Document, DocumentOrigin, read_json
 from ..errors import FaultyError
 from ..layout.fields import Integers, OtherBits, Text
 from ..layout.notation import NUMBER
@@ -122,7 +122,7 @@ def read_document(document: Json | str | bytes, dtypes: DTypeChoice) -> Item:
 def _root_of(document: Json | str | bytes) -> Document:
     if isinstance(document, str | bytes):
         return read_json(document)
-    return Document(document, Origin(error=FaultyError))
+    return Document(document, DocumentOrigin(error=FaultyError))
 
 
 def _build_record(record: Document, record_type: int, numbering: Numbering) -> bytes:

@@ -51,7 +51,7 @@ def unchecked(source: str, problem: Problem) -> Result:
     return Result(source, False, slices=0, error=problem.with_traceback(None))
 
 
-class Request(NamedTuple):
+class CheckOptions(NamedTuple):
     """What the caller says about every file. See `check`."""
 
     facts: Op
@@ -62,7 +62,7 @@ class Request(NamedTuple):
 
 
 class Checker:
-    def __init__(self, settings: Settings, request: Request) -> None:
+    def __init__(self, settings: Settings, request: CheckOptions) -> None:
         self.settings, self._request = settings, request
         self._validator = Validator(settings.runtimes, settings.ignore)
         self._baseline = self.entries = None

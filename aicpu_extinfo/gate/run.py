@@ -16,7 +16,7 @@ from ..forms import Form
 from ..meaning.dtypes import DTypeChoice
 from ..meaning.op import UNKNOWN_OP, Op
 from .discovery import chosen_in, is_chosen, is_folder
-from .file_check import Checker, Request, Result, unchecked
+from .file_check import Checker, CheckOptions, Result, unchecked
 from .settings import NearestSettings, Settings
 
 if TYPE_CHECKING:
@@ -49,17 +49,17 @@ def check(
         raise BadValueError(f"expected Settings, found {settings!r:.60}")
     if facts == UNKNOWN_OP:
         facts = UNKNOWN_OP  # the rules know it by identity
-    checkers = _Checkers(settings, Request(facts, form, dtypes, op, task))
+    checkers = _Checkers(settings, CheckOptions(facts, form, dtypes, op, task))
     if isinstance(settings, Settings):
         checkers.of_folder(os.curdir)  # a fault in the caller's own settings is raised
     mapper: Mapper = on_processes if parallel else map
-    return _Run(checkers, mapper, force_exclude).results(as_paths(paths))
+    return _CheckRun(checkers, mapper, force_exclude).results(as_paths(paths))
 
 
 class _Checkers:
     """A checker for each settings file that is met. A worker process makes its own."""
 
-    def __init__(self, settings: Settings | NearestSettings, request: Request) -> None:
+    def __init__(self, settings: Settings | NearestSettings, request: CheckOptions) -> None:
         self.settings, self._request = settings, request
         self._by_file: dict[str | None, Checker] = {}
         self._latest: tuple[str, Checker] | None = None  # files come folder by folder
@@ -90,7 +90,7 @@ def _batches(files: Iterable[str]) -> Iterator[list[str]]:
             yield batch
 
 
-class _Run:
+class _CheckRun:
     def __init__(self, checkers: _Checkers, mapper: Mapper, force_exclude: bool) -> None:
         self._checkers, self._mapper, self._force_exclude = checkers, mapper, force_exclude
         self._bad_settings: dict[tuple[str, str], Problem] = {}

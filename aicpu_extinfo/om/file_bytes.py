@@ -46,7 +46,7 @@ class FileBytes:
         Filling that much fresh memory would take a third of a command's time. But Windows cannot replace an open file.
         """
         if self._may_stay_open and size >= LARGE_GRAPH and os.name == "posix":
-            return Loaded(_Stretch(self._kept_open, offset, size), offset)
+            return Loaded(_FileView(self._kept_open, offset, size), offset)
         return self.load(offset, size)
 
     @cached_property
@@ -72,7 +72,7 @@ class _OpenFile:
         return data
 
 
-class _Stretch:
+class _FileView:
     """A part of an open file, which is indexed and sliced like bytes."""
 
     def __init__(self, file: _OpenFile, offset: int, size: int) -> None:

@@ -14,7 +14,7 @@ from .attributes import Attrs, Dictionary
 from .descriptors import read_tensor
 from .file_bytes import Loaded
 from .schema import Message, decode, numbers
-from .wire import Field, Range, damaged, delimited_fields, follow, ranges_of, runs_of_fields
+from .wire import Range, WireField, damaged, delimited_fields, follow, ranges_of, runs_of_fields
 
 INPUT_TYPES = ("Data", "RefData", "AippData", "AnnData")
 OUTPUT_TYPE = "NetOutput"
@@ -159,7 +159,7 @@ class Graph:
         name_field, op_field, attr_field = (numbers("Graph", name)[0] for name in ("name", "ops", "attrs"))
         self.op_ranges: list[Range] = []
         self._runs: list[Range] = []
-        others: list[Field] = []
+        others: list[WireField] = []
         for (at, run_end), fields in runs_of_fields(loaded, *where):
             self._runs.append((at, run_end))
             self.op_ranges += [(at + start, at + end) for number, start, end in fields if number == op_field]
@@ -230,7 +230,7 @@ class Graph:
         return readers
 
 
-def last_text(loaded: Loaded, fields: list[Field], wanted: int) -> str:
+def last_text(loaded: Loaded, fields: list[WireField], wanted: int) -> str:
     return next((as_text(loaded.data[start:end]) for number, start, end in reversed(fields) if number == wanted), "")
 
 

@@ -17,20 +17,20 @@ _RUN = 256 << 10  # bytes: few calls, and still within the processor's cache
 _SHORT_TAGS = frozenset(number << 3 | _DELIMITED for number in range(1, 16))
 
 Range = tuple[int, int]  # a start and an end
-Field = tuple[int, int, int]  # its number, and the start and end of its payload
+WireField = tuple[int, int, int]  # its number, and the start and end of its payload
 
 
 def damaged(what: str, offset: int) -> UnreadableError:
     return UnreadableError(f"the model is damaged: {what}", offset)
 
 
-def delimited_fields(loaded: Loaded, position: int, end: int) -> list[Field]:
+def delimited_fields(loaded: Loaded, position: int, end: int) -> list[WireField]:
     """The length-delimited fields of the message from `position` to `end`."""
     fields, _, _ = _walk(loaded, position, end, end, MAX_FIELDS)
     return fields
 
 
-def runs_of_fields(loaded: Loaded, position: int, end: int) -> Iterator[tuple[Range, list[Field]]]:
+def runs_of_fields(loaded: Loaded, position: int, end: int) -> Iterator[tuple[Range, list[WireField]]]:
     """The same for a large message, in runs of whole fields. Positions count from the start of their run."""
     allowed = MAX_FIELDS
     while position < end:
@@ -41,10 +41,10 @@ def runs_of_fields(loaded: Loaded, position: int, end: int) -> Iterator[tuple[Ra
         position += size
 
 
-def _walk(loaded: Loaded, position: int, stop: int, end: int, allowed: int) -> tuple[list[Field], int, int]:
+def _walk(loaded: Loaded, position: int, stop: int, end: int, allowed: int) -> tuple[list[WireField], int, int]:
     """The fields that begin before `stop`, the position after them, and how many more fields are allowed."""
     data = loaded.data
-    fields: list[Field] = []
+    fields: list[WireField] = []
     for still_allowed in range(allowed, -1, -1):
         if position >= stop:
             return fields, position, still_allowed
@@ -88,7 +88,7 @@ def _varint(loaded: Loaded, start: int, end: int) -> tuple[int, int]:
     raise damaged("a protobuf number does not end", loaded.offset + start)
 
 
-def ranges_of(fields: list[Field], wanted: int) -> list[Range]:
+def ranges_of(fields: list[WireField], wanted: int) -> list[Range]:
     return [(start, end) for number, start, end in fields if number == wanted]
 
 

@@ -32,7 +32,7 @@ def command(paths: Sequence[str], all_tasks: bool, style: str, op: str | None, t
       extinfo list model.om --all
       extinfo list models/ --format csv > aicpu.csv
     """
-    problems, request = Problems(), _Request(all_tasks, op, task, may_be_many(paths))
+    problems, request = Problems(), _TaskFilter(all_tasks, op, task, may_be_many(paths))
     if style == "table":
         has_match = _list_text(paths, request, problems)
     else:
@@ -42,7 +42,7 @@ def command(paths: Sequence[str], all_tasks: bool, style: str, op: str | None, t
     return problems.report()
 
 
-class _Request(NamedTuple):
+class _TaskFilter(NamedTuple):
     all_tasks: bool
     op: str | None
     task: str | None
@@ -61,7 +61,7 @@ class _Request(NamedTuple):
         return model.select(self.op, self.task, among=tasks)
 
 
-def _list_text(paths: Sequence[str], request: _Request, problems: Problems) -> bool:
+def _list_text(paths: Sequence[str], request: _TaskFilter, problems: Problems) -> bool:
     pen = Pen(sys.stdout)
 
     def work(source: ModelSource) -> Listing | None:
@@ -75,7 +75,7 @@ def _list_text(paths: Sequence[str], request: _Request, problems: Problems) -> b
     return bool(listings)
 
 
-def _list_rows(paths: Sequence[str], request: _Request, problems: Problems, style: str) -> bool:
+def _list_rows(paths: Sequence[str], request: _TaskFilter, problems: Problems, style: str) -> bool:
     from ..views.jsontext import json_lines
     from ..views.tasks import csv_lines, task_json
 
