@@ -2,37 +2,33 @@
 
 Most rules can be broken in many ways, so each function here is handed `choose`, which takes one of a list of options.
 The strategies draw an option at random. `new` takes the first, so the first is the plainest case of the fault, and
-breaks as few other rules as it can.
+breaks as few other rules as it can. If the blob lacks what a fault needs, there are no options.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Protocol, TypeVar
+from typing import Any
 
-from ..blob import Blob, Bytes
-from ..errors import BadValueError, RefusedError
+from ..blob import Blob
+from ..errors import BadValueError
 from ..layout.fields import Field, Span
 from ..layout.record import HEADER_CODEC, HEADER_SIZE, RECORD_TYPES, WRAPPING_LENGTH, Record, frame
 from ..meaning.selection import pick
 from ..meaning.tensors import is_computed_side
 from ..phrases import dashed, unknown_name
 from ..records import RECORD_NUMBERS, Bitmap, InputIndex, OpName, ShapeRecord, ShapeType, TopicType, UpdateAddr
-from ..tensor import DIMS, END, SIDES, ZERO_SLOTS, Shape, Tensor, encode_tensor
-from .operations import TensorEdit, add_record, remove_record, set_field, set_tensors
-
-T = TypeVar("T")
+from ..tensor import DIMS, END, ZERO_SLOTS, Shape, Tensor, encode_tensor
+from .assignments import assignment
+from .operations import TensorEdit, add_record, assign, remove_record, set_field, set_tensors
 
 UNKNOWN_TYPES = (max(RECORD_TYPES) + 1, 99, -1, RECORD_NUMBERS.start, RECORD_NUMBERS.stop - 1)
 # The last one is a whole number of tensors, so it passes a check that only divides.
 _HUGE_LENGTHS = (WRAPPING_LENGTH, 2**32 - 1, 2**31, Tensor.size * 2**25)
 
 
-class PickOne(Protocol):
-    def __call__(self, options: Sequence[T], /) -> T: ...
-
-
-Breaker = Callable[[Blob, PickOne], Blob | Bytes]
+PickOne = Callable[[Sequence[Any]], Any]
+Breaker = Callable[[Blob, PickOne], Blob | bytes]
 
 
 def _without(blob: Blob, declared: type[Record]) -> Blob:
@@ -52,19 +48,17 @@ def _before_shape_type(blob: Blob, record: bytes) -> Blob:
     return blob.spliced([(Span(shape_type.offset, 0), record)])
 
 
+def _shape_records(blob: Blob) -> list[ShapeRecord]:
+    return [each for each in blob.records if isinstance(each, ShapeRecord)]
+
+
 def _name_of(blob: Blob) -> bytes:
     return (blob.op_name or "op").encode()
 
 
-def _some(options: list[T], needed: str) -> list[T]:
-    if not options:
-        raise RefusedError(f"this fault needs {needed}, and the blob has none")
-    return options
-
-
 def _overrun(blob: Blob, choose: PickOne) -> Blob | bytes:
     """The blob is cut off inside a payload, or a header claims more than there is."""
-    record = choose(_some([each for each in reversed(blob.records) if each.length], "a record with a payload"))
+    record = choose([each for each in reversed(blob.records) if each.length])
     if choose(["cut", "claim"]) == "cut":
         return bytes(blob)[: record.offset + record.size - choose(range(1, record.length + 1))]
     header = HEADER_CODEC.pack(choose([record.type, OpName.TYPE]), choose([len(blob), *_HUGE_LENGTHS]))
@@ -72,32 +66,29 @@ def _overrun(blob: Blob, choose: PickOne) -> Blob | bytes:
 
 
 def _stray_bytes(blob: Blob, choose: PickOne) -> bytes:
-    return bytes(blob) + choose([b"\n", b"\0", b"\x04", b"\xff"]) * choose(range(1, HEADER_SIZE))
+    byte: bytes = choose([b"\n", b"\0", b"\x04", b"\xff"])
+    return bytes(blob) + byte * int(choose(range(1, HEADER_SIZE)))
 
 
 def _wrong_length(blob: Blob, choose: PickOne) -> Blob:
     """Any length is right for a name. 7 more bytes are what a compiler adds to a session that is not packed."""
-    record = choose(_some([each for each in blob.records if each.UNIT > 1], "a record other than the name"))
+    record = choose([each for each in blob.records if each.UNIT > 1])
     length = record.length + choose([1, -1, 7, -3])
     return _with_payload(blob, record, blob.payload_at(record).ljust(length, b"\0")[:length])
 
 
-def _other_shape_type(blob: Blob, choose: PickOne) -> Blob:
-    return set_field(blob, ShapeType.value, 2 if blob.shape_type == 1 else 1)
-
-
 def _wrong_count(blob: Blob, choose: PickOne) -> Blob:
-    record = choose(_some([each for each in blob.records if isinstance(each, ShapeRecord)], "a shape record"))
-    entries = list(map(blob.bytes_at, record.tensors))
-    options = [[*entries, encode_tensor(0, ())], entries[1:], entries * 2]
-    return _with_payload(blob, record, b"".join(choose([each for each in options if each != entries])))
+    record = choose(_shape_records(blob))
+    payload = blob.payload_at(record)
+    options = [payload + encode_tensor(0, ()), payload[Tensor.size :], payload * 2]
+    return _with_payload(blob, record, choose([each for each in options if each != payload]))
 
 
 def _uncollected_shapes(blob: Blob, choose: PickOne) -> Blob:
     """The device ends in dynamic mode, but a shape record comes before that mode begins, or does not come at all."""
     if blob.find(Bitmap):
         blob = set_field(blob, Bitmap.static, 0)
-    record = choose(_some([each for each in blob.records if isinstance(each, ShapeRecord) and each.length], "a tensor"))
+    record = choose([each for each in _shape_records(blob) if each.tensors])
     return _before_shape_type(blob.spliced([(record, b"")]), choose([blob.bytes_at(record), b""]))
 
 
@@ -111,21 +102,19 @@ def _unknown_record(blob: Blob, choose: PickOne) -> bytes:
 
 
 def _bad_tensor(shapes: Sequence[Shape | None] = (None,), words: Sequence[int | None] = (None,)) -> Breaker:
-    """Gives the first tensor one of these shapes and dtype words. None keeps what it has."""
+    """Gives the first tensor of one side one of these shapes and dtype words. None keeps what it has."""
 
     def breaker(blob: Blob, choose: PickOne) -> Blob:
-        sides = [side for side, tensors in zip(SIDES, (blob.inputs, blob.outputs), strict=True) if tensors]
-        filled_in = [side for side in sides if not is_computed_side(side, blob.shape_type)]
-        side = _some(filled_in, "a tensor with a shape")[0]
+        sides = [each.SIDE for each in _shape_records(blob) if each.tensors]
+        side = choose([each for each in sides if not is_computed_side(each, blob.shape_type)])
         return set_tensors(blob, [TensorEdit(side, 0, choose(shapes), choose(words))])
 
     return breaker
 
 
 def _bad_index(blob: Blob, choose: PickOne) -> Blob:
-    blob = _with(blob, InputIndex)
-    (record,) = pick(blob, InputIndex)
-    return blob.spliced([(record, InputIndex.encode([choose([len(blob.inputs), 2**32 - 1])]))])
+    indices = assignment(InputIndex.KIND, choose([len(blob.inputs), 2**32 - 1]))
+    return assign(_with(blob, InputIndex), indices)
 
 
 def _bad_field(field: Field, values: Sequence[int]) -> Breaker:
@@ -138,7 +127,7 @@ _BREAKERS: dict[str, Breaker] = {
     "stray-bytes": _stray_bytes,
     "zero-padding": lambda blob, choose: bytes(blob) + bytes(choose(range(HEADER_SIZE, 65))),
     "record-length": _wrong_length,
-    "shape-type-mismatch": _other_shape_type,
+    "shape-type-mismatch": lambda blob, _: set_field(blob, ShapeType.value, 2 if blob.shape_type == 1 else 1),
     "tensor-count": _wrong_count,
     "device-shape-count": _uncollected_shapes,
     "missing-record": lambda blob, _: _without(blob, ShapeType),

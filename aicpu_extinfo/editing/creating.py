@@ -59,12 +59,18 @@ def new(
     blob = patch(_default_blob(maker, counts, edits), edits, dtypes=dtypes, force=force)
     if fault is None:
         return blob
-    result = broken(blob, fault, lambda options: options[0])
     # The edits may have left a blob on which the fault does not show, so the validator has the last word.
     op = Op(counts["input"] - len(set(edits.drop_inputs)), counts["output"], blob.shape_type)
+    result = broken(blob, fault, _plainest)
     if all(finding.rule != fault for finding in validate(result, op=op)):
         raise RefusedError(f"with these edits, the blob cannot be made to break {fault}")
     return result
+
+
+def _plainest(options: Sequence[object]) -> object:
+    if not options:
+        raise RefusedError("this fault needs a tensor with a shape, and the blob has none")
+    return options[0]
 
 
 def _with_shapes(edits: Edits, side: Side, shapes: list[object]) -> Edits:

@@ -1,5 +1,6 @@
 """The format for people to look up, under our names and Huawei's. All of it is read from the declarations."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -78,13 +79,9 @@ def definitions_named(name: str) -> list[Definition]:
 
     A name may be given as C++ has it: `aicpu::FWKAdapter::ExtInfo`, `SessionInfo.sessFlag` or `info->infoLen`.
     """
-    *owners, wanted = map(folded, name.replace("::", ".").replace("->", ".").split("."))
-
-    def named(names: Sequence[str]) -> list[Definition]:
-        return [each for each in definitions() if any(folded(own) in names for own in (each.name, *each.upstream))]
-
-    holders = [each for each in named(owners) or definitions() if wanted in map(folded, each.inner_names)]
-    return named([wanted]) or holders
+    parts = list(map(folded, re.split(r"::|->|\.", name)))
+    named = [each for each in definitions() if any(folded(own) in parts for own in (each.name, *each.upstream))]
+    return named or [each for each in definitions() if parts[-1] in map(folded, each.inner_names)]
 
 
 def _fields_of(struct: Any) -> Iterator[FieldLayout]:

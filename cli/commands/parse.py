@@ -77,11 +77,9 @@ def _json(items: Sequence[ext.Item], is_many: bool) -> Iterator[str]:
     from ..views.jsontext import json_lines
     from ..views.tasks import blob_json
 
-    if is_many:
-        return json_lines({"source": item.source} | blob_json(item) for item in items)
-    if items and not items[0].task:
-        return json_lines(blob_json(items[0]))
-    return json_lines(map(blob_json, items))
+    blobs = (({"source": item.source} if is_many else {}) | blob_json(item) for item in items)
+    is_one_bare_blob = not is_many and items and not items[0].task
+    return json_lines(next(blobs) if is_one_bare_blob else blobs)
 
 
 def _c(items: Sequence[ext.Item], name: str | None, is_many: bool) -> Iterator[str]:

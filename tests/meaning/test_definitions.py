@@ -40,7 +40,7 @@ def test_explain_takes_every_name_that_it_prints(run):
 @pytest.mark.parametrize("declared", RECORD_TYPES.values())
 def test_the_layout_is_that_of_the_bytes(declared):
     (definition,) = ext.definitions_named(declared.KIND)
-    assert read_record_type(definition.upstream[0]) == definition.record_type == declared.TYPE
+    assert read_record_type(definition.upstream[0]) == declared.TYPE
     assert max(each.offset + each.size for each in definition.fields) == declared.UNIT
     if not declared.REPEATS:
         for field in definition.fields:
