@@ -98,7 +98,7 @@ def _repeated(blob: Blob, choose: PickOne) -> bytes:
 
 
 def _unknown_record(blob: Blob, choose: PickOne) -> bytes:
-    return bytes(blob) + frame(choose(UNKNOWN_TYPES), choose([b"abcd", b"", b"\0", b"\xff" * 16]))
+    return bytes(blob) + frame(choose(UNKNOWN_TYPES), choose([b"", b"abcd", b"\0", b"\xff" * 16]))
 
 
 def _bad_tensor(shapes: Sequence[Shape | None] = (None,), words: Sequence[int | None] = (None,)) -> Breaker:
