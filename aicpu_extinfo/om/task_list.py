@@ -83,7 +83,6 @@ Family = Literal["aicpu", "custom", "host", "tf"]
 _FAMILIES: dict[int, Family | None] = {1: None, 5: None, 6: "aicpu", 7: "custom", 8: "host", 10: None}
 _FFTS_FAMILIES: dict[int, Family] = {1: "tf", 2: "aicpu", 4: "custom"}
 _DVPP_KERNEL = 9
-_MAY_HOLD_AICPU = {number for number, kind in TASK_KINDS.items() if kind.body in ("tf_kernel", "ffts", "fusion")}
 
 
 class BlobPlace(NamedTuple):
@@ -116,12 +115,7 @@ class TaskList:
     def __init__(self, loaded: Loaded) -> None:
         self.loaded = loaded
         self._runs = [run for run, _ in runs_of_fields(loaded, 0, len(loaded.data))]
-        self.on_aicpu = [
-            part
-            for position, message in self._messages()
-            if message.type in _MAY_HOLD_AICPU or message.kernel.context.kernel_type in _FAMILIES  # most do not
-            for part in _aicpu_parts(position, message)
-        ]
+        self.on_aicpu = [part for position, message in self._messages() for part in _aicpu_parts(position, message)]
         self._part_ranges: dict[int, list[Range]] = {}
 
     def _messages(self) -> Iterator[tuple[int, Message]]:
