@@ -76,19 +76,24 @@ def decode_text(data: bytes, errors: str = "strict") -> str:
 
 
 def encoding_of_log(head: bytes) -> str | None:
-    """None if it is not text. A crash or NFS leaves runs of zeros in a log, at its start or anywhere else."""
-    for text in (head, re.sub(b"(?:\0{4})+", b"", head)):
+    """None if it is not text.
+
+    A crash or NFS leaves runs of zeros in a log, at its start or anywhere else. And UTF-16 without a byte-order mark
+    shows only in its ASCII characters, which may come after some Chinese ones.
+    """
+    ascii_in_utf16 = re.search(rb"[\n -~]\0[\n -~]\0", head)
+    from_ascii = head[ascii_in_utf16.start() // 2 * 2 :] if ascii_in_utf16 else head
+    for text in (head if head[:64].isascii() else from_ascii, from_ascii, re.sub(b"(?:\0{4})+", b"", head)):
         if _is_text(text):
             return encoding_of(text)
     return None
 
 
 def _is_text(head: bytes) -> bool:
-    """A log may hold a few odd bytes. Binary data has many control characters, or as UTF-16 has few letters."""
+    """A log may hold a few odd bytes. Binary data has many control characters, or as UTF-16 many invalid ones."""
     text = decode_text(head[:HEAD_SIZE], "replace")
-    controls = len(re.findall("[\0-\x06\x0e-\x1a]", text))
-    is_readable = encoding_of(head).startswith("utf-8") or len(text.encode("ascii", "ignore")) > len(text) // 4
-    return is_readable and controls <= len(text) // 50
+    odd = "\0-\x06\x0e-\x1a" + ("" if encoding_of(head).startswith("utf-8") else "\ue000-\uf8ff\ufffd")
+    return len(re.findall(f"[{odd}]", text)) <= len(text) // 50
 
 
 def describe_file(head: bytes) -> str | None:
