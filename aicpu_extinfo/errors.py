@@ -43,6 +43,10 @@ class UnreadableError(ExtInfoError):
     """The input is damaged, past a limit, or of a kind that gives no answer."""
 
 
+class UnsupportedError(ExtInfoError):
+    """This system does not allow what the work needs."""
+
+
 # What can go wrong with one input, without stopping the work on the others.
 PROBLEMS = (ExtInfoError, OSError, MemoryError)
 Problem = ExtInfoError | OSError | MemoryError

@@ -10,7 +10,7 @@ import yara_x
 from .blob import MAX_BLOB_SIZE, Blob
 from .errors import Blame, OnProblem, Problem, blamed
 from .files.chunks import ENDLESS, Chunk, Window, chunks
-from .files.literal_search import offsets_in
+from .files.literal_search import compiled, offsets_in
 from .files.parallel import Mapper
 from .files.streams import PIECE_SIZE, Path, Reader, Stream, name_of, open_binary, path_of, pieces_of
 from .files.unpacking import Member, OnProgress, members
@@ -69,7 +69,7 @@ def _anchor_rules() -> yara_x.Rules:
     values = _any_of(ShapeType.value.codec.pack(value) for value in (0, *SHAPE_TYPES.names))
     next_types = _any_of(_type(declared.TYPE) for declared in (*_ADDED_LATER, InputShape))
     pattern = f"{_header(ShapeType).hex(' ')} {values} {next_types}"
-    return yara_x.compile(f"rule anchor {{ strings: $start = {{ {pattern} }} condition: $start }}")
+    return compiled([f"{{ {pattern} }}"])
 
 
 def _candidates(search: _Search, data: bytes) -> list[int]:

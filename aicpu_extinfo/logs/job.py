@@ -3,100 +3,116 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable
-from functools import partial
+from typing import NamedTuple
 
-from .correlate.candidates import Candidate
-from .correlate.grouping import Gathered, Gatherer, count_as_strays
+from .correlate.grouping import Grouper
 from .correlate.joining import Joiner
-from .parse.tally import Tally
-from .read.paths import Folder, Machines, Origin
-from .report.fetching import Given
+from .correlate.machines import Machines
+from .correlate.merging import only_waited
+from .parse.events import Event, Quote, thinned
+from .read.paths import Folder, Origin
+from .report.advice import GivenFiles
 from .report.incidents import Incident, to_incident
-from .report.runs import Starts, in_order, with_runs
+from .report.runs import Run, runs_of
+from .tables import fields as f
+from .tables.times import DAY, gap, is_before
 
 _KEPT_OPEN = 256  # of each machine's failures, when the others are given out for good
 
 
+class OtherErrors(NamedTuple):
+    """The error lines that belong to no incident."""
+
+    number: int
+    first_of_each: list[Quote]  # process
+    later: list[Quote]
+
+
 class Job:
-    def __init__(self, strays: Tally) -> None:
-        self.gatherer = Gatherer(strays)
+    def __init__(self, since: str | None) -> None:
+        self.grouper = Grouper()
         self.origins: set[Origin] = set()
-        self.places: dict[str, int] = {}  # the files, numbered in reading order
-        self._on_stray = partial(count_as_strays, strays=strays)
-        self._joiners: dict[Folder | None, Joiner] = {}
-        self._shown: dict[Candidate, object] = {}
+        self.left_out = 0  # the incidents before `since`
+        self.latest_start: str | None = None  # of any process, if all are on one machine
+        self._since = since
+        self._joiners: dict[Folder | None, Joiner] = defaultdict(Joiner)
+        self._shown: dict[Event, object] = {}
+        self._other_errors = OtherErrors(0, [], [])
+        self._seen_processes: set[object] = set()
 
     def __len__(self) -> int:
-        """About how many candidates are held."""
-        return len(self.gatherer) + sum(len(joiner.failures) for joiner in self._joiners.values())
+        """About how many events are held."""
+        return len(self.grouper) + sum(len(joiner.failures) for joiner in self._joiners.values())
 
-    def news(self, forget: bool = False) -> list[Incident]:
+    @property
+    def other_errors(self) -> OtherErrors | None:
+        return self._other_errors if self._other_errors.number else None
+
+    def news(self, forget: bool = False) -> list[Run]:
         """The incidents that are new, or that have learnt their op or their cause since they were given out.
 
         With `forget`, memory is freed: later lines can join only the newest failures, which are held back.
         """
-        machines = Machines(self.origins)
-        self._join(machines)
-        origins: dict[Folder | None, list[Origin]] = {}
+        events = self.grouper.take()
+        machines = Machines(self.origins, events)
+        self._join(events, machines)
+        origins: dict[Folder | None, list[Origin]] = defaultdict(list)
         for origin in self.origins:
-            origins.setdefault(machines.of(origin, origin.pid), []).append(origin)
-        incidents, old = [], set()
+            origins[machines.of_file(origin)].append(origin)
+        has_workers = len({each.stream.worker for each in events} - {""}) > 1
+        incidents, starts = [], {}
+        for machine, its_origins in origins.items():
+            from_start = (each for each in its_origins if each.is_plog and each.is_from_start and each.opened)
+            for origin in sorted(from_start, key=lambda each: each.opened or "", reverse=True):
+                starts[machines.name(machine), origin.pid] = origin.opened or ""
+        self.latest_start = max(starts.values()) if len({host for host, _ in starts}) == 1 else None
         for machine, joiner in self._joiners.items():
-            host, given = machines.name(machine), Given(origins.get(machine, ()))
-            for candidate in joiner.forget_older(_KEPT_OPEN) if forget else joiner.failures:
-                incident = to_incident(candidate, host, given)
-                incidents.append(incident)
-                gist = incident.kind, incident.op, incident.cause
-                if self._shown.get(candidate) == gist:
-                    old.add(incident.evidence)
-                self._shown[candidate] = gist
+            host, given = machines.name(machine), GivenFiles(origins[machine])
+            for failure in joiner.forget_older(_KEPT_OPEN) if forget else joiner.failures:
+                incident = to_incident(failure, host, (has_workers and failure.stream.worker) or None, given)
+                if self._is_news(failure, incident):
+                    incidents.append(incident)
         if forget:
             self._shown.clear()
-        answered = with_runs(in_order(incidents, self.places), _starts(origins, machines))
-        return [each for each in answered if each.evidence not in old] if old else answered
+        return runs_of(incidents, starts)
 
-    def latest_start(self) -> float | None:
-        """Of any process."""
-        return max((each.opened or 0 for each in self.origins if each.is_plog and each.is_from_start), default=None)
+    def fallbacks(self) -> list[Incident]:
+        warnings = (to_incident(each, None, None, GivenFiles(())) for each in self.grouper.fallbacks.values())
+        return [each for each in warnings if not is_before(each.time, self._since)]
 
-    def take_fallbacks(self) -> list[Incident]:
-        fallbacks = [to_incident(candidate, None, Given(())) for candidate in self.gatherer.fallbacks.values()]
-        self.gatherer.fallbacks.clear()
-        return fallbacks
+    def _is_news(self, failure: Event, incident: Incident) -> bool:
+        gist, earlier = (incident.headline, incident.cause), self._shown.get(failure)
+        self._shown[failure] = gist
+        if is_before(incident.time, self._since):
+            self.left_out += earlier is None
+            return False
+        return gist != earlier
 
-    def _join(self, machines: Machines) -> None:
-        gathered = self.gatherer.take()
-        shares = _shared_out(gathered, lambda candidate: machines.of(candidate.stream.origin, candidate.pid))
-        unknown = shares.pop(None, None)
-        self._join_shares(shares)
-        if unknown:  # a launcher logs for all machines. A process of it is on the one machine that knows its task.
-            homes = {
-                (candidate.stream, candidate.pid): self._machine_that_knows(candidate) for candidate in unknown.with_ids
-            }
-            self._join_shares(_shared_out(unknown, lambda candidate: homes.get((candidate.stream, candidate.pid))))
+    def _join(self, events: list[Event], machines: Machines) -> None:
+        shares: dict[Folder | None, list[Event]] = defaultdict(list)
+        for event in events:
+            shares[machines.of(event)].append(event)
+        unattached = [
+            (machine, each) for machine, share in shares.items() for each in self._joiners[machine].join(share)
+        ]
+        failures = [failure for joiner in self._joiners.values() for failure in joiner.failures]
+        # A rank waits for one that is in trouble. If we know of no failure, the error lines of the others are the lead.
+        last_wait = max(failures, key=lambda each: each.moment or 0, default=None)
+        all_waited = all(only_waited(each.fields) for each in failures if last_wait and _on_one_day(each, last_wait))
+        for machine, lines in unattached:
+            if last_wait and all_waited and lines.pid is not None and _on_one_day(lines, last_wait):
+                self._joiners[machine].failures.append(lines)
+            elif not is_before(lines.fields.get(f.TIME), self._since):
+                self._add_other_errors(lines)
 
-    def _join_shares(self, shares: dict[Folder | None, Gathered]) -> None:
-        for machine, share in shares.items():
-            self._joiners.setdefault(machine, Joiner(self._on_stray)).join(share)
-
-    def _machine_that_knows(self, candidate: Candidate) -> Folder | None:
-        knowing = [machine for machine, joiner in self._joiners.items() if joiner.knows(candidate)]
-        return knowing[0] if len(knowing) == 1 else None
-
-
-def _shared_out(gathered: Gathered, machine_of: Callable[[Candidate], Folder | None]) -> dict[Folder | None, Gathered]:
-    shares: dict[Folder | None, Gathered] = defaultdict(lambda: Gathered([], [], [], [], []))
-    for kind, candidates in enumerate(gathered):
-        for candidate in candidates:
-            shares[machine_of(candidate)][kind].append(candidate)
-    return shares
+    def _add_other_errors(self, lines: Event) -> None:
+        number, first_of_each, later = self._other_errors
+        quotes = [each for each in lines.quotes if not each.is_explained] or lines.quotes[:1]
+        if (process := (lines.stream, lines.pid)) not in self._seen_processes:
+            self._seen_processes.add(process)
+            first_of_each.append(quotes.pop(0))
+        self._other_errors = OtherErrors(number + lines.times, first_of_each, thinned(later + quotes))
 
 
-def _starts(origins: dict[Folder | None, list[Origin]], machines: Machines) -> Starts:
-    starts: dict[tuple[str | None, int | None], list[float]] = {}
-    for machine, its_origins in origins.items():
-        for origin in its_origins:
-            if origin.is_plog and origin.is_from_start and origin.opened is not None:
-                starts.setdefault((machines.name(machine), origin.pid), []).append(origin.opened)
-    return {process: sorted(moments) for process, moments in starts.items()}
+def _on_one_day(one: Event, other: Event) -> bool:
+    return gap(one.moment, other.moment) < DAY

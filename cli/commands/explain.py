@@ -6,7 +6,7 @@ import click
 
 from aicpu_extinfo import RULES, definitions, definitions_named
 from aicpu_extinfo.errors import BadValueError
-from aicpu_extinfo.logs import code_named
+from aicpu_extinfo.logs import code_named, code_names
 from aicpu_extinfo.om import REASONS
 from aicpu_extinfo.phrases import dashed, unknown_name
 
@@ -51,6 +51,8 @@ def _explanation(pen: Pen, subject: str | None) -> Iterator[str]:
         return explanations.of_definitions(pen, found)
     if re.fullmatch(r"\d[a-f]", name):  # some releases log 0x2a as 2a
         name = f"0x{name}"
-    if re.fullmatch(r"-?\d+|0x[\da-f]+|e\w\d{4}|err\d{5}", name):
-        return explanations.of_code(pen, code_named(name))
-    raise BadValueError(unknown_name(f"name {subject!r}", subject, _NAMES) + "; `extinfo explain` lists the names")
+    symbols = {dashed(symbol): symbol for _, symbol in code_names()}
+    if name in symbols or re.fullmatch(r"-?\d+|0x[\da-f]+|e\w\d{4}|err\d{5}", name):
+        return explanations.of_code(pen, code_named(symbols.get(name, name)))
+    problem = unknown_name(f"name {subject!r}", subject, [*_NAMES, *symbols.values()])
+    raise BadValueError(f"{problem}; `extinfo explain` lists the names")

@@ -67,8 +67,10 @@ def _of_definition(pen: Pen, definition: Definition) -> Iterator[str]:
 
 
 def of_code(pen: Pen, code: Code) -> Iterator[str]:
-    meaning = f"A timeout. {code.meaning}" if code.is_timeout else code.meaning
-    steps = [f"{pen('What to do:', 'title')} {code.next_step}"]
+    names = [f"{number} {name}" for number, name in code.names if name not in code.meaning]
+    paragraphs = ["\n  ".join([pen("Huawei's names:", "title"), *names])] if names else []
+    if code.next_step:
+        paragraphs.append(f"{pen('What to do:', 'title')} {code.next_step}")
     if code.engine and code.engine.hand_over and not code.is_generic:
-        steps.append(code.engine.hand_over)
-    return _paragraphs(pen, code.title, meaning, steps)
+        paragraphs.append(code.engine.hand_over)
+    return _paragraphs(pen, code.title, code.meaning, paragraphs)

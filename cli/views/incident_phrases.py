@@ -1,23 +1,21 @@
-"""Where and when incidents happened, in few words."""
+"""Where and when incidents happened, and what their processes logged, in few words."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from aicpu_extinfo.logs import Evidence, Incident, seconds_between
+from aicpu_extinfo.logs import Evidence, Incident, seconds_between, shape_of
 from aicpu_extinfo.phrases import count, listing
 
-_VERBS = {"timeout": "timed out", "blob": "has a blob that was refused"}
 _MAX_HOSTS = 3
+_MAX_VARIANTS = 8
 
 
-def what_happened(group: Sequence[Incident]) -> str:
-    """The rest of a sentence that begins with what failed."""
-    first = group[0]
-    words = _VERBS.get(first.kind, "failed")
-    if place := where(group):
-        words += f" on {place}"
+def where_and_how_often(group: Sequence[Incident]) -> str:
+    """The rest of a sentence that begins with a headline."""
+    words = f" on {place}" if (place := where(group)) else ""
     if len(group) > len({(each.host, each.device_id) for each in group}):
         words += f", {count(len(group), 'time')}"
     return words
@@ -26,7 +24,8 @@ def what_happened(group: Sequence[Incident]) -> str:
 def where(group: Sequence[Incident]) -> str:
     hosts: dict[str, set[int]] = {}
     for each in group:
-        devices = hosts.setdefault(each.host or "", set())
+        worker = each.worker if len(group) == 1 else None  # for many ranks, their devices are shorter to tell
+        devices = hosts.setdefault(", ".join(filter(None, (each.host, worker))), set())
         if each.device_id is not None:
             devices.add(each.device_id)
     places = [", ".join(filter(None, (host, _devices(devices)))) for host, devices in hosts.items()]
@@ -78,5 +77,27 @@ def files_and_lines(evidence: Iterable[Evidence]) -> list[str]:
 
 
 def shortened(text: str, size: int) -> str:
+    """The point of a long line is often at its end, so the middle is left out."""
     text = " ".join(text.split())
-    return text if len(text) <= size else f"{text[:size].rstrip()}..."
+    return text if len(text) <= size else f"{text[: size // 2]} [...] {text[-size // 2 :]}"
+
+
+def folded(texts: Iterable[str]) -> list[str]:
+    """Lines that differ only in their numbers are given once, with their count and with the words that differ."""
+    by_shape: dict[bytes, Counter[str]] = {}
+    for text in texts:
+        by_shape.setdefault(shape_of(text), Counter())[text] += 1
+    lines = []
+    for alike in by_shape.values():
+        first, *others = alike
+        common = set(first.split())
+        # The rarest come first, so that the one rank that differs from the rest is never left out.
+        differences = [
+            " ".join(word for word in text.split() if word not in common)
+            for text in sorted(others, key=alike.__getitem__)
+        ]
+        variants = [shortened(each.rstrip(",.;"), 80) for each in dict.fromkeys(differences) if each]
+        variants[_MAX_VARIANTS:] = ["..."] * (len(variants) > _MAX_VARIANTS)
+        note = f"{alike.total()} lines like this" + (f", also with {'; '.join(variants)}" if variants else "")
+        lines.append(f"{first} ({note})" if alike.total() > 1 else first)
+    return lines

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from aicpu_extinfo.logs import Incident, Match, OpFinder
+from aicpu_extinfo.logs import Incident, OpFinder, OpMatch
 
 from ..terminal import emit, emit_text
 from .jsontext import compact
@@ -40,11 +40,12 @@ class JsonReport:
 def _incident_json(incident: Incident) -> dict[str, object]:
     members = incident._asdict()
     members["evidence"] = [{"source": source, "line": line} for source, line in incident.evidence]
+    members["details"] = [{"name": name, "value": value} for name, value in incident.details]
     members["follows"] = incident.follows and incident.follows._asdict()
     return members
 
 
-def _match_json(match: Match) -> dict[str, object]:
+def _match_json(match: OpMatch) -> dict[str, object]:
     from .findings import finding_json
     from .tasks import blob_json, place_json, task_json
 

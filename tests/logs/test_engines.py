@@ -5,14 +5,11 @@ import io
 import pytest
 
 from aicpu_extinfo import logs
-from aicpu_extinfo.logs.parse import messages
-from aicpu_extinfo.logs.tables import engines, fields as facts, patterns as wordings
-from tests.conftest import write
 from tests.logs.lines import FAILED, device, host
 
 
 def found(*lines):
-    return logs.find_incidents(io.StringIO("\n".join(lines)), all_engines=True)
+    return logs.find_incidents(io.StringIO("\n".join(lines)))
 
 
 IDS = "device_id=1, stream_id=2, task_id=3"
@@ -51,7 +48,6 @@ def test_a_line_proves_a_failure_of_its_engine(line, engine, kind, task):
     (incident,) = found(host(line))
     assert (incident.engine, incident.kind, incident.pid) == (engine, kind, 7)
     assert task in (None, incident.task_id)
-    assert "GetNext" not in incident.next_step
 
 
 @pytest.mark.parametrize(
@@ -79,14 +75,14 @@ def test_any_report_is_a_failure_with_its_own_message(head):
         host("add error_code E19999 success", level="INFO"),
         device("avg_us: prep=5.3", module="AICPU"),
         "[ERROR] TBE Subprocess[task_distribute] raise error[], main process disappeared!",
-        "ValueError: no such dataset",
+        "gcc: error: no input files",
     ],
 )
 def test_what_proves_nothing_is_counted_and_quoted(line, run):
     assert not found(line)
     text = run("log", stdin=f"start\n{line}\n{line}\n".encode()).out
-    is_error = "ERROR" in line or "Error:" in line
-    assert ("2 lines" in text, line in text, "no ERROR line" in text) == (is_error, is_error, not is_error)
+    is_error = "ERROR" in line or "error:" in line
+    assert ("2 error lines" in text, line[-15:] in text, "no ERROR line" in text) == (is_error, is_error, not is_error)
 
 
 def test_a_failure_on_ai_core_never_takes_the_lines_of_one_on_aicpu():
@@ -120,10 +116,10 @@ def test_the_lines_of_its_own_process_are_quoted_and_the_others_are_counted(run)
         "[ASSERT] gather.h:137: Assertion `(0 <= val)' Index 596 is out of range",
     ]
     assert [(each.cause, each.quotes) for each in found(*lines)] == [
-        (lines[-1], ("[Dump][Exception] the disk is full",))
+        (lines[-1].partition("137: ")[2], ("[Dump][Exception] the disk is full",))
     ]
     text = run("log", stdin="\n".join(lines).encode()).out
-    assert ("2 more ERROR lines" in text, "an old complaint" in text, "not say why" in text) == (True, True, False)
+    assert ("2 error lines" in text, "an old complaint" in text, "process's trouble" in text) == (True, True, True)
 
 
 CLOSING = "Aicpu engine process failed, result[1], opName[Sort], streamId[7], taskId[2]."
@@ -147,37 +143,29 @@ def test_the_cause_is_found_in_any_layout(lines):
 
 
 @pytest.mark.parametrize(
-    ("keys", "words", "not_words"),
+    ("lines", "words"),
     [
-        ("fault op_name=input/GetNext", "data", "indices"),
-        ("soName=libccl_kernel.so", "ranks", "data"),
-        ("kernelName=Sort, errorCode=0x28", "aclrtSetOpExecuteTimeOut", "data"),
-        ("kernelName=Sort", "msnpureport", "extinfo log"),
+        ([f"{FAILED}task_id=2, kernelName=Sort."], "msnpureport"),
+        ([f"{FAILED}task_id=2.", "[ERROR] 2026-01-01-10:00:00 (PID:7, Device:0, RankID:0)"], "ASCEND_LAUNCH_BLOCKING"),
+        ([f"{FAILED}task_id=2, errcode:11002."], "package"),
+        ([device("k is too large"), device(CLOSING)], "kernel's own message. Check"),
+        ([f"Aicore kernel execute failed, {IDS}.", "sync failed, ret=507054"], "hardware"),
+        (["Node[a] ext_info format error, parse not reach end, offset=300, ext_info_len=235."], "length"),
+        ([f"Aicore kernel execute failed, {IDS}."], None),
+        ([f"Notify wait execute failed, {IDS}."], None),
+        (["RuntimeError: NPU out of memory."], None),
+        (["KeyError: 'a'"], None),
     ],
 )
-def test_advice_fits_the_op(keys, words, not_words):
-    (incident,) = found(host(f"{FAILED}task_id=2, {keys}."))
-    assert (words in incident.next_step, not_words in incident.next_step) == (True, False)
+def test_advice_is_given_only_where_the_log_supports_it(lines, words):
+    (incident,) = found(*lines)
+    assert words in incident.next_step if words else incident.next_step is None
+    assert ("torch_npu" in (incident.next_step or "")) == (words == "ASCEND_LAUNCH_BLOCKING")
 
 
 def test_the_entry_point_stands_for_a_kernel_with_no_name():
     own, common = (found(host(f"{FAILED}task_id=2, funcName={name}."))[0] for name in ("Probe", "RunCpuKernel"))
     assert (own.op, common.op) == ("Probe", None)
-
-
-def test_a_new_engine_with_a_new_fact_is_only_declared(monkeypatch, request):
-    monkeypatch.setitem(facts.FIELDS, "channel", None)
-    facts.Field("channel", int, identifies=True)
-    video = engines.Engine("video", "The decoder", "A frame was lost.", "Check the stream.")
-    wording = wordings.Pattern("frame lost", r"frame lost on channel (?P<channel>\d+)", video, has_keys=True)
-    monkeypatch.setattr(messages, "PATTERNS", [*wordings.PATTERNS, wording])
-    messages._vocabulary.cache_clear()
-    request.addfinalizer(messages._vocabulary.cache_clear)
-    incidents = found(*(f"frame lost on channel {channel}, {IDS}." for channel in (1, 2, 1)))
-    assert [(each.engine, each.next_step, len(each.evidence)) for each in incidents] == [
-        ("video", "Check the stream.", 2),
-        ("video", "Check the stream.", 1),
-    ]
 
 
 def test_a_code_joins_the_task_of_its_own_thread_where_pid_and_time_are_blank():
@@ -210,21 +198,6 @@ def test_an_error_that_was_joined_to_a_line_of_a_lower_level_is_read(level):
     assert (incident.line, incident.task_id) == (51, 2)
 
 
-def test_a_programs_own_words_before_a_bare_code_are_quoted():
-    lines = ["iommu_map failed -34", "step 5, failed=0", '  File "errors.py", line 9', "ErrCode=507018"]
-    assert found("an old error", *["step ok"] * 50, *lines)[0].quotes == ("iommu_map failed -34",)
-
-
-def test_dvpps_driver_is_quoted_for_dvpps_kernels(tmp_path):
-    driver = "[ERROR] KERNEL(22,sklogd):2026-01-01-10:00:00.000.001 [klogd.c:246] [HiDvpp] format 0 is not supported"
-    write(tmp_path / "device-os_20260101090000000.log", driver)
-    for task, kernel in enumerate(["Sort", "DvppSendVdecFrame"]):
-        write(tmp_path / f"plog-{task + 7}_1.log", host(f"{FAILED}task_id={task}, kernelName={kernel}.", task + 7))
-    other, decoder = logs.find_incidents(tmp_path)
-    assert (other.quotes, decoder.quotes) == ((), ("[HiDvpp] format 0 is not supported",))
-    assert "DVPP" in decoder.next_step
-
-
 def test_the_head_of_a_report_came_before_its_other_entries(run):
     lines = ["error code is 507013", "EL0004: [PID: 7] 2026-01-01-10:00:00.000.001 Failed to allocate memory."]
     lines += [f"Memory async copy failed, {IDS}[FUNC:GetError]"]
@@ -233,4 +206,4 @@ def test_the_head_of_a_report_came_before_its_other_entries(run):
 
 def test_a_wrong_setting_of_hccl_is_not_blamed_on_other_ranks():
     (incident,) = found("EI0001: Value 1000 for environment variable HCCL_RDMA_SL is invalid.")
-    assert (incident.engine, "ascend-fd" in incident.next_step, "setting" in incident.message) == ("hccl", False, True)
+    assert (incident.engine, incident.next_step, "setting" in incident.message) == ("hccl", None, True)

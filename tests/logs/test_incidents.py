@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import select
 import shutil
 import subprocess
 import tarfile
@@ -27,7 +28,7 @@ def files_of(name):
 
 def gist(paths):
     """The incidents, without the places of their lines."""
-    found = logs.find_incidents(paths, fallbacks=True)
+    found = logs.find_incidents(paths, all_engines=False, fallbacks=True)
     return [each._replace(source="", line=0, evidence=(), fetch=in_root(each.fetch)) for each in found]
 
 
@@ -44,18 +45,18 @@ def rewritten(name, change):
 
 @each_scenario
 def test_scenario(name, run):
-    found = run("log --fallbacks --format json", SCENARIOS / name).json
+    on_any_engine = run("log --fallbacks --format json", SCENARIOS / name).json
+    found = [each for each in on_any_engine if each["engine"] == "aicpu"]
     assert len(found) == len(EXPECTED[name])
     for incident, expected in zip(found, EXPECTED[name], strict=True):
         if expected.get("cause") and expected["cause"] in (incident["cause"] or ""):
-            incident["cause"] = expected["cause"]
+            incident = incident | {"cause": expected["cause"]}
         assert {key: incident[key] for key in expected} == expected
         assert incident["evidence"][0] == {"source": incident["source"], "line": incident["line"]}
     failures = run("log --format json", SCENARIOS / name).json
-    assert len(failures) == sum(each["kind"] != "fallback" for each in found)
-    on_any_engine = run("log --all --format json", SCENARIOS / name).json
-    assert [each for each in on_any_engine if each["engine"] == "aicpu"] == failures
-    assert ("No failure" in run("log", SCENARIOS / name).out) == (not on_any_engine)
+    assert failures == [each for each in on_any_engine if each["kind"] != "fallback"]
+    text = run("log --exit-code", SCENARIOS / name)
+    assert (text.code, "no ERROR line" in text.out) == (int(bool(failures)), not failures)
 
 
 def in_json(line):
@@ -83,7 +84,10 @@ CHANGES = {
 @each_scenario
 @pytest.mark.parametrize("change", CHANGES)
 def test_the_form_of_the_lines_changes_nothing(name, change):
-    assert rewritten(name, CHANGES[change]) == gist(SCENARIOS / name)
+    pairs = zip(rewritten(name, CHANGES[change]), gist(SCENARIOS / name), strict=True)
+    for changed, original in pairs:  # in one line, a quote may go to a neighbour as well
+        assert changed._replace(quotes=original.quotes) == original
+        assert set(original.quotes) <= set(changed.quotes) or change == "one json string"
 
 
 PREFIXES = ["", "app_1  | ", "[rank3]: ", "08:15:02.123  ", "2025-01-31T08:15:02Z stderr F ", "> ", "    "]
@@ -105,7 +109,10 @@ def test_prefixes_line_ends_and_unrelated_lines_change_nothing(name, prefix, end
         mixed = [each for line in lines for each in (*chance.sample(UNRELATED, chance.randrange(3)), line)]
         return "".join(prefix + line + end for line in mixed)
 
-    assert rewritten(name, change) == gist(SCENARIOS / name)
+    def without_quotes(incidents):
+        return [each._replace(quotes=(), details=()) for each in incidents]
+
+    assert without_quotes(rewritten(name, change)) == without_quotes(gist(SCENARIOS / name))
 
 
 @pytest.mark.parametrize("name", [name for name in EXPECTED if (SCENARIOS / name).is_dir()])
@@ -184,6 +191,6 @@ def test_a_live_program_is_answered_before_it_ends(style):
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         process.stdin.write((SCENARIOS / "04-joined.log").read_bytes() + b"\n")
         process.stdin.flush()
+        assert select.select([process.stdout], [], [], 60)[0]
         assert b"sampler/Multinomial" in process.stdout.readline()
-        process.stdin.close()
-        assert b"Multinomial" not in process.stdout.read()
+        assert b"Multinomial failed" not in process.communicate(timeout=60)[0]

@@ -13,7 +13,11 @@ from tests.conftest import FIXTURES, Word, write
 from tests.logs.lines import FAILED, device, host
 
 JOBS = FIXTURES / "logs" / "jobs"
-EXPECTED = json.loads((JOBS / "expected.json").read_text())
+EXPECTED = {
+    folder / name: case
+    for folder in (JOBS, FIXTURES / "logs" / "hard")
+    for name, case in json.loads((folder / "expected.json").read_text()).items()
+}
 
 
 def agrees(incident, key, expected):
@@ -24,15 +28,16 @@ def agrees(incident, key, expected):
     return incident[key] == expected
 
 
-@pytest.mark.parametrize("name", EXPECTED)
-def test_job(name, run):
-    case = EXPECTED[name]
+@pytest.mark.parametrize("path", EXPECTED, ids=lambda path: path.name)
+def test_job(path, run):
+    case, found = EXPECTED[path], run("log --format json", path).json
+    if "one_of" in case:
+        assert any(all(agrees(each, key, value) for key, value in case["one_of"].items()) for each in found)
     if "incidents" in case:
-        found = run("log --all --format json", JOBS / name).json
         assert len(found) == len(case["incidents"])
         for incident, expected in zip(found, case["incidents"], strict=True):
             assert {key: incident[key] for key in expected if not agrees(incident, key, expected[key])} == {}
-    text = run("log", JOBS / name).out.replace(str(JOBS / name), "")
+    text = run("log", path).out.replace(str(path), "")
     assert [words for words in case.get("shows", ()) if words not in text] == []
     assert [words for words in case.get("hides", ()) if words in text] == []
     assert case.get("begins", "") in "\n".join(text.splitlines()[:4])
@@ -42,7 +47,7 @@ def test_job(name, run):
 @pytest.mark.parametrize("name", ["three-hosts", "same-ids-on-two-hosts", "an-older-run"])
 def test_an_archive_of_a_job_gives_what_its_folder_gives(name, tmp_path):
     def gist(path):
-        found = logs.find_incidents(path, all_engines=True)
+        found = logs.find_incidents(path)
         return [(each.op, each.host, each.cause, each.run, each.follows is None) for each in found]
 
     assert gist(shutil.make_archive(str(tmp_path / "job"), "gztar", JOBS, name)) == gist(JOBS / name)
@@ -99,20 +104,28 @@ def test_a_container_has_the_same_pid_in_each_run(run):
     found = run("log log --format json").json
     assert [(each["run"], each["cause"]) for each in found] == [(1, "the old cause"), (2, "the new cause")]
     text = run("log log").out
-    assert text.index("the new cause") < text.index("Older runs") < text.index("the old cause")
+    assert text.index("the new cause") < text.index("Earlier failures") < text.index("the old cause")
 
 
 def test_a_task_that_waited_never_follows_a_failure_from_before_its_process_began(tmp_path):
     write(tmp_path / PLOG, host(f"{FAILED}task_id=2."))
     write(tmp_path / "debug/plog/plog-8_20260101104000000.log", host("ErrCode=107020", pid=8, time="10:40:00"))
-    assert [each.follows is None for each in logs.find_incidents(tmp_path, all_engines=True)] == [True, False]
+    assert [each.follows is None for each in logs.find_incidents(tmp_path)] == [True, False]
     write(tmp_path / "run/plog/plog-8_20260101100500000.log", host("begin", pid=8, level="INFO"))
-    assert [each.follows is None for each in logs.find_incidents(tmp_path, all_engines=True)] == [True, True]
+    assert [each.follows is None for each in logs.find_incidents(tmp_path)] == [True, True]
 
 
 @pytest.mark.parametrize(
     ("since", "tasks"),
-    [("2025-12-31", [1, 2, 3]), ("2026-01-01 10:00:01", [2, 3]), ("2026/1/1T11:30", [3]), ("2h", [3]), ("5 MIN", [])],
+    [
+        ("2025-12-31", [1, 2, 3]),
+        ("2026-01-01 10:00:01", [2, 3]),
+        ("2026/1/1T11:30", [3]),
+        ("2h", [3]),
+        ("5 MIN", []),
+        ("2025-12-30T10:00:00.123456789Z", [1, 2, 3]),
+        ("2026-01-03T10:00:00+08:00", [3]),
+    ],
 )
 def test_since(since, tasks, run):
     recent = datetime.now() - timedelta(hours=1)
@@ -120,7 +133,7 @@ def test_since(since, tasks, run):
     log = write("a.log", "\n".join(host(f"{FAILED}task_id={task}.", **time) for task, time in enumerate(times, 1)))
     result = run("log --format json --since", Word(since), log)
     assert ([each["task_id"] for each in result.json], "left out" in result.err) == (tasks, len(tasks) < 3)
-    assert ("no ERROR line was found in that time" in run("log --since", Word(since), log).out) == (not tasks)
+    assert ("no fatal signal in that time" in run("log --since", Word(since), log).out) == (not tasks)
 
 
 @pytest.mark.parametrize("since", ["yesterday", "2026-13-01", "2", "999999999w"])
@@ -160,7 +173,7 @@ REAL = FIXTURES.parent.parent / "shared" / "logs" / "real"
     ],
 )
 def test_public_logs(name, expected):
-    found = logs.find_incidents(REAL / name, all_engines=True)
+    found = logs.find_incidents(REAL / name)
     for incident, (engine, machine, number, cause, follows) in zip(found, expected, strict=True):
         assert (incident.engine, incident.host, incident.device_id) == (engine, machine, number)
         assert (cause in (incident.cause or ""), incident.follows is not None) == (True, follows)
@@ -203,6 +216,6 @@ def test_numbered_files_with_one_pid_keep_their_own_causes(tmp_path):
 
 def test_a_later_run_that_did_not_fail_is_mentioned(run):
     write(f"log/{PLOG}", host(f"{FAILED}task_id=2."))
-    assert "later run" not in run("log log").out
+    assert "began later" not in run("log log").out
     write("log/run/plog/plog-9_20260301120000000.log", host("begin", pid=9, level="INFO"))
-    assert "A later run began at 2026-03-01 12:00:00" in run("log log").out
+    assert "began later, at 2026-03-01-12:00:00" in run("log log").out

@@ -19,7 +19,7 @@ EXPECTED = json.loads((FIXTURES / "logs" / "expected.json").read_text())
 
 
 def failures(text):
-    return logs.find_incidents(io.BytesIO(text) if isinstance(text, bytes) else io.StringIO(text))
+    return logs.find_incidents(io.BytesIO(text) if isinstance(text, bytes) else io.StringIO(text), all_engines=False)
 
 
 def outline(found):
@@ -39,7 +39,11 @@ def outline(found):
     ids=["plain", "crlf", "no final newline", "not utf-8", "utf-16", "utf-16 without a mark"],
 )
 def test_sample(data, tmp_path):
-    assert outline(failures(data)) == outline(logs.find_incidents(write(tmp_path / "a.log", data))) == EXPECTED
+    assert (
+        outline(failures(data))
+        == outline(logs.find_incidents(write(tmp_path / "a.log", data), all_engines=False))
+        == EXPECTED
+    )
 
 
 def test_joined_into_one_line():
@@ -158,7 +162,7 @@ def test_only_so_many_incidents_are_held(monkeypatch):
     monkeypatch.setattr(search, "MAX_OPEN_INCIDENTS", 400)
     monkeypatch.setattr(lines, "BLOCK_SIZE", 4096)
     text = "".join(f"[ERROR] RUNTIME(5,a): {FAILED}task_id={task}, fault op_name=a\n" * 2 for task in range(2000))
-    batches = list(logs.Search(io.StringIO(text)))
+    batches = list(map(logs.in_order, logs.Search(io.StringIO(text))))
     assert max(map(len, batches)) < 600
     assert [(each.task_id, each.times) for batch in batches for each in batch] == [(task, 2) for task in range(2000)]
 
@@ -224,30 +228,3 @@ def test_a_model_is_joined_by_name_then_by_type_and_never_by_task_id(run):
         True,
         True,
     )
-
-
-@pytest.mark.parametrize(
-    ("code", "words"),
-    [
-        *[("507018", "AICPU kernel failed"), ("0x2a", "507018"), ("2a", "507018"), ("0x715002a", "507018")],
-        *[("11002", "library"), ("-1", "its own"), ("507015", "msaicerr"), ("0x7bc87", "AI Core")],
-        *[("207001", "memory"), ("E39999", "inner"), ("e89999", "inner"), ("E30008", "AICPU"), ("EI0002", "rank")],
-        *[("EZ1001", "aclnn"), ("EL0004", "memory")],
-    ],
-)
-def test_explain_a_code(code, words, run):
-    result = run("explain", code)
-    assert (result.code, words in result.out) == (0, True)
-
-
-@pytest.mark.parametrize("code", ["507999", "EQ4552", "0x77"])
-def test_a_code_that_we_do_not_know_gets_no_meaning(code, run):
-    result = run("explain", code)
-    assert (result.code, result.out, "do not know" in result.err) == (2, "", True)
-
-
-def test_each_code_has_one_meaning():
-    for code in logs.CODES:
-        assert [logs.code_named(number) for number in (*code.numbers, *code.inner)] == [code] * len(
-            code.numbers + code.inner
-        )

@@ -1,4 +1,4 @@
-"""Joining the lines of a device log. One thread runs a kernel and then logs that it failed."""
+"""Joining the lines of a device log to each other, and then to the host's lines about the same task."""
 
 from __future__ import annotations
 
@@ -7,80 +7,103 @@ from collections.abc import Callable
 from ..parse.events import Event
 from ..tables import fields as f
 from ..tables.patterns import Role
-from ..tables.times import gap, seconds
-from .candidates import Candidate
+from ..tables.times import MINUTE, gap, seconds
+from .merging import merge
 
-_ONE_RUN = 1.0  # in seconds. The lines about one task follow each other faster.
+_ONE_TASK = 1.0  # in seconds. The lines about one task follow each other faster.
 _LOOK_BACK = 10.0  # a kernel may say why, and then take a while to return
-_MAX_RUN = 64  # a kernel may log once for each element. The first lines are the ones that matter.
+_MAX_LINES = 64  # a kernel may log once for each element. The first lines are the ones that matter.
 _MAX_THREADS = 4096
 
 
-class DeviceRuns:
-    """Takes device events in order. Gives a candidate for each failure, and the lines that no failure claims."""
+class DeviceThreads:
+    """One thread runs a kernel, and then logs that it failed. Lines of other threads may stand in between:
 
-    def __init__(self, on_failure: Callable[[Candidate], None], on_unclaimed: Callable[[Event], None]) -> None:
-        self._on_failure, self._on_unclaimed = on_failure, on_unclaimed
-        self._runs: dict[tuple[object, str | None], list[Event]] = {}  # by process and thread
+    [ERROR] AICPU(900,aicpu_scheduler):... [tid:905]row index [640] is outside [0, 512)
+    [ERROR] CCECPU(900,aicpu_scheduler):... [tid:905] call aicpu api RunCpuKernel in libcpu_kernels.so failed, ret:1.
+    [ERROR] CCECPU(900,aicpu_scheduler):... [tid:905] Aicpu engine process failed, result[1], opName[ScatterNd], ...
+    """
+
+    def __init__(self, on_failure: Callable[[Event], None]) -> None:
+        self._on_failure = on_failure
+        self._open: dict[tuple[object, ...], list[Event]] = {}  # by process and thread, the latest last
 
     def add(self, event: Event) -> None:
-        if event.role is Role.CLOSING and f.TIMED_OUT in event.facts and f.RESULT not in event.facts:
+        ends_task = f.ENDS_TASK in event.fields
+        if ends_task and f.TIMED_OUT in event.fields and f.RESULT not in event.fields:
             self._end([event])  # from the monitor's thread, which ran no kernel
             return
-        process = event.stream, event.facts.get(f.SCHEDULER_PID)
-        run = self._runs.pop((process, event.thread), [])
-        if run and _starts_anew(run, event):
-            self._end(run)
-            run = []
-        if len(run) < _MAX_RUN or event.role in (Role.CLOSING, Role.KERNEL):
-            run.append(event)
-        if event.role is Role.CLOSING:
-            self._end(self._from_helpers(process, run) + run)
+        process = event.stream, event.fields.get(f.SCHEDULER_PID)
+        lines = self._open.pop((process, *event.threads), [])
+        if lines and _is_of_next_task(lines, event):
+            self._end(lines)
+            lines = []
+        if len(lines) < _MAX_LINES or event.engine:
+            lines.append(event)
+        if ends_task:
+            self._end(self._from_helper_thread(process, lines) + lines)
             return
-        self._runs[process, event.thread] = run
-        if len(self._runs) > _MAX_THREADS:
-            self._end(self._runs.pop(next(iter(self._runs))))
+        self._open[(process, *event.threads)] = lines
+        if len(self._open) > _MAX_THREADS:
+            self._end(self._open.pop(next(iter(self._open))))
 
-    def _from_helpers(self, process: object, run: list[Event]) -> list[Event]:
-        """A kernel that spreads its work says why in another thread, which logs no closing line of its own."""
-        if any(f.CAUSE in event.facts for event in run):
+    def _from_helper_thread(self, process: object, lines: list[Event]) -> list[Event]:
+        """A kernel that spreads its work (opbase's `ParallelFor`) says why in a thread that logs no closing line."""
+        if any(f.KERNEL_WORDS in event.fields for event in lines):
             return []
-        for key, other in reversed(self._runs.items()):
-            if key[0] != process or _apart(other[-1], run[-1]) > _ONE_RUN:
+        for key, others in reversed(self._open.items()):
+            if key[0] != process or _apart(others[-1], lines[-1]) > _ONE_TASK:
                 break
-            if all(event.role is Role.WORDS for event in other):
-                return self._runs.pop(key)
+            if all(f.KERNEL_WORDS in event.fields and not event.engine for event in others):
+                return self._open.pop(key)
         return []
 
     def flush(self) -> None:
-        """End the runs that have no closing line. Only some of them prove a failure."""
-        runs, self._runs = self._runs, {}
-        for run in runs.values():
-            self._end(run)
+        """End the tasks that have no closing line. Only some of their lines prove a failure."""
+        while self._open:
+            self._end(self._open.pop(next(iter(self._open))))
 
-    def _end(self, run: list[Event]) -> None:
+    def _end(self, lines: list[Event]) -> None:
         """The first line is the cause, since later ones only say that a caller failed. TensorFlow states its own."""
-        proofs = {event.role for event in run if event.engine}
-        if not proofs:
-            for event in run:
-                self._on_unclaimed(event)
-            return
-        started = run[0].facts.get(f.DEVICE_TIME)
-        failure, *others = map(Candidate, sorted(run, key=lambda event: f.TF_OP not in event.facts))
-        for other in others:
-            failure.merge(other)
-        failure.role, failure.times = Role.PARSER if proofs == {Role.PARSER} else Role.CLOSING, 0
-        if started:
-            failure.facts[f.DEVICE_TIME] = started
-        self._on_failure(failure)
+        roles = {event.role for event in lines if event.engine}
+        if roles:
+            failure, *others = sorted(lines, key=lambda event: f.TF_OP not in event.fields)
+            for other in others:
+                merge(failure, other)
+            failure.role, failure.times = Role.DEVICE if Role.DEVICE in roles else Role.REFUSAL, 0
+            self._on_failure(failure)
 
 
 def _apart(one: Event, other: Event) -> float:
-    return gap(seconds(one.facts.get(f.DEVICE_TIME)), seconds(other.facts.get(f.DEVICE_TIME)))
+    return gap(seconds(one.fields.get(f.DEVICE_TIME)), seconds(other.fields.get(f.DEVICE_TIME)))
 
 
-def _starts_anew(run: list[Event], event: Event) -> bool:
-    """Whether the lines so far are about another task."""
-    if event.role is Role.KERNEL and any(each.role is Role.KERNEL for each in run):
+def _is_of_next_task(lines: list[Event], event: Event) -> bool:
+    if f.TF_OP in event.fields and any(f.TF_OP in each.fields for each in lines):
         return True
-    return _apart(run[-1], event) > (_ONE_RUN if f.CAUSE in event.facts else _LOOK_BACK)
+    return _apart(lines[-1], event) > (_ONE_TASK if f.KERNEL_WORDS in event.fields else _LOOK_BACK)
+
+
+def host_side_of(device: Event, candidates: list[Event], *, has_same_ids: bool) -> Event | None:
+    """The host's failure for a device's. The clocks differ, so names and codes must tell candidates apart.
+
+    Releases before 2025 end the closing line without ids: `Aicpu engine process failed, result[5].`
+    """
+    name, code = device.fields.first(f.TF_OP, f.DEVICE_OP), device.fields.get(f.RESULT)
+    opened = seconds(device.stream.origin.opened)
+
+    def mismatch(host: Event) -> tuple[bool, bool, bool, bool, float]:
+        return (
+            name is None or name not in host.fields.values(),
+            code is None or code != host.fields.first(f.ERRCODE, f.STATUS),
+            f.SCHEDULER_PID in host.fields,  # it has its device's lines already
+            device.place.source not in host.first_lines,
+            gap(host.moment, opened) // MINUTE,  # a pid may come again in a later run
+        )
+
+    least = min(map(mismatch, candidates), default=None)
+    best = [host for host in candidates if mismatch(host) == least]
+    if not least or len({(host.pid, host.fields.get(f.DEVICE)) for host in best}) > 1:
+        return None  # it fits several processes or devices equally well, and a wrong cause is worse than none
+    is_proven = has_same_ids or not all(least[:2])
+    return best[0] if is_proven or len(best) == 1 else None

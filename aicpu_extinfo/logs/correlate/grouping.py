@@ -1,208 +1,113 @@
-"""Folding events into small candidates that surely belong together. This keeps memory flat, however long the log is."""
+"""Merging the events that surely belong together, as they come. This keeps memory flat, however long the log is."""
 
-from typing import NamedTuple
-
-from ..parse.events import IN_DEVICE_RUN, IN_REFUSAL, LONGEST_QUOTE, Event, LogStream
-from ..parse.tally import Place, Tally
+from ..parse.events import Event
 from ..tables import fields as f
+from ..tables.engines import ERROR_LINES, PROGRAM
 from ..tables.patterns import Role
-from ..tables.times import gap, seconds
-from .candidates import MAX_QUOTES, Candidate
-from .device import DeviceRuns
+from ..tables.times import gap
+from .device import DeviceThreads
+from .merging import attach_secondary, fits, may_share_process, merge, only_waited
 
 _BURST_SECONDS = 0.1  # one thread logs the lines of one failure within milliseconds
-_SPELL_SECONDS = 30.0
 _CALLER_SECONDS, _CALLER_LINES = 1.0, 50
 
 
-class Gathered(NamedTuple):
-    """Drafts, by the way in which they are joined."""
-
-    with_ids: list[Candidate]
-    from_devices: list[Candidate]
-    refusals: list[Candidate]
-    without_ids: list[Candidate]
-    spells: list[Candidate]  # of ERROR lines whose words we do not know
-
-
-class Gatherer:
-    def __init__(self, strays: Tally) -> None:
-        self._strays = strays
-        self._device_runs = DeviceRuns(self._add_from_device, self._add_quote)
-        self.fallbacks: dict[object, Candidate] = {}
-        self.news = 0  # counts the events that may change the answer
-        self._start_anew()
-
-    def _start_anew(self) -> None:
-        self._with_ids: list[Candidate] = []
-        self._bursts: dict[object, Candidate] = {}
-        self._latest_burst: dict[object, Candidate] = {}
-        self._from_devices: dict[object, Candidate] = {}
-        self._refusals: dict[object, Candidate] = {}
-        self._latest_refusal: dict[object, tuple[Candidate, Candidate]] = {}  # with its last line
-        self._without_ids: dict[object, list[Candidate]] = {}
-        self._spells: dict[object, list[Candidate]] = {}
-        self._proofs: dict[object, int] = {}  # how many each process has logged
-        self._explained_reports: set[object] = set()
+class Grouper:
+    def __init__(self) -> None:
+        self._device_threads = DeviceThreads(self._add_from_device)
+        self.fallbacks: dict[object, Event] = {}
+        self._events: dict[Event, None] = {}  # in order
+        self._recent: dict[object, list[Event]] = {}  # the latest few of each kind
+        self._tasks = 0
 
     def __len__(self) -> int:
-        """About how many candidates are held."""
-        definite = len(self._with_ids) + len(self._from_devices) + len(self._refusals) + len(self.fallbacks)
-        return definite + (len(self._without_ids) + len(self._spells)) // 4
+        return len(self._events)
 
     def add(self, event: Event) -> None:
-        role, facts = event.role, event.facts
-        if role is Role.QUOTE:
-            self._add_quote(event)
-            return
-        self.news += 1
-        if event.engine and not event.is_generic and event.report is not None:
-            self._explained_reports.add((event.stream, event.report))
-        if role in IN_DEVICE_RUN or (role is Role.PARSER and event.is_of_device):
-            self._device_runs.add(event)
-        elif role in IN_REFUSAL:
-            self._add_refusal(Candidate(event))
-        elif role is Role.FALLBACK:
-            _fold(self.fallbacks, (facts.first(f.OP, f.GE_OP), facts.get(f.OP_TYPE)), Candidate(event))
-        elif f.TASK in facts:
-            self._add_with_ids(Candidate(event))
+        fields, writer = event.fields, (event.stream, event.pid)
+        if event.role is Role.FALLBACK:
+            first = self.fallbacks.setdefault((fields.first(f.OP, f.GE_OP), fields.get(f.OP_TYPE)), event)
+            if first is not event:
+                merge(first, event)
+        elif event.is_of_device and event.role is not Role.HOST:
+            self._device_threads.add(event)
+        elif event.engine in (PROGRAM, ERROR_LINES):
+            self._events[event] = None
+        elif event.role is Role.REFUSAL:
+            self._add_refusal(writer, event)
+        elif f.TASK in fields:
+            self._add_with_ids((writer, event.report, *event.threads, fields.get(f.STREAM), fields[f.TASK]), event)
         else:
-            self._add_without_ids(Candidate(event))
+            fields.pop(f.STREAM, None)  # the one that was waited on
+            kind = event.engine, event.is_generic, f.TIMED_OUT in fields, f.ONLY_WAITED in fields
+            self._add_without_ids((writer, event.report, *event.threads, kind, self._tasks), event)
 
-    def _note_proof(self, candidate: Candidate) -> None:
-        process = candidate.stream, candidate.pid
-        self._proofs[process] = self._proofs.get(process, 0) + 1
+    def _begin(self, key: object, event: Event) -> None:
+        self._events[event] = None
+        self._recent.setdefault(key, []).append(event)
 
-    def _add_with_ids(self, candidate: Candidate) -> None:
-        """A burst is what one thread, or one report, says about one task at one moment."""
-        process = candidate.stream, candidate.pid
-        latest = self._latest_burst.get(process)
-        if candidate.cut is f.TASK and latest and latest.fits(candidate):
-            candidate.facts[f.TASK], candidate.cut = latest.facts[f.TASK], None
-        key = process, candidate.threads, candidate.facts.get(f.STREAM), candidate.facts[f.TASK]
-        burst = self._bursts.get(key)
-        if burst and _are_at_once(burst, candidate) and burst.fits(candidate):
-            burst.merge(candidate)
-            return
-        self._bursts[key] = self._latest_burst[process] = candidate
-        self._with_ids.append(candidate)
-        self._note_proof(candidate)
+    def _joins_latest(self, key: object, event: Event, seconds: float) -> bool:
+        for latest in self._recent.get(key, ())[-1:]:
+            if gap(latest.moment, event.moment) < seconds and fits(latest, event):
+                merge(latest, event)
+                return True
+        return False
 
-    def _add_from_device(self, candidate: Candidate) -> None:
-        said = frozenset(pair for pair in candidate.facts.items() if pair[0] is not f.DEVICE_TIME)
-        _fold(self._from_devices, (candidate.stream, said), candidate)
+    def _add_with_ids(self, key: object, event: Event) -> None:
+        """What one thread, or one report, says about one task at one moment."""
+        if not self._joins_latest(key, event, _BURST_SECONDS):
+            self._begin(key, event)
+            self._tasks += 1
 
-    def _add_refusal(self, candidate: Candidate) -> None:
-        process = candidate.stream, candidate.pid
-        refusal, last = self._latest_refusal.get(process, (None, candidate))
-        if (
-            candidate.role is Role.CALLER
-            and refusal
-            and _comes_right_after(last, candidate)
-            and refusal.fits(candidate)
-        ):
-            refusal.merge(candidate)
-        else:
-            refusal = _fold(self._refusals, (process, candidate.facts.get(f.OP), candidate.facts[f.MEANING]), candidate)
-            self._note_proof(candidate)
-        self._latest_refusal[process] = refusal, candidate
+    def _add_without_ids(self, key: object, event: Event) -> None:
+        """Each later call repeats a failure, and may do so without end: `ErrCode=507018, desc=[aicpu exception]`.
 
-    def _add_without_ids(self, candidate: Candidate) -> None:
-        """Such lines repeat endlessly. Between two tasks, only the latest moment is kept apart from the rest.
-
-        That moment may belong to the next task, since such a line often stands just before its task's line.
+        Between two tasks, only the latest moment is kept apart from the rest. That moment may belong to the next task,
+        since such a line often stands just before its task's line.
         """
-        facts = candidate.facts
-        facts.pop(f.STREAM, None)  # the one that was waited on
-        kind = candidate.role, candidate.engine, candidate.is_generic, f.TIMED_OUT in facts, f.ONLY_WAITED in facts
-        names = facts.get(f.REPORT_TEXT), facts.get(f.KERNEL), facts.get(f.DEVICE)
-        groups = self._without_ids.setdefault(
-            (candidate.stream, candidate.pid, candidate.threads, kind, names, len(self._with_ids)), []
-        )
-        if not groups and candidate.engine:
-            self._note_proof(candidate)
-        if groups and _are_at_once(groups[-1], candidate):
-            groups[-1].merge(candidate)
+        if self._joins_latest(key, event, _BURST_SECONDS):
             return
-        if len(groups) > 1 and groups[-2].may_share_process_with(groups[-1]):
-            groups[-2].merge(groups[-1])
-            del groups[-1]
-        groups.append(candidate)
+        recent = self._recent.get(key, [])
+        if len(recent) > 1 and fits(recent[-2], recent[-1]):
+            merge(recent[-2], recent[-1])
+            del self._events[recent.pop()]
+        self._begin(key, event)
 
-    def _add_quote(self, event: Event) -> None:
-        """Of the lines between two failures of a process, the first spell and the last two may explain one."""
-        pid, time = event.facts.get(f.PID), event.facts.get(f.DEVICE_TIME if event.is_of_device else f.TIME)
-        context = event.is_of_device, event.report
-        if not event.quote or self.extend_spell(event.stream, pid, time, event.place, event.quote, context):
-            return
-        spell = Candidate(event)
-        spell.moment, spell.times = seconds(time), 1
-        spells = self._spells.setdefault(self._spells_key(event.stream, pid, event.is_of_device), [])
-        spells.append(spell)
-        if len(spells) > 3:
-            count_as_strays(spells.pop(1), self._strays)
+    def _add_from_device(self, failure: Event) -> None:
+        """Without ids, a kernel that fails again and again in the same way is one failure."""
+        said = frozenset(pair for pair in failure.fields.items() if pair[0] is not f.DEVICE_TIME)
+        if not self._joins_latest((failure.stream, said), failure, _BURST_SECONDS):
+            self._begin((failure.stream, said), failure)
 
-    def _spells_key(self, stream: LogStream, pid: int | None, is_of_device: bool) -> object:
-        return stream, pid, is_of_device, self._proofs.get((stream, pid))
+    def _add_refusal(self, writer: object, event: Event) -> None:
+        """A parser's callers repeat its refusal in the next lines: `[Parse][KernelExtInfo] failed, op:a`."""
+        is_of_caller, event.is_generic = event.is_generic, False
+        is_near = any(event.place.line - each.place.line < _CALLER_LINES for each in self._recent.get(writer, ())[-1:])
+        if not (is_of_caller and is_near and self._joins_latest(writer, event, _CALLER_SECONDS)):
+            self._begin(writer, event)
 
-    def extend_spell(
-        self,
-        stream: LogStream,
-        pid: int | None,
-        time: str | None,
-        place: Place,
-        words: str,
-        context: tuple[bool, int | None] = (False, None),
-    ) -> bool:
-        """Add a line to its process's latest spell, if it goes on with that. `context` is its side and its report."""
-        is_of_device, report = context
-        spells = self._spells.get(self._spells_key(stream, pid, is_of_device))
-        if not spells or spells[-1].report != report or gap(spells[-1].moment, seconds(time)) >= _SPELL_SECONDS:
-            return False
-        spell = spells[-1]
-        spell.times += 1
-        if len(spell.quotes) == MAX_QUOTES:  # the last line is the nearest to what follows
-            spell.quotes.popitem()
-        if words:
-            spell.quote(place, words[:LONGEST_QUOTE].strip())
-        return True
-
-    def end_file(self) -> None:
-        self._device_runs.flush()
-
-    def take(self) -> Gathered:
-        """All that has been gathered since the last time."""
-        self.end_file()
-        without_ids = [candidate for groups in self._without_ids.values() for candidate in groups]
-        for candidate in without_ids:
-            if candidate.is_generic and (candidate.stream, candidate.report) in self._explained_reports:
-                candidate.engine, candidate.role = None, Role.ECHO if candidate.engine else candidate.role
-        spells = [spell for each in self._spells.values() for spell in each]
-        from_devices, refusals = list(self._from_devices.values()), list(self._refusals.values())
-        gathered = Gathered(self._with_ids, from_devices, refusals, without_ids, spells)
-        self._start_anew()
-        return gathered
+    def take(self) -> list[Event]:
+        """All that has come since the last time, in the order of files and lines."""
+        self._device_threads.flush()
+        events, self._events, self._recent = sorted(self._events, key=lambda each: each.place), {}, {}
+        proofs: dict[object, Event] = {}
+        for event in events:
+            event.settle()
+            if event.report and event.engine not in (None, PROGRAM, ERROR_LINES):
+                proofs.setdefault(event.report, event)
+        return [event for event in events if not _joins_own_report(event, proofs.get(event.report))]
 
 
-def count_as_strays(spell: Candidate, strays: Tally) -> None:
-    uncounted = spell.times - len(spell.quotes)  # those that repeat another
-    for _, place, text in spell.quotes.values():
-        strays.add(place, text, spell.facts.first(f.TIME, f.DEVICE_TIME), 1 + uncounted)
-        uncounted = 0
+def _joins_own_report(event: Event, proof: Event | None) -> bool:
+    """The frameworks raise CANN's report as an exception: `RuntimeError: call aclnnAdd failed, detail:E39999: ...`.
 
-
-def _are_at_once(one: Candidate, other: Candidate) -> bool:
-    return one.report == other.report and gap(one.moment, other.moment) < _BURST_SECONDS
-
-
-def _comes_right_after(earlier: Candidate, later: Candidate) -> bool:
-    if earlier.moment is not None and later.moment is not None:
-        return gap(earlier.moment, later.moment) < _CALLER_SECONDS
-    return later.evidence[0][1] - earlier.evidence[0][1] < _CALLER_LINES
-
-
-def _fold(candidates: dict[object, Candidate], key: object, candidate: Candidate) -> Candidate:
-    kept = candidates.setdefault(key, candidate)
-    if kept is not candidate:
-        kept.merge(candidate)
-    return kept
+    But a rank that raised a KeyError did not wait. If a wait follows that, it is another rank's.
+    """
+    if event.engine is not PROGRAM or not proof or not may_share_process(proof, event):
+        return False
+    is_own_fault = event.place < proof.place and "RuntimeError" not in event.last_words[0].text
+    if is_own_fault and only_waited(proof.fields):
+        event.fields.pop(f.PID, None)
+        return False
+    attach_secondary(proof, event)
+    return True

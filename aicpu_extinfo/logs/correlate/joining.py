@@ -1,226 +1,214 @@
-"""Joining one machine's candidates into failures: one task of one process on one device, with every line about it.
+"""Joining one machine's events into failures: one task of one process on one device, with every line about it.
 
-Files come in any order, and a line often lacks some of the ids. So the candidates that know most are placed first.
+Files come in any order, and a line often lacks some of the ids. So the events that know most are placed first.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from itertools import filterfalse, islice
 
-from ..parse.events import IN_REFUSAL
-from ..report.advice import is_collective
+from ..parse.events import Event
 from ..tables import fields as f
-from ..tables.engines import AICPU, HCCL
+from ..tables.engines import AICPU, ERROR_LINES, HCCL, PROGRAM
 from ..tables.patterns import Role
 from ..tables.times import HOUR, MINUTE, gap
-from .candidates import Candidate
-from .grouping import Gathered
-from .index import ANY_PROCESS, NEAREST, ByKey, Timelines, first_line, nearest, processes_for
-from .partners import host_partner, place_spell
+from .device import host_side_of
+from .index import ByKey, Timelines
+from .merging import attach_secondary, fits, is_collective, may_share_process, merge, nearest, share_thread, thin_quotes
 
 _AFTERMATH = MINUTE  # a failure makes other tasks and calls of its process fail within this time
 
 
-def _ids(candidate: Candidate) -> tuple[int | None, int | None]:
-    return candidate.facts.get(f.STREAM), candidate.facts.get(f.TASK)
+def _key(event: Event) -> object:
+    """What names a failure within its process."""
+    if event.role is Role.REFUSAL:
+        return event.fields.get(f.OP), event.fields[f.MEANING]
+    return event.fields.get(f.STREAM), event.fields.get(f.TASK)
+
+
+def _taken(events: list[Event], is_wanted: Callable[[Event], object]) -> list[Event]:
+    """Remove the wanted events from the list, and give them."""
+    wanted = dict.fromkeys(filter(is_wanted, events))
+    events[:] = [event for event in events if event not in wanted]
+    return list(wanted)
 
 
 class Joiner:
-    def __init__(self, on_stray: Callable[[Candidate], None]) -> None:
-        self.failures: list[Candidate] = []
-        self._on_stray = on_stray
-        self._index = ByKey()
-        self._codes_only: list[Candidate] = []
+    def __init__(self) -> None:
+        self.failures: list[Event] = []
+        self._index, self._timelines = ByKey(), Timelines(())
 
-    def join(self, gathered: Gathered) -> None:
-        """It may be called again with later candidates."""
-        unplaced = [
-            each for each in sorted(gathered.with_ids, key=_how_little_it_knows) if not self._place_by_ids(each)
-        ]
-        for candidate in gathered.refusals:
-            self._place_refusal(candidate)
-        self._place_from_devices(gathered.from_devices)
-        without_ids = sorted([*gathered.without_ids, *unplaced], key=first_line)
-        self._place_proofs([each for each in without_ids if each.engine and not each.is_generic])
-        self._fold_aftermath()
-        self._place_the_rest([each for each in without_ids if not each.engine or each.is_generic], gathered.spells)
+    def join(self, events: list[Event]) -> list[Event]:
+        """Gives the error lines that belong to no failure. It may be called again with later events."""
+        order = {event: position for position, event in enumerate(events)}
+        error_lines = _taken(events, lambda each: each.engine is ERROR_LINES)
+        endings = _taken(events, lambda each: each.engine is PROGRAM)
+        from_devices = _taken(events, lambda each: each.is_of_device and each.role is not Role.HOST)
+        named = _taken(events, lambda each: f.TASK in each.fields or each.role is Role.REFUSAL)
+        events += [each for each in sorted(named, key=_how_little_it_knows) if not self._place_by_key(each)]
+        self._timelines = Timelines(self.failures)
+        for event in sorted(from_devices, key=lambda each: f.TASK not in each.fields):
+            self._place_from_device(event)
+        for event in sorted(_taken(events, lambda each: not each.is_generic), key=_is_only_a_code):
+            self._place_proof(event)
+        # When a task fails, the other tasks and calls of its process fail or time out too.
+        suspects = _taken(self.failures, _may_be_secondary)
+        if suspects:
+            self._timelines = Timelines(self.failures)
+        suspects.sort(key=lambda each: (each.is_generic, f.ONLY_WAITED in each.fields, each.place))
+        for event in suspects + _taken(events, lambda each: each.engine):
+            self._place_secondary(event)
+        for event in events:
+            self._place_detail(event)
+        for event in endings:
+            self._place_ending(event)
+        unattached = [each for each in error_lines if not self._place_error_lines(each)]
+        self._merge_codes_only()
+        self.failures.sort(key=lambda each: order.get(each, -1))  # several may have begun on one line
+        return unattached
 
-    def knows(self, candidate: Candidate) -> bool:
-        """Whether one of the failures is this candidate's task."""
-        return any(each.fits(candidate) for each in self._index.find(candidate, _ids(candidate)))
-
-    def forget_older(self, kept: int) -> list[Candidate]:
+    def forget_older(self, kept: int) -> list[Event]:
         """Keep only the newest failures, whose lines may not all have come yet. Gives the others."""
-        self.failures.sort(key=first_line)
-        older, newest = self.failures[:-kept], self.failures[-kept:]
-        self.failures, self._index, self._codes_only = [], ByKey(), []
-        for failure in newest:
-            self._open(failure, _ids(failure))
+        older, self.failures, self._index = self.failures[:-kept], self.failures[-kept:], ByKey()
+        for failure in self.failures:
+            self._index.add(failure, _key(failure))
         return older
 
-    def _open(self, candidate: Candidate, key: object) -> None:
-        self.failures.append(candidate)
-        self._index.add(candidate, key)
-        self._index_serial_number(candidate, candidate)
+    def _near(self, event: Event, is_candidate: Callable[[Event, Event], object]) -> list[Event]:
+        return [failure for failure in self._timelines.around(event) if is_candidate(failure, event)]
 
-    def _index_serial_number(self, failure: Candidate, candidate: Candidate) -> None:
-        if f.TASK_SN in candidate.facts:
-            self._index.add(failure, candidate.facts[f.TASK_SN])
+    def _open(self, event: Event) -> None:
+        self.failures.append(event)
+        self._timelines.add(event)
 
-    def _with_same_ids(self, candidate: Candidate) -> list[Candidate]:
-        if f.WIDE_TASK in candidate.facts:  # on Ascend 950 it is the serial number, and its low bits mean nothing
-            same_number = self._index.find(candidate, candidate.facts[f.WIDE_TASK])
-            if fitting := [each for each in same_number if each.fits(candidate, ignoring=(f.TASK, f.FLIP))]:
-                candidate.facts.pop(f.FLIP, None)
+    def _with_same_key(self, event: Event) -> list[Event]:
+        """On Ascend 950, GE and the device name a task by its serial number, `task_sn`, in place of its id."""
+        if f.WIDE_TASK in event.fields:
+            same_number = self._index.find(event, event.fields[f.WIDE_TASK])
+            if fitting := [each for each in same_number if fits(each, event, ignoring=(f.TASK, f.FLIP))]:
+                event.fields.pop(f.FLIP, None)
                 return fitting
-        return [each for each in self._index.find(candidate, _ids(candidate)) if each.fits(candidate)]
+        return [each for each in self._index.find(event, _key(event)) if fits(each, event)]
 
-    def _place_by_ids(self, candidate: Candidate) -> bool:
-        if failure := nearest(candidate, self._with_same_ids(candidate)):
-            self._index_serial_number(failure, candidate)
-            failure.merge(candidate)
-        elif candidate.engine:
-            self._open(candidate, _ids(candidate))
-        return bool(failure or candidate.engine)
+    def _place_by_key(self, event: Event) -> bool:
+        failure = nearest(event, self._with_same_key(event))
+        if failure:
+            merge(failure, event)
+        elif event.engine:
+            failure = event
+            self.failures.append(event)
+            self._index.add(event, _key(event))
+        if failure and f.TASK_SN in event.fields:
+            self._index.add(failure, event.fields[f.TASK_SN])
+        return failure is not None
 
-    def _place_refusal(self, candidate: Candidate) -> None:
-        key = candidate.facts.get(f.OP), candidate.facts[f.MEANING]
-        if refusal := nearest(candidate, [each for each in self._index.find(candidate, key) if each.fits(candidate)]):
-            refusal.merge(candidate)
+    def _place_from_device(self, event: Event) -> None:
+        same_ids = self._with_same_key(event) if event.fields.first(f.TASK, f.WIDE_TASK) is not None else []
+        waiting = (each for each in self._timelines.around(event) if f.SCHEDULER_PID not in each.fields)
+        candidates = same_ids or [each for each in waiting if each.role is Role.HOST and fits(each, event)]
+        if failure := host_side_of(event, candidates, has_same_ids=bool(same_ids)):
+            merge(failure, event)
         else:
-            self._open(candidate, key)
+            self._open(event)
+            self._index.add(event, _key(event))
 
-    def _place_from_devices(self, candidates: list[Candidate]) -> None:
-        unexplained: dict[object, dict[Candidate, None]] = {}  # by pid: the failures that have no device lines yet
-        for each in self.failures if candidates else ():
-            if each.role is Role.HOST and f.SCHEDULER_PID not in each.facts:
-                for process in (each.pid, ANY_PROCESS):
-                    unexplained.setdefault(process, {})[each] = None
-        for candidate in sorted(candidates, key=lambda each: f.TASK not in each.facts):
-            if failure := self._host_side_of(candidate, unexplained):
-                for process in (failure.pid, ANY_PROCESS):
-                    unexplained.get(process, {}).pop(failure, None)
-                failure.merge(candidate)
-            else:
-                self._open(candidate, _ids(candidate))
+    def _place_proof(self, event: Event) -> None:
+        """It names its engine, but no task: `rtStreamSynchronize execute failed, reason=[aicpu timeout]`.
 
-    def _host_side_of(self, candidate: Candidate, unexplained: dict[object, dict[Candidate, None]]) -> Candidate | None:
-        has_ids = f.TASK in candidate.facts or f.WIDE_TASK in candidate.facts
-        if has_ids and (same_ids := self._with_same_ids(candidate)):
-            return host_partner(candidate, same_ids, has_same_ids=True)
-        waiting = (each for pid in processes_for(candidate) for each in islice(unexplained.get(pid, ()), 4 * NEAREST))
-        return host_partner(candidate, [each for each in waiting if each.fits(candidate)], has_same_ids=False)
-
-    def _place_proofs(self, candidates: list[Candidate]) -> None:
-        """These name their engine, but no task."""
-        timelines = Timelines(each for each in self.failures if candidates and not _is_refusal(each))
-        for candidate in sorted(candidates, key=_is_bare_code):
-            if failure := _failure_for_proof(candidate, timelines.around(candidate)):
-                failure.merge(candidate)
-            elif _is_bare_code(candidate):
-                self._place_bare_code(candidate)
-            else:
-                self.failures.append(candidate)
-                timelines.add(candidate)
-
-    def _place_bare_code(self, candidate: Candidate) -> None:
-        """The processes that logged only AICPU's code make one failure in all."""
-        failure = next((each for each in self._codes_only if gap(each.moment, candidate.moment) < HOUR), None)
-        if failure is None:
-            self._codes_only = [candidate, *self._codes_only[:NEAREST]]
-            self.failures.append(candidate)
-            return
-        pids = {failure.facts.first(f.PID, f.ONE_OF_PIDS), candidate.pid} - {None}
-        is_of_several = len(pids) > 1 or f.ONE_OF_PIDS in failure.facts
-        failure.merge(candidate)
-        if is_of_several:
-            failure.facts[f.ONE_OF_PIDS] = min(pid for pid in pids if pid is not None)
-            failure.facts.pop(f.PID, None)
-
-    def _fold_aftermath(self) -> None:
-        """When a task fails, its process's other tasks fail or time out too. They are no failures of their own."""
-        suspects = list(filter(_may_be_aftermath, self.failures))
-        if not suspects:
-            return
-        self.failures = list(filterfalse(_may_be_aftermath, self.failures))
-        timelines = Timelines(self.failures)
-        for candidate in sorted(
-            suspects, key=lambda each: (each.is_generic, f.ONLY_WAITED in each.facts, first_line(each))
-        ):
-            self._place_suspect(candidate, timelines)
-
-    def _place_the_rest(self, candidates: list[Candidate], spells: list[Candidate]) -> None:
-        """Vague lines make a failure only where nothing better explains them. Other lines never make one."""
-        timelines = Timelines(self.failures if candidates or spells else ())
-        for candidate in sorted(candidates, key=lambda each: not each.engine):
-            if candidate.engine:
-                self._place_suspect(candidate, timelines)
-            else:
-                _place_detail(candidate, timelines.around(candidate))
-        for spell in spells:
-            if not place_spell(spell, timelines.around(spell)):
-                self._on_stray(spell)
-
-    def _place_suspect(self, candidate: Candidate, timelines: Timelines) -> None:
-        failure = nearest(candidate, [each for each in timelines.around(candidate) if _came_of(candidate, each)])
-        if failure is None:
-            self.failures.append(candidate)
-            timelines.add(candidate)
-        elif failure.is_generic and f.TASK not in candidate.facts:
-            failure.merge(candidate)
+        The best failure for it has the same engine, and the same thread or kind. One whose engine is not known yet must
+        be near in time.
+        """
+        fitting = [each for each in self._near(event, fits) if each.role is not Role.REFUSAL]
+        same_engine = [each for each in fitting if each.engine is event.engine]
+        same_thread = [each for each in same_engine if share_thread(each, event)]
+        same_kind = [each for each in same_engine if (f.TIMED_OUT in each.fields) == (f.TIMED_OUT in event.fields)]
+        same_time = [each for each in fitting if gap(each.moment, event.moment) <= _AFTERMATH]
+        if failure := nearest(event, same_thread or same_kind or same_engine or same_time):
+            merge(failure, event)
         else:
-            failure.attach_secondary(candidate)
-            if f.ONLY_WAITED in candidate.facts and failure.engine is AICPU and is_collective(failure.facts):
-                failure.facts[f.ONLY_WAITED] = True
+            self._open(event)
+
+    def _place_secondary(self, event: Event) -> None:
+        """`runtime result = 507011` makes a failure only where nothing better explains it."""
+        failure = nearest(event, self._near(event, _is_cause_of))
+        if failure is None:
+            self._open(event)
+        elif failure.is_generic and f.TASK not in event.fields:
+            merge(failure, event)
+        else:
+            attach_secondary(failure, event)
+            if f.ONLY_WAITED in event.fields and failure.engine is AICPU and is_collective(failure.fields):
+                failure.fields[f.ONLY_WAITED] = True
+
+    def _place_detail(self, event: Event) -> None:
+        """`Launch kernel failed: Default/Cast-op4` proves nothing, so it never makes a failure."""
+        if failure := nearest(event, self._near(event, fits)):
+            merge(failure, event)
+
+    def _place_ending(self, event: Event) -> None:
+        """`Aborted (core dumped)` gives the last words of a process that has failed, or is a failure by itself."""
+        if failure := nearest(event, self._near(event, _came_before)):
+            attach_secondary(failure, event)
+        else:
+            self._open(event)
+
+    def _place_error_lines(self, lines: Event) -> bool:
+        """A line that is evidence of one failure is quoted there. The other lines go to the nearest failure."""
+        own = self._near(lines, _has_logged)
+        if failure := nearest(lines, own):
+            owners = {place: each for each in (*own, failure) for place in each.evidence}
+            for quote in lines.quotes:
+                owners.get(quote.place, failure).quotes.append(quote)
+            thin_quotes(failure)
+        return failure is not None
+
+    def _merge_codes_only(self) -> None:
+        """At exit, every process of a job may log 507018 and nothing else. Together they make one failure."""
+        first = None
+        for event in _taken(self.failures, _is_only_a_code):
+            if first and gap(first.moment, event.moment) < HOUR:
+                pids = {first.pid, event.pid}
+                merge(first, event)
+                if len(pids) > 1:
+                    first.fields.pop(f.PID, None)
+            else:
+                first = event
+                self.failures.append(first)
 
 
-def _place_detail(candidate: Candidate, near: list[Candidate]) -> None:
-    if candidate.role is Role.HOST:
-        if failure := nearest(candidate, [each for each in near if each.fits(candidate)]):
-            failure.merge(candidate)
-    elif failure := nearest(candidate, [each for each in near if each.may_share_process_with(candidate)]):
-        failure.attach_secondary(candidate)
+def _how_little_it_knows(event: Event) -> tuple[bool, bool, bool, bool]:
+    return not event.engine, f.WIDE_TASK in event.fields, f.DEVICE not in event.fields, event.pid is None
 
 
-def _how_little_it_knows(candidate: Candidate) -> tuple[bool, bool, bool, bool]:
-    return (
-        not candidate.engine,
-        f.WIDE_TASK in candidate.facts,
-        f.DEVICE not in candidate.facts,
-        f.PID not in candidate.facts,
-    )
+def _is_only_a_code(event: Event) -> bool:
+    is_of_aicpu_on_host = event.engine is AICPU and event.role is Role.HOST
+    return is_of_aicpu_on_host and event.fields.keys().isdisjoint((f.TASK, f.DEVICE, f.KERNEL, f.LIBRARY, f.RESULT))
 
 
-def _is_bare_code(candidate: Candidate) -> bool:
-    return candidate.engine is AICPU and candidate.facts.keys().isdisjoint((f.DEVICE, f.KERNEL, f.LIBRARY))
+def _may_be_secondary(event: Event) -> bool:
+    return event.engine is HCCL or (event.is_generic and event.engine is not PROGRAM)
 
 
-def _failure_for_proof(candidate: Candidate, near: list[Candidate]) -> Candidate | None:
-    """Best one of the same engine, and thread or kind. A failure whose engine is not known yet must be near in time."""
-    fitting = [each for each in near if each.fits(candidate)]
-    if same_engine := [each for each in fitting if each.engine is candidate.engine]:
-        is_timeout = f.TIMED_OUT in candidate.facts
-        same_kind = [each for each in same_engine if (f.TIMED_OUT in each.facts) == is_timeout]
-        same_thread = [each for each in same_engine if each.shares_thread_with(candidate)]
-        return nearest(candidate, same_thread or same_kind or same_engine)
-    return nearest(candidate, [each for each in fitting if gap(each.moment, candidate.moment) <= _AFTERMATH])
-
-
-def _may_be_aftermath(candidate: Candidate) -> bool:
-    return candidate.is_generic or candidate.engine is HCCL
-
-
-def _is_refusal(candidate: Candidate) -> bool:
-    return candidate.role in IN_REFUSAL
-
-
-def _came_of(candidate: Candidate, failure: Candidate) -> bool:
-    devices = {candidate.facts.get(f.DEVICE), failure.facts.get(f.DEVICE)} - {None}
-    if len(devices) > 1 or not failure.may_share_process_with(candidate):
+def _is_cause_of(failure: Event, event: Event) -> bool:
+    devices = {event.fields.get(f.DEVICE), failure.fields.get(f.DEVICE)} - {None}
+    if len(devices) > 1 or not may_share_process(failure, event):
         return False
-    if candidate.engine is HCCL and (failure.engine is HCCL or is_collective(failure.facts)):
+    if event.engine is HCCL and (failure.engine is HCCL or is_collective(failure.fields)):
         return True  # each stream of a rank gives up at its own time
-    has_its_own_task = candidate.is_generic and f.GE_OP in candidate.facts
-    is_secondary = (candidate.is_generic and not has_its_own_task) or f.ONLY_WAITED in candidate.facts
-    return is_secondary and gap(candidate.moment, failure.moment) <= _AFTERMATH
+    has_its_own_op = f.GE_OP in event.fields
+    is_secondary = (event.is_generic and not has_its_own_op) or f.ONLY_WAITED in event.fields
+    return is_secondary and gap(event.moment, failure.moment) <= _AFTERMATH
+
+
+def _has_logged(failure: Event, lines: Event) -> bool:
+    """Lines that name no process must at least be in the failure's file."""
+    is_tied = lines.place.source in failure.first_lines if lines.pid is None else lines.pid == failure.pid
+    return is_tied and may_share_process(failure, lines)
+
+
+def _came_before(failure: Event, ending: Event) -> bool:
+    """Across files, only the pid ties the two."""
+    source, line = ending.place
+    if source in failure.first_lines:
+        return failure.first_lines[source] <= line and may_share_process(failure, ending)
+    return ending.pid is not None and failure.pid == ending.pid and may_share_process(failure, ending)

@@ -1,72 +1,105 @@
-"""A event is one message of one line, with who logged it, where and when."""
+"""An event is what one entry says, with who logged it, where and when. Merged events make a failure."""
 
-from typing import Any, NamedTuple
+from __future__ import annotations
 
-from ..read.headers import Header
-from ..read.paths import Origin
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ..read.entries import Entry, Evidence
 from ..tables import fields as f
 from ..tables.engines import Engine
-from ..tables.fields import Field, Fields
-from ..tables.patterns import Pattern, Role
-from .messages import Message
-from .tally import Place
+from ..tables.fields import Fields
+from ..tables.patterns import Role
+from ..tables.times import seconds
+from ..tables.vocabulary import shape_of
 
-LONGEST_QUOTE = 1000
-IN_DEVICE_RUN = (Role.CLOSING, Role.KERNEL, Role.WORDS, Role.RELAY)
-IN_REFUSAL = (Role.PARSER, Role.CALLER)
-UNKNOWN_WORDS = Pattern("", role=Role.QUOTE, is_cause=True)
-
-
-class LogStream:
-    """A file, or the lines of it that stand behind one launcher's prefix or one path from grep."""
-
-    def __init__(self, source: str, wrapper: str, origin: Origin) -> None:
-        self.source, self.wrapper, self.origin = source, wrapper, origin
+LONGEST_QUOTE = 1 << 13
+MANY_QUOTES = 1000  # then they are thinned
+_FIRST_KINDS, _LAST_KINDS, _MOST_ALIKE = 40, 10, 16
 
 
-class Line(NamedTuple):
-    """An entry, taken apart."""
+class Quote(NamedTuple):
+    """The words of a line, without its header or prefix."""
 
-    stream: LogStream
-    place: Place
-    header: Header | None
-    words: str
-    is_of_report: bool
+    place: Evidence
+    text: str
+    is_explained: bool = False  # an incident tells all that the line says
 
 
-class Event(NamedTuple):
-    role: Role
-    engine: Engine | None
-    is_generic: bool
-    facts: Fields
-    cut: Field[Any] | None
-    times: int
-    place: Place
-    stream: LogStream
-    thread: str | None
-    report: int | None  # which of its stream's error reports it is in
-    is_of_device: bool
-    quote: str | None  # its words, if they are worth showing
+def thinned(quotes: Iterable[Quote]) -> list[Quote]:
+    """A process may log errors without end. We keep the first kinds of line and the last, and a few of each kind.
+
+    Lines of one kind differ only in their numbers. That may be the point, as in these rows of HCCL's link table:
+
+        |  192.168.2.199(8)  |  16666  |  192.168.2.197(10)  |  client  | time out |
+        |  192.168.2.199(8)  |  16666  |  192.168.2.196(11)  |  client  | time out |
+    """
+    by_shape: dict[bytes, dict[str, Quote]] = {}
+    for quote in quotes:
+        alike = by_shape.setdefault(b"" if quote.is_explained else shape_of(quote.text), {})
+        if len(alike) < _MOST_ALIKE:
+            alike.setdefault(quote.text, quote)
+    kinds = list(by_shape.values())
+    del kinds[_FIRST_KINDS:-_LAST_KINDS]
+    return sorted(quote for alike in kinds for quote in alike.values())
 
 
-def event_of(line: Line, message: Message, report: int | None = None, is_of_device: bool = False) -> Event:
-    wording, facts, engine, is_generic, cut = message
-    quote = facts.get(f.CORE_ERROR) or facts.get(f.REPORT_TEXT)
-    if wording.is_cause or wording.role is Role.WORDS:
-        facts[f.LINE_TEXT] = quote = line.words[:LONGEST_QUOTE].strip()
-    thread = line.header.thread if line.header else None
-    times = int(wording.is_counted)
-    return Event(
-        wording.role,
-        engine,
-        is_generic,
-        facts,
-        cut,
-        times,
-        line.place,
-        line.stream,
-        thread,
-        report,
-        is_of_device,
-        quote,
+class ErrorReport:
+    """Lines without a header that belong together: a traceback, its exception, and CANN's report inside that.
+
+    Only one of them says whose they are, and it may be the last. So their events share this, and read it later.
+    """
+
+    def __init__(self, is_warning: bool) -> None:
+        self.fields = Fields()
+        self.has_head = False
+        self.is_warning = is_warning
+
+
+class Event:
+    __slots__ = (
+        *("engine", "evidence", "fields", "first_lines", "is_generic", "is_of_device", "labels", "last_words"),
+        *("moment", "quotes", "report", "role", "stream", "threads", "times"),
     )
+
+    def __init__(self, entry: Entry, fields: Fields, engine: Engine | None = None, role: Role = Role.HOST) -> None:
+        place, self.stream, header = entry[:3]
+        self.fields, self.role = fields, role
+        self.engine = engine  # with none, it proves no failure
+        self.is_generic = True  # it may be only the sign of a failure on another engine
+        self.is_of_device = role is Role.DEVICE or is_of_device(entry)
+        self.evidence, self.first_lines = [place], {place.source: place.line}
+        self.labels = self.stream.labels
+        self.threads = {header.thread} if header and header.thread else set()
+        self.times = 0
+        self.report: ErrorReport | None = None
+        self.quotes: list[Quote] = []
+        self.last_words: list[Quote] = []
+        # The pid in a device's header is the scheduler's, and its clock is not the host's.
+        if header:
+            fields.add(f.SCHEDULER_PID if self.is_of_device else f.PID, header.pid)
+            fields.add(f.DEVICE_TIME if self.is_of_device else f.TIME, header.time)
+        if self.is_of_device:
+            fields.add(f.PID, self.stream.origin.pid)
+            fields.add(f.DEVICE, self.stream.origin.device)
+        self.moment = seconds(fields.get(f.TIME))
+
+    def settle(self) -> None:
+        """Take what the rest of its report says, once that has been read. A launcher's pid may be a parent's."""
+        if self.report:
+            self.fields = Fields(self.report.fields | self.fields)
+            self.moment = seconds(self.fields.get(f.TIME))
+        if not self.is_of_device:
+            self.fields.add(f.PID, self.stream.pid)
+
+    @property
+    def pid(self) -> int | None:
+        return self.fields.get(f.PID)
+
+    @property
+    def place(self) -> Evidence:
+        return self.evidence[0]
+
+
+def is_of_device(entry: Entry) -> bool:
+    return entry.stream.origin.is_device_log or bool(entry.header and entry.header.is_of_device)

@@ -1,4 +1,4 @@
-"""Reading the pairs that follow a wording, such as `stream_id=7` or `taskid: 3`."""
+"""Reading the pairs that follow a pattern, such as `stream_id=7` or `taskid: 3`."""
 
 from __future__ import annotations
 
@@ -6,66 +6,61 @@ import re
 from functools import cache, lru_cache
 from typing import Any
 
-from ...records import LONGEST_NAME, OpName
 from ..tables import fields as f
-from ..tables.fields import FIELDS, Field, Fields
+from ..tables.fields import FIELDS, Fields, LogField
 
-_FACTS_BY_KEY = {key: fact for fact in FIELDS.values() for key in fact.keys}
-KEYS = (*_FACTS_BY_KEY, "dieId", "sqe_type", "task_type", "kernel_type", "extend_info", "info_len", "msg_info")
-
-_LONGEST_PAIRS = 2 * LONGEST_NAME
-_EXTEND_INFO = re.compile(r"extend_info=\(info_type:(\w{1,20}), ?info_len:(\d{1,10}), ?msg_info:")
-_NEVER_LAST = (f.DEVICE, f.STREAM, f.ERRCODE)  # more always follows these, so at the end of the text they are cut
+_LONGEST_NAME = 1024
+_LONGEST_PAIRS = 4 * _LONGEST_NAME
+_EXTEND_INFO = r"extend_info=\(info_type:(\w{1,20}), ?info_len:(\d{1,10}), ?msg_info:"
 
 
 @cache
-def _pair_pattern() -> re.Pattern[str]:
-    """It has two groups, a key and a value, for each shape of value."""
-    shapes: dict[str, list[str]] = {}
-    for key, fact in _FACTS_BY_KEY.items():
-        shapes.setdefault(fact.shape, []).append(key)
-    pairs = (f"({'|'.join(keys)})(?: = |: ?|=)({shape})" for shape, keys in shapes.items())
+def _fields_by_key() -> dict[str, LogField[Any]]:
+    return {key: field for field in FIELDS.values() for key in field.keys}
+
+
+@cache
+def _pair_regex() -> re.Pattern[str]:
+    """It has two groups, a key and a value, for each kind of value."""
+    keys_by_regex: dict[str, list[str]] = {}
+    for key, field in _fields_by_key().items():
+        keys_by_regex.setdefault(field.regex, []).append(key)
+    pairs = (f"({'|'.join(keys)})(?: = |: ?|=)({regex})" for regex, keys in keys_by_regex.items())
     return re.compile(rf"[ ,.:(\]](?:{'|'.join(pairs)})")
 
 
-def read_keys(text: str, start: int, end: int, facts: Fields) -> tuple[Field[Any] | None, int]:
-    """Add the pairs from `start` to `end` to `facts`. Gives the fact that may be cut short, and where to read on."""
+def read_keys(text: str, start: int, end: int, fields: Fields) -> int:
+    """Add the pairs from `start` to `end` to `fields`. Gives where to read on."""
     read_on = end = min(end, start + _LONGEST_PAIRS)
-    if info := _EXTEND_INFO.search(text, start, end):
+    if "extend_info=(" in text and (info := re.compile(_EXTEND_INFO).search(text, start, end)):
         end = info.start() + len("extend_info=")
-        read_on = max(read_on, _read_extend_info(text, info, facts))
-    cut, pairs = None, f" {text[start:end]}"
-    has_open_end = end == len(text) and not pairs.endswith(".")  # a stop after the last value shows that it is whole
-    may_be_cut = has_open_end or "..." in pairs
-    for pair in _pair_pattern().finditer(pairs):
+        read_on = max(read_on, _read_extend_info(text, info, fields))
+    for pair in _pair_regex().finditer(f" {text[start:end]}"):
         last = pair.lastindex or 0
-        fact, value = _read_pair(pair[last - 1], pair[last])
-        if may_be_cut and _is_cut(pair, has_open_end):
-            cut = fact
-        if cut is not fact or fact not in _NEVER_LAST:
-            facts.add(fact, value)
-    return cut, read_on
+        fields.add(*_read_pair(pair[last - 1], pair[last]))
+    return read_on
 
 
 @lru_cache(maxsize=1024)
-def _read_pair(key: str, text: str) -> tuple[Field[Any], object]:
-    fact = _FACTS_BY_KEY[key]
-    return fact, fact.parse(text.partition(". ")[0].rstrip(". "))
+def _read_pair(key: str, text: str) -> tuple[LogField[Any], object]:
+    field = _fields_by_key()[key]
+    return field, field.parse(text.partition(". ")[0].rstrip(". "))
 
 
-def _is_cut(pair: re.Match[str], has_open_end: bool) -> bool:
-    """People cut a line with three dots."""
-    rest = pair.string[pair.end() :]
-    return pair[0].endswith("...") or rest.startswith("...") or (has_open_end and not rest)
+def _read_extend_info(text: str, info: re.Match[str], fields: Fields) -> int:
+    """The runtime prints the blob's first record. An op's name is not escaped, so only its length in bytes ends it:
 
+        extend_info=(info_type:4, info_len:16, msg_info:odd, name (1).x).
 
-def _read_extend_info(text: str, info: re.Match[str], facts: Fields) -> int:
-    """The op's name is not escaped, so only its length in bytes ends it. Gives where that is."""
-    if info[1] != str(OpName.TYPE):  # any other first record is printed as garbage
+    Gives where the name ends.
+    """
+    from ...records import OpName
+
+    if info[1] != str(OpName.TYPE):  # any other record is printed as garbage
         return info.end()
-    length = min(int(info[2]), LONGEST_NAME)
+    length = min(int(info[2]), _LONGEST_NAME)
     data = text[info.end() : info.end() + length].encode(errors="replace")[:length]
     name = data.decode(errors="ignore")
     if name and len(data) == length and not name.endswith("..."):
-        facts[f.INFO_OP] = name
+        fields[f.INFO_OP] = name
     return info.end() + len(name)

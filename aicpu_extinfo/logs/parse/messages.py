@@ -1,166 +1,133 @@
-"""Reading the text of one log entry: which wordings are in it, what they prove, and what facts they give."""
+"""What we know of one entry's words: which patterns and codes are in it, and what they prove."""
 
 import re
 from bisect import bisect_left
-from functools import cache, cached_property, lru_cache
-from typing import Any, NamedTuple
+from functools import cache
 
-from ...files.literal_search import Literals
-from ...rules import RULES
+from ..read.entries import Entry
+from ..read.headers import without_prefix
 from ..tables import codes, fields as f
-from ..tables.engines import AICPU, Engine
-from ..tables.fields import FIELDS, Field, Fields
-from ..tables.patterns import OTHER_KEYWORDS, PATTERNS, Pattern
-from ..tables.refusals import parser_facts, parser_wordings
-from .keys import KEYS, read_keys
+from ..tables.engines import AICPU, OTHER
+from ..tables.fields import FIELDS, Fields
+from ..tables.patterns import Pattern, Role
+from ..tables.vocabulary import patterns_in
+from .events import LONGEST_QUOTE, Event
+from .keys import read_keys
 
-_LONGEST_CACHED = 1024
 _TIMEOUT_ERROR_TYPE = 0x4
 _NO_STREAM = 0xFFFF  # on Ascend 950 the device logs this, and the task's serial number
-_CODES = (f.API_CODE, f.HOST_CODE, f.ERRCODE, f.STATUS, f.RESULT, f.ERROR_TYPE)
-_API_CODES = range(100_000, 1_000_000)
+_NOT_SUPPORTED = 207000  # programs probe for features, and go on without them
+
+# Programs put their own words around a code, in any language: `ret=507018`, `创建通道失败: 507018`. The number may also
+# be an id or a count, so the line must tell of trouble, and the words beside the number must not name such a thing.
+_SIX_DIGITS = re.compile(r"(?a)[1-5](?<![\w./-].)\d{5}(?![\w/]|\.\d| ?\(?[Bb]yte| samples)")
+_TELLS_OF_A_CODE = r"(?i)fail|err|exception|\bret|result|code|失败|错误|异常"
+_NOT_A_CODE = r"(?i)(?:id|size|len(?:gth)?|num|count|line|step|port|rank|index|offset|value)\W{0,3}$|[A-Z]\($|\]$"
+_BEFORE_A_CODE = r"(?i)(?:code(?: is)?|errno|\bret|result|failure)\W{1,3}$"
+
+_compiled = cache(re.compile)  # each regex is compiled when its keyword is first seen
 
 
-class Message(NamedTuple):
-    wording: Pattern
-    facts: Fields
-    engine: Engine | None = None
-    is_generic: bool = True
-    cut: Field[Any] | None = None  # its value may be cut short, because the text ends in it
+def words_of(entry: Entry) -> str:
+    return (entry.text if entry.header else without_prefix(entry.text)).strip()
 
 
-def shape_of(text: str) -> bytes:
-    """What is the same in lines that differ only in their numbers."""
-    return text.encode(errors="replace").translate(None, b"0123456789")
-
-
-@cache
-def _compiled(wording_pattern: str) -> re.Pattern[str]:
-    """Each pattern is compiled when its keyword is first seen."""
-    return re.compile(wording_pattern)
-
-
-class Vocabulary:
-    """All the wordings, and one search for the lines that may have one."""
-
-    def __init__(self) -> None:
-        wordings = [*PATTERNS, *parser_wordings()]
-        self._wordings = [each._replace(pattern=each.pattern or re.escape(each.keyword)) for each in wordings]
-        self._keyword_shapes = [shape_of(each.keyword) for each in wordings]
-        self._candidates = lru_cache(maxsize=4096)(self._wordings_for)
-
-    @cached_property
-    def keywords(self) -> Literals:
-        sought = {each.keyword for each in self._wordings}
-        return Literals([keyword.encode() for keyword in (*OTHER_KEYWORDS, *sorted(sought))])
-
-    @cached_property
-    def keywords_in_chatter(self) -> Literals:
-        """What is of use below ERROR level: a few wordings, AICPU's codes, and an error joined to the line."""
-        sought = (each.keyword for each in self._wordings if each.is_in_chatter)
-        return Literals([keyword.encode() for keyword in ("[ERROR]", "[FUNC:", "50701", *sought)])
-
-    @cached_property
-    def words(self) -> set[str]:
-        """Every word that a wording has, and every key that may follow one."""
-        return {*re.findall(r"\w+", " ".join(wording.pattern for wording in self._wordings)), *KEYS}
-
-    def _wordings_for(self, shape: bytes) -> list[Pattern]:
-        return [each for each, keyword in zip(self._wordings, self._keyword_shapes, strict=True) if keyword in shape]
-
-    def messages_in(self, text: str) -> list[Message]:
-        shape = shape_of(text)
-        candidates = self._candidates(shape) if len(shape) <= _LONGEST_CACHED else self._wordings_for(shape)
-        found = [
-            (match, wording)
-            for wording in candidates
-            if wording.keyword in text
-            for match in _compiled(wording.pattern).finditer(text)
-        ]
-        return _read_in_order(text, found) if found else []
-
-
-def _read_in_order(text: str, found: list[tuple[re.Match[str], Pattern]]) -> list[Message]:
+def messages_in(entry: Entry) -> list[tuple[Pattern, Event]]:
+    """Each pattern that matches, from left to right, with its event."""
+    text = entry.text
+    found = [
+        (match, pattern)
+        for pattern in patterns_in(text)
+        for match in _compiled(pattern.regex or re.escape(pattern.keyword)).finditer(text)
+    ]
     found.sort(key=lambda pair: pair[0].start())
     # A message's keys end where the next message starts, unless that one is nothing but keys.
     starts = [*(match.start() for match, _ in found if match[0]), len(text)]
-    messages: list[Message] = []
-    position = 0
-    for match, wording in found:
+    messages, position = [], 0
+    for match, pattern in found:
         if match.start() < position:  # inside the message before it
             continue
-        facts, cut, position = _facts_of(wording, match), None, match.end()
-        if wording.has_keys:
+        fields, position = _fields_of(pattern, match), match.end()
+        if pattern.has_keys:
             end = starts[bisect_left(starts, max(position, match.start() + 1))]
-            cut, position = read_keys(text, position, end, facts)
-        if f.API_CODE in facts and messages and f.TASK in messages[-1].facts:  # it is that task's code
-            task = messages.pop()
-            task.facts[f.API_CODE] = facts[f.API_CODE]
-            wording, facts = task.wording, task.facts
-        messages.append(_message(wording, facts, cut))
+            position = read_keys(text, position, end, fields)
+        messages.append((pattern, _event(entry, pattern, fields)))
     return messages
 
 
-@lru_cache(maxsize=1)
-def _vocabulary(rules: object) -> Vocabulary:
-    return Vocabulary()
+def _fields_of(pattern: Pattern, match: re.Match[str]) -> Fields:
+    if pattern.role is Role.REFUSAL:
+        from ..tables.refusals import refusal_fields
 
-
-def vocabulary() -> Vocabulary:
-    """It is built again if a rule has been declared since, because rules bring their own wordings."""
-    return _vocabulary(tuple(rule.logged for rule in RULES.values()))
-
-
-def _facts_of(wording: Pattern, match: re.Match[str]) -> Fields:
-    if wording.meaning is not None:
-        return parser_facts(wording, match)
-    facts = Fields()
+        return refusal_fields(pattern, match)
+    fields = Fields(dict.fromkeys(pattern.implies, True))
     for name, text in match.groupdict().items():
-        if text and (value := FIELDS[name].parse(text)) is not None:
-            facts[FIELDS[name]] = value
-    for fact in wording.implies:
-        facts[fact] = True
-    return facts
+        if text:
+            fields.add(FIELDS[name], FIELDS[name].parse(text))
+    return fields
 
 
-def _message(wording: Pattern, facts: Fields, cut: Field[Any] | None) -> Message:
-    _settle_ids(facts)
-    message = Message(wording, facts, wording.engine, wording.is_generic or wording.engine is None, cut)
-    if facts.keys().isdisjoint(_CODES):
-        return message
-    number = facts.first(f.API_CODE, f.HOST_CODE)
-    if number is not None and number in _API_CODES:
-        facts[f.API_CODE] = number
-    if code := codes.host_code(number):
-        message = with_code(message, code)
-    kernel_code = facts.first(f.ERRCODE, f.STATUS, f.RESULT)
-    if facts.get(f.ERROR_TYPE) == _TIMEOUT_ERROR_TYPE or kernel_code in codes.TIMEOUT.numbers:
-        facts[f.TIMED_OUT] = True
-    return message
+def _event(entry: Entry, pattern: Pattern, fields: Fields) -> Event:
+    _settle_ids(fields)
+    event = Event(entry, fields, pattern.engine, pattern.role)
+    event.is_generic, event.times = pattern.is_generic or not pattern.engine, int(pattern.is_counted)
+    if pattern.is_cause:
+        fields[f.KERNEL_WORDS if pattern.role is Role.DEVICE else f.LINE_TEXT] = words_of(entry)[:LONGEST_QUOTE]
+    if f.HOST_CODE in fields:
+        add_api_code(event, fields[f.HOST_CODE])
+    if (number := fields.first(f.ERRCODE, f.STATUS, f.RESULT)) and pattern.engine is AICPU:
+        fields.update(dict.fromkeys(codes.errcode(number).implies, True))
+    if fields.get(f.ERROR_TYPE) == _TIMEOUT_ERROR_TYPE:
+        fields[f.TIMED_OUT] = True
+    return event
 
 
-def with_code(message: Message, code: codes.Code) -> Message:
-    """A code names the engine where the words do not."""
-    if code.engine and message.is_generic and not (code.is_generic and message.engine):
-        message = message._replace(engine=code.engine, is_generic=code.is_generic)
-    if code.is_timeout:
-        message.facts[f.TIMED_OUT] = True
-    if code.only_waited and message.engine is not AICPU:
-        message.facts[f.ONLY_WAITED] = True
-    return message
-
-
-def _settle_ids(facts: Fields) -> None:
+def _settle_ids(fields: Fields) -> None:
     """Chips and modules number one task in different ways."""
-    if f.TASK_SN in facts and (facts.get(f.STATUS) or 0) >> 16:
-        facts[f.STATUS] >>= 16  # Ascend 950 keeps a status of its own below the kernel's code
-    elif f.TASK_SN in facts:
-        facts.pop(f.STATUS, None)
-    if f.WIDE_TASK in facts:
-        flips, task = divmod(facts[f.WIDE_TASK], 1 << 16)
-        facts.setdefault(f.TASK, task)
-        if flips:
-            facts.setdefault(f.FLIP, flips)
-    elif facts.get(f.STREAM) == _NO_STREAM and f.TASK in facts:
-        facts[f.WIDE_TASK] = facts.pop(f.TASK)
-        del facts[f.STREAM]
+    # `task_sn=900, sqSwStatus=0x2afa0001`: Ascend 950 keeps a status of its own below the kernel's code.
+    if f.TASK_SN in fields:
+        fields.add(f.STATUS, fields.pop(f.STATUS, 0) >> 16 or None)
+    # GE's `task_id 131077` is the runtime's `task_id=5, flip_num=2`.
+    if f.WIDE_TASK in fields:
+        flips, task = divmod(fields[f.WIDE_TASK], 1 << 16)
+        fields.add(f.TASK, task)
+        fields.add(f.FLIP, flips or None)
+    elif fields.get(f.STREAM) == _NO_STREAM and f.TASK in fields:
+        fields[f.WIDE_TASK] = fields.pop(f.TASK)
+        del fields[f.STREAM]
+
+
+def add_code(event: Event, code: codes.Code) -> None:
+    """A code names the engine where the words do not."""
+    if code.engine and event.is_generic and not (code.is_generic and event.engine):
+        event.engine, event.is_generic = code.engine, code.is_generic
+    event.fields.update(dict.fromkeys(code.implies, True))
+    if event.engine is AICPU:  # whether an AICPU kernel only waited depends on the kernel
+        event.fields.pop(f.ONLY_WAITED, None)
+
+
+def add_api_code(event: Event, number: int) -> None:
+    """The number may also be one of the runtime's own codes."""
+    if code := codes.host_code(number):
+        add_code(event, code)
+        if number in codes.API_CODES:
+            event.fields.add(f.HARDWARE_CODE if code.implies == codes.HARDWARE else f.API_CODE, number)
+
+
+def code_event(entry: Entry, is_error: bool) -> Event | None:
+    """For the first API code in an entry, whatever words stand around it.
+
+    CANN logs many codes of calls that it then tries in another way. Only a program that prints one has failed.
+    """
+    text = entry.text
+    for found in _SIX_DIGITS.finditer(text):
+        number, before = int(found[0]), text[max(0, found.start() - 20) : found.start()]
+        code, is_named = codes.host_code(number), re.search(_BEFORE_A_CODE, before)
+        is_loose = code and code.engine and re.search(_TELLS_OF_A_CODE, text) and not re.search(_NOT_A_CODE, before)
+        if code and number != _NOT_SUPPORTED and (is_loose or (is_named and (is_error or "rror code" in text))):
+            event = Event(entry, Fields(), OTHER if is_error and not entry.header else None)
+            add_api_code(event, number)
+            if event.engine and not event.engine.runs_kernels:
+                event.fields[f.LINE_TEXT] = words_of(entry)[:LONGEST_QUOTE]
+            return event
+    return None

@@ -1,4 +1,4 @@
-"""Deciding when to show what a live program has logged so far."""
+"""Following a live program: deciding when to show what it has logged so far."""
 
 from __future__ import annotations
 

@@ -2,15 +2,15 @@
 
 import os
 import re
-from collections import Counter
-from collections.abc import Collection
 from itertools import takewhile
 from typing import NamedTuple
 
-from ..tables.times import seconds_of_stamp
+from ..tables.times import time_of_stamp
 
 Folder = tuple[str, ...]
 
+# NODE/ascend/log/debug/plog/plog-4117_20260314092653589.log
+# NODE/ascend/log/debug/device-0/device-4117_20260314092653596.log
 _PLOG = re.compile(r"plog-(?P<pid>\d{1,10})_(?P<stamp>\d{1,20})")
 _DEVICE_LOG = re.compile(r"device-(?P<app>app-)?(?:(?P<pid>\d{1,10})|os[-\d]{0,4})_(?P<stamp>\d{1,20})")
 _DEVICE_FOLDER = re.compile(r"device-(\d{1,4})")
@@ -29,8 +29,7 @@ class Origin(NamedTuple):
     device: int | None = None
     is_plog: bool = False
     is_device_log: bool = False
-    has_runtime_lines: bool = False  # whatever its name is
-    opened: float | None = None  # on the host's clock
+    opened: str | None = None  # on the host's clock
     is_from_start: bool = False  # logs under `run` begin with their process, and under `debug` with its first error
     root: str | None = None  # the log folder that CANN wrote, as the user named it, with a final slash
 
@@ -44,7 +43,7 @@ def origin_of(path: str, is_here: bool = True) -> Origin:
     named = plog or _DEVICE_LOG.search(name)
     if not named:
         return origin
-    origin = origin._replace(opened=seconds_of_stamp(named["stamp"]), is_from_start="run" in inside)
+    origin = origin._replace(opened=time_of_stamp(named["stamp"]), is_from_start="run" in inside)
     if inside:
         origin = origin._replace(root=_as_named(path, len(inside)))
     if plog:
@@ -73,61 +72,3 @@ def _folder_of_machine(root: list[str]) -> Folder:
     while parts and _ON_ANY_MACHINE.fullmatch(parts[-1]):
         parts.pop()
     return tuple(parts)
-
-
-class Machines:
-    """Tells machines apart by the folder tree. Containers on different machines have the same pids.
-
-    A folder is a machine if it has plog files, or if it has a twin: node1 beside node2, or a file of the same name in
-    another folder. Any other file goes to the machine that it is nearest to.
-    """
-
-    def __init__(self, origins: Collection[Origin]) -> None:
-        self._folders = _folders_of_machines(origins)
-        self._nearest: dict[Folder, list[Folder]] = {}
-        self._by_pid: dict[int | None, set[Folder]] = {}
-        for origin in origins:
-            if origin.pid is not None and origin.folder in self._folders:
-                self._by_pid.setdefault(origin.pid, set()).add(origin.folder)
-        self._shared_start = _shared_parts(self._folders)
-        self._shared_end = _shared_parts([folder[self._shared_start :][::-1] for folder in self._folders])
-
-    def of(self, origin: Origin, pid: int | None) -> Folder | None:
-        """None if it cannot be told, as for a launcher's log of all machines."""
-        if origin.folder in self._folders:
-            return origin.folder
-        if origin.folder not in self._nearest:
-            shared = {folder: _shared_parts([folder, origin.folder]) for folder in self._folders}
-            most = max(shared.values(), default=0)
-            self._nearest[origin.folder] = [folder for folder in shared if shared[folder] == most]
-        candidates = self._nearest[origin.folder]
-        if len(candidates) > 1:
-            candidates = [folder for folder in self._by_pid.get(pid, ()) if folder in candidates]
-        return candidates[0] if len(candidates) == 1 else None
-
-    def name(self, folder: Folder | None) -> str | None:
-        """The part of the path that tells this machine from the others."""
-        if folder is None or len(self._folders) < 2:
-            return None
-        return "/".join(folder[self._shared_start : len(folder) - self._shared_end]) or "."
-
-
-def _folders_of_machines(origins: Collection[Origin]) -> set[Folder]:
-    files = {(origin.name, origin.folder) for origin in origins}
-    patterns = {folder: _without_numbers(folder) for _, folder in files}
-    with_name, with_pattern = Counter(name for name, _ in files), Counter(patterns.values())
-    twins = {folder for name, folder in files if with_name[name] > 1 or with_pattern[patterns[folder]] > 1}
-    with_plog = {origin.folder for origin in origins if origin.is_plog}
-    if not with_plog:
-        return twins
-    of_machines = set(map(patterns.get, with_plog))  # node2 is a machine as node1 is, even if its plog is missing
-    return {folder for folder, pattern in patterns.items() if pattern in of_machines}
-
-
-def _without_numbers(folder: Folder) -> str:
-    return re.sub(r"\d+", "0", "/".join(folder))
-
-
-def _shared_parts(folders: Collection[Folder]) -> int:
-    """How many parts at the start are the same in all."""
-    return len(list(takewhile(lambda parts: len(set(parts)) == 1, zip(*folders, strict=False))))

@@ -1,149 +1,106 @@
-"""What a failure means, and what to do next. Advice is given only where the facts show that it fits."""
+"""What a failure means, and what to do next. Advice is given only where the log supports it."""
 
-import re
-from functools import lru_cache
+from collections.abc import Collection
 from typing import NamedTuple
 
-from ...rules import RULES
+from ..correlate.merging import is_collective, only_waited
+from ..parse.events import Event
+from ..read.paths import Origin
 from ..tables import codes, fields as f
-from ..tables.engines import AICPU, HCCL, OTHER, Engine
+from ..tables.engines import AICPU, Engine
 from ..tables.fields import Fields
 
-_COLLECTIVE = re.compile(
-    r"libccl_kernel|RunAicpuRpcSrv|RunAicpuKfc|\bHc(?:om|cl)[A-Z_]|MoeDistribute|\baiv_(?:all|reduce_scatter|broadcast|scatter)"
-)
-_WAITS_FOR_DATA = re.compile(r"[Gg]et_?[Nn]ext|QueueRead|Dequeue")
-_NAMES = (f.INFO_OP, f.OP, f.GE_OP, f.TF_OP, f.DEVICE_OP, f.OP_TYPE, f.KERNEL)
-_NAMES_AND_PLACES = (*_NAMES, f.LIBRARY, f.FUNCTION)
-_TO_RANKS = "It runs a collective, so read the logs of all ranks together: the fault may be on another rank."
-_FOR_COLLECTIVES = f"{_TO_RANKS} {HCCL.hand_over}"
-_NOT_SAID = "The logs do not say why. Run the job with ASCEND_GLOBAL_LOG_LEVEL=1, and keep the whole folder."
-_IF_MISSING = "If that file is missing, export it with `msnpureport -f`, as root."
+_USUAL_ROOT = "~/ascend/log/"
+_NAME_A_TASK = (f.TASK, f.OP, f.TF_OP, f.DEVICE_OP, f.KERNEL)
+_NAME_AN_OP = (f.INFO_OP, f.OP, f.GE_OP, f.TF_OP, f.DEVICE_OP, f.OP_TYPE, f.KERNEL)
 
 
-class Advice(NamedTuple):
-    meaning: str
-    next_step: str
+class MissingFile(NamedTuple):
+    path: str
+    advice: str
 
 
-class Gaps(NamedTuple):
-    """What the logs that were given lack."""
+class GivenFiles:
+    """The files of one machine that were read. Such a file is never asked for."""
 
-    plog: bool
-    device_log: bool
-    own_words: bool  # no line beside the failure is quoted
+    def __init__(self, origins: Collection[Origin]) -> None:
+        self._plogs = {pid for each in origins if each.is_plog for pid in (each.pid, None)}
+        self._device_logs = {pid for each in origins if each.is_device_log for pid in (each.pid, None)}
+        self._root = min((each.root for each in origins if each.root is not None), default=_USUAL_ROOT)
 
-
-def _names(facts: Fields) -> str:
-    return " ".join([facts[fact] for fact in _NAMES_AND_PLACES if fact in facts])
-
-
-def is_collective(facts: Fields) -> bool:
-    """By its names. If it has none, a report from HCCL tells."""
-    names = _names(facts)
-    return bool(_COLLECTIVE.search(names)) if names else (facts.get(f.REPORT_CODE) or "").startswith("EI")
-
-
-def runs_on_dvpp(facts: Fields) -> bool:
-    return "dvpp" in _names(facts).lower()
-
-
-def only_waited(facts: Fields) -> bool:
-    return f.ONLY_WAITED in facts or (f.TIMED_OUT in facts and is_collective(facts))
+    def missing(self, failure: Event) -> MissingFile | None:
+        """For a failure on AICPU: the plog names the task, and the device log has the kernel's own message."""
+        fields, root = failure.fields, failure.stream.origin.root
+        folder, pid, device = self._root if root is None else root, failure.pid or "*", fields.get(f.DEVICE)
+        if fields.keys().isdisjoint(_NAME_A_TASK) and failure.pid not in self._plogs:
+            advice = "Also give the plog, which names the task. $ASCEND_PROCESS_LOG_PATH may have moved that file."
+            return MissingFile(f"{folder}debug/plog/plog-{pid}_*.log", advice)
+        if failure.pid in self._device_logs or not fields.keys().isdisjoint(
+            (f.KERNEL_WORDS, f.RESULT, f.SCHEDULER_PID)
+        ):
+            return None
+        advice = "Also give the device log, which has the kernel's own message. `msnpureport -f` exports it, as root."
+        return MissingFile(f"{folder}debug/device-{'*' if device is None else device}/device-{pid}_*.log", advice)
 
 
-def kernel_code(facts: Fields) -> int | None:
-    return facts.first(f.ERRCODE, f.RESULT, f.STATUS)
+def kernel_code(fields: Fields) -> int | None:
+    return fields.first(f.ERRCODE, f.RESULT, f.STATUS)
 
 
-def advice_for(engine: Engine, facts: Fields, gaps: Gaps) -> Advice:
-    if f.MEANING in facts:
-        rule = facts.get(f.RULE)
-        return Advice(facts[f.MEANING], RULES[rule].remedy if rule else "Check the op's shapes in the graph.")
-    meaning, next_step = _on_aicpu(facts, gaps) if engine is AICPU else _elsewhere(engine, facts)
-    if _WAITS_FOR_DATA.search(_names(facts)):
-        next_step = "It waits for data. Check that the dataset has enough batches, and gives them in time."
-    return Advice(_as_clause(meaning), next_step)
+def meaning_of(engine: Engine, fields: Fields) -> str:
+    """A sentence that says no more than the codes and the words prove."""
+    if f.MEANING in fields:
+        return fields[f.MEANING]
+    code = _best_code(engine, fields)
+    meaning = code.meaning if code else engine.meaning
+    if f.HARDWARE_FAULT in fields and not (code and code.implies == codes.HARDWARE):
+        return "The log reports a hardware fault."
+    if engine is AICPU and f.TIMED_OUT in fields:
+        ticks, rate = fields.get(f.TICKS), fields.get(f.TICKS_PER_SECOND)
+        meaning = f"The AICPU kernel did not finish in {f'{ticks / rate:g} s' if ticks and rate else 'time'}."
+    elif only_waited(fields) and not (code and code.implies == codes.WAIT):
+        meaning = codes.WAITED.meaning
+    if engine.runs_kernels and is_collective(fields):
+        return f"{meaning} The kernel runs a collective, so the fault may be on another rank."
+    return meaning
 
 
-def advice_for_fallback(facts: Fields) -> Advice:
-    if f.OP_TYPE in facts:
-        return Advice(
-            "it runs on AICPU, which is slow, because AI Core does not accept int32 or int64 for it",
-            "Cast its input to float32, but only if no value is above 16,777,216: larger integers would change.",
+def _best_code(engine: Engine, fields: Fields) -> codes.Code | None:
+    if f.HARDWARE_CODE in fields:
+        return codes.host_code(fields[f.HARDWARE_CODE])
+    if engine is AICPU:
+        number = kernel_code(fields)
+        code = None if number is None else codes.errcode(number)
+        return codes.NO_LIBRARY if f.NOT_LOADED in fields and not (code and code.implies) else code
+    logged = [codes.host_code(fields[field]) for field in (f.API_CODE, f.HOST_CODE) if field in fields]
+    if f.REPORT_CODE in fields:
+        logged.insert(0, codes.report_code(fields[f.REPORT_CODE]))
+    fitting = (code for code in logged if code and code.engine in (engine, None))
+    return min(fitting, key=lambda code: (code.is_generic, not code.engine), default=None)
+
+
+def next_step_for(fields: Fields, missing: MissingFile | None) -> str | None:
+    if f.HARDWARE_FAULT in fields:
+        return codes.CHECK_HEALTH
+    if f.NOT_LOADED in fields:
+        return codes.NO_LIBRARY.next_step
+    if f.MEANING in fields:
+        return fields.get(f.REMEDY)
+    if fields.first(f.KERNEL_WORDS, f.ASSERTION):
+        return "The cause is the kernel's own message. Check what that message names."
+    if missing and f.USES_TORCH in fields and fields.first(*_NAME_AN_OP) is None:
+        return f"{missing.advice} With ASCEND_LAUNCH_BLOCKING=1, torch_npu raises the error in the op that failed."
+    return missing.advice if missing else None
+
+
+def about_fallback(fields: Fields) -> tuple[str, str]:
+    """Its meaning and its next step."""
+    if f.OP_TYPE in fields:
+        return (
+            "The op runs on AICPU, which is slow, because AI Core does not accept int32 or int64 for it.",
+            "Cast the op's input to float32, but only if no value is above 16,777,216: larger integers would change.",
         )
-    return Advice(
-        "a preferred engine refused it, so it may run on AICPU",
-        "Run `extinfo list MODEL` to see whether it is on AICPU, and what to try.",
+    return (
+        "A preferred engine refused the op, so the op may run on AICPU.",
+        "Run `extinfo list MODEL` to see whether the op is on AICPU, and what to try.",
     )
-
-
-@lru_cache(maxsize=256)
-def _as_clause(sentence: str) -> str:
-    first_word = sentence.partition(" ")[0]
-    start = first_word if first_word[1:].isupper() else first_word.lower()
-    return start + sentence[len(first_word) :].removesuffix(".")
-
-
-def _elsewhere(engine: Engine, facts: Fields) -> Advice:
-    code = _best_code(engine, facts)
-    waits_for_ranks = only_waited(facts) and (engine is HCCL or is_collective(facts))
-    if waits_for_ranks and not (code and code.only_waited):
-        code, engine = codes.WAITED, HCCL
-    known = code or engine
-    if engine.runs_kernels and is_collective(facts):
-        return Advice(known.meaning, _FOR_COLLECTIVES)
-    is_said_in_full = f.REPORT_TEXT in facts and (engine is OTHER or known.next_step == codes.READ_THE_REPORT)
-    return Advice(
-        known.meaning, known.next_step if is_said_in_full else f"{known.next_step} {engine.hand_over}".strip()
-    )
-
-
-def _best_code(engine: Engine, facts: Fields) -> codes.Code | None:
-    logged = map(codes.host_code, (facts.get(f.REPORT_CODE), facts.get(f.API_CODE), facts.get(f.HOST_CODE)))
-    fitting = (code for code in logged if code and code.engine in (engine, None) and code is not codes.INNER_ERROR)
-    return min(fitting, key=lambda code: code.is_generic or not code.engine, default=None)
-
-
-def _on_aicpu(facts: Fields, gaps: Gaps) -> Advice:
-    if f.TIMED_OUT in facts:
-        return _about_timeout(facts)
-    number = kernel_code(facts)
-    code = None if number is None else codes.errcode(number)
-    meaning = code.meaning if code else AICPU.meaning
-    if is_collective(facts):
-        return Advice(meaning, _FOR_COLLECTIVES)
-    steps = []
-    if runs_on_dvpp(facts):
-        steps.append("Check the format, size and alignment of the picture or stream that DVPP was given.")
-    elif code and "device log" not in code.next_step:
-        steps.append(code.next_step)
-    if f.CAUSE not in facts:
-        steps += _to_learn_more(facts, gaps, has_advice=bool(steps))
-    return Advice(meaning, " ".join(steps) or "Check the input or attribute that the kernel's message points to.")
-
-
-def _to_learn_more(facts: Fields, gaps: Gaps, has_advice: bool) -> list[str]:
-    steps = []
-    if facts.first(*_NAMES, f.FUNCTION) is None:
-        steps.append("With torch_npu, ASCEND_LAUNCH_BLOCKING=1 shows which op it is.")
-    if gaps.plog:
-        steps.append(
-            "The plog names the task: give it too. If that file is missing, look under $ASCEND_PROCESS_LOG_PATH."
-        )
-    elif gaps.device_log:
-        steps.append(f"The device log has the kernel's own message: give it too. {_IF_MISSING}")
-    elif not has_advice:
-        steps.insert(
-            0, _NOT_SAID if gaps.own_words else "Start with the first of the other lines that the process logged."
-        )
-    return steps
-
-
-def _about_timeout(facts: Fields) -> Advice:
-    ticks, rate = facts.get(f.TICKS), facts.get(f.TICKS_PER_SECOND)
-    limit = f"{ticks / rate:g} s" if ticks and rate else "time"
-    meaning = f"The AICPU kernel did not finish in {limit}."
-    if is_collective(facts):
-        return Advice(meaning, _FOR_COLLECTIVES)
-    return Advice(meaning, codes.FOR_TIMEOUTS)

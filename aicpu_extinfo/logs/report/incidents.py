@@ -1,31 +1,24 @@
 """An incident as an answer: what failed, where, the log's own words for why, and what to do next."""
 
-import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from ..correlate.candidates import Candidate
-from ..parse.events import IN_REFUSAL
+from ..correlate.merging import only_waited
+from ..parse.events import Event, thinned
+from ..read.entries import Evidence
 from ..tables import fields as f
-from ..tables.engines import AICPU, ENGINES, OTHER
+from ..tables.engines import AICPU, ERROR_LINES, OTHER, PROGRAM, Engine
 from ..tables.fields import Fields
 from ..tables.patterns import Role
-from .advice import Gaps, advice_for, advice_for_fallback, kernel_code, only_waited
-from .fetching import Given
+from ..tables.vocabulary import shape_of
+from .advice import GivenFiles, about_fallback, kernel_code, meaning_of, next_step_for
 
-Kind = Literal["exception", "timeout", "error", "blob", "fallback"]
+IncidentKind = Literal["exception", "timeout", "error", "blob", "fallback"]
 
 _OF_THE_DEVICE = range(507_000, 508_000)  # API codes that a later call may get for an earlier task
-_CAUSES = (f.CAUSE, f.PARSER_WORDS, f.CORE_ERROR, f.HOST_WORDS)
-_NUMBERS = re.compile(r"0x[0-9a-f]+|\d+")
+_CAUSES = (f.HARDWARE_WORDS, f.KERNEL_WORDS, f.ASSERTION, f.PARSER_WORDS, f.CORE_ERROR, f.HOST_WORDS)
 _ENTRY_POINTS = ("RunCpuKernel", "RunCpuKernelWithBlock", "TFOperateAPI")  # of many kernels, so they name no op
-
-
-class Evidence(NamedTuple):
-    """One line of a log, counted from 1."""
-
-    source: str
-    line: int
+_VERBS = {"timeout": "timed out", "blob": "has a blob that was refused"}
 
 
 class Incident(NamedTuple):
@@ -33,8 +26,10 @@ class Incident(NamedTuple):
 
     source: str
     line: int
-    kind: Kind
-    message: str  # what happened, in plain words
+    kind: IncidentKind
+    headline: str  # what failed, and how
+    message: str  # what that means, in plain words
+    op: str | None  # what to call the op: its name, else its type, its kernel or its own entry point
     op_name: str | None
     op_type: str | None
     kernel: str | None
@@ -49,108 +44,129 @@ class Incident(NamedTuple):
     error_code: int | None
     cause: str | None  # the log's own words
     rule: str | None
-    surfaced_in: str | None  # the op that was running when the error surfaced. It is not the one that failed.
-    next_step: str
+    surfaced_in: str | None  # the op that was running when the error surfaced. It need not be the one that failed.
+    next_step: str | None
     fetch: str | None  # the log file that has what is missing
     times: int
     evidence: tuple[Evidence, ...]
     engine: str
+    runs_on: str | None  # the engine, for people
     host: str | None
+    worker: str | None  # a launcher's name for the process, if the logs have several such names
     api_code: int | None
     report_code: str | None
-    quotes: tuple[str, ...]  # what else the process logged as an error, beside the failure
+    quotes: tuple[str, ...]  # the other error lines of the process, from its first
+    last_words: tuple[str, ...]  # its exceptions and fatal signals, and what its launcher says of its end
+    details: tuple[tuple[str, str], ...]  # whatever else the log gives, each value after its name
     only_waited: bool
     follows: Evidence | None = None  # if it only waited: the first failure of its run
     run: int = 1  # counted from the oldest
 
-    @property
-    def op(self) -> str | None:
-        """What to call the op: its name, else its type, its kernel or its own entry point."""
-        entry_point = None if self.function in _ENTRY_POINTS else self.function
-        return self.op_name or self.op_type or self.kernel or entry_point
 
-    @property
-    def subject(self) -> str:
-        """What failed, for the start of a sentence."""
-        if self.op or self.kind == "blob":
-            return self.op or "An op"
-        return "A task" if self.engine == OTHER.name and self.task_id is not None else ENGINES[self.engine].subject
-
-
-def to_incident(candidate: Candidate, host: str | None, given: Given) -> Incident:
-    facts, engine, kind = candidate.facts, candidate.engine or AICPU, _kind(candidate)
-    cause = _cause(candidate)
-    quotes = tuple([text for _, _, text in sorted(candidate.quotes.values()) if text != cause])
-    fetch = given.missing(candidate) if engine is AICPU and kind in ("exception", "timeout") else None
-    advice = advice_for_fallback(facts) if kind == "fallback" else advice_for(engine, facts, _gaps(candidate, fetch))
-    op_name, function = _op_and_function(facts)
-    victim = facts.first(f.VICTIM, f.LATE_VICTIM)
-    if kind == "error" and engine is OTHER and not op_name and facts.get(f.API_CODE) not in _OF_THE_DEVICE:
-        op_name, victim = victim, None  # the call itself was refused, so nothing was asynchronous
-    evidence = tuple([Evidence(source, line) for _, line, source in candidate.evidence])
+def to_incident(failure: Event, host: str | None, worker: str | None, given: GivenFiles) -> Incident:
+    fields, engine, kind = failure.fields, failure.engine or AICPU, _kind(failure)
+    missing = given.missing(failure) if engine is AICPU and kind in ("exception", "timeout") else None
+    meaning, next_step = meaning_of(engine, fields), next_step_for(fields, missing)
+    if kind == "fallback":
+        meaning, next_step = about_fallback(fields)
+    op_name, function, surfaced_in = _names(fields, engine, kind)
+    op = op_name or fields.first(f.OP_TYPE, f.KERNEL) or (None if function in _ENTRY_POINTS else function)
+    cause, quotes, last_words = _own_words(failure, engine)
     return Incident(
-        *evidence[0],
+        *failure.place,
         kind=kind,
-        message=advice.meaning,
+        headline=f"{op or _subject(fields, engine, kind)} {_VERBS.get(kind, engine.verb)}",
+        message=meaning,
+        op=op,
         op_name=op_name,
-        op_type=facts.get(f.OP_TYPE),
-        kernel=facts.get(f.KERNEL),
-        library=facts.get(f.LIBRARY),
+        op_type=fields.get(f.OP_TYPE),
+        kernel=fields.get(f.KERNEL),
+        library=fields.get(f.LIBRARY),
         function=function,
-        pid=facts.get(f.PID),
-        device_id=facts.get(f.DEVICE) if engine is AICPU else facts.first(f.DEVICE, f.CURRENT_DEVICE),
-        stream_id=facts.get(f.STREAM),
-        task_id=facts.first(f.TASK, f.WIDE_TASK),
-        flip_num=facts.get(f.FLIP),
-        time=facts.first(f.TIME, f.DEVICE_TIME),
-        error_code=kernel_code(facts) if engine is AICPU else None,
+        pid=failure.pid,
+        device_id=fields.get(f.DEVICE) if engine is AICPU else fields.first(f.DEVICE, f.CURRENT_DEVICE),
+        stream_id=fields.get(f.STREAM),
+        task_id=fields.first(f.TASK, f.WIDE_TASK),
+        flip_num=fields.get(f.FLIP),
+        time=fields.first(f.TIME, f.DEVICE_TIME),
+        error_code=kernel_code(fields) if engine is AICPU else None,
         cause=cause,
-        rule=facts.get(f.RULE),
-        surfaced_in=victim,
-        next_step=advice.next_step,
-        fetch=fetch,
-        times=max(candidate.times, 1),
-        evidence=evidence,
+        rule=fields.get(f.RULE),
+        surfaced_in=surfaced_in,
+        next_step=next_step,
+        fetch=missing.path if missing else None,
+        times=max(failure.times, 1),
+        evidence=tuple(failure.evidence),
         engine=engine.name,
+        runs_on=engine.title,
         host=host,
-        api_code=facts.get(f.API_CODE),
-        report_code=facts.get(f.REPORT_CODE),
+        worker=worker,
+        api_code=fields.first(f.HARDWARE_CODE, f.API_CODE),
+        report_code=fields.get(f.REPORT_CODE),
         quotes=quotes,
-        only_waited=only_waited(facts),
+        last_words=last_words,
+        details=_details(fields),
+        only_waited=only_waited(fields),
     )
 
 
-def _cause(candidate: Candidate) -> str | None:
-    """A report gathers all that its thread met. So beside a kernel that failed, a vague one is only quoted."""
-    facts = candidate.facts
-    is_of_kernel = candidate.engine is not None and candidate.engine.runs_kernels
-    if is_of_kernel and (facts.get(f.REPORT_CODE) or "").endswith("9999"):
-        return facts.first(*_CAUSES, f.LINE_TEXT)
-    return facts.first(*_CAUSES, f.REPORT_TEXT, f.LINE_TEXT)
-
-
-def _gaps(candidate: Candidate, fetch: str | None) -> Gaps:
-    lacks_plog = "/plog-" in (fetch or "")
-    return Gaps(lacks_plog, bool(fetch) and not lacks_plog, not candidate.quotes)
-
-
-def _kind(candidate: Candidate) -> Kind:
-    if candidate.role is Role.FALLBACK:
+def _kind(failure: Event) -> IncidentKind:
+    if failure.role is Role.FALLBACK:
         return "fallback"
-    if candidate.role in IN_REFUSAL:
+    if failure.role is Role.REFUSAL:
         return "blob"
-    if f.TIMED_OUT in candidate.facts:
+    if f.TIMED_OUT in failure.fields:
         return "timeout"
-    return "exception" if f.TASK in candidate.facts or (candidate.engine and candidate.engine.runs_kernels) else "error"
+    return "exception" if f.TASK in failure.fields or (failure.engine and failure.engine.runs_kernels) else "error"
 
 
-def _op_and_function(facts: Fields) -> tuple[str | None, str | None]:
-    """Where the device does not know the op yet, it logs the entry point in its place."""
-    name, function = facts.first(f.INFO_OP, f.OP, f.GE_OP, f.TF_OP), facts.get(f.FUNCTION)
-    from_device = facts.get(f.DEVICE_OP)
-    if from_device in _ENTRY_POINTS:
-        return name, function or from_device
-    return name or from_device, function
+def _subject(fields: Fields, engine: Engine, kind: IncidentKind) -> str:
+    if kind == "blob":
+        return "An op"
+    return "A task" if engine is OTHER and f.TASK in fields else engine.subject
+
+
+def _names(fields: Fields, engine: Engine, kind: IncidentKind) -> tuple[str | None, str | None, str | None]:
+    """The op's name, the kernel's entry point, and the op in which the error surfaced."""
+    name, function = fields.first(f.INFO_OP, f.OP, f.GE_OP, f.TF_OP), fields.get(f.FUNCTION)
+    # Where the device does not know the op yet, it logs the entry point in its place.
+    if fields.get(f.DEVICE_OP) in _ENTRY_POINTS:
+        function = function or fields[f.DEVICE_OP]
+    else:
+        name = name or fields.get(f.DEVICE_OP)
+    # If the call itself was refused, nothing was asynchronous, and the op that was running is the one at fault.
+    running = fields.first(f.LAUNCHED_OP, f.CALLED_OP)
+    is_from_device = fields.first(f.HARDWARE_CODE, f.API_CODE) in _OF_THE_DEVICE
+    if kind == "blob" or (kind == "error" and engine in (OTHER, PROGRAM) and not is_from_device):
+        return name or running, function, None
+    return name, function, running
+
+
+def _own_words(failure: Event, engine: Engine) -> tuple[str | None, tuple[str, ...], tuple[str, ...]]:
+    """The cause, the quotes and the last words. No line is given twice, and a failure without ids never has none."""
+    fields, quotes = failure.fields, thinned(sorted(failure.quotes))
+    unexplained = [quote.text for quote in quotes if not quote.is_explained]
+    last_words = [quote.text for quote in thinned(sorted(failure.last_words))]
+    # A report gathers all that its thread met. So beside a kernel that failed, an inner error's text is only quoted.
+    is_only_quoted = engine.runs_kernels and (fields.get(f.REPORT_CODE) or "").endswith("9999")
+    cause = fields.first(*_CAUSES, *(() if is_only_quoted else (f.REPORT_TEXT,)), f.LINE_TEXT)
+    if engine in (PROGRAM, ERROR_LINES):
+        cause = next(iter(last_words or unexplained), None)
+    if not (cause or unexplained or f.TASK in fields):
+        unexplained = [quote.text for quote in quotes[:1] if quote.text not in last_words]
+
+    def others(texts: list[str]) -> tuple[str, ...]:
+        return tuple([text for text in texts if not (cause and text.endswith(cause))])
+
+    return cause, others(unexplained), others(last_words)
+
+
+def _details(fields: Fields) -> tuple[tuple[str, str], ...]:
+    pairs = []
+    for field, value in fields.items():
+        if field.is_detail:
+            pairs += [(field.name, str(each)) for each in (value if isinstance(value, tuple) else (value,))]
+    return tuple(pairs)
 
 
 def group_alike(incidents: Iterable[Incident]) -> list[list[Incident]]:
@@ -159,7 +175,7 @@ def group_alike(incidents: Iterable[Incident]) -> list[list[Incident]]:
     for each in incidents:
         is_known = each.op or each.cause or each.error_code is not None or each.only_waited
         task = None if is_known else (each.stream_id, each.task_id)  # with nothing else to go by, only the ids can
-        what = each.engine, each.kind, each.op, each.kernel, each.library
-        why = each.error_code, _NUMBERS.sub("", each.cause or ""), each.message
+        what = each.headline, each.kernel, each.library
+        why = each.error_code, shape_of(each.cause or ""), each.message
         groups.setdefault((what, why, task), []).append(each)
     return list(groups.values())

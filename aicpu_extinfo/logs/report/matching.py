@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from ...om import Model, Task
 
 
-class Match(NamedTuple):
+class OpMatch(NamedTuple):
     """The op that the log names, or else the ops that it could be."""
 
     tasks: tuple[Task, ...] = ()
@@ -30,11 +30,11 @@ class OpFinder:
         for task in one_for_each_op(model.aicpu_ops):
             self._by_type.setdefault(task.op_type, []).append(task)
 
-    def find(self, incident: Incident) -> Match:
+    def find(self, incident: Incident) -> OpMatch:
         if incident.op_name and incident.op_name in self._by_name:
-            return Match(tasks=tuple(self._by_name[incident.op_name]))
+            return OpMatch(tasks=tuple(self._by_name[incident.op_name]))
         # The device logs a built-in op's type as its name, and the host logs it as the kernel's name.
         for op_type in filter(None, (incident.op_type, incident.kernel, incident.op_name)):
             if op_type in self._by_type:
-                return Match(candidates=tuple(self._by_type[op_type]))
-        return Match()
+                return OpMatch(candidates=tuple(self._by_type[op_type]))
+        return OpMatch()

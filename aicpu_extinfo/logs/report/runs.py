@@ -1,125 +1,123 @@
-"""Telling the runs of a job apart, and in each run the first failure from the tasks that only waited for it."""
+"""Putting incidents in the order in which to read them: the newest run first, and in each run its first failure.
 
-from bisect import bisect
-from collections.abc import Iterable, Mapping, Sequence
+No log says to which run a process belongs, and clocks differ between machines. So all of this is a guess. It decides
+the order, and never whether an incident is shown.
+"""
+
+from collections.abc import Iterable, Mapping
+from itertools import groupby
 from math import inf
 from typing import NamedTuple
 
-from ..tables.times import HOUR, MINUTE, is_real, real_seconds
-from .incidents import Evidence, Incident
+from ..read.entries import Evidence
+from ..tables.engines import HCCL
+from ..tables.times import DAY, HOUR, MINUTE, real_seconds, seconds
+from .incidents import Incident
 
-Starts = Mapping[tuple[str | None, int | None], Sequence[float]]
-"""For each host and pid, the moments at which such a process is known to have started, in order."""
+Starts = Mapping[tuple[str | None, int | None], str]
+"""For each host and pid, the time in the name of its first file in `run/plog`. Later files are rotated ones."""
 
-_CLOCKS_DIFFER = MINUTE  # between the machines of one job
-# If we do not know when a process started, it is taken to have run for so long. HCCL waits 30 minutes by default.
-_LIFE_BEFORE_FAILING, _LIFE_BEFORE_GIVING_UP = 10 * MINUTE, 2 * HOUR
-_SAME_PID_AGAIN = 2 * HOUR
+_QUICKEST_RERUN = 10  # in seconds
+_ONE_RUN = 10 * MINUTE  # the failures of one run follow each other within this time
+_LONGEST_WAIT = 2 * HOUR  # unless a rank waited first. HCCL waits for 30 minutes by default.
 
 
 class Run(NamedTuple):
-    """The failures of one run: those in their own right, the first one first, and those that only waited for it."""
+    """The incidents of one run of a job."""
 
-    failures: list[Incident]
-    followers: list[Incident]
+    failures: list[Incident]  # the first one first
+    followers: list[Incident]  # they only waited, probably for the first failure
+    other_clock: str | None  # a host whose clock seems to differ from that of the first failure
 
 
-def in_order(incidents: Iterable[Incident], places: Mapping[str, int]) -> list[Incident]:
-    """By time if all have one, and else by their first line. `places` numbers the files in reading order."""
-    by_line = sorted(incidents, key=lambda each: (places[each.source], each.line))
+class _Timed(NamedTuple):
+    moment: float  # as logged, or else that of a neighbour in its file, or else infinity
+    started: float | None
+    incident: Incident
+
+
+def in_order(runs: Iterable[Run]) -> list[Incident]:
+    """By time if all have one, and else by their first line."""
+    by_line = sorted((each for run in runs for each in run.failures + run.followers), key=lambda each: each.evidence[0])
     return sorted(by_line, key=lambda each: each.time or "") if all(each.time for each in by_line) else by_line
 
 
-def with_runs(incidents: list[Incident], starts: Starts) -> list[Incident]:
-    """The same incidents, each with its run and with what it follows."""
-    moments = [real_seconds(each.time) for each in incidents]
-    numbers = _numbers_of_runs(incidents, moments, starts)
-    runs: dict[int, list[Incident]] = {}
-    for incident, number in zip(incidents, numbers, strict=True):
-        runs.setdefault(number, []).append(incident)
-    first_failures = {
-        number: _first_failure(run) for number, run in runs.items() if any(each.only_waited for each in run)
-    }
-    answered = []
-    for incident, number in zip(incidents, numbers, strict=True):
-        if incident.only_waited and (first := first_failures[number]) is not incident:
-            incident = incident._replace(follows=Evidence(first.source, first.line))
-        answered.append(incident if number == incident.run else incident._replace(run=number))
-    return answered
+def runs_of(incidents: list[Incident], starts: Starts) -> list[Run]:
+    """The newest first."""
+    runs: list[list[_Timed]] = []
+    for each in _in_time_order(incidents, starts):
+        if not runs or _begins_a_run(each, runs[-1]):
+            runs.append([])
+        runs[-1].append(each)
+    return [_as_run(members, number) for number, members in enumerate(runs, 1)][::-1]
 
 
-def _numbers_of_runs(incidents: list[Incident], moments: list[float | None], starts: Starts) -> list[int]:
-    """A process is of a run if it was alive when that run first failed. What has no time goes to the newest run."""
-    numbers: dict[int, int] = {}
-    number, run_failed = 0, -inf
-    last_seen: dict[object, float] = {}  # the processes of the current run
-    for moment, index in sorted((moment, index) for index, moment in enumerate(moments) if moment is not None):
-        incident = incidents[index]
-        process = incident.host, incident.pid
-        known = starts.get(process, ())
-        if position := bisect(known, moment):
-            started = known[position - 1]
-        elif moment - last_seen.get(process, -inf) < _SAME_PID_AGAIN:
-            started = run_failed
-        else:
-            started = moment - (_LIFE_BEFORE_GIVING_UP if incident.only_waited else _LIFE_BEFORE_FAILING)
-        if started > run_failed + _CLOCKS_DIFFER:
-            number, run_failed, last_seen = number + 1, moment, {}
-        numbers[index], last_seen[process] = number, moment
-    return [numbers.get(index, number or 1) for index in range(len(incidents))]
+def _in_time_order(incidents: list[Incident], starts: Starts) -> list[_Timed]:
+    timed = []
+    for _, of_file in groupby(sorted(incidents, key=lambda each: each.evidence[0]), lambda each: each.source):
+        pairs = [(real_seconds(each.time), each) for each in of_file]
+        moment = next((logged for logged, _ in pairs if logged), inf)
+        for logged, each in pairs:
+            moment = logged or moment
+            timed.append(_Timed(moment, seconds(starts.get((each.host, each.pid))), each))
+    return sorted(timed, key=lambda each: each.moment)
 
 
-def _by_time(incident: Incident) -> tuple[bool, str, bool]:
-    """All entries of a report have the time of its head, which is the one that came first."""
-    if not is_real(incident.time):
-        return True, "", False
-    return False, incident.time or "", incident.report_code is None
+def _begins_a_run(new: _Timed, run: list[_Timed]) -> bool:
+    incident, pause = new.incident, new.moment - run[-1].moment
+    if new.moment == inf:
+        return False
+    # Only the clock of its own machine can show that a process came later.
+    on_same_host = [each for each in (run[0], *run[-16:]) if each.incident.host == incident.host]
+    if any(_came_after(new, each) for each in on_same_host):
+        return True
+    # A wait may have any length, and its machine may be in another time zone.
+    if incident.only_waited or (not on_same_host and run[0].incident.only_waited):
+        return pause > DAY
+    was_alive = (new.started or inf) < run[0].moment or incident.pid == run[-1].incident.pid
+    return pause > (_LONGEST_WAIT if was_alive or incident.engine == HCCL.name else _ONE_RUN)
 
 
-def _moment(incident: Incident) -> float:
-    return real_seconds(incident.time) or inf
+def _came_after(new: _Timed, earlier: _Timed) -> bool:
+    """Whether a process began after a failure. If no file says when it began: whether it took over the device."""
+    if new.started is not None:
+        return new.started > earlier.moment + (MINUTE if new.incident.only_waited else 0)
+    one, other = new.incident, earlier.incident
+    is_same_device = one.device_id is not None and (one.device_id, one.worker) == (other.device_id, other.worker)
+    return is_same_device and len({one.pid, other.pid} - {None}) > 1 and new.moment > earlier.moment + _QUICKEST_RERUN
 
 
-def _is_after(failure: Incident, gave_up: Incident) -> bool:
-    """A call often fails because another rank gave up. For a task, it is more likely that the clocks differ."""
-    leeway = 0 if failure.kind == "error" else _CLOCKS_DIFFER
-    return inf > _moment(failure) > _moment(gave_up) + leeway
+def _as_run(members: list[_Timed], number: int) -> Run:
+    gave_up = next((each.moment for each in members if each.incident.only_waited), inf)
+    last_seen = {(each.incident.host, each.incident.pid): each.moment for each in members if each.moment < inf}
+
+    def how_unlikely_first(each: _Timed) -> tuple[bool, bool, bool, float, bool]:
+        """A call often fails because another rank gave up. And PyTorch tries an allocation again after an error."""
+        incident = each.incident
+        is_call = incident.kind == "error"
+        was_survived = last_seen.get((incident.host, incident.pid), 0) > each.moment + _ONE_RUN
+        came_late = is_call and gave_up < each.moment < inf
+        # All entries of a report have the time of its head, which is the one that came first.
+        return came_late, incident.only_waited, is_call and was_survived, each.moment, incident.report_code is None
+
+    first = min(members, key=how_unlikely_first)
+    others = [each for each in members if each is not first]
+    waiters = [each for each in others if each.incident.only_waited]
+    failures = [first, *(each for each in others if not each.incident.only_waited)]
+    follows = Evidence(first.incident.source, first.incident.line)
+    return Run(
+        [each.incident._replace(run=number) for each in failures],
+        [each.incident._replace(run=number, follows=follows) for each in waiters],
+        next((each.incident.host for each in waiters if _has_other_clock(each, first)), None),
+    )
 
 
-def _first_failure(run: list[Incident]) -> Incident:
-    """A task that only waited is first only if nothing failed before it gave up.
-
-    A call that failed is no cause if its process went on for long, as after an allocation that was tried again.
-    """
-    earliest = min(run, key=_by_time)
-    if earliest.kind != "error" and not earliest.only_waited:
-        return earliest
-    gave_up = min((each for each in run if each.only_waited), key=_moment, default=None)
-    failures = [each for each in run if not each.only_waited and not (gave_up and _is_after(each, gave_up))]
-    last_seen = {(each.host, each.pid): _moment(each) for each in run if each.time}
-
-    def was_survived(each: Incident) -> bool:
-        return each.kind == "error" and last_seen.get((each.host, each.pid), 0) > _moment(each) + _LIFE_BEFORE_FAILING
-
-    return min(failures, key=lambda each: (was_survived(each), _by_time(each)), default=gave_up or run[0])
-
-
-def group_runs(incidents: Iterable[Incident]) -> list[Run]:
-    """The runs that failed, the newest first. An incident is a follower only if what it follows is here too."""
-    runs: dict[int, list[Incident]] = {}
-    for incident in incidents:
-        if incident.kind != "fallback":
-            runs.setdefault(incident.run, []).append(incident)
-    return [_as_run(runs[number]) for number in sorted(runs, reverse=True)]
-
-
-def _as_run(incidents: list[Incident]) -> Run:
-    first = _first_failure(incidents)
-    run = Run([first], [])
-    for incident in sorted(incidents, key=_by_time):
-        if incident is not first:
-            (run.followers if incident.follows == (first.source, first.line) else run.failures).append(incident)
-    return run
+def _has_other_clock(waiter: _Timed, first: _Timed) -> bool:
+    """On one clock, a rank begins before the failure that it waits for, and gives up not long after."""
+    if waiter.incident.host == first.incident.host or inf in (waiter.moment, first.moment):
+        return False
+    began_later = (waiter.started or 0) > first.moment + MINUTE
+    return began_later or not -MINUTE < waiter.moment - first.moment < _LONGEST_WAIT
 
 
 def seconds_between(earlier: Incident, later: Incident) -> float | None:

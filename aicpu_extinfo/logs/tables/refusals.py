@@ -1,4 +1,4 @@
-"""The messages of the blob parsers. Those of the rule table, and a few more, are turned into wordings here."""
+"""The messages of the blob parsers. Those of the rule table, and a few more, are turned into patterns here."""
 
 from __future__ import annotations
 
@@ -58,7 +58,7 @@ _OF_UPDATES = [
 ]
 
 # What the parser's callers add after its own message.
-_ECHOES = [
+_OF_CALLERS = [
     Logged("[Parse][KernelExtInfo] failed, kernel_ext_info_size={size}, op:{last_op}", _REFUSED),
     Logged("[Parse][KernelExtInfo] failed, ext_info_size={size}", _REFUSED),
     Logged("Node[{op}({op_type})] parse kernel ext info failed, kernel_ext_info_size = {size}.", _REFUSED),
@@ -81,20 +81,29 @@ _NUMBER = r"-?\d{1,20}"
 _SHORTEST_KEYWORD = 11
 
 
-def parser_wordings() -> Iterator[Pattern]:
-    yield from (_wording(logged, Role.PARSER, rule.name) for rule in RULES.values() for logged in rule.logged)
-    yield from (_wording(logged, Role.PARSER) for logged in _OF_UPDATES)
-    yield from (_wording(logged, Role.CALLER) for logged in _ECHOES)
+def refusal_patterns() -> Iterator[Pattern]:
+    yield from (_pattern(logged, rule.name) for rule in RULES.values() for logged in rule.logged)
+    yield from map(_pattern, _OF_UPDATES)
+    yield from (_pattern(logged)._replace(is_generic=True, is_counted=False) for logged in _OF_CALLERS)
 
 
-def _wording(logged: Logged, role: Role, rule: str | None = None) -> Pattern:
+def _pattern(logged: Logged, rule: str | None = None) -> Pattern:
     template = logged.line.removesuffix(".")
-    pattern = "".join(
+    regex = "".join(
         _loosely(literal) + (f"(?P<{name}>{_TEXTS.get(name, _NUMBER)})" if name else "")
         for literal, name, _, _ in Formatter().parse(template)
     )
-    is_counted = role is Role.PARSER
-    return Pattern(_keyword(template), pattern, AICPU, role, is_counted=is_counted, rule=rule, meaning=logged.meaning)
+    return Pattern(
+        template,
+        _keyword(template),
+        regex,
+        engine=AICPU,
+        role=Role.REFUSAL,
+        has_keys=False,
+        is_counted=True,
+        rule=rule,
+        meaning=logged.meaning,
+    )
 
 
 def _loosely(literal: str) -> str:
@@ -117,7 +126,7 @@ class _Counting(Formatter):
         return count(value, format_spec) if format_spec and isinstance(value, int) else str(value)
 
 
-def parser_facts(wording: Pattern, match: re.Match[str]) -> Fields:
+def refusal_fields(pattern: Pattern, match: re.Match[str]) -> Fields:
     texts = match.groupdict()
     numbers = {name: int(text) for name, text in texts.items() if name not in _TEXTS}
     values: dict[str, int | str] = {**numbers, "record": _record_kind(texts.get("record", ""))}
@@ -128,14 +137,16 @@ def parser_facts(wording: Pattern, match: re.Match[str]) -> Fields:
     op, op_type = texts.get("op") or texts.get("last_op") or "", texts.get("op_type")
     if with_type := re.fullmatch(r"(.+)\(([A-Z]\w*)\)", op):
         op, op_type = with_type.groups()
+    rule = stray_bytes.name if ends_early else pattern.rule
     said = {
         f.OP: op,
         f.OP_TYPE: op_type,
-        f.RULE: stray_bytes.name if ends_early else wording.rule,
-        f.MEANING: _Counting().format(wording.meaning or "", **values),
+        f.RULE: rule,
+        f.REMEDY: rule and RULES[rule].remedy,
+        f.MEANING: _Counting().format(pattern.meaning, **values),
         f.PARSER_WORDS: match[0],
     }
-    return Fields({fact: text for fact, text in said.items() if text})
+    return Fields({field: text for field, text in said.items() if text})
 
 
 def _record_kind(words: str) -> str:

@@ -13,7 +13,9 @@ MINUTE, HOUR, DAY = 60, 3600, 86_400
 
 _FIRST_REAL_YEAR = "2000"  # a device whose clock was never set counts from 1970
 _AGE_UNITS = {"s": 1, "m": MINUTE, "min": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
-_DATE_AND_TIME = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[-t_ ]+(\d\d?):(\d\d)(?::(\d\d)[.\d]*)?)?")
+_DATE_AND_TIME = (
+    r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[-t_ ]+(\d\d?):(\d\d)(?::(\d\d)[.,\d]*)? ?(?P<zone>z|[+-]\d\d:?\d\d)?)?"
+)
 
 
 @lru_cache(maxsize=256)
@@ -30,29 +32,21 @@ def seconds(time: str | None) -> float | None:
     return None if time is None else _start_of_minute(time[:16]) + float(time[17:23])
 
 
-def is_real(time: str | None) -> bool:
-    """Whether it is from a clock that was set."""
-    return (time or "") >= _FIRST_REAL_YEAR
-
-
 def real_seconds(time: str | None) -> float | None:
-    return seconds(time) if is_real(time) else None
+    """None if the clock was never set."""
+    return seconds(time) if (time or "") >= _FIRST_REAL_YEAR else None
 
 
-def is_before(time: str | None, moment: float) -> bool:
+def is_before(time: str | None, since: str | None) -> bool:
     """What has no real time may be recent, so it is never before."""
-    return (real_seconds(time) or moment) < moment
+    return _FIRST_REAL_YEAR <= (time or "") < (since or "")
 
 
-def seconds_of_stamp(stamp: str) -> float | None:
-    """Of the time in a log file's name, such as 20250131081502123."""
+def time_of_stamp(stamp: str) -> str | None:
+    """The time in a log file's name, such as 20250131081502123."""
     if len(stamp) < len("YYYYMMDDhhmmss"):
         return None
-    return real_seconds(f"{stamp[:4]}-{stamp[4:6]}-{stamp[6:8]}-{stamp[8:10]}:{stamp[10:12]}:{stamp[12:14]}")
-
-
-def as_time(moment: float) -> str:
-    return f"{datetime.min + timedelta(seconds=moment - DAY):%Y-%m-%d %H:%M:%S}"  # the first day has the number 1
+    return f"{stamp[:4]}-{stamp[4:6]}-{stamp[6:8]}-{stamp[8:10]}:{stamp[10:12]}:{stamp[12:14]}"
 
 
 def gap(one: float | None, other: float | None) -> float:
@@ -60,24 +54,27 @@ def gap(one: float | None, other: float | None) -> float:
     return 0 if one is None or other is None else abs(one - other)
 
 
-def seconds_since(since: str | datetime) -> float | None:
-    """Of a date, a date and time, or an age such as 2h."""
+def time_since(since: str | datetime) -> str:
+    """A date, a date and time, or an age such as 2h, as a log of this machine's zone would give it."""
     moment = _read_since(since) if isinstance(since, str) else since
     if moment.tzinfo:
         moment = moment.astimezone()
-    return seconds(moment.isoformat("-", "seconds")[:19])
+    return moment.isoformat("-", "seconds")[:19]
 
 
 def _read_since(text: str) -> datetime:
     plain = text.strip().lower()
     age = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([a-z]+)", plain)
-    parts = _DATE_AND_TIME.fullmatch(plain)
+    parts = re.fullmatch(_DATE_AND_TIME, plain)
     try:
         if age and age[2] in _AGE_UNITS:
             return datetime.now() - timedelta(seconds=float(age[1]) * _AGE_UNITS[age[2]])
         if parts:
-            year, month, day, hour, minute, second = map(int, parts.groups("0"))
-            return datetime(year, month, day, hour, minute, second)
+            *numbers, zone = parts.groups("0")
+            year, month, day, hour, minute, second = map(int, numbers)
+            offset = parts["zone"] and datetime.strptime(zone.upper(), "%z").tzinfo
+            return datetime(year, month, day, hour, minute, second, tzinfo=offset or None)
     except (ValueError, OverflowError) as error:
         raise BadValueError(f"{text!r} is not a time: {error}") from None
-    raise BadValueError(f"{text!r} is not a time: expected 2026-06-19, '2026-06-19 10:00', or an age such as 2h or 3d")
+    expected = "2026-06-19, '2026-06-19 10:00', 2026-06-19T02:00:00Z, or an age such as 2h or 3d"
+    raise BadValueError(f"{text!r} is not a time: expected {expected}")

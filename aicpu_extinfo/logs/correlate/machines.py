@@ -1,0 +1,78 @@
+"""Telling the machines of a job apart by the folder tree. Containers on different machines have the same pids."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from itertools import takewhile
+
+from ..parse.events import Event
+from ..read.paths import Folder, Origin
+from ..tables import fields as f
+
+
+class Machines:
+    """A folder with plog files is a machine, and so are its siblings: `job/node2` beside `job/node1/plog`.
+
+    If there is no plog at all, folders are machines if their names differ only in a number, or if they hold files of
+    the same name.
+    """
+
+    def __init__(self, origins: Collection[Origin], events: Collection[Event]) -> None:
+        folders = _folders_of_machines(origins)
+        self._is_one = len(folders) < 2
+        self._shared_start = _shared_parts(folders)
+        self._shared_end = _shared_parts([folder[self._shared_start :][::-1] for folder in folders])
+        self._folders = folders
+        # The machines that each sign fits: a folder above theirs, a name, a pid or a task.
+        self._by_sign: dict[object, set[Folder]] = defaultdict(set)
+        for folder in folders:
+            for sign in (*(folder[:depth] for depth in range(len(folder) + 1)), *folder):
+                self._by_sign[sign].add(folder)
+        for origin in origins:
+            if origin.pid is not None and origin.folder in folders:
+                self._by_sign[origin.pid].add(origin.folder)
+        for event in events:
+            if f.TASK in event.fields and event.stream.origin.folder in folders:
+                self._by_sign[_task_of(event)].add(event.stream.origin.folder)
+        self._of_process = {
+            (event.stream, event.pid): self._only_one(_task_of(event)) for event in events if f.TASK in event.fields
+        }
+
+    def of_file(self, origin: Origin) -> Folder | None:
+        """`job/node1/out/train.log` and `job/stdout/node1.log` are both of `job/node1`."""
+        if origin.folder in self._folders:
+            return origin.folder
+        above = (origin.folder[:depth] for depth in range(len(origin.folder), -1, -1))
+        return self._only_one(*above, origin.name.partition(".")[0], *reversed(origin.folder))
+
+    def of(self, event: Event) -> Folder | None:
+        """A launcher logs for all machines. Then the pid or the task must tell, and None means that neither does."""
+        by_file = self.of_file(event.stream.origin)
+        return by_file or self._only_one(event.pid) or self._of_process.get((event.stream, event.pid))
+
+    def _only_one(self, *signs: object) -> Folder | None:
+        return next((min(fitting) for fitting in map(self._by_sign.get, signs) if fitting and len(fitting) == 1), None)
+
+    def name(self, folder: Folder | None) -> str | None:
+        """The part of the path that tells this machine from the others."""
+        if folder is None or self._is_one:
+            return None
+        return "/".join(folder[self._shared_start : len(folder) - self._shared_end]) or "."
+
+
+def _task_of(event: Event) -> object:
+    return event.pid, event.fields.get(f.STREAM), event.fields[f.TASK]
+
+
+def _folders_of_machines(origins: Collection[Origin]) -> set[Folder]:
+    files = {(origin.name, origin.folder) for origin in origins}
+    shapes = {folder: re.sub(r"\d+", "0", "/".join(folder)) for _, folder in files}
+    if with_plog := {shapes[origin.folder] for origin in origins if origin.is_plog}:
+        return {folder for folder, shape in shapes.items() if shape in with_plog}
+    with_name, with_shape = Counter(name for name, _ in files), Counter(shapes.values())
+    return {folder for name, folder in files if with_name[name] > 1 or with_shape[shapes[folder]] > 1}
+
+
+def _shared_parts(folders: Collection[Folder]) -> int:
+    """How many parts at the start are the same in all."""
+    return len(list(takewhile(lambda parts: len(set(parts)) == 1, zip(*folders, strict=False))))

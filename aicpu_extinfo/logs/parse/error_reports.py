@@ -1,0 +1,86 @@
+"""Finding where CANN's error reports begin and end in a program's output, and whose they are."""
+
+from __future__ import annotations
+
+import re
+
+from ..read.entries import Entry
+from ..read.headers import LineHeader
+from ..read.lines import REACH
+from ..tables import codes, fields as f
+from ..tables.fields import Fields
+from ..tables.times import LOGGED_TIME
+from .events import LONGEST_QUOTE, ErrorReport, Event
+from .messages import add_code
+
+# A report may open with the first of these lines. Its head is like one of the others, and may follow some entries.
+#     E39999: Inner Error!
+#     E39999: [PID: 4117] 2025-04-08-09:14:27.301.084 The error from device...
+#     [PID: 4117] 2026-07-30-12:49:05.812.054 Execution_Error(E30008): AI CPU operator...
+_HEAD = (
+    rf"(?<![\w=/.\-])(?:(?P<code>{codes.REPORT_CODE})(?::|(?=\[PID)|(?<=9999) ) *)?"
+    rf"(?:\[PID: ?(?:(?P<pid>\d{{1,10}})|\w{{0,10}})\] *)?(?P<time>{LOGGED_TIME})? *"
+    rf"(?:[\w/]{{0,80}}\((?P<titled>{codes.REPORT_CODE})\): *|(?(code)|(?!)))"
+    r"(?P<opening>(?:Inner Error|Internal error)(?:, Please contact support engineer)?!?)?"
+)
+HAS_REPORT_CODE = re.compile(codes.REPORT_CODE)
+
+
+class ErrorReports:
+    """The reports of one stream, one after the other."""
+
+    def __init__(self) -> None:
+        self._latest = ErrorReport(is_warning=False)
+        self._ends = 0  # the last line that may still belong to it
+
+    def around(self, entry: Entry) -> ErrorReport | None:
+        return self._latest if entry.place.line <= self._ends and not entry.header else None
+
+    def begin(self, entry: Entry, is_warning: bool = False) -> None:
+        self._latest, self._ends = ErrorReport(is_warning), entry.place.line + 2 * REACH
+
+    def announce(self, entry: Entry, header: LineHeader) -> None:
+        """`[ERROR] SESSION(4117,python):... Ascend error occurred, error message:` says whose the next report is."""
+        self.begin(entry)
+        self._latest.fields.add(f.PID, header.pid)
+        self._latest.fields.add(f.TIME, header.time)
+
+    def extend(self, entry: Entry) -> ErrorReport | None:
+        """Gives the report that the entry is now a part of. A line with a header says itself whose it is."""
+        if self.around(entry):
+            self._ends = entry.place.line + 2 * REACH
+        elif not entry.header:
+            self.begin(entry)
+        return self.around(entry)
+
+    def add_context(self, entry: Entry, fields: Fields) -> None:
+        """Another pid shows that another report has begun."""
+        if self._latest.fields.get(f.PID) not in (None, fields.get(f.PID)):
+            self.begin(entry)
+        if report := self.extend(entry):
+            report.fields = Fields(fields | report.fields)
+
+    def read_head(self, entry: Entry, others: list[Event], is_warning: bool) -> tuple[Event, str] | None:
+        """The event of a report's head, and its message. If that proves a failure, the report only adds its code."""
+        code_at = HAS_REPORT_CODE.search(entry.text)
+        head = code_at and re.compile(_HEAD).search(entry.text, max(0, code_at.start() - 200))
+        if not head:
+            return None
+        is_of_next = self._latest.has_head and any(head.group("opening", "pid", "time"))
+        if is_of_next or is_warning:
+            self.begin(entry, is_warning)
+        code, message = codes.report_code(head["code"] or head["titled"]), entry.text[head.end() :].strip()
+        event = Event(entry, Fields({f.REPORT_CODE: head["code"] or head["titled"]}))
+        if report := self.extend(entry):
+            report.has_head |= not head["opening"]
+            for field, text in ((f.PID, head["pid"]), (f.TIME, head["time"])):
+                if text:
+                    report.fields[field] = field.parse(text)
+        if not (report and report.is_warning and code.is_generic):
+            add_code(event, code)
+        proofs = [each for each in others if each.engine]
+        if message and not (code.is_generic and any(not each.is_generic for each in proofs)):
+            event.fields[f.REPORT_TEXT] = message[:LONGEST_QUOTE]
+        if any(not each.is_generic and each.engine is not event.engine for each in proofs):
+            event.is_generic = True
+        return event, message
