@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -26,6 +27,12 @@ hypothesis.settings.register_profile(
     "long", hypothesis.settings.get_profile("quick"), max_examples=5000, derandomize=False
 )
 hypothesis.settings.load_profile("quick")
+
+# Under `nohup` or in the background, some signals are ignored, and a child would inherit that. It does not inherit a
+# handler. So with one that does nothing, the tests still ignore the signal, and the commands that they start do not.
+for number in signal.valid_signals() & {signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", None)}:
+    if signal.getsignal(number) is signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 
 def pytest_addoption(parser):

@@ -122,7 +122,7 @@ def test_a_kill_in_the_middle_of_a_write(how, tmp_path):
         while process.poll() is None and not any(each.stat().st_size for each in tmp_path.glob(".*")):
             pass
         process.send_signal(how)
-        assert process.stderr.read().strip() == b""
+        assert process.communicate(timeout=60)[1].strip() == b""
     assert (path.stat().st_ino, path.stat().st_mtime_ns) == (before.st_ino, before.st_mtime_ns)
     assert len(os.listdir(tmp_path)) == (2 if how == signal.SIGKILL else 1)
 

@@ -293,7 +293,7 @@ def test_baselines_that_are_written_at_once_lose_nothing(tmp_path):
     processes = [
         subprocess.Popen([EXTINFO, "validate", path, "--write-baseline", tmp_path / "b.toml"]) for path in paths
     ]
-    assert [process.wait() for process in processes] == [0] * 6
+    assert [process.wait(timeout=60) for process in processes] == [0] * 6
     assert (tmp_path / "b.toml").read_text().count("[models.") == 6
 
 
