@@ -34,11 +34,11 @@ def checkout(tmp_path, monkeypatch):
 
 
 def replayed(commands, in_one_shell):
-    """Each command with its output. Unless they run in one shell, a command's `cd` ends with the command."""
+    """Each command with its output: in one plain shell, or each in its own with pipefail."""
     brackets = "{ %s\n}" if in_one_shell else "(%s\n)"
     script = "".join(f"{brackets % command}; printf '\\0%d\\0' $?\n" for command in commands)
     done = subprocess.run(
-        ["bash", "-o", "pipefail", "-c", script],
+        ["bash", "+o" if in_one_shell else "-o", "pipefail", "-c", script],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
