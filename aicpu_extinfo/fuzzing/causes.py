@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..blob import Blob
 from ..layout.record import HEADER_SIZE, kind_of
-from ..records import KINDS, ShapeType
+from ..records import InputShape, OutputShape, ShapeType
 from ..rules import RULES, fit, framing, order, values
 from ..rules.validator import Finding, validate
 from ..strategies import Case
@@ -59,7 +60,7 @@ class Cause(NamedTuple):
 
 
 NO_CAUSE, EARLIER_BLOB = Cause(), Cause(_EARLIER)
-CUT_OFF = Cause(framing.payload_overrun.name)
+CUT_OFF, MISSING = Cause(framing.payload_overrun.name), Cause(order.missing_record.name)
 # Shrinking takes records away, which breaks these rules.
 ABSENCES = (framing.empty_blob.name, order.missing_record.name, fit.device_shape_count.name)
 
@@ -67,17 +68,23 @@ ABSENCES = (framing.empty_blob.name, order.missing_record.name, fit.device_shape
 def cause_of(finding: Finding, blob: Blob) -> Cause:
     if finding.rule == framing.zero_padding.name:
         # A parser reads zeros as shape_type records of no length, and then perhaps as a part of a header.
-        return Cause(framing.stray_bytes.name) if finding.size % HEADER_SIZE else Cause(finding.rule, ShapeType.KIND)
+        return Cause(framing.stray_bytes.name if finding.size % HEADER_SIZE else finding.rule, ShapeType.KIND)
     if not finding.size:  # a missing record has no place in the blob
-        return Cause(finding.rule, next((kind for kind in KINDS.names.values() if kind in finding.message), ""))
+        return Cause(finding.rule, next(_missing_from(blob), ""))
     for record in blob.records:
         if finding.offset < record.offset + record.size:
             return Cause(finding.rule, record.kind)
     return Cause(finding.rule, kind_of(blob.overrun[0]) if blob.overrun else "")
 
 
+def _missing_from(blob: Blob) -> Iterator[str]:
+    present = {record.type for record in blob.records}
+    return (each.KIND for each in (InputShape, OutputShape, ShapeType) if blob and each.TYPE not in present)
+
+
 def causes_in(case: Case) -> list[Cause]:
     """All that is wrong with a case, the most basic first. The device's count goes wrong only for another reason."""
     blob, rules = Blob(case.data), list(RULES)
-    causes = dict.fromkeys(cause_of(finding, blob) for finding in validate(blob, op=case.op))
+    causes = [cause_of(finding, blob) for finding in validate(blob, op=case.op)]
+    causes += [Cause(each.rule, kind) for each in causes if each.rule == MISSING.rule for kind in _missing_from(blob)]
     return sorted(causes, key=lambda cause: (cause.rule == fit.device_shape_count.name, rules.index(cause.rule)))
