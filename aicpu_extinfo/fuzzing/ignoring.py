@@ -57,10 +57,6 @@ class Ignored:
         is_about_content = bool(finding.rejected_by) and cause.rule != CUT_OFF.rule  # a skipped record must fit too
         return is_about_content and self.is_unread(cause.record)
 
-    def __bool__(self) -> bool:
-        """Whether any cause can be excused."""
-        return bool(self._causes or self._records)
-
 
 def _split(lists: Iterable[str]) -> Iterator[str]:
     for text in [lists] if isinstance(lists, str) else lists:

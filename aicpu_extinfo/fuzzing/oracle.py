@@ -66,19 +66,16 @@ class Judge:
         """A parser is judged only on the facts that it is `told`, and on nothing that is ignored."""
         blob = Blob(case.data)
         findings = self._validator.check(blob, Op(**{name: getattr(case, name) for name in told}))
-        excused = [each for each in findings if self.ignored and self.ignored.excuses(each, blob)]
+        excused = [each for each in findings if self._is_disputed(each) or self.ignored.excuses(each, blob)]
         errors = [error for error in errors_in(findings) if error not in excused]
-        if self._may_go_either_way(blob, errors, excused):
+        is_never_given = self.has_device and len(blob.slices) > 1  # the device gets one slice at a time
+        if is_never_given or (excused and not errors):
             return Expected(blob, None, errors)
         return Expected(blob, not errors, errors)
 
-    def _may_go_either_way(self, blob: Blob, errors: list[Finding], excused: list[Finding]) -> bool:
-        if self.has_device and len(blob.slices) > 1:  # the device never gets several slices
-            return True
-        if not errors:
-            return bool(excused)
-        rejecting = {runtime for error in errors for runtime in error.rejected_by if runtime in CURRENT}
-        return self.runtimes is None and len(rejecting) == 1
+    def _is_disputed(self, finding: Finding) -> bool:
+        """Two runtimes that reject a blob for different faults agree on no check that a parser must have."""
+        return self.runtimes is None and sum(runtime in finding.rejected_by for runtime in CURRENT) == 1
 
     def of_verdict(self, expected: Expected, accepts: bool) -> Symptom | None:
         """What is wrong with the parser's answer, if anything."""
