@@ -3,6 +3,7 @@
 from .causes import Cause
 from .corpus import corpus_files, harness_files
 from .defects import Defect, grouped, records_to_try
+from .examples import Example
 from .failures import KINDS, Symptom
 from .harness import Harness
 from .oracle import Expected, Judge
@@ -12,7 +13,6 @@ from .reports import SANITIZER_NAMES
 from .runner import DEFAULT_EXAMPLES, hunt
 from .samples import Coverage
 from .saved import JudgeFlags, Known, SavedFinding, finding_files, read_findings, replay
-from .sweep import Example
 from .targets import Command, Target
 
 __all__ = [

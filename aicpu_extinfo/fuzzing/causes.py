@@ -11,8 +11,11 @@ from ..records import InputShape, OutputShape, ShapeType
 from ..rules import RULES, fit, framing, order, values
 from ..rules.validator import Finding, validate
 from ..strategies import Case
+from ..tensor import MAX_RANK
+from .examples import Example
 
-_EARLIER = "earlier-blob"  # not a rule: the fault is in what the parser kept
+# These are not rules. The fault is in what the parser kept, or in the update that it is asked for.
+_EARLIER, _PAST_THE_END, _TOO_MANY_DIMS = "earlier-blob", "index-past-the-end", "too-many-dims"
 # The causes that commonly make a parser fail, in a few words and with the check that it lacks.
 _WORDS = {
     framing.payload_overrun.name: ("a payload that is cut off", "compare the length with the bytes that are left"),
@@ -27,6 +30,11 @@ _WORDS = {
     order.duplicate_record.name: ("a repeated record", "use one copy, and do not add the other to it"),
     order.unknown_record.name: ("an unknown record", "skip it by its length"),
     values.index_out_of_range.name: ("an index past the op's tensors", "compare it with their number"),
+    _PAST_THE_END: (
+        "an update for a tensor that the op does not have",
+        "refuse an index that is not below their number",
+    ),
+    _TOO_MANY_DIMS: ("an update with more than 8 dims", "refuse it before writing anything"),
     _EARLIER: ("state from an earlier blob", "reset every member at the start of a parse"),
 }
 _FOR_EACH_RECORD = (framing.record_length.name, fit.tensor_count.name)  # a parser has a branch for each type
@@ -88,3 +96,15 @@ def causes_in(case: Case) -> list[Cause]:
     causes = [cause_of(finding, blob) for finding in validate(blob, op=case.op)]
     causes += [Cause(each.rule, kind) for each in causes if each.rule == MISSING.rule for kind in _missing_from(blob)]
     return sorted(causes, key=lambda cause: (cause.rule == fit.device_shape_count.name, rules.index(cause.rule)))
+
+
+def reason_to_refuse(example: Example) -> Cause | None:
+    """Why the example's update cannot be made, if so. Without a session record, GE's handlers report success."""
+    case, update = example.case, example.update
+    if not update or not update.side:
+        return None
+    if len(update.dims) > MAX_RANK:
+        return Cause(_TOO_MANY_DIMS)
+    if update.number >= getattr(case, f"{update.side}s"):
+        return Cause(_PAST_THE_END)
+    return MISSING if update.record.KIND in _missing_from(Blob(case.data)) else None

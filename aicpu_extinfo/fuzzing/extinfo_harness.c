@@ -3,6 +3,7 @@
  *     cc -g -fsanitize=address parser.c extinfo_harness.c -o harness
  *     extinfo fuzz --harness ./harness                            many blobs in one process
  *     ./harness BLOB [INPUTS OUTPUTS SHAPE_TYPE [OUT]]            one saved blob; exit 0 means accepted
+ *     ./harness BLOB 1 1 1 [OUT] --output 0 --shape 4,8           and one update; also --input, or --session-id 7
  *
  * With -fsanitize=fuzzer it is a libFuzzer target, and `extinfo fuzz --corpus DIR` writes seeds for it.
  */
@@ -17,12 +18,24 @@ extern "C" {
 #endif
 /* Yours. It returns 0 to accept the blob, and may change it in place. */
 int extinfo_parse(uint8_t *blob, size_t size, uint32_t inputs, uint32_t outputs, int32_t shape_type);
+/* Yours if you like. One is called after extinfo_parse has accepted the same buffer, and changes it in place. It
+ * returns 0, or anything else to refuse. They are weak, so their address is null if you leave them out. */
+__attribute__((weak))
+int extinfo_set_shape(uint8_t *blob, size_t size, int is_output, uint32_t index, const int64_t *dims, uint32_t rank);
+__attribute__((weak))
+int extinfo_set_session_id(uint8_t *blob, size_t size, uint64_t session_id);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 #ifdef __cplusplus
 }
 #endif
 
-enum { MAX_BLOB_SIZE = 4 << 20, HEADER_SIZE = 8, ENTRY_SIZE = 68, MARK_SIZE = 4 };
+#ifdef __APPLE__ /* its linker lets no symbol stay undefined, so they are looked up at run time */
+#include <dlfcn.h>
+#define extinfo_set_shape ((__typeof__(&extinfo_set_shape))dlsym(RTLD_DEFAULT, "extinfo_set_shape"))
+#define extinfo_set_session_id ((__typeof__(&extinfo_set_session_id))dlsym(RTLD_DEFAULT, "extinfo_set_session_id"))
+#endif
+
+enum { MAX_BLOB_SIZE = 4 << 20, MAX_DIMS = 1024, HEADER_SIZE = 8, ENTRY_SIZE = 68, MARK_SIZE = 4 };
 static const char MARK[] = "EXTI"; /* greets extinfo, and ends a seed that carries its op's facts */
 
 struct facts {
@@ -30,16 +43,36 @@ struct facts {
     int32_t shape_type;
 };
 
-/* The parser gets a buffer of exactly the blob's size, so that a sanitizer sees one byte too many. */
-static int parse_exactly(const uint8_t *data, size_t size, struct facts op, uint8_t *after) {
-    uint8_t *buffer = (uint8_t *)malloc(size ? size : 1);
-    uint8_t *blob = size ? buffer : buffer + 1; /* even malloc(0) has one readable byte */
-    int verdict;
+enum { AN_INPUT, AN_OUTPUT, THE_SESSION };
+static struct {
+    uint32_t target, rank;
+    uint64_t number; /* the tensor's index, or the session id */
+} update;
+static int64_t update_dims[MAX_DIMS];
+
+/* Your code gets buffers of exactly the right size, so that a sanitizer sees one byte too many. */
+static uint8_t *exact_copy(const void *data, size_t size) {
+    uint8_t *buffer = (uint8_t *)malloc(size ? size : sizeof(int64_t));
     if (!buffer) abort();
-    if (size) memcpy(blob, data, size);
-    verdict = extinfo_parse(blob, size, op.inputs, op.outputs, op.shape_type);
-    if (after && size) memcpy(after, blob, size);
-    free(buffer);
+    if (!size) return buffer + sizeof(int64_t); /* even malloc(0) has one readable byte */
+    return (uint8_t *)memcpy(buffer, data, size);
+}
+
+static void free_copy(uint8_t *copy, size_t size) { free(size ? copy : copy - sizeof(int64_t)); }
+
+static int is_update_defined(void) {
+    return update.target == THE_SESSION ? extinfo_set_session_id != NULL : extinfo_set_shape != NULL;
+}
+
+static int make_update(uint8_t *blob, size_t size) {
+    size_t dims_size = update.rank * sizeof(int64_t);
+    uint8_t *dims;
+    int verdict;
+    if (update.target == THE_SESSION) return extinfo_set_session_id(blob, size, update.number);
+    dims = exact_copy(update_dims, dims_size);
+    verdict = extinfo_set_shape(blob, size, update.target == AN_OUTPUT, (uint32_t)update.number,
+                                (const int64_t *)(void *)dims, update.rank);
+    free_copy(dims, dims_size);
     return verdict;
 }
 
@@ -65,9 +98,24 @@ static struct facts take_facts(const uint8_t *data, size_t *size) {
     return op;
 }
 
+/* libFuzzer gives only bytes, so their hash picks the update: any rank up to 9, and any index up to one past the last. */
+static void pick_update(const uint8_t *data, size_t size, struct facts op) {
+    uint64_t hash = 0;
+    size_t at;
+    for (at = 0; at < size; at++) hash = (hash % 1000003) * 257 + data[at];
+    update.target = (uint32_t)(hash % 3);
+    update.rank = (uint32_t)(hash / 3 % 10);
+    update.number = hash / 30 % ((update.target == AN_OUTPUT ? op.outputs : op.inputs) + (uint64_t)1);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct facts op = take_facts(data, &size);
-    parse_exactly(data, size, op, NULL);
+    uint8_t *blob = exact_copy(data, size);
+    if (!extinfo_parse(blob, size, op.inputs, op.outputs, op.shape_type)) {
+        pick_update(data, size, op);
+        if (is_update_defined()) make_update(blob, size);
+    }
+    free_copy(blob, size);
     return 0;
 }
 
@@ -84,30 +132,65 @@ static int transfer(int descriptor, void *data, size_t size, int is_write) {
 
 static uint8_t storage[sizeof(int32_t) + MAX_BLOB_SIZE + sizeof(struct facts) + MARK_SIZE];
 
-/* A request is the size, the facts and the blob. The reply is the verdict and the blob as the parser left it.
- * After a crash or a hang, extinfo starts a new process. */
+/* A reply is the verdict, and the blob as your code left it. After the last reply for a blob, its buffer is gone. */
+static int reply(int replies, int32_t verdict, uint8_t *blob, size_t size, int is_last) {
+    memcpy(storage, &verdict, sizeof verdict);
+    if (size) memcpy(storage + sizeof verdict, blob, size);
+    if (is_last) free_copy(blob, size);
+    fflush(NULL); /* what your code printed belongs to this reply */
+    return transfer(replies, storage, sizeof verdict + size, 1);
+}
+
+/* The last letter of the greeting counts up by 1 with extinfo_set_shape, and by 2 with extinfo_set_session_id.
+ * A request is the size, the facts and the blob. If the size has its top bit set and the blob is accepted, an update
+ * and its dims follow the reply, and get a reply of their own. After a crash or a hang, extinfo starts a new process. */
 static int serve(int requests, int replies) {
     struct {
         uint32_t size;
         struct facts op;
     } request;
-    uint8_t *blob = storage + sizeof(int32_t);
     memcpy(storage, MARK, MARK_SIZE);
+    if (extinfo_set_shape != NULL) storage[MARK_SIZE - 1] += 1;
+    if (extinfo_set_session_id != NULL) storage[MARK_SIZE - 1] += 2;
     if (!transfer(replies, storage, MARK_SIZE, 1)) return 2;
     while (transfer(requests, &request, sizeof request, 0)) {
-        int32_t verdict;
-        if (request.size > MAX_BLOB_SIZE || !transfer(requests, blob, request.size, 0)) return 2;
-        verdict = parse_exactly(blob, request.size, request.op, blob);
-        fflush(NULL); /* what the parser printed belongs to this blob */
-        memcpy(storage, &verdict, sizeof verdict);
-        if (!transfer(replies, storage, sizeof verdict + request.size, 1)) return 2;
+        size_t size = request.size & INT32_MAX;
+        uint8_t *blob;
+        int verdict;
+        if (size > MAX_BLOB_SIZE || !transfer(requests, storage, size, 0)) return 2;
+        blob = exact_copy(storage, size);
+        verdict = extinfo_parse(blob, size, request.op.inputs, request.op.outputs, request.op.shape_type);
+        if (!verdict && size != request.size) {
+            if (!reply(replies, verdict, blob, size, 0) || !transfer(requests, &update, sizeof update, 0)) return 2;
+            if (update.rank > MAX_DIMS || !transfer(requests, update_dims, update.rank * sizeof(int64_t), 0)) return 2;
+            verdict = make_update(blob, size);
+        }
+        if (!reply(replies, verdict, blob, size, 1)) return 2;
     }
     return 0;
 }
 
-static int run_one(int argc, char **argv) {
+/* Reads an update from the end of the command line, and gives the number of words that it takes. */
+static int read_update(int argc, char **argv) {
+    char *dims = argv[argc - 1];
+    if (argc > 2 && !strcmp(argv[argc - 2], "--session-id")) {
+        update.target = THE_SESSION;
+        update.number = strtoull(argv[argc - 1], NULL, 0);
+        return 2;
+    }
+    if (argc < 5 || strcmp(argv[argc - 2], "--shape")) return 0;
+    update.target = strcmp(argv[argc - 4], "--output") ? AN_INPUT : AN_OUTPUT;
+    update.number = strtoull(argv[argc - 3], NULL, 0);
+    while (update.rank < MAX_DIMS && (dims = strpbrk(dims, "-0123456789")) != NULL) {
+        update_dims[update.rank++] = strtoll(dims, &dims, 10);
+    }
+    return 4;
+}
+
+static int run_one(int argc, char **argv, int has_update) {
     FILE *file = fopen(argv[1], "rb");
     struct facts op;
+    uint8_t *blob;
     size_t size;
     int verdict;
     if (!file) return perror(argv[1]), 2;
@@ -120,7 +203,11 @@ static int run_one(int argc, char **argv) {
         op.outputs = (uint32_t)strtoul(argv[3], NULL, 0);
         op.shape_type = (int32_t)strtol(argv[4], NULL, 0);
     }
-    verdict = parse_exactly(storage, size, op, storage);
+    blob = exact_copy(storage, size);
+    verdict = extinfo_parse(blob, size, op.inputs, op.outputs, op.shape_type);
+    if (!verdict && has_update) verdict = make_update(blob, size);
+    if (size) memcpy(storage, blob, size);
+    free_copy(blob, size);
     if (argc == 6) {
         file = fopen(argv[5], "wb");
         if (!file || fwrite(storage, 1, size, file) != size || fclose(file)) return perror(argv[5]), 2;
@@ -131,9 +218,14 @@ static int run_one(int argc, char **argv) {
 /* Weak, so that libFuzzer's own main takes its place. */
 __attribute__((weak)) int main(int argc, char **argv) {
     const char *pipes = getenv("EXTINFO_PIPES");
-    int requests, replies;
+    int requests, replies, words;
     if (pipes && sscanf(pipes, "%d,%d", &requests, &replies) == 2) return serve(requests, replies);
-    if (argc == 2 || argc == 5 || argc == 6) return run_one(argc, argv);
-    fprintf(stderr, "usage: %s BLOB [INPUTS OUTPUTS SHAPE_TYPE [OUT]]\n   or: extinfo fuzz --harness %s\n", argv[0], argv[0]);
+    words = read_update(argc, argv);
+    argc -= words;
+    if (words && !is_update_defined()) return fputs("this program does not define that update\n", stderr), 2;
+    if (argc == 2 || argc == 5 || argc == 6) return run_one(argc, argv, words);
+    fprintf(stderr, "usage: %s BLOB [INPUTS OUTPUTS SHAPE_TYPE [OUT]] [UPDATE]\n", argv[0]);
+    fprintf(stderr, "   or: extinfo fuzz --harness %s\n", argv[0]);
+    fputs("UPDATE is --input N --shape DIMS, --output N --shape DIMS, or --session-id ID\n", stderr);
     return 2;
 }

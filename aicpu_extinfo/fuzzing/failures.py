@@ -4,11 +4,17 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple, get_args
 
-from ..strategies import Case
+from .examples import Example, Update
 
 SymptomKind = Literal["crash", "sanitizer", "timeout", "accepted", "rejected", "value", "update", "property"]
 KINDS: tuple[SymptomKind, ...] = get_args(SymptomKind)
-UNASKED = "a change that was not asked for"
+# Huawei's own handlers set these without being asked: a new kernel id with each session id, and the others at load.
+SET_BY_HANDLERS = (
+    "session_info.kernel_id",
+    "bitmap.static",
+    "workspace_info.workspace_size",
+    "workspace_info.workspace_addr",
+)
 
 
 class Symptom(NamedTuple):
@@ -20,8 +26,12 @@ class Symptom(NamedTuple):
     line: str = ""  # in the parser's source
     explanation: str = ""  # with this blob's values
     is_policy: bool = False  # we reject the blob, although the device's own parser does not
+    record: str = ""  # that was read or updated wrongly
+    is_unasked: bool = False  # the parser changed what no update names
+    update: Update | None = None  # if it showed during this update, and not during the parse
+    has_ended: bool = False  # the process did not live on
     output: str = ""  # all that the parser and its sanitizer printed
-    earlier: tuple[Case, ...] = ()  # what the same process had been given before
+    earlier: tuple[Example, ...] = ()  # what the same process had been given before
 
     @property
     def signature(self) -> tuple[str, ...]:
@@ -33,7 +43,10 @@ class Symptom(NamedTuple):
     @property
     def key(self) -> tuple[str, ...]:
         """Within one run, symptoms with the same key count as the same."""
-        return *self.signature, self.line
+        function = self.update.function if self.update else ""
+        if self.is_unasked and not self.may_be_meant:  # one write out of place hits another field in each blob
+            return self.kind, function
+        return *self.signature, self.line, function
 
     @property
     def is_fatal(self) -> bool:
@@ -46,9 +59,9 @@ class Symptom(NamedTuple):
         return (self.is_fatal or self.kind == "rejected") and not (self.place or self.line)
 
     @property
-    def is_unasked(self) -> bool:
-        """Whether the parser changed a field that no update names. It may do so on purpose."""
-        return self.detail == UNASKED
+    def may_be_meant(self) -> bool:
+        """Whether the parser changed a field that real handlers also set by themselves."""
+        return self.is_unasked and self.place in SET_BY_HANDLERS
 
     @property
     def names(self) -> tuple[str, str]:

@@ -8,22 +8,25 @@ import shlex
 import struct
 import tempfile
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import closing, suppress
 from itertools import islice
 
 from ..errors import BadValueError
 from ..files.streams import Path
 from ..strategies import Case
+from ..tensor import SIDES
+from .examples import SET_SESSION_ID, SET_SHAPE, Example, case_of
 from .oracle import OP_FACTS, Judge
 from .processes import Answer, Launcher, take_output
-from .sweep import case_of
 from .targets import DEFAULT_TIMEOUT, External
 
 # The protocol of extinfo_harness.c.
 MARK = b"EXTI"
 FACTS = struct.Struct("<IIi")
 _SIZE, _VERDICT = struct.Struct("<I"), struct.Struct("<i")
+_UPDATE, _UPDATE_TARGETS, _AN_UPDATE_FOLLOWS = struct.Struct("<IIQ"), (*SIDES, None), 1 << 31
+_GREETINGS = {MARK: (), b"EXTJ": (SET_SHAPE,), b"EXTK": (SET_SESSION_ID,), b"EXTL": (SET_SHAPE, SET_SESSION_ID)}
 _TIME_TO_START = 10.0
 _CASES_FOR_A_PROCESS = 5000  # each is kept, since a later finding may need it
 
@@ -42,15 +45,21 @@ class Harness(External):
 
         Bytes alone get the op that their own records describe.
         """
-        run, _ = self._run(case if isinstance(case, Case) else case_of(case))
-        if failure := next(self._failures(run), None):
+        answer, _ = self._run(Example(case if isinstance(case, Case) else case_of(case)))
+        if failure := next(self._failures(answer), None):
             self.close()  # UBSan reports a place once for each process, and a test that shrinks must see it again
-            raise AssertionError(f"{failure}\n{run.output}".strip())
-        return run
+            raise AssertionError(f"{failure}\n{answer.output}".strip())
+        return answer
 
-    def shell_line(self, case: Case, path: str) -> str:
-        out = [f"{path}.out"] if self.judge.updates is not None else []
-        return shlex.join([*self._words, path, *(str(getattr(case, name)) for name in OP_FACTS), *out])
+    def update_functions(self) -> Collection[str]:
+        with closing(self._start()) as session:
+            return session.functions
+
+    def shell_line(self, example: Example, path: str) -> str:
+        words = [*self._words, path, *(str(getattr(example.case, name)) for name in OP_FACTS)]
+        if example.update or self.judge.updates is not None:
+            words.append(f"{path}.out")
+        return shlex.join(words + str(example.update or "").split())
 
     def close(self) -> None:
         with suppress(IndexError):
@@ -67,37 +76,37 @@ class Harness(External):
     def _start(self, options: str = "") -> _Session:
         return _Session(self._launcher, self._words, self._scratch, options)
 
-    def _run(self, case: Case) -> tuple[Answer, Iterable[Case]]:
+    def _run(self, example: Example) -> tuple[Answer, Iterable[Example]]:
         try:
             session = self._idle.pop()
         except IndexError:
             session = self._start()
         earlier = islice(session.given, len(session.given))  # seldom needed, so not copied
         try:
-            run = session.run(case, self._timeout)
+            answer = session.run(example, self._timeout)
         except BaseException:
             session.close()
             raise
-        session.given.append(case)
-        if run.accepts is None or len(session.given) == _CASES_FOR_A_PROCESS:
+        session.given.append(example)
+        if answer.has_ended or len(session.given) == _CASES_FOR_A_PROCESS:
             session.close()
         else:
             self._idle.append(session)
-        return run, earlier
+        return answer, earlier
 
-    def _run_afresh(self, case: Case, earlier: Sequence[Case] = (), options: str = "") -> Answer:
+    def _run_afresh(self, example: Example, earlier: Sequence[Example] = (), options: str = "") -> Answer:
         with closing(self._start(options)) as session:
             for each in earlier:
-                if (run := session.run(each, self._timeout)).accepts is None:
-                    return run
-            return session.run(case, self._timeout, then_end=True)
+                if (answer := session.run(each, self._timeout)).has_ended:
+                    return answer.to_update or answer
+            return session.run(example, self._timeout, then_end=True)
 
 
 class _Session:
     """One process of a harness. The parser may print anything, so requests and replies have pipes of their own."""
 
     def __init__(self, launcher: Launcher, words: Sequence[str], scratch: str, options: str) -> None:
-        self.given: list[Case] = []
+        self.given: list[Example] = []
         self._launcher, self._output = launcher, tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115
         (their_requests, requests), (replies, their_replies) = os.pipe(), os.pipe()
         self._requests, self._replies = open(requests, "wb"), open(replies, "rb", buffering=0)  # noqa: SIM115
@@ -106,28 +115,46 @@ class _Session:
         finally:
             os.close(their_requests)
             os.close(their_replies)
-        if self._read(len(MARK), _TIME_TO_START) != MARK:
+        greeting = self._read(len(MARK), _TIME_TO_START)
+        if greeting not in _GREETINGS:
             self.close()
             raise BadValueError(f"{words[0]} is not a harness: build it with extinfo_harness.c, and without libFuzzer")
+        self.functions = _GREETINGS[greeting]
 
-    def run(self, case: Case, timeout: float, *, then_end: bool = False) -> Answer:
+    def run(self, example: Example, timeout: float, *, then_end: bool = False) -> Answer:
         """A process that ends by itself also gets to report its leaks."""
+        case, update, size = example.case, example.update, len(example.case.data)
+        if update and update.function not in self.functions:
+            raise BadValueError(f"this finding needs {update.function}, which the harness does not define")
+        head = _SIZE.pack(size | _AN_UPDATE_FOLLOWS if update else size)
+        answer = self._ask(head + FACTS.pack(case.inputs, case.outputs, case.shape_type) + case.data, size, timeout)
+        if update and answer.accepts:
+            dims = struct.pack(f"<{len(update.dims)}q", *update.dims)
+            head = _UPDATE.pack(_UPDATE_TARGETS.index(update.side), len(update.dims), update.number)
+            answer = answer._replace(to_update=self._ask(head + dims, size, timeout))
+        if then_end and not answer.has_ended:
+            self._finish(timeout)
+            return answer._replace(output=answer.output + take_output(self._output))
+        return answer
+
+    def _ask(self, request: bytes, blob_size: int, timeout: float) -> Answer:
         with suppress(BrokenPipeError):
-            facts = FACTS.pack(case.inputs, case.outputs, case.shape_type)
-            self._requests.write(_SIZE.pack(len(case.data)) + facts + case.data)
+            self._requests.write(request)
             self._requests.flush()
-        wanted = _VERDICT.size + len(case.data)
+        wanted = _VERDICT.size + blob_size
         reply = self._read(wanted, timeout)
         if reply is None:
             self._launcher.end(self._child)
             return Answer(None, take_output(self._output), None)
-        if len(reply) < wanted or then_end:
-            with suppress(BrokenPipeError):
-                self._requests.close()
-            code = self._launcher.finish(self._child, timeout)
-            if len(reply) < wanted:
-                return Answer(None, take_output(self._output), code)
+        if len(reply) < wanted:
+            code = self._finish(timeout)
+            return Answer(None, take_output(self._output), code)
         return Answer(_VERDICT.unpack_from(reply) == (0,), take_output(self._output), 0, reply[_VERDICT.size :])
+
+    def _finish(self, timeout: float) -> int | None:
+        with suppress(BrokenPipeError):
+            self._requests.close()
+        return self._launcher.finish(self._child, timeout)
 
     def _read(self, size: int, timeout: float) -> bytes | None:
         """Fewer bytes if the process ends, and None after a time-out."""

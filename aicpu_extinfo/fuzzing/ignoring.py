@@ -15,6 +15,7 @@ from ..rules.validator import Finding
 from .causes import CUT_OFF, Cause, cause_of
 from .failures import KINDS
 from .reports import SANITIZER_NAMES
+from .values import Printed
 
 TENSOR_FIELDS = ("shape", "dtype", "dead_slots")
 FIELD_NAMES = (*FIELDS, *(f"{each.KIND}.{field}" for each in SHAPE_RECORDS.values() for field in TENSOR_FIELDS))
@@ -48,6 +49,10 @@ class Ignored:
 
     def is_unread(self, record: str) -> bool:
         return bool(self._records) and record in _RECORD_KINDS and record not in self._records
+
+    def leaves_out(self, printed: Printed) -> bool:
+        kind = printed.record.KIND
+        return f"{kind}.{printed.field}" in self.fields or self.is_unread(kind)
 
     def excuses(self, finding: Finding, blob: Blob) -> bool:
         """Whether the parser may take this finding for an error or not, as it likes."""

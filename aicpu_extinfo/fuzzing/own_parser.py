@@ -14,8 +14,8 @@ from ..parsing import parse
 from ..rules.validator import Validator
 from ..runtimes import CURRENT, Runtime
 from ..strategies import Case
+from .examples import Example
 from .failures import Symptom
-from .sweep import Example
 from .targets import Target
 
 _LABEL = "a valid blob has no finding, and one that was made to break a rule breaks it"
@@ -36,7 +36,7 @@ class OwnParser(Target):
 
     def probe(self, example: Example) -> list[Symptom]:
         # Only a case that a strategy made has a label. A varied or shrunk one no longer deserves it.
-        is_labelled = not example.change and example.record is None
+        is_labelled = example.tier == "random" and example.record is None
         symptoms = []
         for name, holds in (self.properties | ({_LABEL: self._is_labelled_truly} if is_labelled else {})).items():
             try:
@@ -46,7 +46,7 @@ class OwnParser(Target):
                 symptoms.append(Symptom("property", f"{type(error).__name__} while checking: {name}"))
         return symptoms
 
-    def shell_line(self, case: Case, path: str) -> str:
+    def shell_line(self, example: Example, path: str) -> str:
         return shlex.join(["extinfo", "parse", path, "--format", "hex"])
 
     def _is_labelled_truly(self, case: Case) -> bool:

@@ -26,12 +26,18 @@ _OUTPUT_LIMIT = 1 << 18  # from each end
 
 
 class Answer(NamedTuple):
-    """What one blob did to the parser."""
+    """What one blob, or one update, did to the parser."""
 
     accepts: bool | None  # None if it gave no verdict
     output: str  # standard output and standard error
     code: int | None = 0  # how the process ended: negative for a signal, and None for a time-out
-    written: bytes | None = None  # the blob after the parser's updates
+    written: bytes | None = None  # the blob afterwards
+    to_update: Answer | None = None  # if an update followed the parse; there `accepts` is False for a refusal
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether the parser crashed or hung."""
+        return (self.to_update or self).accepts is None
 
 
 class Launcher:

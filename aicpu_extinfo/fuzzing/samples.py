@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import count
+from random import Random
 
 import hypothesis
 from hypothesis import strategies as st
@@ -15,13 +16,23 @@ from ..records import KINDS
 from ..rules.validator import Validator
 from ..runtimes import CURRENT, Runtime
 from ..strategies import FAULTS, Case, faulty_blobs, sound_blobs
-from .sweep import Example, variations
+from ..tensor import MAX_RANK, SIDES
+from .examples import SET_SESSION_ID, SET_SHAPE, Example, Update
+from .sweep import variations
 
 _BATCH = 90  # valid cases, and as many that break a rule, so that a default run sees a whole batch
 
 
-def samples(seed: int) -> Iterator[Example]:
-    """Endless. Each batch holds every producer and every fault, since chance alone would miss some.
+def samples(seed: int, functions: Collection[str] = ()) -> Iterator[Example]:
+    """Endless. Each has an update for one of `functions`, if there are any."""
+    chance = Random(seed)
+    for example in _blobs(seed):
+        update = _random_update(chance, example.case, functions) if functions else None
+        yield example._replace(update=update, tier="random")
+
+
+def _blobs(seed: int) -> Iterator[Example]:
+    """Each batch holds every producer and every fault, since chance alone would miss some.
 
     Drawing a case takes a millisecond, which is longer than a harness needs for ten. So after each batch come the
     sweep's variations of its valid cases, which cost almost nothing.
@@ -29,10 +40,11 @@ def samples(seed: int) -> Iterator[Example]:
     valid = [sound_blobs(producer) for producer in PRODUCERS]
     invalid = [faulty_blobs(rule) for rule in FAULTS]
     for batch in count():
-        drawn = [_draw(strategy, _BATCH // len(valid), (seed, batch)) for strategy in valid]
-        drawn += [_draw(strategy, _BATCH // len(invalid), (seed, batch, at)) for at, strategy in enumerate(invalid)]
-        cases = _spread_evenly(drawn)
-        yield from map(Example, cases)
+        cases = [case for each in valid for case in _draw(each, _BATCH // len(valid), (seed, batch))]
+        for at, strategy in enumerate(invalid):
+            cases += _draw(strategy, _BATCH // len(invalid), (seed, batch, at))
+        Random(seed).shuffle(cases)  # so that a short run is as varied as a long one
+        yield from (Example(case, None, f"a random blob ({case.rule or 'valid'})") for case in cases)
         for case in cases:
             blob = Blob(case.data)
             if case.rule is None and len(blob.slices) == 1:
@@ -40,10 +52,13 @@ def samples(seed: int) -> Iterator[Example]:
                     yield from variations(case, record)
 
 
-def _spread_evenly(kinds: list[list[Case]]) -> list[Case]:
-    """So that a short run is as varied as a long one."""
-    ranked = [((at + 0.5) / len(cases), case) for cases in kinds for at, case in enumerate(reversed(cases))]
-    return [case for _, case in sorted(ranked, key=lambda pair: pair[0])]
+def _random_update(chance: Random, case: Case, functions: Collection[str]) -> Update:
+    """Numbers of every width are as likely, and so is every rank up to 9."""
+    side = chance.choice(SIDES)
+    if SET_SHAPE not in functions or (SET_SESSION_ID in functions and chance.random() < 0.25):
+        return Update(None, chance.getrandbits(chance.randint(1, 64)))
+    dims = (chance.getrandbits(chance.randint(1, 63)) for _ in range(chance.randint(0, MAX_RANK + 1)))
+    return Update(side, chance.randint(0, getattr(case, f"{side}s")), tuple(dims))
 
 
 def _draw(strategy: st.SearchStrategy[Case], wanted: int, seed: tuple[int, ...]) -> list[Case]:

@@ -18,9 +18,9 @@ from ..strategies import Case
 from .causes import ABSENCES, EARLIER_BLOB, Cause
 from .corpus import file_name
 from .defects import Defect, possible_causes
+from .examples import Example, case_of, read_update
 from .failures import Symptom
 from .oracle import OP_FACTS
-from .sweep import Example, case_of
 from .targets import Target
 
 VERSION = 1
@@ -48,9 +48,9 @@ class SavedFinding(NamedTuple):
     """A defect that has been read back. The files of 0.2.0, and blobs without a JSON file, say less."""
 
     path: str  # of the blob
-    case: Case
+    example: Example
     judging: JudgeFlags = JudgeFlags()
-    earlier: tuple[Case, ...] = ()
+    earlier: tuple[Example, ...] = ()
     signature: tuple[str, ...] = ()  # of its symptom, or the start of that
     cause: Cause | None = None
     sentence: str = ""  # as it was shown
@@ -62,14 +62,16 @@ def finding_files(defect: Defect, judging: JudgeFlags) -> dict[str, bytes]:
     symptom, case = defect.symptom, defect.case
     facts = {
         "version": VERSION,
-        **_op_facts(case),
+        **_facts_of(defect.example),
         **{name: value or None for name, value in judging._asdict().items()},
         "kind": symptom.kind,
         "finding": str(defect),
         "signature": symptom.signature,
-        "found_with": None if defect.is_sampled else defect.found_with or None,
+        "found_with": None if defect.tier == "random" else defect.found_with or None,
+        "tier": defect.tier,
+        "record": defect.record,
         "cause": defect.cause._asdict(),
-        "earlier": [{"hex": each.data.hex(), **_op_facts(each)} for each in symptom.earlier],
+        "earlier": [{"hex": each.case.data.hex(), **_facts_of(each)} for each in symptom.earlier],
     }
     text = f"{json.dumps(facts, indent=2)}\n".encode()
     stem = file_name(symptom.kind, case.data + text)
@@ -77,8 +79,9 @@ def finding_files(defect: Defect, judging: JudgeFlags) -> dict[str, bytes]:
     return files | ({f"{stem}.txt": symptom.output.encode()} if symptom.output else {})
 
 
-def _op_facts(case: Case) -> dict[str, int]:
-    return {name: getattr(case, name) for name in OP_FACTS}
+def _facts_of(example: Example) -> dict[str, object]:
+    update = {"update": str(example.update)} if example.update else {}
+    return {name: getattr(example.case, name) for name in OP_FACTS} | update
 
 
 def read_findings(path: Path) -> list[SavedFinding]:
@@ -96,7 +99,7 @@ def _read_finding(path: str) -> SavedFinding:
             raise UnreadableError("expected a folder of findings, or the .bin file of one")
         case = case_of(file.read(MAX_BLOB_SIZE + 1))
     if not os.path.exists(f"{stem}.json"):
-        return SavedFinding(path, case)
+        return SavedFinding(path, Example(case))
     with Blame(f"{stem}.json"), open(f"{stem}.json", "rb") as file:
         return _with_facts(path, case, read_json(file.read(MAX_JSON_SIZE + 1), UnreadableError))
 
@@ -125,9 +128,10 @@ def _case_in_hex(text: object) -> Case:
     return case_of(bytes.fromhex(read_text(text)))
 
 
-def _with_op(case: Case, facts: Document) -> Case:
+def _with_op(case: Case, facts: Document) -> Example:
     inputs, outputs = facts["inputs"].read(read_index), facts["outputs"].read(read_index)
-    return case._replace(inputs=inputs, outputs=outputs, shape_type=facts["shape_type"].read(ShapeType.value.read))
+    case = case._replace(inputs=inputs, outputs=outputs, shape_type=facts["shape_type"].read(ShapeType.value.read))
+    return Example(case, update=facts.get("update", read_update))
 
 
 def _signature_of_0_2(kind: str, sentence: str) -> tuple[str, ...]:
@@ -139,7 +143,7 @@ def _signature_of_0_2(kind: str, sentence: str) -> tuple[str, ...]:
 
 def replay(target: Target, saved: SavedFinding) -> list[Defect]:
     """All that goes wrong with a saved finding's blob now, in a fresh process."""
-    symptoms = target.repeat(Example(saved.case, change="saved"), saved.earlier)
+    symptoms = target.repeat(saved.example, saved.earlier)
     return [_as_defect(symptom, saved) for symptom in {each.key: each for each in symptoms}.values()]
 
 
@@ -149,10 +153,10 @@ def _is_as_saved(symptom: Symptom, saved: SavedFinding) -> bool:
 
 def _as_defect(symptom: Symptom, saved: SavedFinding) -> Defect:
     if saved.cause is not None and _is_as_saved(symptom, saved):
-        return Defect(symptom, saved.case, cause=saved.cause)
+        return Defect(symptom, saved.example.case, cause=saved.cause)
     # Shrinking has taken records away, so that they are missing says nothing.
-    cause = min(possible_causes(symptom, saved.case), key=lambda each: each.rule in ABSENCES)
-    return Defect(symptom, saved.case, cause=cause)
+    cause = min(possible_causes(symptom, saved.example.case), key=lambda each: each.rule in ABSENCES)
+    return Defect(symptom, saved.example.case, cause=cause)
 
 
 class Known:
@@ -178,7 +182,7 @@ class Known:
             self._first_wrong.setdefault(defect.identity, set()).add(saved.found_with)
         if saved.cause is None:
             symptom = defect.symptom
-            self._identities.update((symptom.key, cause) for cause in possible_causes(symptom, saved.case))
+            self._identities.update((symptom.key, cause) for cause in possible_causes(symptom, saved.example.case))
             self._places_of_0_2.add(_place(defect))
 
     def __contains__(self, defect: Defect) -> bool:
@@ -189,14 +193,14 @@ class Known:
         if defect.identity in self._identities or _place(defect) in self._places_of_0_2:
             return not self._is_wrong_for_other_values(defect)
         depends_on_memory = bool(defect.symptom.earlier) and defect.cause != EARLIER_BLOB
-        if not (defect.is_sampled or depends_on_memory or not defect.is_repeatable):
+        if not (defect.tier == "random" or depends_on_memory or not defect.is_repeatable):
             return False
         return any(defect.group == each.group or _place(defect) == _place(each) for each in self.defects)
 
     def _is_wrong_for_other_values(self, defect: Defect) -> bool:
         """A field that was wrong only for a huge number may now be wrong for every number."""
         examples = self._first_wrong.get(defect.identity)
-        return bool(examples and defect.found_with and not defect.is_sampled and defect.found_with not in examples)
+        return bool(examples and defect.found_with and defect.tier != "random" and defect.found_with not in examples)
 
 
 def _place(defect: Defect) -> Hashable:

@@ -12,11 +12,11 @@ from ..blob import Blob, Place
 from ..layout.record import HEADER_SIZE, Record, frame
 from ..records import InputShape, OpName, OutputShape, ShapeRecord, ShapeType, default_record
 from ..strategies import Case
-from ..tensor import encode_tensor
-from .causes import ABSENCES, causes_in
+from ..tensor import MAX_RANK, encode_tensor
+from .causes import ABSENCES, causes_in, reason_to_refuse
 from .defects import BARE_RECORDS, Defect, possible_causes
+from .examples import Example, Update
 from .failures import Symptom
-from .sweep import Example
 from .targets import Target
 
 MAX_SHRINK_RUNS = 150
@@ -33,11 +33,11 @@ class Reducer:
         self.best = found
         self.symptoms_alone: list[Symptom] = []  # of the whole example, in a fresh process
         self._target, self._deadline, self._is_reported = target, deadline, is_reported
-        self._tried: set[tuple[Case, tuple[Case, ...]]] = set()
+        self._tried: set[tuple[Example, tuple[Example, ...]]] = set()
         self._timeouts = 0
         self._is_cause_settled = False
 
-    def reduce(self, example: Example, earlier: tuple[Case, ...]) -> None:
+    def reduce(self, example: Example, earlier: tuple[Example, ...]) -> None:
         """`earlier` is what the process had seen before `example`."""
         self.symptoms_alone = self._target.repeat(example)
         if not self._adopt_among(self.symptoms_alone, example.case) and not self._shows_after(example, earlier):
@@ -54,7 +54,7 @@ class Reducer:
         if symptom.kind != "rejected":
             self._shrink(self._only_loses_records)
 
-    def _shows_after(self, example: Example, earlier: tuple[Case, ...]) -> bool:
+    def _shows_after(self, example: Example, earlier: tuple[Example, ...]) -> bool:
         if not earlier:
             return False
         alone = self.best
@@ -71,12 +71,11 @@ class Reducer:
         return before <= after and all(each.rule in ABSENCES for each in after - before)
 
     def _shrink(self, is_allowed: Callable[[Case], bool]) -> None:
-        def works(form: Case) -> bool:
-            symptom = self.best.symptom
-            is_likely = self._target.might_show(symptom, form) and is_allowed(form)
-            return is_likely and self._tries(Example(form, change="shrunk"), symptom.earlier)
+        def works(form: Example) -> bool:
+            is_alike = reason_to_refuse(form) == reason_to_refuse(self.best.example) and is_allowed(form.case)
+            return is_alike and self._tries(form, self.best.symptom.earlier)
 
-        while not self._is_done and any(map(works, smaller_forms(self.best.case))):
+        while not self._is_done and any(map(works, smaller_forms(self.best.example))):
             pass
 
     @property
@@ -84,13 +83,13 @@ class Reducer:
         is_spent = len(self._tried) >= MAX_SHRINK_RUNS or self._timeouts >= MAX_SHRINK_TIMEOUTS
         return is_spent or time.monotonic() > self._deadline or self._is_reported(self.best)
 
-    def _tries(self, example: Example, earlier: tuple[Case, ...]) -> bool:
-        if self._is_done or (example.case, earlier) in self._tried:
+    def _tries(self, example: Example, earlier: tuple[Example, ...]) -> bool:
+        if self._is_done or (example, earlier) in self._tried:
             return False
-        self._tried.add((example.case, earlier))
+        self._tried.add((example, earlier))
         return self._shows(example, earlier)
 
-    def _shows(self, example: Example, earlier: tuple[Case, ...]) -> bool:
+    def _shows(self, example: Example, earlier: tuple[Example, ...]) -> bool:
         return self._adopt_among(self._target.repeat(example, earlier), example.case)
 
     def _adopt_among(self, symptoms: list[Symptom], case: Case) -> bool:
@@ -107,13 +106,13 @@ class Reducer:
         self.best = self.best._replace(symptom=symptom, case=case, cause=cause)
 
 
-def shorter_lists(cases: tuple[Case, ...]) -> Iterator[tuple[Case, ...]]:
-    """The last case alone, and then the list without each half, each quarter, and so on. None is empty."""
-    size = len(cases) // 2
+def shorter_lists(examples: tuple[Example, ...]) -> Iterator[tuple[Example, ...]]:
+    """The last example alone, and then the list without each half, each quarter, and so on. None is empty."""
+    size = len(examples) // 2
     if size:
-        yield cases[-1:]
+        yield examples[-1:]
     while size:
-        yield from (cases[:start] + cases[start + size :] for start in range(0, len(cases), size))
+        yield from (examples[:start] + examples[start + size :] for start in range(0, len(examples), size))
         size //= 2
 
 
@@ -122,9 +121,24 @@ def weight(case: Case) -> tuple[int, int, int]:
     return len(case.data), case.inputs + case.outputs, len(case.data) - case.data.count(0)
 
 
-def smaller_forms(case: Case) -> Iterator[Case]:
+def smaller_forms(example: Example) -> Iterator[Example]:
     """The largest cuts come first."""
-    return (form for form in _forms(case) if weight(form) < weight(case))
+    case, update = example.case, example.update
+    for form in _forms(case):
+        if weight(form) < weight(case):
+            yield Example(form, update=_moved(update, case, form))
+    if update and (dims := update.dims):
+        for fewer in (dims[: MAX_RANK + 1], dims[:1], dims[1:], dims[:-1], (1,) * len(dims)):
+            if fewer != dims:
+                yield Example(case, update=update._replace(dims=fewer))
+
+
+def _moved(update: Update | None, case: Case, form: Case) -> Update | None:
+    """For a form with fewer tensors. The last tensor stays the last, and so one past the last stays that."""
+    if not (update and update.side):
+        return update
+    before, after = (getattr(each, f"{update.side}s") for each in (case, form))
+    return update if update.number > before else update._replace(number=max(update.number - before + after, 0))
 
 
 def _forms(case: Case) -> Iterator[Case]:

@@ -7,18 +7,19 @@ import re
 import shlex
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from ..blob import Blob
 from ..errors import BadValueError
 from ..runtimes import Runtime
 from ..strategies import Case
+from .examples import Example
 from .failures import Symptom
 from .oracle import OP_FACTS, Judge
 from .processes import SANITIZER_EXIT, Answer, Launcher, take_output
 from .reports import crash_symptom, is_stopped_by_sanitizer, sanitizer_symptoms
-from .sweep import Example, sweep
+from .sweep import PLAIN
 
 DEFAULT_TIMEOUT = 2.0
 
@@ -30,21 +31,21 @@ class Target:
         """All that goes wrong with one example, in a process that may have seen others."""
         raise NotImplementedError
 
-    def repeat(self, example: Example, earlier: Sequence[Case] = ()) -> list[Symptom]:
-        """The same in a fresh process, which is first given the cases `earlier`."""
+    def repeat(self, example: Example, earlier: Sequence[Example] = ()) -> list[Symptom]:
+        """The same in a fresh process, which is first given the examples `earlier`."""
         return self.probe(example)
 
-    def shell_line(self, case: Case, path: str) -> str:
-        """The command that repeats a case which is saved at `path`."""
+    def shell_line(self, example: Example, path: str) -> str:
+        """The command that repeats an example whose blob is saved at `path`."""
         raise NotImplementedError
 
     def adapt(self, example: Example) -> Example:
         """The example as this parser would get it."""
         return example
 
-    def might_show(self, symptom: Symptom, case: Case) -> bool:
-        """False where it is clear, without a run, that the case cannot have this symptom."""
-        return True
+    def update_functions(self) -> Collection[str]:
+        """The names of those that the parser defines."""
+        return ()
 
     def lacks_sanitizer(self) -> bool:
         """Whether a read or a write out of bounds would go unseen."""
@@ -69,18 +70,18 @@ class External(Target):
         self._told: Sequence[str] = OP_FACTS
         self._launcher = Launcher()
 
-    def _run(self, case: Case) -> tuple[Answer, Iterable[Case]]:
-        """Also gives the cases that the process had seen before."""
-        raise NotImplementedError
+    def _run(self, example: Example) -> tuple[Answer, Iterable[Example]]:
+        """Also gives the examples that the process had seen before."""
+        return self._run_afresh(example), ()
 
-    def _run_afresh(self, case: Case, earlier: Sequence[Case] = (), options: str = "") -> Answer:
+    def _run_afresh(self, example: Example, earlier: Sequence[Example] = (), options: str = "") -> Answer:
         raise NotImplementedError
 
     def probe(self, example: Example) -> list[Symptom]:
-        return self._judged(example.case, *self._run(example.case))
+        return self._judged(example, *self._run(example))
 
-    def repeat(self, example: Example, earlier: Sequence[Case] = ()) -> list[Symptom]:
-        return self._judged(example.case, self._run_afresh(example.case, earlier), earlier)
+    def repeat(self, example: Example, earlier: Sequence[Example] = ()) -> list[Symptom]:
+        return self._judged(example, self._run_afresh(example, earlier), earlier)
 
     def adapt(self, example: Example) -> Example:
         blob = Blob(example.case.data)
@@ -89,51 +90,38 @@ class External(Target):
         second_slice = blob.slices[1][0].offset  # the device is given one slice at a time
         return example._replace(case=example.case._replace(data=example.case.data[:second_slice]))
 
-    def might_show(self, symptom: Symptom, case: Case) -> bool:
-        if symptom.is_fatal:
-            return True
-        expected = self.judge.expected(case, self._told)
-        if symptom.kind == "accepted":
-            wrong = self.judge.of_verdict(expected, accepts=True)
-            return wrong is not None and wrong.key == symptom.key
-        return bool(expected.accepts) if symptom.kind == "rejected" else not expected.errors
-
     def lacks_sanitizer(self) -> bool:
         # Asking for its help works through a wrapper script too, which a look at the program's symbols would not.
-        run = self._run_afresh(next(sweep()).case, options="help=1")
-        return not re.search(r"flags for \w*AddressSanitizer", run.output)
+        answer = self._run_afresh(Example(PLAIN), options="help=1")
+        return not re.search(r"flags for \w*AddressSanitizer", answer.output)
 
     def close(self) -> None:
         self._launcher.end_all()
 
-    def _judged(self, case: Case, run: Answer, earlier: Iterable[Case]) -> list[Symptom]:
-        symptoms = [*self._failures(run), *self._wrong_answers(case, run)]
+    def _judged(self, example: Example, answer: Answer, earlier: Iterable[Example]) -> list[Symptom]:
+        symptoms, output = [*self._failures(answer), *self.judge.symptoms(example, answer, self._told)], answer.output
+        if answer.to_update:
+            symptoms += (each._replace(update=example.update) for each in self._failures(answer.to_update))
+            output += answer.to_update.output
         history = tuple(earlier) if symptoms else ()
         heeded = (each for each in symptoms if self.judge.ignored.kinds.isdisjoint(each.names))
-        return [each._replace(output=run.output, earlier=history) for each in heeded]
+        return [each._replace(output=output, earlier=history, has_ended=answer.has_ended) for each in heeded]
 
-    def _failures(self, run: Answer) -> Iterator[Symptom]:
+    def _failures(self, answer: Answer) -> Iterator[Symptom]:
         """What the sanitizers saw, and why there is no verdict."""
-        reports = list(sanitizer_symptoms(run.output))
+        output, code = answer.output, answer.code
+        reports = list(sanitizer_symptoms(output))
         yield from reports
-        if run.accepts is not None or is_stopped_by_sanitizer(run.output) or (reports and run.code == SANITIZER_EXIT):
+        if answer.accepts is not None or is_stopped_by_sanitizer(output) or (reports and code == SANITIZER_EXIT):
             return
-        if run.code is None:
+        if code is None:
             yield Symptom("timeout", f"{self._timeout:g} s")
-        elif run.code == SANITIZER_EXIT:
+        elif code == SANITIZER_EXIT:
             yield Symptom("sanitizer", "a sanitizer stopped the parser, and its report was not printed")
         else:
-            ended = Symptom("crash", f"the parser ended the process, with exit code {run.code}")
-            yield crash_symptom(run.code, run.output) or ended
-
-    def _wrong_answers(self, case: Case, run: Answer) -> Iterator[Symptom]:
-        if run.accepts is None:
-            return
-        expected = self.judge.expected(case, self._told)
-        if wrong := self.judge.of_verdict(expected, run.accepts):
-            yield wrong
-        elif run.accepts:
-            yield from self.judge.of_accepted(expected.blob, run.output, run.written)
+            yield crash_symptom(code, output) or Symptom(
+                "crash", f"the parser ended the process, with exit code {code}"
+            )
 
 
 class Command(External):
@@ -155,26 +143,23 @@ class Command(External):
         if self.judge.updates is not None and "{out}" not in command:
             raise BadValueError("to compare updates, the command needs {out}: the file that it writes the blob to")
 
-    def shell_line(self, case: Case, path: str) -> str:
-        words = self._arguments(case, path, f"{path}.out")
+    def shell_line(self, example: Example, path: str) -> str:
+        words = self._arguments(example.case, path, f"{path}.out")
         return shlex.join(words) + ("" if self._takes_file else f" < {shlex.quote(path)}")
 
     def _arguments(self, case: Case, path: str, out: str) -> list[str]:
         values = {"{}": path, "{out}": out} | {f"{{{name}}}": str(getattr(case, name)) for name in self._told}
         return [re.sub(r"\{\w*\}", lambda found: values.get(found[0], found[0]), word) for word in self._words]
 
-    def _run(self, case: Case) -> tuple[Answer, Iterable[Case]]:
-        return self._run_afresh(case), ()
-
-    def _run_afresh(self, case: Case, earlier: Sequence[Case] = (), options: str = "") -> Answer:
-        if earlier:
-            raise BadValueError("this finding needs earlier blobs in the same process, so only a harness can repeat it")
-        run = self._run_once(case, options)
-        _, leaks, report = run.output.partition("ERROR: LeakSanitizer")
+    def _run_afresh(self, example: Example, earlier: Sequence[Example] = (), options: str = "") -> Answer:
+        if earlier or example.update:
+            raise BadValueError("this finding needs an update or earlier blobs, so only a harness can repeat it")
+        answer = self._run_once(example.case, options)
+        _, leaks, report = answer.output.partition("ERROR: LeakSanitizer")
         if leaks:  # the sanitizer's exit code has taken the place of the verdict
-            run = self._run_once(case, f"{options}:detect_leaks=0")
-            return run._replace(output=f"{run.output}\n{leaks}{report}")
-        return run
+            answer = self._run_once(example.case, f"{options}:detect_leaks=0")
+            return answer._replace(output=f"{answer.output}\n{leaks}{report}")
+        return answer
 
     def _run_once(self, case: Case, options: str) -> Answer:
         path, out = (os.path.join(self._scratch, f"{name}-{threading.get_ident()}.bin") for name in ("blob", "out"))

@@ -12,9 +12,7 @@ from ..layout.record import HEADER_SIZE, Record
 from ..phrases import bracketed, count, hex_preview
 from ..records import KINDS, ShapeRecord
 from ..tensor import END
-from .failures import UNASKED, Symptom
-
-_NOT_MADE, _WRONG, _NO_MARKER = "the old value stays", "another value", "no end marker"
+from .failures import Symptom
 
 
 class _Value(NamedTuple):
@@ -25,7 +23,7 @@ class _Value(NamedTuple):
     text: str
 
 
-def asked_for(edits: Edits) -> set[str]:
+def _asked_for(edits: Edits) -> set[str]:
     """The titles of the values that `edits` set, even where a blob has that value already."""
     titles = {each.target.name for each in assignments_of(edits)}
     for edit in edits.tensors:
@@ -35,7 +33,7 @@ def asked_for(edits: Edits) -> set[str]:
 
 
 def update_symptoms(
-    before: bytes, wanted: Blob, written: bytes | None, asked: Collection[str], may_stay: Collection[str]
+    before: bytes, wanted: Blob, written: bytes | None, edits: Edits, may_stay: Collection[str]
 ) -> Iterator[Symptom]:
     """How `written` differs from `wanted`. Records of the kinds `may_stay` are also right as they were `before`."""
     if written is None or len(written) != len(wanted):
@@ -48,7 +46,7 @@ def update_symptoms(
         if theirs == ours or (record.kind in may_stay and theirs == before[span]):
             continue
         old = before[span] if len(before) == len(wanted) else b""
-        yield from _in_record(record, old, ours, theirs, asked)
+        yield from _in_record(record, old, ours, theirs, _asked_for(edits))
 
 
 def _in_record(like: Record, old: bytes, ours: bytes, theirs: bytes, asked: Collection[str]) -> Iterator[Symptom]:
@@ -56,27 +54,24 @@ def _in_record(like: Record, old: bytes, ours: bytes, theirs: bytes, asked: Coll
     header, kind = ours[:HEADER_SIZE], KINDS.names.get(like.type, "unknown")
     if not theirs.startswith(header):
         explanation = f"offset {like.offset}: expected {hex_preview(header)}, found {hex_preview(theirs)}"
-        yield Symptom("update", "an overwritten header", kind, explanation=explanation)
+        yield Symptom("update", "an overwritten header", kind, explanation=explanation, is_unasked=True)
         return
     old_values = _values(kind, old, like) if old.startswith(header) else {}
     found_values = _values(kind, theirs, like)
     for title, wanted in _values(kind, ours, like).items():
         was, found = old_values.get(title), found_values[title]
         if found.stored != wanted.stored:
-            how = _how_it_differs(was, wanted, found, is_asked=title in asked)
+            is_unasked = was == wanted and title not in asked
+            how = "a change that was not asked for" if is_unasked else _how_it_differs(was, wanted, found)
             subject = f"{title} was {was.text}" if was else title
             explanation = f"{subject}: expected {wanted.text}, found {found.text}"
-            yield Symptom("update", how, f"{kind}.{wanted.field}", explanation=explanation)
+            yield Symptom("update", how, f"{kind}.{wanted.field}", explanation=explanation, is_unasked=is_unasked)
 
 
-def _how_it_differs(was: _Value | None, wanted: _Value, found: _Value, is_asked: bool) -> str:
-    if was and was.stored == wanted.stored and not is_asked:
-        return UNASKED
+def _how_it_differs(was: _Value | None, wanted: _Value, found: _Value) -> str:
     if wanted.field == "shape" and wanted.stored == (*found.stored[:-1], END):
-        return _NO_MARKER
-    if was and was.stored == found.stored:
-        return _NOT_MADE
-    return _WRONG
+        return "no end marker"
+    return "the old value stays" if was == found else "another value"
 
 
 def _values(kind: str, data: bytes, like: Record) -> dict[str, _Value]:

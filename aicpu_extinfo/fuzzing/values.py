@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ..blob import Blob
 from ..editing.assignments import FIELDS, field_named
 from ..errors import BadValueError
-from ..layout.fields import Field, Text
+from ..layout.fields import Field
 from ..layout.notation import NUMBER
 from ..layout.record import Record
-from ..phrases import bracketed, count
-from ..records import SHAPE_RECORDS, ShapeRecord
+from ..phrases import count
+from ..records import SHAPE_RECORDS, OpName, ShapeRecord
 from ..tensor import DTYPE_WORDS
 from .failures import Symptom
 
@@ -29,6 +29,7 @@ class Printed(NamedTuple):
     record: type[Record]
     field: str
     title: str  # without the number of a tensor
+    bounds: range  # of a number; empty for a list or a name
     position: int = 0  # of a tensor
 
 
@@ -38,37 +39,29 @@ def printed_as(name: str) -> Printed | None:
     dotted = ".".join(name.lower().split())
     if tensor := _TENSOR.fullmatch(dotted):
         declared = next(each for each in SHAPE_RECORDS.values() if tensor[1] == each.SIDE)
-        return Printed(declared, tensor[3], f"{tensor[1]} {tensor[3]}", int(tensor[2]))
+        bounds = DTYPE_WORDS if tensor[3] == "dtype" else range(0)
+        return Printed(declared, tensor[3], f"{tensor[1]} {tensor[3]}", bounds, int(tensor[2]))
     try:
         record, field = FIELDS.get(f"{dotted}.value") or field_named(dotted)
     except BadValueError:
         return None
-    return Printed(record, field.name, dotted.replace(".", " "))
+    return Printed(record, field.name, dotted.replace(".", " "), field.bounds if isinstance(field, Field) else range(0))
 
 
-def comparable_records(blob: Blob) -> dict[type[Record], Record]:
-    """The well-formed records, but for those with a copy that differs: real parsers disagree on which one counts."""
-    records: dict[type[Record], Record] = {}
-    disputed = set()
-    for record in blob.records:
-        first = records.setdefault(type(record), record)
-        if first is not record and blob.bytes_at(first) != blob.bytes_at(record):
-            disputed.add(type(record))
-    return {declared: record for declared, record in records.items() if declared not in disputed}
-
-
-def value_symptom(record: Record, printed: Printed, text: str) -> Symptom | None:
-    """What is wrong with the value `text`, if anything."""
+def value_symptom(copies: Sequence[Record], printed: Printed, text: str) -> Symptom | None:
+    """What is wrong with the value `text`, if anything. Real parsers disagree on which copy counts, so any may."""
+    wrong = Symptom("value", place=printed.title, record=printed.record.KIND)
     try:
-        stored = _stored_if_other(record, printed, text)
+        read = _read(printed, text)
     except BadValueError as error:
-        return Symptom("value", place=printed.title, explanation=f"the parser printed {text!r:.60}: {error}")
-    if stored is None:
+        return wrong._replace(explanation=f"the parser printed {text!r:.60}: {error}")
+    values = [_stored(record, printed) for record in copies]
+    if any(_is_same(read, stored, printed) for stored in values):
         return None
-    how = ""
-    if isinstance(record, ShapeRecord) and printed.field == "shape" and printed.position < len(record.tensors):
-        how = _how_shapes_differ(len(_numbers(text)), len(record.tensors[printed.position].shape))
-    return Symptom("value", how, printed.title, explanation=f"the parser read {text:.200}, but the blob has {stored}")
+    stored, how = values[0], ""
+    if printed.field == "shape" and isinstance(stored, list):
+        how = _how_shapes_differ(len(read), len(stored))
+    return wrong._replace(detail=how, explanation=f"the parser read {text:.200}, but the blob has {stored}")
 
 
 def _how_shapes_differ(rank_read: int, rank: int) -> str:
@@ -77,28 +70,30 @@ def _how_shapes_differ(rank_read: int, rank: int) -> str:
     return "too many dims" if rank_read > rank else "too few dims"
 
 
-def _stored_if_other(record: Record, printed: Printed, text: str) -> str | None:
-    if isinstance(record, ShapeRecord):
-        return _tensor_if_other(record, printed, text)
-    field, stored = getattr(printed.record, printed.field), getattr(record, printed.field)
-    if isinstance(field, Field):
-        word = _first_word(text)
-        number = {"true": 1, "false": 0}[word] if word in ("true", "false") else field.notation.read(word)
-        return None if _is_same(number, stored, field.bounds) else str(int(stored))
-    if isinstance(field, Text):
-        name: str = stored.decode(errors="replace")
-        is_same = name.strip() in (text, text.strip('"'))
-        return None if is_same or not name.isprintable() else name  # a line break or a NUL does not fit on one line
-    return None if _numbers(text) == tuple(stored) else bracketed(stored)
-
-
-def _tensor_if_other(record: ShapeRecord, printed: Printed, text: str) -> str | None:
-    if printed.position >= len(record.tensors):
-        return f"only {count(len(record.tensors), record.SIDE)}"
-    tensor = record.tensors[printed.position]
+def _read(printed: Printed, text: str) -> Any:
+    """A number, a list of numbers, or a name."""
+    if printed.record is OpName:
+        return text
+    if not printed.bounds:
+        return list(map(_number, text.partition("]")[0].strip("[() ").replace(",", " ").split()))
+    word = _first_word(text)
     if printed.field == "dtype":
-        return None if _is_same(_number(_first_word(text)), tensor.dtype, DTYPE_WORDS) else str(tensor.dtype)
-    return None if _numbers(text) == tensor.shape else bracketed(tensor.shape)
+        return _number(word)
+    return (
+        int(word == "true") if word in ("true", "false") else getattr(printed.record, printed.field).notation.read(word)
+    )
+
+
+def _stored(record: Record, printed: Printed) -> Any:
+    if isinstance(record, OpName):
+        return record.name.decode(errors="replace")
+    if not isinstance(record, ShapeRecord):
+        value = getattr(record, printed.field)
+    elif printed.position < len(record.tensors):
+        value = getattr(record.tensors[printed.position], printed.field)
+    else:
+        return f"only {count(len(record.tensors), record.SIDE)}"
+    return int(value) if printed.bounds else list(value)
 
 
 def _first_word(text: str) -> str:
@@ -111,12 +106,11 @@ def _number(text: str) -> int:
     return int(text) if text.isdecimal() and len(text) < 32 else NUMBER.read(text)  # the first way is much quicker
 
 
-def _numbers(text: str) -> tuple[int, ...]:
-    return tuple(map(_number, text.partition("]")[0].strip("[() ").replace(",", " ").split()))
-
-
-def _is_same(theirs: int, ours: int, bounds: range) -> bool:
-    """Printing a number as signed, or as unsigned, is not a fault in reading it."""
-    return theirs == ours or (
-        bounds.stop > 0x80 and abs(theirs - ours) == bounds.stop - bounds.start and min(theirs, ours) < 0
-    )
+def _is_same(read: Any, stored: Any, printed: Printed) -> bool:
+    if read == stored:
+        return True
+    if printed.record is OpName:  # a line break or a NUL does not fit on one line
+        return stored.strip() in (read, read.strip('"')) or not stored.isprintable()
+    # Printing a number as signed, or as unsigned, is not a fault in reading it.
+    span = printed.bounds.stop - printed.bounds.start
+    return span > 0x80 and isinstance(stored, int) and abs(read - stored) == span and min(read, stored) < 0

@@ -249,7 +249,7 @@ def _files(defect: Defect, paths: Sequence[str], flags: _Flags, target: Target) 
     output = next((path for path in paths if path.endswith(".txt")), "")
     if defect.symptom.earlier and flags.harness:
         return Files(shlex.join(["extinfo", "fuzz", "--harness", flags.harness, "--replay", paths[0]]), output)
-    return Files(target.shell_line(defect.case, paths[0]), output)
+    return Files(target.shell_line(defect.example, paths[0]), output)
 
 
 def _warn_without_sanitizer(target: Target, defects: Sequence[Defect]) -> None:

@@ -1,0 +1,75 @@
+"""What a parser is given: a blob, its op, and perhaps one update to make after the parse."""
+
+from __future__ import annotations
+
+import re
+from typing import Literal, NamedTuple, cast
+
+from ..arguments import read_index, read_text, within
+from ..blob import Blob
+from ..editing.edits import Edits
+from ..editing.operations import TensorEdit
+from ..errors import BadValueError
+from ..layout.record import Record
+from ..records import SHAPE_RECORDS, SessionInfo
+from ..strategies import Case
+from ..tensor import DIMS, Shape, Side
+
+SET_SHAPE, SET_SESSION_ID = "extinfo_set_shape", "extinfo_set_session_id"
+
+
+class Update(NamedTuple):
+    """One call of extinfo_set_shape or, without a side, of extinfo_set_session_id."""
+
+    side: Side | None
+    number: int  # the tensor's index, or the session id
+    dims: Shape = ()
+
+    @property
+    def function(self) -> str:
+        return SET_SHAPE if self.side else SET_SESSION_ID
+
+    @property
+    def record(self) -> type[Record]:
+        return SHAPE_RECORDS[self.side] if self.side else SessionInfo
+
+    @property
+    def edits(self) -> Edits:
+        return Edits([TensorEdit(self.side, self.number, self.dims)]) if self.side else Edits(session_id=self.number)
+
+    def __str__(self) -> str:
+        """As flags of `patch`. The harness takes the same, and a saved finding holds them."""
+        if self.side:
+            return f"--{self.side} {self.number} --shape {','.join(map(str, self.dims)) or '[]'}"
+        return f"--session-id {self.number}"
+
+
+def read_update(text: object) -> Update:
+    found = re.fullmatch(r"--(input|output) (\d+) --shape (\S+)|--session-id (\d+)", read_text(text))
+    if not found:
+        raise BadValueError(f"expected flags such as --input 0 --shape 4,8, found {text!r:.60}")
+    side, index, shape, session_id = found.groups()
+    if session_id:
+        return Update(None, SessionInfo.session_id.read(session_id))
+    dims = (within(int(dim), DIMS) for dim in re.findall(r"-?\d+", shape))
+    return Update(cast(Side, side), read_index(index), tuple(dims))
+
+
+Tier = Literal["plain", "boundary", "random"]
+"""The sweep has plain examples, which no parser may get wrong, and boundaries. Random ones differ with the seed."""
+
+
+class Example(NamedTuple):
+    """A case, with the record that was varied and how."""
+
+    case: Case
+    record: str | None = None
+    change: str = ""
+    update: Update | None = None
+    tier: Tier = "boundary"
+
+
+def case_of(data: bytes) -> Case:
+    """A blob, with the op that its own records describe."""
+    blob = Blob(data)
+    return Case(bytes(blob), len(blob.inputs), len(blob.outputs), blob.shape_type or 1, "mindspore")
