@@ -2,18 +2,19 @@
 
 from .causes import Cause
 from .corpus import corpus_files, harness_files
-from .defects import Defect, grouped, records_to_try
-from .examples import Example
+from .defects import Defect, Suggestion, grouped
+from .examples import Example, Update
 from .failures import KINDS, Symptom
 from .harness import Harness
-from .oracle import Expected, Judge
+from .oracle import Judge
 from .own_parser import OwnParser
 from .processes import Answer
 from .reports import SANITIZER_NAMES
 from .runner import DEFAULT_EXAMPLES, hunt
 from .samples import Coverage
 from .saved import JudgeFlags, Known, SavedFinding, finding_files, read_findings, replay
-from .targets import Command, Target
+from .suggestions import with_suggestions
+from .targets import Command, External, Target
 
 __all__ = [
     "DEFAULT_EXAMPLES",
@@ -25,21 +26,23 @@ __all__ = [
     "Coverage",
     "Defect",
     "Example",
-    "Expected",
+    "External",
     "Harness",
     "Judge",
     "JudgeFlags",
     "Known",
     "OwnParser",
     "SavedFinding",
+    "Suggestion",
     "Symptom",
     "Target",
+    "Update",
     "corpus_files",
     "finding_files",
     "grouped",
     "harness_files",
     "hunt",
     "read_findings",
-    "records_to_try",
     "replay",
+    "with_suggestions",
 ]

@@ -12,30 +12,27 @@ from ..rules import RULES, fit, framing, order, values
 from ..rules.validator import Finding, validate
 from ..strategies import Case
 from ..tensor import MAX_RANK
-from .examples import Example
+from .examples import Example, tensor_count
 
 # These are not rules. The fault is in what the parser kept, or in the update that it is asked for.
 _EARLIER, _PAST_THE_END, _TOO_MANY_DIMS = "earlier-blob", "index-past-the-end", "too-many-dims"
 # The causes that commonly make a parser fail, in a few words and with the check that it lacks.
 _WORDS = {
-    framing.payload_overrun.name: ("a payload that is cut off", "compare the length with the bytes that are left"),
-    framing.empty_blob.name: ("an empty blob", "reject a blob that has no bytes"),
-    framing.stray_bytes.name: ("bytes after the last record", "check that a whole header is left, or nothing"),
-    framing.zero_padding.name: ("zeros after the last record", "check the length of shape_type"),
-    framing.record_length.name: ("a wrong length of {}", "compare the length with the size of the struct"),
-    fit.tensor_count.name: ("a wrong number of tensors in {}", "compare the length with the op's tensors"),
-    fit.shape_type_mismatch.name: ("a shape type that is not the op's", "compare the two"),
-    fit.device_shape_count.name: ("shapes that the device does not collect", "count them after the last record"),
-    order.missing_record.name: ("a missing record", "check that the record was there before using it"),
-    order.duplicate_record.name: ("a repeated record", "use one copy, and do not add the other to it"),
-    order.unknown_record.name: ("an unknown record", "skip it by its length"),
-    values.index_out_of_range.name: ("an index past the op's tensors", "compare it with their number"),
-    _PAST_THE_END: (
-        "an update for a tensor that the op does not have",
-        "refuse an index that is not below their number",
-    ),
-    _TOO_MANY_DIMS: ("an update with more than 8 dims", "refuse it before writing anything"),
-    _EARLIER: ("state from an earlier blob", "reset every member at the start of a parse"),
+    framing.payload_overrun.name: "a payload that is cut off; compare the length with the bytes that are left",
+    framing.empty_blob.name: "an empty blob; reject a blob that has no bytes",
+    framing.stray_bytes.name: "bytes after the last record; check that a whole header is left, or nothing",
+    framing.zero_padding.name: "zeros after the last record; check the length of shape_type",
+    framing.record_length.name: "a wrong length of {record}; compare the length with the size of the struct",
+    fit.tensor_count.name: "a wrong number of tensors in {record}; compare the length with the op's tensors",
+    fit.shape_type_mismatch.name: "a shape type that is not the op's; compare the two",
+    fit.device_shape_count.name: "shapes that the device does not collect; count them after the last record",
+    order.missing_record.name: "a missing record; check that the record was there before using it",
+    order.duplicate_record.name: "a repeated record; use one copy, and do not add the other to it",
+    order.unknown_record.name: "an unknown record; skip it by its length",
+    values.index_out_of_range.name: "an index past the op's tensors; compare it with the number of tensors",
+    _PAST_THE_END: "an update past the last tensor; refuse an index that is not below the number of tensors",
+    _TOO_MANY_DIMS: "an update with more than 8 dims; refuse it before writing anything",
+    _EARLIER: "state from an earlier blob; reset every member at the start of a parse",
 }
 _FOR_EACH_RECORD = (framing.record_length.name, fit.tensor_count.name)  # a parser has a branch for each type
 
@@ -48,18 +45,13 @@ class Cause(NamedTuple):
 
     @property
     def is_common(self) -> bool:
-        """Whether it is known to make parsers fail, and so has `words` and `advice`."""
+        """Whether it is known to make parsers fail, and so has advice of its own."""
         return self.rule in _WORDS
 
     @property
-    def words(self) -> str:
-        """What is wrong with the blob."""
-        return _WORDS[self.rule][0].format(self.record) if self.is_common else self.rule
-
-    @property
     def advice(self) -> str:
-        """What the parser should do about it."""
-        return _WORDS[self.rule][1] if self.is_common else f"see `extinfo explain {self.rule}`"
+        """What is wrong with the blob, and what the parser should do about it."""
+        return _WORDS.get(self.rule, "{rule}; see `extinfo explain {rule}`").format(**self._asdict())
 
     @property
     def as_one_check(self) -> Cause:
@@ -103,8 +95,8 @@ def reason_to_refuse(example: Example) -> Cause | None:
     case, update = example.case, example.update
     if not update or not update.side:
         return None
-    if len(update.dims) > MAX_RANK:
-        return Cause(_TOO_MANY_DIMS)
-    if update.number >= getattr(case, f"{update.side}s"):
+    if update.number >= tensor_count(case, update.side):
         return Cause(_PAST_THE_END)
-    return MISSING if update.record.KIND in _missing_from(Blob(case.data)) else None
+    if update.record.KIND in _missing_from(Blob(case.data)):
+        return MISSING
+    return Cause(_TOO_MANY_DIMS) if len(update.dims) > MAX_RANK else None

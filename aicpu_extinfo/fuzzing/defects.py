@@ -2,36 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from ..blob import Blob
-from ..records import KINDS, InputShape, OutputShape, ShapeType, default_record
+from ..records import InputShape, OutputShape, ShapeType, default_record
+from ..runtimes import Runtime
 from ..strategies import Case
 from .causes import CUT_OFF, EARLIER_BLOB, NO_CAUSE, Cause, causes_in, reason_to_refuse
-from .examples import Example, Tier
+from .examples import Example
 from .failures import Symptom
-from .oracle import Judge
 
 BARE_RECORDS = {each.TYPE: default_record(each.TYPE) for each in (ShapeType, InputShape, OutputShape)}
 """By type, the records of the smallest blob that has no finding."""
 
 
+class Suggestion(NamedTuple):
+    """Flags of `fuzz`, and what they would say about the parser."""
+
+    habit: str = ""
+    runtimes: tuple[Runtime, ...] = ()
+    records: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+
+
 class Defect(NamedTuple):
-    """A symptom, the smallest case found that shows it, and what is wrong with that case."""
+    """A symptom, the first example that showed it, made as small as possible, and what is wrong with that example."""
 
     symptom: Symptom
-    case: Case
-    found_with: str = ""  # what had been varied in the first example that showed it
+    example: Example
     cause: Cause = NO_CAUSE
-    tier: Tier = "boundary"  # of that example
-    record: str = ""  # that the parser gets wrong, if known
     is_repeatable: bool = True
-
-    @property
-    def example(self) -> Example:
-        """What repeats it."""
-        return Example(self.case, update=self.symptom.update)
+    suggestion: Suggestion | None = None
 
     @property
     def identity(self) -> Hashable:
@@ -39,20 +41,30 @@ class Defect(NamedTuple):
         return self.symptom.key, self.cause
 
     @property
-    def subject(self) -> str:
-        """The record, but the same for inputs and outputs, since one piece of code serves both."""
-        return InputShape.KIND if self.record == OutputShape.KIND else self.record
+    def is_writing(self) -> bool:
+        """Whether the parser goes wrong in an update."""
+        symptom = self.symptom
+        return symptom.kind == "update" or (symptom.is_fatal and bool(symptom.update))
+
+    @property
+    def subject(self) -> str | None:
+        """The record that the parser gets wrong. Inputs and outputs count as one, since the same code serves both."""
+        symptom = self.symptom
+        record = symptom.record or self.example.record
+        if symptom.update:
+            record = symptom.update.record.KIND
+        elif symptom.kind == "update":  # of `--expect-patch`, which may be about any records
+            record = symptom.kind
+        return InputShape.KIND if record == OutputShape.KIND else record
 
     @property
     def group(self) -> Hashable:
         """The same for the defects that one change to the parser would probably fix."""
-        symptom = self.symptom
-        if symptom.kind == "rejected":
-            return symptom.kind
+        if self.symptom.kind == "rejected":
+            return "rejected"
         if self.cause.rule:
             return self.cause
-        is_writing = symptom.kind == "update" or (symptom.is_fatal and bool(symptom.update))
-        return (is_writing, self.subject) if is_writing or self.subject else self.identity
+        return (self.is_writing, self.subject) if self.subject else self.identity
 
     def __str__(self) -> str:
         blamed = " in ".join(filter(None, self.cause))
@@ -70,12 +82,9 @@ def possible_causes(symptom: Symptom, case: Case) -> list[Cause]:
         return [reason]
     if not symptom.is_vague:
         return [*(each for each in causes if each.is_common), NO_CAUSE]
-    return [*causes, _records_needed(Blob(case.data))]
-
-
-def _records_needed(blob: Blob) -> Cause:
-    kinds = {record.kind for record in blob.records if blob.bytes_at(record) not in BARE_RECORDS.values()}
-    return Cause(record=", ".join(sorted(kinds)))
+    blob = Blob(case.data)
+    needed = {record.kind for record in blob.records if blob.bytes_at(record) not in BARE_RECORDS.values()}
+    return [*causes, Cause(record=", ".join(sorted(needed)))]
 
 
 def grouped(defects: Iterable[Defect]) -> list[list[Defect]]:
@@ -85,19 +94,12 @@ def grouped(defects: Iterable[Defect]) -> list[list[Defect]]:
     finding. If it rejects the plain blob itself, nothing else can be told apart.
     """
     defects = sorted(defects, key=lambda each: (not each.symptom.is_fatal, each.symptom.kind == "timeout"))
-    plain = [each for each in defects if each.tier == "plain" and not each.symptom.may_be_meant]
-    if any(each.symptom.kind == "rejected" and not each.record for each in plain):
+    plain = [each for each in defects if each.example.tier == "plain" and not each.symptom.may_be_meant]
+    if any(each.symptom.kind == "rejected" and not each.subject for each in plain):
         return [defects]
-    broken = {each.subject for each in plain if each.subject}
+    broken = {each.subject for each in plain} - {None}
     groups: dict[Hashable, list[Defect]] = {}
     for defect in defects:
         follows = defect.subject in broken and defect.cause != CUT_OFF
-        groups.setdefault(defect.subject if follows else defect.group, []).append(defect)
+        groups.setdefault(defect.suggestion or (defect.subject if follows else defect.group), []).append(defect)
     return list(groups.values())
-
-
-def records_to_try(judge: Judge, defects: Sequence[Defect]) -> list[str]:
-    """If the defects look like those of a parser that skips some records: the ones that it does seem to read."""
-    read = judge.records_read | {each.cause.record for each in defects if each.symptom.is_fatal}
-    unchecked = {each.cause.record for each in defects if each.symptom.kind == "accepted" and each.cause.record}
-    return [kind for kind in KINDS.names.values() if kind in read] if unchecked - read else []

@@ -73,3 +73,12 @@ def case_of(data: bytes) -> Case:
     """A blob, with the op that its own records describe."""
     blob = Blob(data)
     return Case(bytes(blob), len(blob.inputs), len(blob.outputs), blob.shape_type or 1, "mindspore")
+
+
+def tensor_count(case: Case, side: Side) -> int:
+    return case.inputs if side == "input" else case.outputs
+
+
+def with_count(case: Case, side: Side, number: int) -> Case:
+    """The same blob, for an op with `number` tensors on one side."""
+    return case._replace(inputs=number) if side == "input" else case._replace(outputs=number)

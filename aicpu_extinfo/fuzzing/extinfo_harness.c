@@ -64,7 +64,7 @@ static int is_update_defined(void) {
     return update.target == THE_SESSION ? extinfo_set_session_id != NULL : extinfo_set_shape != NULL;
 }
 
-static int make_update(uint8_t *blob, size_t size) {
+static int call_update(uint8_t *blob, size_t size) {
     size_t dims_size = update.rank * sizeof(int64_t);
     uint8_t *dims;
     int verdict;
@@ -73,6 +73,30 @@ static int make_update(uint8_t *blob, size_t size) {
     verdict = extinfo_set_shape(blob, size, update.target == AN_OUTPUT, (uint32_t)update.number,
                                 (const int64_t *)(void *)dims, update.rank);
     free_copy(dims, dims_size);
+    return verdict;
+}
+
+static int has_two_records(const uint8_t *data, size_t size, uint32_t type) {
+    size_t at = 0, found = 0;
+    uint32_t header[2]; /* the type and the length */
+    for (; at + HEADER_SIZE <= size; at += HEADER_SIZE + (size_t)header[1]) {
+        memcpy(header, data + at, HEADER_SIZE);
+        found += header[0] == type;
+    }
+    return found > 1;
+}
+
+/* If the record is there twice, your code may update one copy and read the other. So it then parses the result, and
+ * what it prints must be the new value. */
+static int make_update(uint8_t *blob, size_t size, struct facts op) {
+    static const uint32_t record_types[] = {1, 2, 5};
+    int is_repeated = has_two_records(blob, size, record_types[update.target]);
+    int verdict = call_update(blob, size);
+    if (!verdict && is_repeated) {
+        uint8_t *result = exact_copy(blob, size);
+        extinfo_parse(result, size, op.inputs, op.outputs, op.shape_type);
+        free_copy(result, size);
+    }
     return verdict;
 }
 
@@ -113,7 +137,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     uint8_t *blob = exact_copy(data, size);
     if (!extinfo_parse(blob, size, op.inputs, op.outputs, op.shape_type)) {
         pick_update(data, size, op);
-        if (is_update_defined()) make_update(blob, size);
+        if (is_update_defined()) call_update(blob, size);
     }
     free_copy(blob, size);
     return 0;
@@ -163,7 +187,7 @@ static int serve(int requests, int replies) {
         if (!verdict && size != request.size) {
             if (!reply(replies, verdict, blob, size, 0) || !transfer(requests, &update, sizeof update, 0)) return 2;
             if (update.rank > MAX_DIMS || !transfer(requests, update_dims, update.rank * sizeof(int64_t), 0)) return 2;
-            verdict = make_update(blob, size);
+            verdict = make_update(blob, size, request.op);
         }
         if (!reply(replies, verdict, blob, size, 1)) return 2;
     }
@@ -205,7 +229,7 @@ static int run_one(int argc, char **argv, int has_update) {
     }
     blob = exact_copy(storage, size);
     verdict = extinfo_parse(blob, size, op.inputs, op.outputs, op.shape_type);
-    if (!verdict && has_update) verdict = make_update(blob, size);
+    if (!verdict && has_update) verdict = make_update(blob, size, op);
     if (size) memcpy(storage, blob, size);
     free_copy(blob, size);
     if (argc == 6) {

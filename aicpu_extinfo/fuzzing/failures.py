@@ -1,4 +1,4 @@
-"""How a parser can misbehave on one blob."""
+"""How a parser can misbehave on one example."""
 
 from __future__ import annotations
 
@@ -6,10 +6,19 @@ from typing import Literal, NamedTuple, get_args
 
 from .examples import Example, Update
 
-SymptomKind = Literal["crash", "sanitizer", "timeout", "accepted", "rejected", "value", "update", "property"]
+SymptomKind = Literal["crash", "sanitizer", "timeout", "accepted", "rejected", "value", "silence", "update", "property"]
 KINDS: tuple[SymptomKind, ...] = get_args(SymptomKind)
+
+_SENTENCES = {
+    "timeout": "no answer within {detail}",
+    "accepted": "accepts a blob that the runtime rejects{how}{within}",
+    "rejected": "rejects a blob that the runtime accepts",
+    "value": "reads a wrong {where}{how}",
+    "silence": "prints no {where} for some blobs",
+    "update": "updates the blob wrongly{within}{how}",
+}
 # Huawei's own handlers set these without being asked: a new kernel id with each session id, and the others at load.
-SET_BY_HANDLERS = (
+_SET_BY_HANDLERS = (
     "session_info.kernel_id",
     "bitmap.static",
     "workspace_info.workspace_size",
@@ -18,18 +27,17 @@ SET_BY_HANDLERS = (
 
 
 class Symptom(NamedTuple):
-    """One way in which a parser misbehaved on one blob."""
+    """One way in which a parser misbehaved on one example. Saved findings hold `kind`, `detail` and `place`."""
 
     kind: SymptomKind
     detail: str = ""  # a rule, a signal, the sanitizer's name for the fault, or how a value or an update differs
     place: str = ""  # a function, an assertion, a record or a field
     line: str = ""  # in the parser's source
     explanation: str = ""  # with this blob's values
-    is_policy: bool = False  # we reject the blob, although the device's own parser does not
-    record: str = ""  # that was read or updated wrongly
+    record: str = ""  # that was read wrongly
+    mismatch: tuple[str, ...] = ()  # the right value, and the parser's
     is_unasked: bool = False  # the parser changed what no update names
     update: Update | None = None  # if it showed during this update, and not during the parse
-    has_ended: bool = False  # the process did not live on
     output: str = ""  # all that the parser and its sanitizer printed
     earlier: tuple[Example, ...] = ()  # what the same process had been given before
 
@@ -43,10 +51,14 @@ class Symptom(NamedTuple):
     @property
     def key(self) -> tuple[str, ...]:
         """Within one run, symptoms with the same key count as the same."""
-        function = self.update.function if self.update else ""
         if self.is_unasked and not self.may_be_meant:  # one write out of place hits another field in each blob
-            return self.kind, function
-        return *self.signature, self.line, function
+            return self.kind, self.function
+        return *self.signature, self.line
+
+    @property
+    def function(self) -> str:
+        """The update function in which it showed, if any."""
+        return self.update.function if self.update else ""
 
     @property
     def is_fatal(self) -> bool:
@@ -61,25 +73,11 @@ class Symptom(NamedTuple):
     @property
     def may_be_meant(self) -> bool:
         """Whether the parser changed a field that real handlers also set by themselves."""
-        return self.is_unasked and self.place in SET_BY_HANDLERS
-
-    @property
-    def names(self) -> tuple[str, str]:
-        """What it can be ignored by."""
-        return self.kind, self.detail.rpartition(": ")[2].replace(" ", "-").lower()
+        return self.is_unasked and self.place in _SET_BY_HANDLERS
 
     def __str__(self) -> str:
         where = f"{self.place} at {self.line}".strip() if self.line else self.place
-        within = f" in {where}" if where else ""
-        how = f" ({self.detail})" if self.detail else ""
-        who_objects = "we reject by policy" if self.is_policy else "the runtime rejects"
-        return {
-            "crash": ": ".join(filter(None, (self.detail, where))),
-            "sanitizer": ", ".join(filter(None, (self.detail, where))),
-            "timeout": f"no answer within {self.detail}",
-            "accepted": f"accepts a blob that {who_objects}{how}{within}",
-            "rejected": "rejects a blob that the runtime accepts",
-            "value": f"reads a wrong {where}{how}",
-            "update": f"updates the blob wrongly{within}{how}",
-            "property": self.detail,
-        }[self.kind]
+        if self.kind not in _SENTENCES:
+            return (": " if self.kind == "crash" else ", ").join(filter(None, (self.detail, where)))
+        how, within = self.detail and f" ({self.detail})", where and f" in {where}"
+        return _SENTENCES[self.kind].format(detail=self.detail, where=where, how=how, within=within)

@@ -13,25 +13,26 @@ from ..records import SHAPE_RECORDS, read_record_type
 from ..rules import RULES, rule_named
 from ..rules.validator import Finding
 from .causes import CUT_OFF, Cause, cause_of
-from .failures import KINDS
+from .failures import KINDS, Symptom
 from .reports import SANITIZER_NAMES
 from .values import Printed
 
 TENSOR_FIELDS = ("shape", "dtype", "dead_slots")
 FIELD_NAMES = (*FIELDS, *(f"{each.KIND}.{field}" for each in SHAPE_RECORDS.values() for field in TENSOR_FIELDS))
-_RECORD_KINDS = tuple(declared.KIND for declared in RECORD_TYPES.values())
+RECORD_KINDS = tuple(declared.KIND for declared in RECORD_TYPES.values())
 
 
 class Ignored:
     """Each element of `names` and of `records` may be a list with commas. No `records` stands for all of them."""
 
     def __init__(self, names: Iterable[str] = (), records: Iterable[str] = ()) -> None:
-        self.kinds: set[str] = set()  # of symptom, and the sanitizers' names
+        self.names, self.records = list(_split(names)), list(map(_record_named, _split(records)))
+        self.unread = [kind for kind in RECORD_KINDS if self.records and kind not in self.records]
         self.fields: set[str] = set()
+        self._kinds: set[str] = set()  # of symptom, and the sanitizers' names
         self._causes: set[Cause] = set()
-        for name in _split(names):
+        for name in self.names:
             self._add(name)
-        self._records = set(map(_record_named, _split(records)))
 
     def _add(self, name: str) -> None:
         rule, colon, record = name.partition(":")
@@ -41,18 +42,21 @@ class Ignored:
         elif dashed(name) in RULES:
             self._causes.add(Cause(dashed(name)))
         elif dashed(name) in (*KINDS, *SANITIZER_NAMES):
-            self.kinds.add(dashed(name))
+            self._kinds.add(dashed(name))
         elif fields := {each for each in FIELD_NAMES if as_field in _names_of_field(each)}:
             self.fields |= fields
         else:
-            raise BadValueError(unknown_name(f"name {name!r}", as_field, _names_like(as_field)))
+            is_field = "." in name or any(each.endswith(f".{as_field}") for each in FIELD_NAMES)
+            known = FIELD_NAMES if is_field else (*KINDS, *SANITIZER_NAMES, *RULES)
+            raise BadValueError(unknown_name(f"name {name!r}", as_field, known))
 
-    def is_unread(self, record: str) -> bool:
-        return bool(self._records) and record in _RECORD_KINDS and record not in self._records
+    def heeds(self, symptom: Symptom) -> bool:
+        sanitizers_name = symptom.detail.rpartition(": ")[2].replace(" ", "-").lower()
+        return self._kinds.isdisjoint((symptom.kind, sanitizers_name))
 
     def leaves_out(self, printed: Printed) -> bool:
         kind = printed.record.KIND
-        return f"{kind}.{printed.field}" in self.fields or self.is_unread(kind)
+        return f"{kind}.{printed.field}" in self.fields or kind in self.unread
 
     def excuses(self, finding: Finding, blob: Blob) -> bool:
         """Whether the parser may take this finding for an error or not, as it likes."""
@@ -60,7 +64,7 @@ class Ignored:
         if cause in self._causes or Cause(cause.rule) in self._causes:
             return True
         is_about_content = bool(finding.rejected_by) and cause.rule != CUT_OFF.rule  # a skipped record must fit too
-        return is_about_content and self.is_unread(cause.record)
+        return is_about_content and cause.record in self.unread
 
 
 def _split(lists: Iterable[str]) -> Iterator[str]:
@@ -72,7 +76,7 @@ def _record_named(name: str) -> str:
     try:
         return kind_of(read_record_type(name))
     except BadValueError:
-        raise BadValueError(unknown_name(f"record {name!r}", name, _RECORD_KINDS)) from None
+        raise BadValueError(unknown_name(f"record {name!r}", name, RECORD_KINDS)) from None
 
 
 def _names_of_field(name: str) -> list[str]:
@@ -80,11 +84,3 @@ def _names_of_field(name: str) -> list[str]:
     record = name.partition(".")[0]
     word = getattr(FIELDS[name].field, "word", None) if name in FIELDS else None
     return [name, record, f"{record}.{word.name}"] if word else [name, record]
-
-
-def _names_like(name: str) -> list[str]:
-    """Those to offer in place of a wrong name."""
-    record, dot, _ = name.partition(".")
-    if dot or any(each.endswith(f".{name}") for each in FIELD_NAMES):
-        return [each for each in FIELD_NAMES if each.startswith(f"{record}.")] or list(FIELD_NAMES)
-    return [*KINDS, *SANITIZER_NAMES, *RULES]

@@ -18,8 +18,6 @@ from .examples import Example
 from .failures import Symptom
 from .targets import Target
 
-_LABEL = "a valid blob has no finding, and one that was made to break a rule breaks it"
-
 
 class OwnParser(Target):
     """Checks the library itself, with the verdicts of `runtimes`."""
@@ -35,10 +33,8 @@ class OwnParser(Target):
         }
 
     def probe(self, example: Example) -> list[Symptom]:
-        # Only a case that a strategy made has a label. A varied or shrunk one no longer deserves it.
-        is_labelled = example.tier == "random" and example.record is None
         symptoms = []
-        for name, holds in (self.properties | ({_LABEL: self._is_labelled_truly} if is_labelled else {})).items():
+        for name, holds in self.properties.items():
             try:
                 if not holds(example.case):
                     symptoms.append(Symptom("property", f"not true: {name}"))
@@ -48,10 +44,6 @@ class OwnParser(Target):
 
     def shell_line(self, example: Example, path: str) -> str:
         return shlex.join(["extinfo", "parse", path, "--format", "hex"])
-
-    def _is_labelled_truly(self, case: Case) -> bool:
-        broken = {finding.rule for finding in self._validator.check(case.data, case.op)}
-        return case.rule in broken if case.rule else not broken
 
     def _has_true_severities(self, case: Case) -> bool:
         return all(

@@ -29,7 +29,7 @@ _UNDEFINED = re.compile(r"(?:(?<![^\s/])([^\s/:]+):(\d+)(?::\d+)?: )?runtime err
 _ACCESS = re.compile(r"\b(READ|WRITE)(?: of size| memory access)")
 _FRAME = re.compile(r"(?m)^ *#\d+ 0x\w+ +(?:in (.+?) )?(\(/.+\+0x\w+\)|/.+?|\S+)(?: \(BuildId: \w+\))?\r?$")
 _LIBRARY_FUNCTION = re.compile(
-    r"__|_start$|parse_exactly$|make_update$|std::|operator (?:new|delete)|"
+    r"__|_start$|(?:parse_exactly|call_update|make_update|free_copy)$|std::|operator (?:new|delete)|"
     r"(?:(?:mem|str)(?:n?cpy|n?cmp|n?len|n?cat|move|set|chr|n?dup)(?:_s)?|(?:[mc]|re)alloc|free|abort|raise|\w*printf)$"
 )
 _LIBRARY_PATH = re.compile(

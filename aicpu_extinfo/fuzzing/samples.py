@@ -11,13 +11,14 @@ import hypothesis
 from hypothesis import strategies as st
 
 from ..blob import Blob
+from ..layout.record import RECORD_TYPES
 from ..meaning.producers import PRODUCERS
 from ..records import KINDS
-from ..rules.validator import Validator
+from ..rules.validator import Validator, errors_in
 from ..runtimes import CURRENT, Runtime
 from ..strategies import FAULTS, Case, faulty_blobs, sound_blobs
 from ..tensor import MAX_RANK, SIDES
-from .examples import SET_SESSION_ID, SET_SHAPE, Example, Update
+from .examples import SET_SESSION_ID, SET_SHAPE, Example, Update, tensor_count
 from .sweep import variations
 
 _BATCH = 90  # valid cases, and as many that break a rule, so that a default run sees a whole batch
@@ -46,10 +47,9 @@ def _blobs(seed: int) -> Iterator[Example]:
         Random(seed).shuffle(cases)  # so that a short run is as varied as a long one
         yield from (Example(case, None, f"a random blob ({case.rule or 'valid'})") for case in cases)
         for case in cases:
-            blob = Blob(case.data)
-            if case.rule is None and len(blob.slices) == 1:
-                for record in blob.records:
-                    yield from variations(case, record)
+            if case.rule is None and len(Blob(case.data).slices) == 1:
+                for declared in RECORD_TYPES.values():
+                    yield from variations(case, declared)
 
 
 def _random_update(chance: Random, case: Case, functions: Collection[str]) -> Update:
@@ -58,7 +58,7 @@ def _random_update(chance: Random, case: Case, functions: Collection[str]) -> Up
     if SET_SHAPE not in functions or (SET_SESSION_ID in functions and chance.random() < 0.25):
         return Update(None, chance.getrandbits(chance.randint(1, 64)))
     dims = (chance.getrandbits(chance.randint(1, 63)) for _ in range(chance.randint(0, MAX_RANK + 1)))
-    return Update(side, chance.randint(0, getattr(case, f"{side}s")), tuple(dims))
+    return Update(side, chance.randint(0, tensor_count(case, side)), tuple(dims))
 
 
 def _draw(strategy: st.SearchStrategy[Case], wanted: int, seed: tuple[int, ...]) -> list[Case]:
@@ -81,19 +81,15 @@ def _draw(strategy: st.SearchStrategy[Case], wanted: int, seed: tuple[int, ...])
 
 
 class Coverage:
-    """How many cases held each record type, broke each rule, and are rejected by the runtimes."""
+    """By subject, how many cases held each record type, broke each rule, and got each verdict from the runtimes."""
 
     def __init__(self, runtimes: Iterable[Runtime] = CURRENT) -> None:
         self._validator = Validator(runtimes)
-        self.rejected = 0
-        self.examples = 0
-        self.records = Counter(dict.fromkeys(KINDS.names.values(), 0))
-        self.rules = Counter(dict.fromkeys(FAULTS, 0))
+        subjects = {"record type": KINDS.names.values(), "rule": FAULTS, "verdict": ("accepted", "rejected")}
+        self.counts = {subject: Counter(dict.fromkeys(names, 0)) for subject, names in subjects.items()}
 
     def add(self, case: Case) -> None:
-        blob = Blob(case.data)
-        self.examples += 1
-        self.records.update({KINDS.names.get(record.type, "unknown") for record in blob.records})
-        findings = self._validator.check(blob, case.op)
-        self.rules.update({finding.rule for finding in findings})
-        self.rejected += any(finding.severity == "error" for finding in findings)
+        findings = self._validator.check(case.data, case.op)
+        self.counts["record type"].update({KINDS.names.get(each.type, "unknown") for each in Blob(case.data).records})
+        self.counts["rule"].update({finding.rule for finding in findings})
+        self.counts["verdict"]["rejected" if errors_in(findings) else "accepted"] += 1

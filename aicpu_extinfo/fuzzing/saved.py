@@ -5,22 +5,23 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from ..arguments import one_of, read_index, read_text
-from ..blob import MAX_BLOB_SIZE
+from ..blob import MAX_BLOB_SIZE, Blob
 from ..documents import MAX_JSON_SIZE, Document, read_json
 from ..errors import Blame, UnreadableError
 from ..files.streams import Path
 from ..records import ShapeType
 from ..runtimes import RUNTIMES, Runtime
 from ..strategies import Case
-from .causes import ABSENCES, EARLIER_BLOB, Cause
+from .causes import ABSENCES, EARLIER_BLOB, NO_CAUSE, Cause
 from .corpus import file_name
 from .defects import Defect, possible_causes
 from .examples import Example, case_of, read_update
 from .failures import Symptom
-from .oracle import OP_FACTS
+from .oracle import OP_FACTS, Judge
 from .targets import Target
 
 VERSION = 1
@@ -45,7 +46,7 @@ class JudgeFlags(NamedTuple):
 
 
 class SavedFinding(NamedTuple):
-    """A defect that has been read back. The files of 0.2.0, and blobs without a JSON file, say less."""
+    """A defect that has been read back. The files of older releases, and blobs without a JSON file, say less."""
 
     path: str  # of the blob
     example: Example
@@ -54,34 +55,39 @@ class SavedFinding(NamedTuple):
     signature: tuple[str, ...] = ()  # of its symptom, or the start of that
     cause: Cause | None = None
     sentence: str = ""  # as it was shown
-    found_with: str = ""  # the first example of the sweep that showed it
+    mismatch: tuple[str, ...] = ()
+    is_first: bool = False  # no example before it in the sweep had this symptom
+
+    def is_shown_by(self, symptom: Symptom) -> bool:
+        """Whether that is still the saved symptom. An id that is now cut to 16 bits is not one that was cut to 32."""
+        return symptom.signature[: len(self.signature)] == self.signature and self.mismatch in ((), symptom.mismatch)
 
 
 def finding_files(defect: Defect, judging: JudgeFlags) -> dict[str, bytes]:
     """By file name. The blob comes first."""
-    symptom, case = defect.symptom, defect.case
+    symptom, example = defect.symptom, defect.example
     facts = {
         "version": VERSION,
-        **_facts_of(defect.example),
+        **_facts_of(example),
         **{name: value or None for name, value in judging._asdict().items()},
         "kind": symptom.kind,
         "finding": str(defect),
         "signature": symptom.signature,
-        "found_with": None if defect.tier == "random" else defect.found_with or None,
-        "tier": defect.tier,
-        "record": defect.record,
+        "mismatch": symptom.mismatch,
+        "tier": example.tier,
         "cause": defect.cause._asdict(),
         "earlier": [{"hex": each.case.data.hex(), **_facts_of(each)} for each in symptom.earlier],
     }
     text = f"{json.dumps(facts, indent=2)}\n".encode()
-    stem = file_name(symptom.kind, case.data + text)
-    files = {f"{stem}.bin": case.data, f"{stem}.json": text}
+    stem = file_name(symptom.kind, example.case.data + text)
+    files = {f"{stem}.bin": example.case.data, f"{stem}.json": text}
     return files | ({f"{stem}.txt": symptom.output.encode()} if symptom.output else {})
 
 
 def _facts_of(example: Example) -> dict[str, object]:
-    update = {"update": str(example.update)} if example.update else {}
-    return {name: getattr(example.case, name) for name in OP_FACTS} | update
+    return {name: getattr(example.case, name) for name in OP_FACTS} | (
+        {"update": str(example.update)} if example.update else {}
+    )
 
 
 def read_findings(path: Path) -> list[SavedFinding]:
@@ -101,27 +107,30 @@ def _read_finding(path: str) -> SavedFinding:
     if not os.path.exists(f"{stem}.json"):
         return SavedFinding(path, Example(case))
     with Blame(f"{stem}.json"), open(f"{stem}.json", "rb") as file:
-        return _with_facts(path, case, read_json(file.read(MAX_JSON_SIZE + 1), UnreadableError))
-
-
-def _judging_in(facts: Document) -> JudgeFlags:
-    return JudgeFlags(
-        facts.get_list("runtimes", lambda name: one_of("runtimes", name, RUNTIMES)) or (),
-        facts.get("expect_patch", read_text),
-        facts.get_list("records", read_text) or (),
-        facts.get_list("ignore", read_text) or (),
-    )
+        saved = _with_facts(path, case, read_json(file.read(MAX_JSON_SIZE + 1), UnreadableError))
+    if saved.signature[:1] == ("value",) and not saved.mismatch:
+        # Up to 0.3.0, the wrong value was saved only in the parser's output.
+        with suppress(FileNotFoundError), open(f"{stem}.txt", errors="replace", encoding="utf-8") as output:
+            for symptom in filter(saved.is_shown_by, Judge().of_values(Blob(case.data), output.read(MAX_JSON_SIZE))):
+                return saved._replace(mismatch=symptom.mismatch)
+    return saved
 
 
 def _with_facts(path: str, case: Case, facts: Document) -> SavedFinding:
     facts.require_version(VERSION, is_optional=False)
     facts = Document({key: value for key, value in facts.members.items() if value is not None}, facts.origin)
-    judging = _judging_in(facts)
+    records, ignore, signature, mismatch = (
+        facts.get_list(key, read_text) or () for key in ("records", "ignore", "signature", "mismatch")
+    )
+    kind, sentence, tier = (facts.get(key, read_text) or "" for key in ("kind", "finding", "tier"))
+    runtimes = facts.get_list("runtimes", lambda name: one_of("runtimes", name, RUNTIMES)) or ()
+    judging = JudgeFlags(runtimes, facts.get("expect_patch", read_text), records, ignore)
     earlier = tuple(_with_op(each["hex"].read(_case_in_hex), each) for each in facts.at("earlier", []).elements())
-    kind, sentence, found_with = (facts.get(key, read_text) or "" for key in ("kind", "finding", "found_with"))
-    signature = facts.get_list("signature", read_text) or _signature_of_0_2(kind, sentence)
+    if kind and not signature:  # 0.2.0 saved a sentence. One blob can have several wrong values, so the field matters.
+        signature = (kind, sentence.removeprefix("reads a wrong ")) if kind == "value" else (kind,)
     cause = Cause(*(facts["cause"][key].read(read_text) for key in Cause._fields)) if "cause" in facts else None
-    return SavedFinding(path, _with_op(case, facts), judging, earlier, signature, cause, sentence, found_with)
+    is_first = tier in ("plain", "boundary")
+    return SavedFinding(path, _with_op(case, facts), judging, earlier, signature, cause, sentence, mismatch, is_first)
 
 
 def _case_in_hex(text: object) -> Case:
@@ -134,78 +143,45 @@ def _with_op(case: Case, facts: Document) -> Example:
     return Example(case, update=facts.get("update", read_update))
 
 
-def _signature_of_0_2(kind: str, sentence: str) -> tuple[str, ...]:
-    """That release saved the kind and a sentence. One blob can have several wrong values, so their field matters."""
-    if kind == "value":
-        return kind, sentence.removeprefix("reads a wrong ")
-    return (kind,) if kind else ()
-
-
 def replay(target: Target, saved: SavedFinding) -> list[Defect]:
     """All that goes wrong with a saved finding's blob now, in a fresh process."""
-    symptoms = target.repeat(saved.example, saved.earlier)
-    return [_as_defect(symptom, saved) for symptom in {each.key: each for each in symptoms}.values()]
-
-
-def _is_as_saved(symptom: Symptom, saved: SavedFinding) -> bool:
-    return symptom.signature[: len(saved.signature)] == saved.signature
-
-
-def _as_defect(symptom: Symptom, saved: SavedFinding) -> Defect:
-    if saved.cause is not None and _is_as_saved(symptom, saved):
-        return Defect(symptom, saved.example.case, cause=saved.cause)
-    # Shrinking has taken records away, so that they are missing says nothing.
-    cause = min(possible_causes(symptom, saved.example.case), key=lambda each: each.rule in ABSENCES)
-    return Defect(symptom, saved.example.case, cause=cause)
+    defects: dict[Hashable, Defect] = {}
+    for symptom in target.repeat(saved.example, saved.earlier):
+        cause = saved.cause
+        if cause is None or not saved.is_shown_by(symptom):
+            # Shrinking has taken records away, so that they are missing says nothing.
+            cause = min(possible_causes(symptom, saved.example.case), key=lambda each: each.rule in ABSENCES)
+        defects.setdefault(symptom.key, Defect(symptom, saved.example, cause))
+    return list(defects.values())
 
 
 class Known:
     """Saved findings that are accepted. Each is run again, which tells the lines that its symptom has today."""
 
     def __init__(self, target: Target, findings: Iterable[SavedFinding]) -> None:
-        self.defects: list[Defect] = []  # those that still show
-        self.gone: list[SavedFinding] = []
-        self._identities: set[Hashable] = set()
-        self._first_wrong: dict[Hashable, set[str]] = {}  # for a value: the examples with which it was found
-        self._places_of_0_2: set[Hashable] = set()  # that release saved one finding for a place, whatever the cause
-        for saved in findings:
-            shown = [each for each in replay(target, saved) if _is_as_saved(each.symptom, saved)]
-            self.defects += shown
-            if not shown:
-                self.gone.append(saved)
-            for defect in shown:
-                self._accept(defect, saved)
-
-    def _accept(self, defect: Defect, saved: SavedFinding) -> None:
-        self._identities.add(defect.identity)
-        if defect.symptom.kind == "value" and saved.found_with:
-            self._first_wrong.setdefault(defect.identity, set()).add(saved.found_with)
-        if saved.cause is None:
-            symptom = defect.symptom
-            self._identities.update((symptom.key, cause) for cause in possible_causes(symptom, saved.example.case))
-            self._places_of_0_2.add(_place(defect))
+        self._shown = {
+            saved: [each for each in replay(target, saved) if saved.is_shown_by(each.symptom)] for saved in findings
+        }
+        self.gone = [saved for saved, defects in self._shown.items() if not defects]
 
     def __contains__(self, defect: Defect) -> bool:
-        """The sweep is the same in every run, so what it finds must be known exactly.
-
-        What only chance brings out differs from one seed to the next. It is enough that its finding or place is known.
-        """
-        if defect.identity in self._identities or _place(defect) in self._places_of_0_2:
-            return not self._is_wrong_for_other_values(defect)
-        depends_on_memory = bool(defect.symptom.earlier) and defect.cause != EARLIER_BLOB
-        if not (defect.tier == "random" or depends_on_memory or not defect.is_repeatable):
-            return False
-        return any(defect.group == each.group or _place(defect) == _place(each) for each in self.defects)
-
-    def _is_wrong_for_other_values(self, defect: Defect) -> bool:
-        """A field that was wrong only for a huge number may now be wrong for every number."""
-        examples = self._first_wrong.get(defect.identity)
-        return bool(examples and defect.found_with and defect.tier != "random" and defect.found_with not in examples)
+        return any(_covers(saved, each, defect) for saved, shown in self._shown.items() for each in shown)
 
 
-def _place(defect: Defect) -> Hashable:
-    """In the parser's code, or the field. A verdict has no such place, and so is told by its whole identity."""
-    symptom = defect.symptom
-    if symptom.is_vague or symptom.kind == "accepted":
-        return defect.identity
-    return symptom.kind, symptom.place, symptom.line
+def _covers(saved: SavedFinding, known: Defect, found: Defect) -> bool:
+    """The sweep is the same in every run, so what it finds must be known exactly.
+
+    What only chance brings out differs from one seed to the next, and 0.2.0 saved one finding for a place, whatever the
+    cause. For those, the same cause or the same place is enough.
+    """
+    ours, theirs = known.symptom, found.symptom
+    depends_on_memory = theirs.earlier and found.cause != EARLIER_BLOB
+    if found.example.tier == "random" or depends_on_memory or not found.is_repeatable or saved.cause is None:
+        is_same_place = (
+            theirs.place
+            and theirs.kind != "accepted"
+            and (ours.kind, ours.place, ours.line) == (theirs.kind, theirs.place, theirs.line)
+        )
+        return bool(is_same_place) or known.identity == found.identity or known.cause == found.cause != NO_CAUSE
+    # A field that was wrong only for a huge number may now be wrong for a number that the sweep tries earlier.
+    return known.identity == found.identity and (not saved.is_first or saved.mismatch == theirs.mismatch)

@@ -16,12 +16,14 @@ from ..runtimes import Runtime
 from ..strategies import Case
 from .examples import Example
 from .failures import Symptom
+from .habits import Habits
 from .oracle import OP_FACTS, Judge
 from .processes import SANITIZER_EXIT, Answer, Launcher, take_output
 from .reports import crash_symptom, is_stopped_by_sanitizer, sanitizer_symptoms
-from .sweep import PLAIN
+from .sweep import FIRST
 
 DEFAULT_TIMEOUT = 2.0
+_ANSWERS_KEPT = 5000  # of a long run, beside those of the defects that it finds later
 
 
 class Target:
@@ -67,8 +69,9 @@ class External(Target):
             raise BadValueError("the command is empty")
         self._words[0] = self._words[0].replace("././", "./", 1)
         self.judge, self._scratch, self._timeout = judge, scratch or tempfile.gettempdir(), timeout
-        self._told: Sequence[str] = OP_FACTS
-        self._launcher = Launcher()
+        self.told: Sequence[str] = OP_FACTS
+        self.answers: list[tuple[Example, Answer]] = []  # kept, so that they can be judged again under other flags
+        self._launcher, self._habits = Launcher(), Habits(self._run_afresh)
 
     def _run(self, example: Example) -> tuple[Answer, Iterable[Example]]:
         """Also gives the examples that the process had seen before."""
@@ -78,10 +81,15 @@ class External(Target):
         raise NotImplementedError
 
     def probe(self, example: Example) -> list[Symptom]:
-        return self._judged(example, *self._run(example))
+        answer, earlier = self._run(example)
+        if len(self.answers) < _ANSWERS_KEPT:
+            self.answers.append((example, answer))
+        return self._judged(example, answer, earlier)
 
     def repeat(self, example: Example, earlier: Sequence[Example] = ()) -> list[Symptom]:
-        return self._judged(example, self._run_afresh(example, earlier), earlier)
+        answer = self._run_afresh(example, earlier)
+        self.answers.append((example, answer))
+        return self._judged(example, answer, earlier)
 
     def adapt(self, example: Example) -> Example:
         blob = Blob(example.case.data)
@@ -92,20 +100,22 @@ class External(Target):
 
     def lacks_sanitizer(self) -> bool:
         # Asking for its help works through a wrapper script too, which a look at the program's symbols would not.
-        answer = self._run_afresh(Example(PLAIN), options="help=1")
+        answer = self._run_afresh(FIRST, options="help=1")
         return not re.search(r"flags for \w*AddressSanitizer", answer.output)
 
     def close(self) -> None:
         self._launcher.end_all()
 
     def _judged(self, example: Example, answer: Answer, earlier: Iterable[Example]) -> list[Symptom]:
-        symptoms, output = [*self._failures(answer), *self.judge.symptoms(example, answer, self._told)], answer.output
+        ignored, output = self.judge.ignored, answer.output
+        symptoms = [*self._failures(answer), *self.judge.symptoms(example, answer, self.told)]
+        if answer.accepts:
+            symptoms += self._habits.symptoms(example, output, ignored)
         if answer.to_update:
             symptoms += (each._replace(update=example.update) for each in self._failures(answer.to_update))
             output += answer.to_update.output
         history = tuple(earlier) if symptoms else ()
-        heeded = (each for each in symptoms if self.judge.ignored.kinds.isdisjoint(each.names))
-        return [each._replace(output=output, earlier=history, has_ended=answer.has_ended) for each in heeded]
+        return [each._replace(output=output, earlier=history) for each in symptoms if ignored.heeds(each)]
 
     def _failures(self, answer: Answer) -> Iterator[Symptom]:
         """What the sanitizers saw, and why there is no verdict."""
@@ -139,7 +149,7 @@ class Command(External):
         command = command.replace("@@", "{}")  # as AFL++ writes it
         super().__init__(command, scratch, judge or Judge(runtimes), timeout)
         self._takes_file = "{}" in command
-        self._told = [name for name in OP_FACTS if f"{{{name}}}" in command]
+        self.told = [name for name in OP_FACTS if f"{{{name}}}" in command]
         if self.judge.updates is not None and "{out}" not in command:
             raise BadValueError("to compare updates, the command needs {out}: the file that it writes the blob to")
 
@@ -148,7 +158,7 @@ class Command(External):
         return shlex.join(words) + ("" if self._takes_file else f" < {shlex.quote(path)}")
 
     def _arguments(self, case: Case, path: str, out: str) -> list[str]:
-        values = {"{}": path, "{out}": out} | {f"{{{name}}}": str(getattr(case, name)) for name in self._told}
+        values = {"{}": path, "{out}": out} | {f"{{{name}}}": str(getattr(case, name)) for name in self.told}
         return [re.sub(r"\{\w*\}", lambda found: values.get(found[0], found[0]), word) for word in self._words]
 
     def _run_afresh(self, example: Example, earlier: Sequence[Example] = (), options: str = "") -> Answer:

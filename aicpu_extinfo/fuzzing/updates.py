@@ -65,7 +65,8 @@ def _in_record(like: Record, old: bytes, ours: bytes, theirs: bytes, asked: Coll
             how = "a change that was not asked for" if is_unasked else _how_it_differs(was, wanted, found)
             subject = f"{title} was {was.text}" if was else title
             explanation = f"{subject}: expected {wanted.text}, found {found.text}"
-            yield Symptom("update", how, f"{kind}.{wanted.field}", explanation=explanation, is_unasked=is_unasked)
+            mismatch = () if is_unasked else (wanted.text, found.text)
+            yield Symptom("update", how, f"{kind}.{wanted.field}", "", explanation, "", mismatch, is_unasked)
 
 
 def _how_it_differs(was: _Value | None, wanted: _Value, found: _Value) -> str:

@@ -14,13 +14,13 @@ from ..layout.notation import NUMBER
 from ..layout.record import Record
 from ..phrases import count
 from ..records import SHAPE_RECORDS, OpName, ShapeRecord
-from ..tensor import DTYPE_WORDS
+from ..tensor import DTYPE_WORD
 from .failures import Symptom
 
 # A logger may put anything in front. What follows an escape is the end of a colour.
 VALUE_LINE = re.compile(r"extinfo: +([\w. ]+?) *= *([^\r\n\x1b]*)")
-_WORD = re.compile(r"[\w+-]+")
 _TENSOR = re.compile(r"(input|output)\.(\d{1,9})\.(shape|dtype)")
+_DTYPE = Field(DTYPE_WORD)
 
 
 class Printed(NamedTuple):
@@ -29,88 +29,72 @@ class Printed(NamedTuple):
     record: type[Record]
     field: str
     title: str  # without the number of a tensor
-    bounds: range  # of a number; empty for a list or a name
+    number: Field | None  # None for a list or a name
     position: int = 0  # of a tensor
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def printed_as(name: str) -> Printed | None:
     """As `diff` names them: a record with one value needs no field name. None if there is no such field."""
     dotted = ".".join(name.lower().split())
     if tensor := _TENSOR.fullmatch(dotted):
-        declared = next(each for each in SHAPE_RECORDS.values() if tensor[1] == each.SIDE)
-        bounds = DTYPE_WORDS if tensor[3] == "dtype" else range(0)
-        return Printed(declared, tensor[3], f"{tensor[1]} {tensor[3]}", bounds, int(tensor[2]))
+        side: Any
+        side, position, part = tensor.groups()
+        return Printed(SHAPE_RECORDS[side], part, f"{side} {part}", _DTYPE if part == "dtype" else None, int(position))
     try:
         record, field = FIELDS.get(f"{dotted}.value") or field_named(dotted)
     except BadValueError:
         return None
-    return Printed(record, field.name, dotted.replace(".", " "), field.bounds if isinstance(field, Field) else range(0))
+    return Printed(record, field.name, dotted.replace(".", " "), field if isinstance(field, Field) else None)
 
 
-def value_symptom(copies: Sequence[Record], printed: Printed, text: str) -> Symptom | None:
-    """What is wrong with the value `text`, if anything. Real parsers disagree on which copy counts, so any may."""
-    wrong = Symptom("value", place=printed.title, record=printed.record.KIND)
+@lru_cache(maxsize=4096)  # most blobs repeat the values of an earlier one
+def read_value(printed: Printed, text: str) -> Any:
+    """A number, a list of numbers, or text. What a logger puts behind a number or a list is left out."""
     try:
-        read = _read(printed, text)
-    except BadValueError as error:
-        return wrong._replace(explanation=f"the parser printed {text!r:.60}: {error}")
-    values = [_stored(record, printed) for record in copies]
-    if any(_is_same(read, stored, printed) for stored in values):
-        return None
-    stored, how = values[0], ""
-    if printed.field == "shape" and isinstance(stored, list):
-        how = _how_shapes_differ(len(read), len(stored))
-    return wrong._replace(detail=how, explanation=f"the parser read {text:.200}, but the blob has {stored}")
+        if printed.number:
+            word = re.split(r"[^\w+-]", text)[0]
+            return printed.number.notation.read({"true": "1", "false": "0"}.get(word, word))
+        if printed.record is not OpName:
+            return list(map(NUMBER.read, text.partition("]")[0].strip("[() ").replace(",", " ").split()))
+    except BadValueError:
+        pass
+    return text.strip()
 
 
-def _how_shapes_differ(rank_read: int, rank: int) -> str:
-    if rank_read == rank:
-        return "other dims"
-    return "too many dims" if rank_read > rank else "too few dims"
-
-
-def _read(printed: Printed, text: str) -> Any:
-    """A number, a list of numbers, or a name."""
-    if printed.record is OpName:
-        return text
-    if not printed.bounds:
-        return list(map(_number, text.partition("]")[0].strip("[() ").replace(",", " ").split()))
-    word = _first_word(text)
-    if printed.field == "dtype":
-        return _number(word)
-    return (
-        int(word == "true") if word in ("true", "false") else getattr(printed.record, printed.field).notation.read(word)
-    )
+def value_symptom(copies: Sequence[Record], name: str, printed: Printed, text: str) -> Symptom | None:
+    """What is wrong with the value `text`, if anything. Real parsers disagree on which copy counts, so any may."""
+    read = read_value(printed, text)
+    for record in copies:
+        stored = _stored(record, printed)
+        if read == stored or _is_another_form(read, stored, printed):
+            return None
+    how = ""
+    if printed.field == "shape" and type(read) is type(stored):
+        how = "too many dims" if len(read) > len(stored) else "too few dims"
+        if len(read) == len(stored):
+            how = "other dims"
+    explanation = f"{name}: the parser read {read!s:.200}, but the blob has {stored!s:.200}"
+    return Symptom("value", how, printed.title, "", explanation, record.kind, (str(stored), str(read)))
 
 
 def _stored(record: Record, printed: Printed) -> Any:
-    if isinstance(record, OpName):
-        return record.name.decode(errors="replace")
-    if not isinstance(record, ShapeRecord):
-        value = getattr(record, printed.field)
-    elif printed.position < len(record.tensors):
-        value = getattr(record.tensors[printed.position], printed.field)
-    else:
-        return f"only {count(len(record.tensors), record.SIDE)}"
-    return int(value) if printed.bounds else list(value)
+    holder: object = record
+    if isinstance(record, ShapeRecord):
+        if printed.position >= len(record.tensors):
+            return f"only {count(len(record.tensors), record.SIDE)}"
+        holder = record.tensors[printed.position]
+    value = getattr(holder, printed.field)
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return int(value) if printed.number else list(value)
 
 
-def _first_word(text: str) -> str:
-    """Without what a logger puts behind it."""
-    found = _WORD.match(text)
-    return found[0] if found else text
-
-
-def _number(text: str) -> int:
-    return int(text) if text.isdecimal() and len(text) < 32 else NUMBER.read(text)  # the first way is much quicker
-
-
-def _is_same(read: Any, stored: Any, printed: Printed) -> bool:
-    if read == stored:
-        return True
+def _is_another_form(read: Any, stored: Any, printed: Printed) -> bool:
     if printed.record is OpName:  # a line break or a NUL does not fit on one line
         return stored.strip() in (read, read.strip('"')) or not stored.isprintable()
+    if not printed.number or type(read) is not type(stored):
+        return False
     # Printing a number as signed, or as unsigned, is not a fault in reading it.
-    span = printed.bounds.stop - printed.bounds.start
-    return span > 0x80 and isinstance(stored, int) and abs(read - stored) == span and min(read, stored) < 0
+    bounds = printed.number.bounds
+    return abs(read - stored) == bounds.stop - bounds.start > 0x80 and min(read, stored) < 0

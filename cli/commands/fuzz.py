@@ -3,7 +3,7 @@ from __future__ import annotations
 import os
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -116,7 +116,15 @@ def command(**given: Any) -> int:
         _write_files(flags)
         if flags.is_own_parser and (flags.write_harness, flags.corpus) != (None, None):
             return FINE
-        return _Hunt(flags, scratch).run() if flags.replay is None else _replay(flags, scratch, flags.replay)
+        judge = _judge(flags.judging)
+        with closing(_target(flags, judge, scratch)) as target:
+            known = ext.fuzzing.Known(target, [] if flags.known is None else ext.fuzzing.read_findings(flags.known))
+            for saved in known.gone:
+                message("note", f"a known finding is gone from this run: {saved.path} ({saved.sentence or 'no facts'})")
+            if flags.replay is not None:
+                _warn_without_sanitizer(target)
+                return _replay(flags, scratch, flags.replay, known)
+            return _hunt(flags, judge, target, known)
 
 
 def _write_files(flags: _Flags) -> None:
@@ -130,10 +138,8 @@ def _write_files(flags: _Flags) -> None:
 
 
 def _judge(judging: JudgeFlags) -> Judge:
-    updates = None
-    if judging.expect_patch is not None:
-        updates = _read_edit_flags(judging.expect_patch)
-    return ext.fuzzing.Judge(judging.runtimes or None, ignore=judging.ignore, records=judging.records, updates=updates)
+    updates = None if judging.expect_patch is None else _read_edit_flags(judging.expect_patch)
+    return ext.fuzzing.Judge(judging.runtimes, ignore=judging.ignore, records=judging.records, updates=updates)
 
 
 def _read_edit_flags(text: str) -> ext.Edits:
@@ -160,105 +166,96 @@ def _target(flags: _Flags, judge: Judge, scratch: str) -> Target:
     return ext.fuzzing.OwnParser(flags.runtimes or ext.CURRENT)
 
 
-def _known(flags: _Flags, target: Target) -> Known:
-    known = ext.fuzzing.Known(target, [] if flags.known is None else ext.fuzzing.read_findings(flags.known))
-    for saved in known.gone:
-        message("note", f"a known finding is gone from this run: {saved.path} ({saved.sentence or 'no facts'})")
-    return known
+def _hunt(flags: _Flags, judge: Judge, target: Target, known: Known) -> int:
+    """Each new defect is saved at once, and shown at the end with the others of its finding."""
+    coverage = ext.fuzzing.Coverage(flags.runtimes or ext.CURRENT) if flags.is_own_parser else None
+    examples = ext.fuzzing.DEFAULT_EXAMPLES if (flags.examples, flags.seconds) == (None, None) else flags.examples
+    pen, ran, defects = Pen(sys.stdout), 0, []
+    saved: dict[Hashable, Files] = {}
 
+    def on_case(case: Case) -> None:
+        nonlocal ran
+        ran += 1
+        advance(1)
+        if coverage:
+            coverage.add(case)
 
-class _Hunt:
-    """A run for new defects. Each is saved at once, and shown at the end with the others of its finding."""
-
-    def __init__(self, flags: _Flags, scratch: str) -> None:
-        self._flags, self._judge = flags, _judge(flags.judging)
-        self._target = _target(flags, self._judge, scratch)
-        self._coverage = ext.fuzzing.Coverage(flags.runtimes or ext.CURRENT) if flags.is_own_parser else None
-        self._found: dict[Defect, Files | None] = {}
-        self._examples = 0
-
-    def run(self) -> int:
-        pen, found = Pen(sys.stdout), self._found
-        with closing(self._target):
-            known = _known(self._flags, self._target)
-            try:
-                self._search(known)
-                _warn_without_sanitizer(self._target, [*found, *known.defects])
-            except KeyboardInterrupt:
-                message("note", "interrupted; what was found so far is saved")
-                if not found:
-                    raise
-            finally:
-                emit(finding_lines(pen, found))
-        if not self._coverage:
-            _point_out_gaps(self._judge, self._flags, list(found))
-        elif not found:
-            emit(coverage_lines(pen, self._coverage))
-        compared = "".join(f", {count(number, what)} compared" for what, number in sorted(self._judge.tally.items()))
-        ran = f"{count(self._examples, 'example')} with seed {self._flags.seed}{compared}"
-        findings = len(ext.fuzzing.grouped(found))
-        emit([summary_line(pen, ran, count(findings, "finding") if found else None, known)])
-        return FAILED if found else FINE
-
-    def _search(self, known: Known) -> None:
-        flags = self._flags
-        examples = ext.fuzzing.DEFAULT_EXAMPLES if (flags.examples, flags.seconds) == (None, None) else flags.examples
-        with progress("fuzzing") as advance:
-
-            def on_case(case: Case) -> None:
-                self._examples += 1
-                advance(1)
-                if self._coverage:
-                    self._coverage.add(case)
-
-            warn = partial(message, "warning")
-            defects = ext.fuzzing.hunt(
-                self._target, examples, flags.seed, on_case, seconds=flags.seconds, jobs=flags.jobs, on_note=warn
+    warn = partial(message, "warning")
+    search = ext.fuzzing.hunt(
+        target, examples, flags.seed, on_case, seconds=flags.seconds, jobs=flags.jobs, on_note=warn
+    )
+    try:
+        with progress("fuzzing") as advance, closing(search):
+            for defect in search:
+                defects.append(defect)
+                if defect not in known:
+                    saved |= _save(defect, flags, target)
+                    if flags.seconds is not None:  # the end of such a run may be far off
+                        message("note", f"found: {defect}")
+        if isinstance(target, ext.fuzzing.External):
+            defects = ext.fuzzing.with_suggestions(target, defects)
+            _warn_without_sanitizer(target)
+    except KeyboardInterrupt:
+        message("note", "interrupted; what was found so far is saved")
+        if all(each in known for each in defects):
+            raise
+    finally:
+        findings = _show(pen, [each for each in defects if each not in known], saved)
+    if not coverage:
+        _point_out_gaps(judge)
+    elif not findings:
+        emit(coverage_lines(pen, coverage))
+    compared = "".join(f", {count(number, what)} compared" for what, number in sorted(judge.tally.items()))
+    summary = f"{count(ran, 'example')} with seed {flags.seed}{compared}"
+    emit(
+        [
+            summary_line(
+                pen,
+                summary,
+                count(findings, "finding") if findings else None,
+                [each for each in defects if each in known],
             )
-            with closing(defects):
-                for defect in defects:
-                    if defect not in known:
-                        self._keep(defect)
-
-    def _keep(self, defect: Defect) -> None:
-        is_new_finding = all(defect.group != each.group for each in self._found)
-        self._found[defect] = None
-        try:
-            paths = _save(defect, self._flags)
-        except PROBLEMS as problem:
-            message("warning", f"a finding cannot be saved in {self._flags.out}: {describe(problem)}")
-        else:
-            self._found[defect] = _files(defect, paths, self._flags, self._target)
-        if is_new_finding and self._flags.seconds is not None:  # the end of such a run may be far off
-            message("note", f"found: {defect}")
+        ]
+    )
+    return FAILED if findings else FINE
 
 
-def _save(defect: Defect, flags: _Flags) -> list[str]:
+def _show(pen: Pen, defects: Sequence[Defect], saved: dict[Hashable, Files]) -> int:
+    """Gives the number of findings."""
+    findings = ext.fuzzing.grouped(defects)
+    emit(line for finding in findings for line in finding_lines(pen, finding, saved))
+    return len(findings)
+
+
+def _save(defect: Defect, flags: _Flags, target: Target) -> dict[Hashable, Files]:
     folder = flags.out
     if flags.known is not None and os.path.realpath(folder) == os.path.realpath(flags.known):
         folder = os.path.join(folder, "new")  # or the next run would accept it
     files = ext.fuzzing.finding_files(defect, flags.judging)
-    paths = {name: os.path.join(folder, name) for name in files}
-    # The parser's output has times and addresses that differ in each run, so that of an earlier run stays.
-    earlier = {name for name in files if name.endswith(".txt") and os.path.exists(paths[name])}
-    write_new_files(folder, {name: data for name, data in files.items() if name not in earlier})
-    return list(paths.values())
+    blob, _, *outputs = (os.path.join(folder, name) for name in files)
+    output = "".join(outputs)
+    if os.path.exists(output):  # it has times and addresses that differ in each run, so that of an earlier run stays
+        files.popitem()
+    try:
+        write_new_files(folder, files)
+    except PROBLEMS as problem:
+        message("warning", f"a finding cannot be saved in {flags.out}: {describe(problem)}")
+        return {}
+    return {defect.identity: Files(_shell_line(defect, blob, flags, target), output)}
 
 
-def _files(defect: Defect, paths: Sequence[str], flags: _Flags, target: Target) -> Files:
-    output = next((path for path in paths if path.endswith(".txt")), "")
+def _shell_line(defect: Defect, path: str, flags: _Flags, target: Target) -> str:
     if defect.symptom.earlier and flags.harness:
-        return Files(shlex.join(["extinfo", "fuzz", "--harness", flags.harness, "--replay", paths[0]]), output)
-    return Files(target.shell_line(defect.example, paths[0]), output)
+        return shlex.join(["extinfo", "fuzz", "--harness", flags.harness, "--replay", path])
+    return target.shell_line(defect.example, path)
 
 
-def _warn_without_sanitizer(target: Target, defects: Sequence[Defect]) -> None:
-    has_reported = any("AddressSanitizer" in each.symptom.detail for each in defects)
-    if not has_reported and target.lacks_sanitizer():
+def _warn_without_sanitizer(target: Target) -> None:
+    if target.lacks_sanitizer():
         message("warning", "the parser shows no sanitizer, so memory faults can go unseen: use -fsanitize=address")
 
 
-def _point_out_gaps(judge: Judge, flags: _Flags, defects: Sequence[Defect]) -> None:
+def _point_out_gaps(judge: Judge) -> None:
     if judge.unknown_fields:
         names = ", ".join(sorted(judge.unknown_fields))
         message("warning", f"these printed names are not fields, and were not compared: {names}")
@@ -268,29 +265,28 @@ def _point_out_gaps(judge: Judge, flags: _Flags, defects: Sequence[Defect]) -> N
         [(reason, _)] = judge.refusals.most_common(1)
         share = f"{judge.tally['update']:,} of {count(judge.accepted, 'accepted blob')}"
         message("warning", f"--expect-patch compared only {share}; for the others, `patch` mostly says: {reason}")
-    if not flags.records and (records := ext.fuzzing.records_to_try(judge, defects)):
-        message("note", f"the parser seems to skip some records; if it should, give --records {','.join(records)}")
 
 
-def _replay(flags: _Flags, scratch: str, folder: str) -> int:
+def _replay(flags: _Flags, scratch: str, folder: str, known: Known) -> int:
     findings = ext.fuzzing.read_findings(folder)
     if not findings:
         raise blamed(UnreadableError("there is no saved finding in this folder"), folder)
-    pen, still_there = Pen(sys.stdout), 0
-    found: dict[Defect, Files | None] = {}
-    with closing(_target(flags, _judge(flags.judging), scratch)) as target:
-        known = _known(flags, target)
-        _warn_without_sanitizer(target, known.defects)
+    pen, still_there, found, left_out = Pen(sys.stdout), 0, {}, []
+    files = {}
     for saved in findings:
         with (
             Blame(saved.path),
             closing(_target(flags, _judge(saved.judging.overlaid(flags.judging)), scratch)) as target,
         ):
-            defects = [each for each in ext.fuzzing.replay(target, saved) if each not in known]
-        still_there += bool(defects)
-        found |= {each: _files(each, [saved.path], flags, target) for each in defects}
-    emit(finding_lines(pen, found))
-    verb = "shows" if still_there == 1 else "show"
-    verdict = f"{still_there:,} still {verb}" if found else None
-    emit([summary_line(pen, f"{count(len(findings), 'example')} from {folder}", verdict, known)])
+            defects = ext.fuzzing.replay(target, saved)
+        still_there += not all(each in known for each in defects)
+        for defect in defects:
+            if defect in known:
+                left_out.append(defect)
+            else:
+                found[defect.identity] = defect
+                files[defect.identity] = Files(_shell_line(defect, saved.path, flags, target), "")
+    _show(pen, list(found.values()), files)
+    verdict = f"{still_there:,} still {'shows' if still_there == 1 else 'show'}" if found else None
+    emit([summary_line(pen, f"{count(len(findings), 'example')} from {folder}", verdict, left_out)])
     return FAILED if found else FINE
