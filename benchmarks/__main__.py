@@ -21,7 +21,7 @@ GROUPS = {
     "large": large.run,
     "fuzz": fuzzing.run,
 }
-ONLY_IF_NAMED = {"libfuzzer": fuzzing.beside_libfuzzer}  # it needs clang, and takes minutes
+ONLY_IF_NAMED = {"mutants": fuzzing.mutation}  # it needs clang, and takes half an hour
 
 
 def main():

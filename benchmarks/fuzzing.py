@@ -1,27 +1,51 @@
-"""Fuzzing a small C parser that has planted bugs, under AddressSanitizer."""
+"""Fuzzing the manual's example handler under AddressSanitizer: how fast, and how many of its mutants are killed."""
 
-import os
+import re
+import shutil
 import subprocess
 
 from aicpu_extinfo import fuzzing
-from tests.conftest import ROOT
+from tests.conftest import ROOT, write
 
+from .mutants import mutants
 from .timing import EXTINFO, Command, duration, medians, speedup
 
+HANDLER = re.sub(r"(?m)^#(ifdef FIXED|endif)\n", "", (ROOT / "docs" / "examples" / "handler.cc").read_text())
+LIBFUZZER_SECONDS = 3  # a little longer than a default run of ours
 
-def _compile(folder, compiler, sanitizers):
-    sources = [ROOT / "tests" / "fuzzing" / "buggy_parser.c", ROOT / "aicpu_extinfo" / "fuzzing" / "extinfo_harness.c"]
-    subprocess.run([compiler, "-g", f"-fsanitize={sanitizers}", *sources, "-o", folder / compiler], check=True)
-    return folder / compiler
+# The mutants that behave as the handler does, by a part of their changed line. Each was read, by a language model.
+EQUIVALENT = {}
 
 
-def _seconds_for_each_example(*words, seconds=3):
+class Builder:
+    """Compiles the harness and the standard headers once, and then one handler after another."""
+
+    def __init__(self, folder, compiler, sanitizers):
+        self._command = [compiler, "-g", "-w", f"-fsanitize={sanitizers}"]
+        self._folder = folder / compiler
+        ((name, harness),) = fuzzing.harness_files().items()
+        write(self._folder / name, harness)
+        write(self._folder / "common.h", "\n".join(re.findall(r"#include <.*", HANDLER)))
+        assert self._runs("-x", "c++", "-c", name, "-o", "harness.o")
+        assert self._runs("-x", "c++-header", "common.h", "-o", "common.h.gch")
+
+    def _runs(self, *words):
+        return subprocess.run([*self._command, *words], cwd=self._folder, capture_output=True).returncode == 0
+
+    def program(self, source):
+        """None if the source does not compile."""
+        write(self._folder / "handler.cc", source)
+        compiles = self._runs("-include", "common.h", "handler.cc", "harness.o", "-o", "handler")
+        return self._folder / "handler" if compiles else None
+
+
+def _seconds_for_each_example(*words, seconds=10):
     summary = Command(EXTINFO, "fuzz", "--time", seconds, *words)().stdout.splitlines()[-1]
     return seconds / int(summary.split()[0].replace(b",", b""))
 
 
 def run(folder):
-    program = _compile(folder, "cc", "address")
+    program = Builder(folder, "g++", "address").program(HANDLER)
     by_command = _seconds_for_each_example("--exec", f"{program} {{}} {{inputs}} {{outputs}} {{shape_type}}")
     by_harness = _seconds_for_each_example("--harness", program)
     yield speedup("`--harness`, for each example", by_harness, "`--exec`", by_command)
@@ -29,22 +53,43 @@ def run(folder):
     yield "`--harness`, a default run", duration(default_run), "", ""
 
 
-def beside_libfuzzer(folder):
-    """How many of the planted bugs each finds: we in a default run, and libFuzzer in five seconds with our seeds."""
-    from tests.fuzzing.test_harness import BUGS, ONLY_UNDER_GE, UPDATE_FLAGS
+def _findings(program):
+    out = program.with_name("findings")
+    shutil.rmtree(out, ignore_errors=True)
+    return Command(EXTINFO, "fuzz", "--harness", program, "-o", out)().stdout.count(b"finding: ")
 
-    program, target = _compile(folder, "cc", "address"), _compile(folder, "clang", "address,fuzzer")
 
-    def fails(bug, *words):
-        return subprocess.run(words, env=os.environ | {"BUG": bug}, cwd=folder, capture_output=True).returncode != 0
+def _libfuzzer_fails(program, seeds):
+    corpus = program.with_name("corpus")  # libFuzzer adds to the first folder that it is given
+    shutil.rmtree(corpus, ignore_errors=True)
+    corpus.mkdir()
+    limits = f"-max_total_time={LIBFUZZER_SECONDS}", "-timeout=2", "-close_fd_mask=1", "-seed=1"
+    command = [program, *limits, f"-dict={seeds}/extinfo.dict", corpus, seeds]
+    return subprocess.run(command, cwd=program.parent, capture_output=True).returncode != 0
 
-    (folder / "seeds").mkdir()
+
+def mutation(folder):
+    """Only the class is mutated, and not the wrapper. We get a default run, and libFuzzer gets our seeds."""
+    ours, theirs = Builder(folder, "g++", "address"), Builder(folder, "clang++", "address,fuzzer")
+    seeds = folder / "seeds"
     for name, data in fuzzing.corpus_files(200).items():
-        (folder / "seeds" / name).write_bytes(data)
-    bugs, limits = BUGS | ONLY_UNDER_GE, ("-timeout=1", "-close_fd_mask=1", "-dict=seeds/extinfo.dict", "seeds")
-    flags = ("--harness", program, "--runtime", "ge", "--expect-patch", UPDATE_FLAGS, "--timeout", "0.5")
-    ours = sum(fails(bug, EXTINFO, "fuzz", *flags) for bug in bugs)
-    theirs = sum(fails(bug, target, "-max_total_time=5", *limits) for bug in bugs)
-    yield f"planted bugs found, of {len(bugs)}", str(ours), f"libFuzzer: {theirs}", ""
-    (seconds,) = medians(lambda: fails("", target, "-runs=200000", *limits), rounds=1)
-    yield "libFuzzer, for each example", "", duration(seconds / 200_000), ""
+        write(seeds / name, data)
+    assert (_findings(ours.program(HANDLER)), _libfuzzer_fails(theirs.program(HANDLER), seeds)) == (0, False)
+    lines = HANDLER.split("\n")
+    made = list(mutants(HANDLER, range(lines.index("class Handler {"), lines.index("};"))))
+    findings, by_libfuzzer, equivalent = [], 0, 0
+    for mutant in made:
+        if program := ours.program(mutant.source):
+            count = _findings(program)
+            if not count and any(part in mutant.change for part in EQUIVALENT):
+                equivalent += 1
+                continue
+            findings.append(count)
+            target = theirs.program(mutant.source)
+            by_libfuzzer += bool(target) and _libfuzzer_fails(target, seeds)
+            if count not in (1, 2):
+                yield f"`{mutant.change}`".replace("|", "\\|"), f"{count} findings", "", ""
+    yield "mutants", f"{len(made)} made, {len(findings) + equivalent} compile, {equivalent} are equivalent", "", ""
+    killed = sum(map(bool, findings))
+    yield f"killed, of {len(findings)}", str(killed), f"libFuzzer: {by_libfuzzer}", f"{killed / len(findings):.1%}"
+    yield "killed with one finding, and with two", f"{findings.count(1)} and {findings.count(2)}", "", ""
