@@ -11,7 +11,7 @@ KINDS: tuple[SymptomKind, ...] = get_args(SymptomKind)
 
 _SENTENCES = {
     "timeout": "no answer within {detail}",
-    "accepted": "accepts a blob that the runtime rejects{how}{within}",
+    "accepted": "accepts a blob that it should reject{how}{within}",
     "rejected": "rejects a blob that the runtime accepts",
     "value": "reads a wrong {where}{how}",
     "silence": "prints no {where} for some blobs",
@@ -38,6 +38,7 @@ class Symptom(NamedTuple):
     mismatch: tuple[str, ...] = ()  # the right value, and the parser's
     is_unasked: bool = False  # the parser changed what no update names
     update: Update | None = None  # if it showed during this update, and not during the parse
+    has_ended: bool = False  # the process did not live on
     output: str = ""  # all that the parser and its sanitizer printed
     earlier: tuple[Example, ...] = ()  # what the same process had been given before
 

@@ -118,6 +118,8 @@ class Judge:
             return []  # the parser has let a wrong record pass, and there is no right way to update that
         may_stay = self._may_stay(blob, self.runtimes == (DEVICE,), example.case.shape_type)
         if reason_to_refuse(example):
+            if answer.accepts and len(copies) > 1:
+                return []  # MindSpore appends the tensors of each copy, and so has more of them
             if answer.accepts:
                 return [Symptom("update", "it must refuse, but returns 0", update.function)]
         elif answer.accepts and copies:
@@ -155,8 +157,7 @@ class Judge:
         self, blob: Blob, wanted: Blob, written: bytes | None, edits: Edits, may_stay: Collection[str]
     ) -> list[Symptom]:
         self.tally["update"] += 1
-        symptoms = update_symptoms(bytes(blob), wanted, written, edits, may_stay)
-        return [each for each in symptoms if each.place not in self.ignored.fields]
+        return list(filter(self.ignored.heeds, update_symptoms(blob, wanted, written, edits, may_stay)))
 
     def _may_stay(self, blob: Blob, is_device: bool, shape_type: int | None = None) -> set[str]:
         """The records that a parser need not update, because a runtime does not."""

@@ -24,9 +24,9 @@ from .sweep import FIRST, sweep
 from .targets import Target
 
 DEFAULT_EXAMPLES = 200
-# Waiting is counted in crashes of an update function. A sanitizer's report takes as long as 500 examples.
-_A_HANG = 4
-_MOST_IN_A_ROW = 8 * _A_HANG
+MAX_HANGS_IN_A_ROW = 8
+# A sanitizer's report takes as long as 100 examples. So updates that are alike are skipped after this many crashes.
+_MAX_STRIKES = 4
 
 
 def hunt(
@@ -64,21 +64,21 @@ class _Campaign:
         self._everywhere: set[Hashable] = set()  # the symptoms of the first, plain example, which no oddity causes
         self._tried: set[Hashable] = set()
         self._reported: set[Hashable] = set()
-        self._waited: Counter[Hashable] = Counter()  # by likeness, how long its examples took to fail
-        self._waited_in_a_row = 0
+        self._strikes: Counter[Hashable] = Counter()  # by likeness; one hang is enough
+        self._hangs_in_a_row, self._why_stuck = 0, ""
 
     def worth_running(self, swept: list[Example], sampled: Iterator[Example]) -> Iterator[Example]:
         skipped = 0
-        for number, example in enumerate(map(self._target.adapt, chain(swept, sampled))):
-            if self._waited_in_a_row >= _MOST_IN_A_ROW:
-                self._note("stopped early: the parser hung on 8 examples in a row")
+        for number, example in enumerate(chain(swept, sampled)):
+            if self._why_stuck:
+                self._note(f"stopped early: {self._why_stuck}")
                 break
             if number and time.monotonic() > self._deadline:
                 if number < len(swept):
                     self._note(f"the time limit cut the sweep short, after {number} of its {len(swept)} examples")
                 break
-            if self._waited and any(
-                self._waited[_likeness(example, each)] >= _A_HANG for each in (None, example.update)
+            if self._strikes and any(
+                self._strikes[_likeness(example, each)] >= _MAX_STRIKES for each in (None, example.update)
             ):
                 skipped += 1
             else:
@@ -91,14 +91,17 @@ class _Campaign:
         return example, self._target.repeat(example) if example is FIRST else self._target.probe(example)
 
     def remember(self, example: Example, symptoms: list[Symptom]) -> None:
+        endings = [each for each in symptoms if each.has_ended and each.is_fatal]
+        has_hung = any(each.kind == "timeout" for each in endings)
+        self._hangs_in_a_row = self._hangs_in_a_row + 1 if has_hung else 0
+        if endings and (has_hung or endings[-1].update):
+            self._strikes[_likeness(example, endings[-1].update)] += _MAX_STRIKES if has_hung else 1
         if example is FIRST:
             self._everywhere = {each.key for each in symptoms}
-        waited = 0
-        for symptom in symptoms:
-            if symptom.kind == "timeout" or (symptom.update and symptom.is_fatal):
-                waited = _A_HANG if symptom.kind == "timeout" else 1
-                self._waited[_likeness(example, symptom.update)] += waited
-        self._waited_in_a_row = self._waited_in_a_row + waited if waited == _A_HANG else 0
+            if endings and not has_hung:
+                self._why_stuck = "the parser crashes on a plain, valid blob"
+        if self._hangs_in_a_row == MAX_HANGS_IN_A_ROW:
+            self._why_stuck = f"{MAX_HANGS_IN_A_ROW} examples in a row got no answer"
 
     def if_new(self, symptom: Symptom, example: Example) -> Iterator[Defect]:
         """Only a shrunk case shows its cause. So each symptom is shrunk once for each thing that might cause it."""

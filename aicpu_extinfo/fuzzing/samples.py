@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from itertools import count
+from itertools import count, product
 from random import Random
 
 import hypothesis
@@ -27,29 +27,25 @@ _BATCH = 90  # valid cases, and as many that break a rule, so that a default run
 def samples(seed: int, functions: Collection[str] = ()) -> Iterator[Example]:
     """Endless. Each has an update for one of `functions`, if there are any."""
     chance = Random(seed)
-    for example in _blobs(seed):
-        update = _random_update(chance, example.case, functions) if functions else None
-        yield example._replace(update=update, tier="random")
-
-
-def _blobs(seed: int) -> Iterator[Example]:
-    """Each batch holds every producer and every fault, since chance alone would miss some.
-
-    Drawing a case takes a millisecond, which is longer than a harness needs for ten. So after each batch come the
-    sweep's variations of its valid cases, which cost almost nothing.
-    """
-    valid = [sound_blobs(producer) for producer in PRODUCERS]
-    invalid = [faulty_blobs(rule) for rule in FAULTS]
     for batch in count():
-        cases = [case for each in valid for case in _draw(each, _BATCH // len(valid), (seed, batch))]
-        for at, strategy in enumerate(invalid):
-            cases += _draw(strategy, _BATCH // len(invalid), (seed, batch, at))
-        Random(seed).shuffle(cases)  # so that a short run is as varied as a long one
-        yield from (Example(case, None, f"a random blob ({case.rule or 'valid'})") for case in cases)
-        for case in cases:
-            if case.rule is None and len(Blob(case.data).slices) == 1:
-                for declared in RECORD_TYPES.values():
-                    yield from variations(case, declared)
+        for example in _batch(chance, f"{seed} {batch}"):
+            update = _random_update(chance, example.case, functions) if functions else None
+            yield example._replace(update=update, tier="random")
+
+
+def _batch(chance: Random, seed: str) -> Iterator[Example]:
+    """It holds every producer and every fault, since chance alone would miss some.
+
+    Drawing a case takes a millisecond, which is longer than a harness needs for ten. So after the drawn cases come the
+    sweep's variations of the valid ones, which cost almost nothing.
+    """
+    cases = [case for name in PRODUCERS for case in _draw(sound_blobs(name), _BATCH // len(PRODUCERS), seed)]
+    cases += [case for rule in FAULTS for case in _draw(faulty_blobs(rule), _BATCH // len(FAULTS), seed + rule)]
+    chance.shuffle(cases)  # so that a short run is as varied as a long one
+    yield from (Example(case, None, f"a random blob ({case.rule or 'valid'})") for case in cases)
+    for case, declared in product(cases, RECORD_TYPES.values()):
+        if not case.rule:
+            yield from variations(case, declared)
 
 
 def _random_update(chance: Random, case: Case, functions: Collection[str]) -> Update:
@@ -61,10 +57,10 @@ def _random_update(chance: Random, case: Case, functions: Collection[str]) -> Up
     return Update(side, chance.randint(0, tensor_count(case, side)), tuple(dims))
 
 
-def _draw(strategy: st.SearchStrategy[Case], wanted: int, seed: tuple[int, ...]) -> list[Case]:
+def _draw(strategy: st.SearchStrategy[Case], wanted: int, seed: str) -> list[Case]:
     cases: list[Case] = []
 
-    @hypothesis.seed(str(seed))
+    @hypothesis.seed(seed)
     @hypothesis.settings(
         max_examples=wanted,
         database=None,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterator, Sequence
 
 from ..rules import RULES
 from ..runtimes import RUNTIMES
@@ -17,65 +17,51 @@ def with_suggestions(target: External, defects: Sequence[Defect]) -> list[Defect
 
     No suggestion hides a memory fault, a wrong value or a wrong update.
     """
-    verdicts = [each for each in defects if each.symptom.kind in ("accepted", "rejected")]
-    rejections = [each for each in verdicts if each.symptom.kind == "rejected"]
-    own_fields = [each for each in defects if _is_own_field(each, defects)]
-    rules = dict.fromkeys(each.cause.rule for each in rejections if each.cause.rule in RULES)
+    before = dict(_wrong_answers(target, Suggestion())) if defects else {}
     suggested: dict[Defect, Suggestion] = {}
-    for wanted, options in (
-        (own_fields, [Suggestion(ignore=tuple(each.symptom.place for each in own_fields))]),
-        (rejections, [Suggestion(ignore=tuple(rules))]),
-        (verdicts, list(_other_parsers(target, defects))),
-    ):
-        if wanted:
-            before = set(_wrong_answers(target, Suggestion()))
-            left_out = {each: _left_out(wanted, before, _wrong_answers(target, each)) for each in options}
-            best = max(left_out, key=lambda each: len(left_out[each]))
-            suggested |= dict.fromkeys(left_out[best], best)
+    # Of two that leave a defect out, the one that leaves out more wins, and else the simpler.
+    options = {each: _left_out(target, each, about, before) for each, about in _options(target, defects) if about}
+    for suggestion in sorted(options, key=lambda each: -len(options[each])):
+        if not suggested.keys() & options[suggestion]:
+            suggested |= dict.fromkeys(options[suggestion], suggestion)
     return [each._replace(suggestion=suggested.get(each)) for each in defects]
 
 
-def _is_own_field(defect: Defect, defects: Sequence[Defect]) -> bool:
-    """If the same function also goes wrong in another way, the change is probably a write out of place."""
-    alike = (each.symptom for each in defects if each.is_writing and each.symptom.function == defect.symptom.function)
-    return defect.symptom.may_be_meant and all(each.may_be_meant for each in alike)
-
-
-def _other_parsers(target: External, defects: Sequence[Defect]) -> Iterator[Suggestion]:
-    """The simplest come first. A flag that the user gave stays as it is."""
+def _options(target: External, defects: Sequence[Defect]) -> Iterator[tuple[Suggestion, list[Defect]]]:
+    """Each with the defects that it is for. The simplest come first, and a flag that the user gave stays as it is."""
     judge = target.judge
+    verdicts = [each for each in defects if each.symptom.kind in ("accepted", "rejected")]
     if all(answer.accepts is not False for _, answer in target.answers):
-        yield Suggestion("never rejects a blob", ignore=("accepted",))
+        yield Suggestion("never rejects a blob", ignore=("accepted",)), verdicts
     read = judge.records_read | {each.cause.record for each in defects if each.symptom.is_fatal}
-    records = () if judge.ignored.records else tuple(kind for kind in RECORD_KINDS if kind in read)
-    for runtime in () if judge.runtimes else RUNTIMES:
-        yield Suggestion(f"judges blobs as the runtime {runtime} does", (runtime,))
-    yield Suggestion("does not check the records that it skips", records=records)
-    for runtime in () if judge.runtimes else RUNTIMES:
-        yield Suggestion(f"judges blobs as the runtime {runtime} does, but skips some records", (runtime,), records)
+    for records in dict.fromkeys([(), () if judge.ignored.records else tuple(filter(read.__contains__, RECORD_KINDS))]):
+        if records:
+            yield Suggestion("does not check the records that it skips", records=records), verdicts
+        for runtime in () if judge.runtimes else RUNTIMES:
+            yield Suggestion(f"judges blobs as the runtime {runtime} does", (runtime,), records), verdicts
+    rejections = [each for each in verdicts if each.symptom.kind == "rejected" and each.cause.rule in RULES]
+    yield Suggestion(ignore=tuple({each.cause.rule: 0 for each in rejections})), rejections
+    # If a function also goes wrong in another way, its change of such a field is probably a write out of place.
+    faulty = {each.symptom.function for each in defects if each.is_writing and not each.symptom.may_be_meant}
+    own_fields = [each for each in defects if each.symptom.may_be_meant and each.symptom.function not in faulty]
+    yield Suggestion(ignore=tuple(each.symptom.place for each in own_fields)), own_fields
 
 
 def _wrong_answers(target: External, flags: Suggestion) -> Iterator[tuple[Hashable, Hashable]]:
-    """The key of each symptom under other flags. All rejections have one key, so each comes with its case."""
+    """Under other flags, each symptom as a pair: what tells it apart, and its key. All rejections have one key."""
     given = target.judge
-    judge = Judge(
-        flags.runtimes or given.runtimes,
-        ignore=[*given.ignored.names, *flags.ignore],
-        records=flags.records or given.ignored.records,
-        updates=given.updates,
-    )
+    ignore, records = [*given.ignored.names, *flags.ignore], flags.records or given.ignored.records
+    judge = Judge(flags.runtimes or given.runtimes, ignore=ignore, records=records, updates=given.updates)
     for example, answer in target.answers:
         for symptom in filter(judge.ignored.heeds, judge.symptoms(example, answer, target.told)):
-            yield symptom.key, symptom.is_vague and example.case
+            yield example.case if symptom.is_vague else symptom.key, symptom.key
 
 
-def _left_out(
-    defects: list[Defect], before: set[tuple[Hashable, Hashable]], after: Iterator[tuple[Hashable, Hashable]]
-) -> list[Defect]:
+def _left_out(target: External, flags: Suggestion, defects: list[Defect], before: Container[Hashable]) -> list[Defect]:
     """None, if the flags bring a new symptom."""
     remaining = set()
-    for key, case in after:
-        if (key, case) not in before:
+    for symptom, key in _wrong_answers(target, flags):
+        if symptom not in before:
             return []
         remaining.add(key)
     return [each for each in defects if each.symptom.key not in remaining]

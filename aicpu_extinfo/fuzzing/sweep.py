@@ -129,13 +129,13 @@ def variations(case: Case, declared: type[Record]) -> Iterator[Example]:
 def _in_its_place(blob: Blob, record: Record) -> Iterator[tuple[str, bytes]]:
     whole, payload, right, unit = blob.bytes_at(record), blob.payload_at(record), record.length, record.UNIT
     units = right // unit
-    padded = (units if record.REPEATS else 1) * (unit // _ALIGNMENT + 1) * _ALIGNMENT
+    padded = units * (unit // _ALIGNMENT + 1) * _ALIGNMENT
     for length in sorted(
         {0, right - 1, right + 1, padded, 2 * right, right - unit, right + unit, right + 256} - {right}
     ):
         if length >= 0:
             yield f"length {length}", frame(record.type, (payload * 2 + bytes(length))[:length])
-    if isinstance(record, FixedRecord) and not isinstance(record, ShapeType):
+    if isinstance(record, FixedRecord):
         for field in record.FIELDS:
             for value in _edge_values(field):
                 yield f"{field.name} {value:#x}", bytes(set_field(whole, field, value))
@@ -174,6 +174,9 @@ def _of_the_whole(case: Case) -> Iterator[Example]:
         changes[f"{size} stray bytes"] = data + b"\n" * size
     for number in (unknown, -1, 2**16 + SessionInfo.TYPE, 2**31 - 1):
         changes[f"a record of type {number}"] = frame(number, b"abc") + data
+    changes["cut in its first payload"] = data[: HEADER_SIZE + 1]
+    changes["a first record that claims too much"] = HEADER_CODEC.pack(OpName.TYPE, len(data) + 1) + data
+    changes["a shape type whose low bits are right"] = bytes(set_field(blob, ShapeType.value, 2**16 + 1))
     changes["an empty record at the end"] = data + frame(unknown, b"")
     for number, length in product((OpName.TYPE, unknown), (WRAPPING_LENGTH, 2**32 - 1, 2**31)):
         changes[f"type {number}, with a length of {length:#x}"] = data + HEADER_CODEC.pack(number, length)

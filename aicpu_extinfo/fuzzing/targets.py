@@ -10,7 +10,6 @@ import threading
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from ..blob import Blob
 from ..errors import BadValueError
 from ..runtimes import Runtime
 from ..strategies import Case
@@ -40,10 +39,6 @@ class Target:
     def shell_line(self, example: Example, path: str) -> str:
         """The command that repeats an example whose blob is saved at `path`."""
         raise NotImplementedError
-
-    def adapt(self, example: Example) -> Example:
-        """The example as this parser would get it."""
-        return example
 
     def update_functions(self) -> Collection[str]:
         """The names of those that the parser defines."""
@@ -91,13 +86,6 @@ class External(Target):
         self.answers.append((example, answer))
         return self._judged(example, answer, earlier)
 
-    def adapt(self, example: Example) -> Example:
-        blob = Blob(example.case.data)
-        if not self.judge.has_device or len(blob.slices) == 1:
-            return example
-        second_slice = blob.slices[1][0].offset  # the device is given one slice at a time
-        return example._replace(case=example.case._replace(data=example.case.data[:second_slice]))
-
     def lacks_sanitizer(self) -> bool:
         # Asking for its help works through a wrapper script too, which a look at the program's symbols would not.
         answer = self._run_afresh(FIRST, options="help=1")
@@ -115,7 +103,11 @@ class External(Target):
             symptoms += (each._replace(update=example.update) for each in self._failures(answer.to_update))
             output += answer.to_update.output
         history = tuple(earlier) if symptoms else ()
-        return [each._replace(output=output, earlier=history) for each in symptoms if ignored.heeds(each)]
+        return [
+            each._replace(output=output, earlier=history, has_ended=answer.has_ended)
+            for each in symptoms
+            if ignored.heeds(each)
+        ]
 
     def _failures(self, answer: Answer) -> Iterator[Symptom]:
         """What the sanitizers saw, and why there is no verdict."""

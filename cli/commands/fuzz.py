@@ -3,7 +3,6 @@ from __future__ import annotations
 import os
 import shlex
 import sys
-from collections.abc import Hashable, Sequence
 from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -19,13 +18,13 @@ from ..options import INDEX, PATH, Command, out_option, runtime_option
 from ..problems import FAILED, FINE, describe
 from ..progress import progress
 from ..terminal import Pen, emit, message
-from ..views.defects import Files, coverage_lines, finding_lines, summary_line
+from ..views.defects import Files, Report, coverage_lines
 
 if TYPE_CHECKING:
-    from aicpu_extinfo.fuzzing import Defect, Judge, JudgeFlags, Known, Target
+    from aicpu_extinfo.fuzzing import Defect, External, JudgeFlags, Target
     from aicpu_extinfo.strategies import Case
 
-_FEW = 0.25  # of the blobs that the parser accepted
+_MOST = 0.75  # of the blobs that the parser accepted
 
 
 class _Flags(NamedTuple):
@@ -116,15 +115,15 @@ def command(**given: Any) -> int:
         _write_files(flags)
         if flags.is_own_parser and (flags.write_harness, flags.corpus) != (None, None):
             return FINE
-        judge = _judge(flags.judging)
-        with closing(_target(flags, judge, scratch)) as target:
+        with closing(_target(flags, flags.judging, scratch)) as target:
             known = ext.fuzzing.Known(target, [] if flags.known is None else ext.fuzzing.read_findings(flags.known))
             for saved in known.gone:
                 message("note", f"a known finding is gone from this run: {saved.path} ({saved.sentence or 'no facts'})")
-            if flags.replay is not None:
-                _warn_without_sanitizer(target)
-                return _replay(flags, scratch, flags.replay, known)
-            return _hunt(flags, judge, target, known)
+            report = Report(Pen(sys.stdout), known)
+            if flags.replay is None:
+                return _hunt(flags, target, report)
+            _warn_without_sanitizer(target)
+            return _replay(flags, scratch, flags.replay, report)
 
 
 def _write_files(flags: _Flags) -> None:
@@ -135,11 +134,6 @@ def _write_files(flags: _Flags) -> None:
         examples = ext.fuzzing.DEFAULT_EXAMPLES if flags.examples is None else flags.examples
         *seeds, dictionary = write_new_files(flags.corpus, ext.fuzzing.corpus_files(examples, flags.seed))
         message("note", f"wrote {count(len(seeds), 'seed')} and the dictionary {dictionary}")
-
-
-def _judge(judging: JudgeFlags) -> Judge:
-    updates = None if judging.expect_patch is None else _read_edit_flags(judging.expect_patch)
-    return ext.fuzzing.Judge(judging.runtimes, ignore=judging.ignore, records=judging.records, updates=updates)
 
 
 def _read_edit_flags(text: str) -> ext.Edits:
@@ -158,7 +152,9 @@ def _read_edit_flags(text: str) -> ext.Edits:
     return edits
 
 
-def _target(flags: _Flags, judge: Judge, scratch: str) -> Target:
+def _target(flags: _Flags, judging: JudgeFlags, scratch: str) -> Target:
+    updates = None if judging.expect_patch is None else _read_edit_flags(judging.expect_patch)
+    judge = ext.fuzzing.Judge(judging.runtimes, ignore=judging.ignore, records=judging.records, updates=updates)
     if flags.command_line is not None:
         return ext.fuzzing.Command(flags.command_line, scratch, timeout=flags.timeout, judge=judge)
     if flags.harness is not None:
@@ -166,18 +162,17 @@ def _target(flags: _Flags, judge: Judge, scratch: str) -> Target:
     return ext.fuzzing.OwnParser(flags.runtimes or ext.CURRENT)
 
 
-def _hunt(flags: _Flags, judge: Judge, target: Target, known: Known) -> int:
+def _hunt(flags: _Flags, target: Target, report: Report) -> int:
     """Each new defect is saved at once, and shown at the end with the others of its finding."""
-    coverage = ext.fuzzing.Coverage(flags.runtimes or ext.CURRENT) if flags.is_own_parser else None
+    coverage = ext.fuzzing.Coverage(flags.runtimes or ext.CURRENT)
     examples = ext.fuzzing.DEFAULT_EXAMPLES if (flags.examples, flags.seconds) == (None, None) else flags.examples
-    pen, ran, defects = Pen(sys.stdout), 0, []
-    saved: dict[Hashable, Files] = {}
+    ran, compared = 0, ""
 
     def on_case(case: Case) -> None:
         nonlocal ran
         ran += 1
         advance(1)
-        if coverage:
+        if flags.is_own_parser:
             coverage.add(case)
 
     warn = partial(message, "warning")
@@ -187,47 +182,29 @@ def _hunt(flags: _Flags, judge: Judge, target: Target, known: Known) -> int:
     try:
         with progress("fuzzing") as advance, closing(search):
             for defect in search:
-                defects.append(defect)
-                if defect not in known:
-                    saved |= _save(defect, flags, target)
-                    if flags.seconds is not None:  # the end of such a run may be far off
-                        message("note", f"found: {defect}")
+                if report.add(defect):
+                    _save(defect, flags, target, report)
         if isinstance(target, ext.fuzzing.External):
-            defects = ext.fuzzing.with_suggestions(target, defects)
-            _warn_without_sanitizer(target)
+            report.defects = ext.fuzzing.with_suggestions(target, report.defects)
+            _point_out_gaps(target)
+            compared = "".join(
+                f", {count(number, what)} compared" for what, number in sorted(target.judge.tally.items())
+            )
+        elif not report.defects:
+            emit(coverage_lines(report.pen, coverage))
     except KeyboardInterrupt:
         message("note", "interrupted; what was found so far is saved")
-        if all(each in known for each in defects):
+        if not report.new:
             raise
     finally:
-        findings = _show(pen, [each for each in defects if each not in known], saved)
-    if not coverage:
-        _point_out_gaps(judge)
-    elif not findings:
-        emit(coverage_lines(pen, coverage))
-    compared = "".join(f", {count(number, what)} compared" for what, number in sorted(judge.tally.items()))
-    summary = f"{count(ran, 'example')} with seed {flags.seed}{compared}"
-    emit(
-        [
-            summary_line(
-                pen,
-                summary,
-                count(findings, "finding") if findings else None,
-                [each for each in defects if each in known],
-            )
-        ]
-    )
-    return FAILED if findings else FINE
+        emit(report.finding_lines())
+    emit([report.summary(f"{count(ran, 'example')} with seed {flags.seed}{compared}")])
+    return FAILED if report.new else FINE
 
 
-def _show(pen: Pen, defects: Sequence[Defect], saved: dict[Hashable, Files]) -> int:
-    """Gives the number of findings."""
-    findings = ext.fuzzing.grouped(defects)
-    emit(line for finding in findings for line in finding_lines(pen, finding, saved))
-    return len(findings)
-
-
-def _save(defect: Defect, flags: _Flags, target: Target) -> dict[Hashable, Files]:
+def _save(defect: Defect, flags: _Flags, target: Target, report: Report) -> None:
+    if flags.seconds is not None:  # the end of such a run may be far off
+        message("note", f"found: {defect}")
     folder = flags.out
     if flags.known is not None and os.path.realpath(folder) == os.path.realpath(flags.known):
         folder = os.path.join(folder, "new")  # or the next run would accept it
@@ -238,10 +215,9 @@ def _save(defect: Defect, flags: _Flags, target: Target) -> dict[Hashable, Files
         files.popitem()
     try:
         write_new_files(folder, files)
+        report.files[defect.identity] = Files(_shell_line(defect, blob, flags, target), output)
     except PROBLEMS as problem:
         message("warning", f"a finding cannot be saved in {flags.out}: {describe(problem)}")
-        return {}
-    return {defect.identity: Files(_shell_line(defect, blob, flags, target), output)}
 
 
 def _shell_line(defect: Defect, path: str, flags: _Flags, target: Target) -> str:
@@ -255,38 +231,27 @@ def _warn_without_sanitizer(target: Target) -> None:
         message("warning", "the parser shows no sanitizer, so memory faults can go unseen: use -fsanitize=address")
 
 
-def _point_out_gaps(judge: Judge) -> None:
+def _point_out_gaps(target: External) -> None:
+    judge = target.judge
+    _warn_without_sanitizer(target)
     if judge.unknown_fields:
         names = ", ".join(sorted(judge.unknown_fields))
         message("warning", f"these printed names are not fields, and were not compared: {names}")
     if not judge.accepted:
         message("warning", "the parser accepted no valid blob, so no value and no update was compared")
-    elif judge.refusals and judge.tally["update"] <= judge.accepted * _FEW:
+    elif judge.refusals.total() >= judge.accepted * _MOST:
         [(reason, _)] = judge.refusals.most_common(1)
-        share = f"{judge.tally['update']:,} of {count(judge.accepted, 'accepted blob')}"
+        share = f"{judge.accepted - judge.refusals.total():,} of {count(judge.accepted, 'accepted blob')}"
         message("warning", f"--expect-patch compared only {share}; for the others, `patch` mostly says: {reason}")
 
 
-def _replay(flags: _Flags, scratch: str, folder: str, known: Known) -> int:
+def _replay(flags: _Flags, scratch: str, folder: str, report: Report) -> int:
     findings = ext.fuzzing.read_findings(folder)
     if not findings:
         raise blamed(UnreadableError("there is no saved finding in this folder"), folder)
-    pen, still_there, found, left_out = Pen(sys.stdout), 0, {}, []
-    files = {}
     for saved in findings:
-        with (
-            Blame(saved.path),
-            closing(_target(flags, _judge(saved.judging.overlaid(flags.judging)), scratch)) as target,
-        ):
-            defects = ext.fuzzing.replay(target, saved)
-        still_there += not all(each in known for each in defects)
-        for defect in defects:
-            if defect in known:
-                left_out.append(defect)
-            else:
-                found[defect.identity] = defect
-                files[defect.identity] = Files(_shell_line(defect, saved.path, flags, target), "")
-    _show(pen, list(found.values()), files)
-    verdict = f"{still_there:,} still {'shows' if still_there == 1 else 'show'}" if found else None
-    emit([summary_line(pen, f"{count(len(findings), 'example')} from {folder}", verdict, left_out)])
-    return FAILED if found else FINE
+        with Blame(saved.path), closing(_target(flags, saved.judging.overlaid(flags.judging), scratch)) as target:
+            for defect in filter(report.add, ext.fuzzing.replay(target, saved)):
+                report.files[defect.identity] = Files(_shell_line(defect, saved.path, flags, target), "")
+    emit([*report.finding_lines(), report.summary(f"{count(len(findings), 'example')} from {folder}")])
+    return FAILED if report.new else FINE

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 import aicpu_extinfo as ext
@@ -12,7 +12,9 @@ from ..terminal import Pen
 from .table import table_lines
 
 if TYPE_CHECKING:
-    from aicpu_extinfo.fuzzing import Coverage, Defect
+    from aicpu_extinfo.fuzzing import Coverage, Defect, Known
+
+_FLAGS = ("runtime", "records", "ignore")  # of a Suggestion
 
 
 class Files(NamedTuple):
@@ -22,60 +24,78 @@ class Files(NamedTuple):
     output: str  # the parser's, if it printed anything
 
 
-def finding_lines(pen: Pen, defects: Sequence[Defect], saved: Mapping[Hashable, Files]) -> Iterator[str]:
-    """The first defect of a finding is shown in full. For each other one, its place and how to repeat it say enough."""
-    first, suggestion = defects[0], defects[0].suggestion
-    habit = suggestion and suggestion.habit
-    yield pen.wrapped(f"{pen('finding:', 'error')} {pen(habit or str(first))}")
-    for defect in defects:
-        files, indent = saved.get(defect.identity), "  "
-        if habit or defect is not first:
-            indent = "    "
-            yield pen.wrapped(f"  {'' if habit else 'also: '}{pen(str(defect))}", "      ")
-        rows = _details(defect, files) if defect is first and not habit else {}
-        for label, text in {"": defect.symptom.explanation, **rows, **_for_repeating(defect, files)}.items():
-            if text:
-                yield pen.wrapped(f"{indent}{label}{pen(text)}", indent + "  ")
+class Report:
+    """The defects of one run or replay, known or new."""
+
+    def __init__(self, pen: Pen, known: Known) -> None:
+        self.pen, self._known = pen, known
+        self.defects: list[Defect] = []
+        self.files: dict[Hashable, Files] = {}  # by identity
+
+    def add(self, defect: Defect) -> bool:
+        """Whether it is new."""
+        if any(each.identity == defect.identity for each in self.defects):
+            return False
+        self.defects.append(defect)
+        return defect not in self._known
+
+    @property
+    def new(self) -> list[list[Defect]]:
+        """The findings that fail the run."""
+        return ext.fuzzing.grouped(each for each in self.defects if each not in self._known)
+
+    def summary(self, ran: str) -> str:
+        if known := ext.fuzzing.grouped(each for each in self.defects if each in self._known):
+            ran += f", {count(len(known), 'known finding')} left out"
+        if self.new:
+            return self.pen(f"{ran}: {count(len(self.new), 'finding')}", "error")
+        return self.pen(f"{ran}: no findings", "good")
+
+    def finding_lines(self) -> Iterator[str]:
+        """The first defect of a finding is shown in full. For each other one, its place says enough."""
+        pen = self.pen
+        for first, *others in self.new:
+            habit, *flags = first.suggestion or [""]
+            yield pen.wrapped(f"{pen('finding:', 'error')} {pen(habit or str(first))}")
+            yield from self._rows(first, "  ", {"for example: ": habit and str(first), **_details(first)})
+            for defect in others:
+                yield pen.wrapped(f"  also: {pen(str(defect))}", "    ")
+                if not habit:
+                    yield from self._rows(defect, "    ", {"": defect.symptom.explanation})
+            if flags:
+                words = (f"--{flag} {','.join(names)}" for flag, names in zip(_FLAGS, flags, strict=True) if names)
+                yield f"  if the parser does this on purpose: {pen(' '.join(words))}"
+            yield ""
+
+    def _rows(self, defect: Defect, indent: str, rows: dict[str, str]) -> Iterator[str]:
+        """`rows`, and then what it takes to see the defect again."""
+        pen, case, files = self.pen, defect.example.case, self.files.get(defect.identity)
+        if earlier := defect.symptom.earlier:
+            rows["after: "] = f"{count(len(earlier), 'earlier blob')} in the same process"
+        if not defect.is_repeatable:
+            rows["not repeatable: "] = "a fresh process did not show it again"
+        if files:
+            rows["report: " if defect.symptom.kind == "sanitizer" else "output: "] = files.output
+        else:
+            rows["not saved: "] = "{1} inputs, {2} outputs, shape type {3}, bytes ".format(*case) + case.data.hex()
+        yield from (pen.wrapped(f"{indent}{label}{pen(text)}", indent + "  ") for label, text in rows.items() if text)
         if files:
             yield f"{indent}{pen(files.shell_line, 'name')}"
-    if suggestion:
-        flags = {"runtime": suggestion.runtimes, "records": suggestion.records, "ignore": suggestion.ignore}
-        words = " ".join(f"--{flag} {','.join(names)}" for flag, names in flags.items() if names)
-        yield f"  if the parser does this on purpose: {pen(words)}"
-    yield ""
 
 
-def _details(defect: Defect, files: Files | None) -> dict[str, str]:
+def _details(defect: Defect) -> dict[str, str]:
     symptom, example, blob = defect.symptom, defect.example, ext.Blob(defect.example.case.data)
     cut_off = [f"cut-off {ext.kind_of(blob.overrun[0])}"] if blob.overrun else []
-    is_rejected = symptom.kind == "rejected"
-    return {
-        "cause: ": defect.cause.advice if defect.cause.rule and not is_rejected else "",
+    rows = {"": symptom.explanation}
+    if symptom.kind == "rejected":
+        rows["the parser said: "] = symptom.output.strip().rpartition("\n")[2][:200]
+    elif defect.cause.rule:
+        rows["cause: "] = defect.cause.advice
+    return rows | {
         "found with: ": ": ".join(filter(None, (example.record, example.change))),
         "blob: ": ", ".join([count(len(blob), "byte"), *(record.kind for record in blob.records), *cut_off]),
         "update: ": str(example.update or ""),
-        "the parser said: ": symptom.output.strip().rpartition("\n")[2][:200] if is_rejected else "",
-        "report: " if symptom.kind == "sanitizer" else "output: ": files.output if files else "",
     }
-
-
-def _for_repeating(defect: Defect, files: Files | None) -> dict[str, str]:
-    """What it takes to see the defect again, if its saved blob is not enough."""
-    rows, case, earlier = {}, defect.example.case, defect.symptom.earlier
-    if earlier:
-        rows["after: "] = f"{count(len(earlier), 'earlier blob')} in the same process"
-    if not defect.is_repeatable:
-        rows["not repeatable: "] = "a fresh process did not show it again"
-    if not files:
-        op = f"{count(case.inputs, 'input')}, {count(case.outputs, 'output')}, shape type {case.shape_type}"
-        rows["not saved: "] = f"{op}, bytes {case.data.hex() or 'none'} {defect.example.update or ''}"
-    return rows
-
-
-def summary_line(pen: Pen, ran: str, failure: str | None, known: Sequence[Defect]) -> str:
-    if known:
-        ran += f", {count(len(ext.fuzzing.grouped(known)), 'known finding')} left out"
-    return pen(f"{ran}: {failure or 'no findings'}", "error" if failure else "good")
 
 
 def coverage_lines(pen: Pen, coverage: Coverage) -> Iterator[str]:
