@@ -11,7 +11,6 @@ from .own_parser import OwnParser
 from .processes import Answer
 from .reports import SANITIZER_NAMES
 from .runner import DEFAULT_EXAMPLES, hunt
-from .samples import Coverage
 from .saved import JudgeFlags, Known, SavedFinding, finding_files, read_findings, replay
 from .suggestions import with_suggestions
 from .targets import Command, External, Target
@@ -23,7 +22,6 @@ __all__ = [
     "Answer",
     "Cause",
     "Command",
-    "Coverage",
     "Defect",
     "Example",
     "External",

@@ -62,7 +62,7 @@ class Cause(NamedTuple):
 NO_CAUSE, EARLIER_BLOB = Cause(), Cause(_EARLIER)
 CUT_OFF, MISSING = Cause(framing.payload_overrun.name), Cause(order.missing_record.name)
 # Shrinking takes records away, which breaks these rules.
-ABSENCES = (framing.empty_blob.name, order.missing_record.name, fit.device_shape_count.name)
+ABSENCES = (order.missing_record.name, fit.device_shape_count.name)
 
 
 def cause_of(finding: Finding, blob: Blob) -> Cause:
@@ -85,8 +85,7 @@ def _missing_from(blob: Blob) -> Iterator[str]:
 def causes_in(case: Case) -> list[Cause]:
     """All that is wrong with a case, the most basic first. The device's count goes wrong only for another reason."""
     blob, rules = Blob(case.data), list(RULES)
-    causes = [cause_of(finding, blob) for finding in validate(blob, op=case.op)]
-    causes += [Cause(each.rule, kind) for each in causes if each.rule == MISSING.rule for kind in _missing_from(blob)]
+    causes = (cause_of(finding, blob) for finding in validate(blob, op=case.op))
     return sorted(causes, key=lambda cause: (cause.rule == fit.device_shape_count.name, rules.index(cause.rule)))
 
 

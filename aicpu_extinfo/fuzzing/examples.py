@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import re
-from typing import Literal, NamedTuple, cast
+from typing import Literal, NamedTuple
 
-from ..arguments import read_index, read_text, within
+from ..arguments import one_of, read_index, read_text, within
 from ..blob import Blob
 from ..editing.edits import Edits
 from ..editing.operations import TensorEdit
-from ..errors import BadValueError
 from ..layout.record import Record
 from ..records import SHAPE_RECORDS, SessionInfo
 from ..strategies import Case
-from ..tensor import DIMS, Shape, Side
+from ..tensor import DIMS, SIDES, Shape, Side
 
 SET_SHAPE, SET_SESSION_ID = "extinfo_set_shape", "extinfo_set_session_id"
 
@@ -45,14 +44,11 @@ class Update(NamedTuple):
 
 
 def read_update(text: object) -> Update:
-    found = re.fullmatch(r"--(input|output) (\d+) --shape (\S+)|--session-id (\d+)", read_text(text))
-    if not found:
-        raise BadValueError(f"expected flags such as --input 0 --shape 4,8, found {text!r:.60}")
-    side, index, shape, session_id = found.groups()
-    if session_id:
-        return Update(None, SessionInfo.session_id.read(session_id))
-    dims = (within(int(dim), DIMS) for dim in re.findall(r"-?\d+", shape))
-    return Update(cast(Side, side), read_index(index), tuple(dims))
+    flag, number, *shape = read_text(text).split()
+    if flag == "--session-id":
+        return Update(None, SessionInfo.session_id.read(number))
+    dims = (within(int(dim), DIMS) for dim in re.findall(r"-?\d+", "".join(shape)))
+    return Update(one_of("sides", flag.lstrip("-"), SIDES), read_index(number), tuple(dims))
 
 
 Tier = Literal["plain", "boundary", "random"]

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import filterfalse
-from typing import Any
 
 from ..blob import Blob
-from ..layout.record import Record
-from ..records import DEPEND_COMPUTE, OutputShape, ShapeRecord
+from ..meaning.tensors import is_computed_side
+from ..records import ShapeRecord
 from .causes import causes_in
 from .examples import Example
 from .failures import Symptom
@@ -19,13 +18,15 @@ from .processes import Answer
 from .sweep import FULL
 from .values import VALUE_LINE, Printed, printed_as, read_value
 
+_SILENT = "the parser prints this value for a plain blob, but not for this valid one"
+
 
 class Habits:
     """What one parser prints in a fresh process."""
 
     def __init__(self, run_afresh: Callable[[Example], Answer]) -> None:
         self._run_afresh = run_afresh
-        self._defaults: set[tuple[Printed, str]] = set()  # printed for a record that is not there
+        self._defaults: set[tuple[Printed, str | None]] = set()  # printed for a record that is not there
 
     @cached_property
     def _usual(self) -> dict[Printed, str]:
@@ -38,25 +39,20 @@ class Habits:
         if blob.is_faulty:
             return
         for printed, value in values.items():
-            if (
-                not blob.find(printed.record)
-                and not ignored.leaves_out(printed)
-                and self._is_stale(example, printed, value)
+            if not (
+                blob.find(printed.record) or ignored.leaves_out(printed) or self._is_default(example, printed, value)
             ):
                 explanation = f"the parser read {value:.200}, but the blob has no {printed.record.KIND} record"
                 yield Symptom("value", "from an earlier blob", printed.title, explanation=explanation)
         for usual in filterfalse(ignored.leaves_out, self._usual):
-            record = blob.find(usual.record)
-            left_out = record and any(each not in values for each in _in_record(usual, record))
-            if record and left_out and not _may_be_silent(usual, record, blob) and not causes_in(example.case):
-                explanation = "the parser prints this value for a plain blob, but not for this valid one"
-                yield Symptom("silence", "", usual.title, "", explanation, record.kind)
+            if _is_left_out(usual, values, blob) and not causes_in(example.case):
+                yield Symptom("silence", "", usual.title, "", _SILENT, usual.record.KIND)
 
-    def _is_stale(self, example: Example, printed: Printed, value: str) -> bool:
-        """A parser may print a default, such as 0. Then a fresh process prints the same."""
+    def _is_default(self, example: Example, printed: Printed, value: str) -> bool:
+        """A parser may print a value such as 0 for a missing record. Then a fresh process prints the same."""
         if (printed, value) not in self._defaults:
-            self._defaults.update(_values_in(self._run_afresh(Example(example.case)).output).items())
-        return (printed, value) not in self._defaults
+            self._defaults.add((printed, _values_in(self._run_afresh(example).output).get(printed)))
+        return (printed, value) in self._defaults
 
 
 def _values_in(output: str) -> dict[Printed, str]:
@@ -64,19 +60,17 @@ def _values_in(output: str) -> dict[Printed, str]:
     return {printed: str(read_value(printed, text)) for printed, text in lines if printed}
 
 
-def _in_record(usual: Printed, record: Record) -> list[Printed]:
-    """A parser may print the first tensor alone. If it prints the second, it must print all."""
-    if not isinstance(record, ShapeRecord):
-        return [usual]
-    positions = range(len(record.tensors))
-    return [usual._replace(position=each) for each in positions if usual.position == 1 or each == usual.position]
-
-
-def _may_be_silent(printed: Printed, record: Any, blob: Blob) -> bool:
+def _is_left_out(usual: Printed, values: dict[Printed, str], blob: Blob) -> bool:
     """Huawei's parsers do not read static shapes, computed outputs, or a session or a wait that is switched off.
 
     Some also cannot tell a value of 0 from a record that is missing.
     """
-    if isinstance(record, ShapeRecord):
-        return is_static(blob) or (type(record) is OutputShape and blob.shape_type == DEPEND_COMPUTE)
-    return not getattr(record, printed.field) or getattr(record, "flag", getattr(record, "wait_type", 1)) != 1
+    record = blob.find(usual.record)
+    if not isinstance(record, ShapeRecord):
+        is_on = getattr(record, "flag", 1) == getattr(record, "wait_type", 1) == 1
+        return usual not in values and is_on and bool(getattr(record, usual.field, 0))
+    # A parser may print the first tensor alone. If it prints the second, it must print all.
+    positions = range(len(record.tensors))[: None if usual.position else 1]
+    if all(usual._replace(position=each) in values for each in positions):
+        return False
+    return not is_static(blob) and not is_computed_side(record.SIDE, blob.shape_type)

@@ -8,7 +8,7 @@ import shlex
 import struct
 import tempfile
 import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from itertools import islice
 
@@ -37,7 +37,7 @@ class Harness(External):
     def __init__(
         self, program: Path, scratch: str | None = None, timeout: float = DEFAULT_TIMEOUT, *, judge: Judge | None = None
     ) -> None:
-        super().__init__(os.fspath(program), scratch, judge or Judge(), timeout)
+        super().__init__(os.fspath(program), scratch, judge, timeout)
         self._idle: list[_Session] = []
 
     def parse(self, case: Case | bytes) -> Answer:
@@ -51,7 +51,7 @@ class Harness(External):
             raise AssertionError(f"{failure}\n{answer.output}".strip())
         return answer
 
-    def update_functions(self) -> Collection[str]:
+    def update_functions(self) -> Sequence[str]:
         with closing(self._start()) as session:
             return session.functions
 

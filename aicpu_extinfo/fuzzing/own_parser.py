@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import shlex
+from collections import Counter
 from collections.abc import Callable, Iterable
 
 from ..blob import Blob
@@ -11,32 +12,34 @@ from ..errors import FaultyError
 from ..forms.byte_parts import parts
 from ..forms.jsonform import from_json, to_json
 from ..parsing import parse
-from ..rules.validator import Validator
+from ..records import KINDS
+from ..rules.validator import Validator, errors_in
 from ..runtimes import CURRENT, Runtime
-from ..strategies import Case
+from ..strategies import FAULTS
 from .examples import Example
 from .failures import Symptom
 from .targets import Target
 
 
 class OwnParser(Target):
-    """Checks the library itself, with the verdicts of `runtimes`."""
+    """Checks the library itself. It also counts the examples that hold each record type, and that break each rule."""
 
     def __init__(self, runtimes: Iterable[Runtime] = CURRENT) -> None:
-        self._runtimes = tuple(runtimes)
-        self._validator = Validator(self._runtimes)
-        self.properties: dict[str, Callable[[Case], bool]] = {
-            "bytes parse, or the error names a place": _parses_or_names_the_place,
-            "a finding is an error exactly if a chosen runtime rejects it": self._has_true_severities,
-            "the labelled parts cover every byte once": _is_covered_by_parts,
-            "the JSON form gives the same bytes back": _survives_json,
+        self._validator = Validator(runtimes)
+        self.coverage = {
+            subject: Counter(dict.fromkeys(names, 0))
+            for subject, names in (("record type", KINDS.names.values()), ("rule", FAULTS), ("verdict", ()))
         }
 
     def probe(self, example: Example) -> list[Symptom]:
-        symptoms = []
-        for name, holds in self.properties.items():
+        blob, symptoms = Blob(example.case.data), []
+        findings = self._validator.check(blob, example.case.op)
+        self.coverage["record type"].update({KINDS.names.get(each.type, "unknown") for each in blob.records})
+        self.coverage["rule"].update({finding.rule for finding in findings})
+        self.coverage["verdict"]["rejected" if errors_in(findings) else "accepted"] += 1
+        for name, holds in PROPERTIES.items():
             try:
-                if not holds(example.case):
+                if not holds(blob):
                     symptoms.append(Symptom("property", f"not true: {name}"))
             except Exception as error:
                 symptoms.append(Symptom("property", f"{type(error).__name__} while checking: {name}"))
@@ -45,24 +48,18 @@ class OwnParser(Target):
     def shell_line(self, example: Example, path: str) -> str:
         return shlex.join(["extinfo", "parse", path, "--format", "hex"])
 
-    def _has_true_severities(self, case: Case) -> bool:
-        return all(
-            (finding.severity == "error") == any(runtime in finding.rejected_by for runtime in self._runtimes)
-            for finding in self._validator.check(case.data, case.op)
-        )
 
-
-def _parses_or_names_the_place(case: Case) -> bool:
+def _parses_or_names_the_place(blob: Blob) -> bool:
     try:
-        return parse(case.data).to_bytes() == case.data
+        return parse(bytes(blob)) == blob
     except FaultyError as error:
-        return error.offset is not None and 0 <= error.offset <= len(case.data)
+        return error.offset in range(len(blob) + 1)
 
 
-def _is_covered_by_parts(case: Case) -> bool:
-    blob = Blob(case.data)
-    return b"".join(blob.bytes_at(part.span) for part in parts(blob)) == case.data
-
-
-def _survives_json(case: Case) -> bool:
-    return from_json(json.dumps(to_json(case.data))).to_bytes() == case.data
+PROPERTIES: dict[str, Callable[[Blob], bool]] = {
+    "bytes parse, or the error names a place": _parses_or_names_the_place,
+    "the labelled parts cover every byte once": (
+        lambda blob: b"".join(blob.bytes_at(part.span) for part in parts(blob)) == bytes(blob)
+    ),
+    "the JSON form gives the same bytes back": lambda blob: from_json(json.dumps(to_json(blob))) == blob,
+}

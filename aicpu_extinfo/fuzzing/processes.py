@@ -22,7 +22,7 @@ R = TypeVar("R")
 # A sanitizer would exit with 1, which reads as a rejection. This code tells the two apart.
 SANITIZER_EXIT = 86
 _SANITIZER_VARIABLES = ("ASAN_OPTIONS", "HWASAN_OPTIONS", "UBSAN_OPTIONS")
-_OUTPUT_LIMIT = 1 << 18  # from each end
+_OUTPUT_LIMIT = 4 << 20  # of more, the end is kept, where a sanitizer's report is
 
 
 class Answer(NamedTuple):
@@ -124,10 +124,7 @@ def take_output(file: IO[bytes]) -> str:
     size = os.fstat(descriptor).st_size
     if not size:
         return ""
-    data = os.pread(descriptor, min(size, _OUTPUT_LIMIT), 0)
-    if size > _OUTPUT_LIMIT:
-        start = max(_OUTPUT_LIMIT, size - _OUTPUT_LIMIT)
-        data = data.rpartition(b"\n")[0] + b"\n" + os.pread(descriptor, _OUTPUT_LIMIT, start)
+    data = os.pread(descriptor, _OUTPUT_LIMIT, max(0, size - _OUTPUT_LIMIT))
     os.ftruncate(descriptor, 0)
     os.lseek(descriptor, 0, os.SEEK_SET)  # the parser shares this position, and would write on after a gap
     return data.decode(errors="replace")

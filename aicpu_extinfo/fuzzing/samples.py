@@ -2,29 +2,24 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count, product
 from random import Random
 
 import hypothesis
 from hypothesis import strategies as st
 
-from ..blob import Blob
 from ..layout.record import RECORD_TYPES
 from ..meaning.producers import PRODUCERS
-from ..records import KINDS
-from ..rules.validator import Validator, errors_in
-from ..runtimes import CURRENT, Runtime
 from ..strategies import FAULTS, Case, faulty_blobs, sound_blobs
 from ..tensor import MAX_RANK, SIDES
-from .examples import SET_SESSION_ID, SET_SHAPE, Example, Update, tensor_count
+from .examples import SET_SESSION_ID, Example, Update, tensor_count
 from .sweep import variations
 
 _BATCH = 90  # valid cases, and as many that break a rule, so that a default run sees a whole batch
 
 
-def samples(seed: int, functions: Collection[str] = ()) -> Iterator[Example]:
+def samples(seed: int, functions: Sequence[str] = ()) -> Iterator[Example]:
     """Endless. Each has an update for one of `functions`, if there are any."""
     chance = Random(seed)
     for batch in count():
@@ -48,11 +43,11 @@ def _batch(chance: Random, seed: str) -> Iterator[Example]:
             yield from variations(case, declared)
 
 
-def _random_update(chance: Random, case: Case, functions: Collection[str]) -> Update:
+def _random_update(chance: Random, case: Case, functions: Sequence[str]) -> Update:
     """Numbers of every width are as likely, and so is every rank up to 9."""
-    side = chance.choice(SIDES)
-    if SET_SHAPE not in functions or (SET_SESSION_ID in functions and chance.random() < 0.25):
+    if chance.choice(functions) == SET_SESSION_ID:
         return Update(None, chance.getrandbits(chance.randint(1, 64)))
+    side = chance.choice(SIDES)
     dims = (chance.getrandbits(chance.randint(1, 63)) for _ in range(chance.randint(0, MAX_RANK + 1)))
     return Update(side, chance.randint(0, tensor_count(case, side)), tuple(dims))
 
@@ -74,18 +69,3 @@ def _draw(strategy: st.SearchStrategy[Case], wanted: int, seed: str) -> list[Cas
 
     collect()
     return cases
-
-
-class Coverage:
-    """By subject, how many cases held each record type, broke each rule, and got each verdict from the runtimes."""
-
-    def __init__(self, runtimes: Iterable[Runtime] = CURRENT) -> None:
-        self._validator = Validator(runtimes)
-        subjects = {"record type": KINDS.names.values(), "rule": FAULTS, "verdict": ("accepted", "rejected")}
-        self.counts = {subject: Counter(dict.fromkeys(names, 0)) for subject, names in subjects.items()}
-
-    def add(self, case: Case) -> None:
-        findings = self._validator.check(case.data, case.op)
-        self.counts["record type"].update({KINDS.names.get(each.type, "unknown") for each in Blob(case.data).records})
-        self.counts["rule"].update({finding.rule for finding in findings})
-        self.counts["verdict"]["rejected" if errors_in(findings) else "accepted"] += 1

@@ -5,14 +5,14 @@ Hypothesis shrinks within a strategy, where a blob keeps all of its producer's r
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 
 from ..blob import Blob, Place
 from ..layout.record import HEADER_SIZE, frame
 from ..records import OpName, ShapeRecord, default_record
 from ..strategies import Case
 from ..tensor import SIDES, encode_tensor
-from .causes import ABSENCES, Cause, causes_in, reason_to_refuse
+from .causes import ABSENCES, causes_in, reason_to_refuse
 from .defects import BARE_RECORDS, Defect, possible_causes
 from .examples import Example, case_of, tensor_count, with_count
 from .failures import Symptom
@@ -43,24 +43,21 @@ class Reducer:
                 return
             while any(self._tries(example, fewer) for fewer in _shorter_lists(self.best.symptom.earlier)):
                 pass
-        symptom = self.best.symptom
-        if symptom.is_fatal or symptom.is_vague:  # any other symptom itself says what the blob must keep
-            # A new oddity could bring out another defect that looks the same. So none is let in, and what is still
-            # wrong with the blob at the end is the cause. Only then are the records that every blob has taken away.
-            self._shrink(lambda before, after: after <= before)
-            self._is_cause_settled = True
-            if symptom.kind != "rejected":
-                self._shrink(
-                    lambda before, after: all(each.rule in ABSENCES for each in after - before) and before <= after
-                )
-        else:
-            self._shrink(lambda before, after: True)
+        # A new oddity could bring out another defect that looks the same. So at first none is let in, and what is
+        # still wrong with the blob at the end is the cause. Only then are the records that every blob has taken away.
+        self._shrink(may_add=())
+        self._is_cause_settled = True
+        if self.best.symptom.kind != "rejected":
+            self._shrink(may_add=ABSENCES)
 
-    def _shrink(self, is_allowed: Callable[[set[Cause], set[Cause]], bool]) -> None:
+    def _shrink(self, may_add: Collection[str]) -> None:
         def works(form: Example) -> bool:
             example = self.best.example
-            is_alike = reason_to_refuse(form) == reason_to_refuse(example)
-            is_alike = is_alike and is_allowed(set(causes_in(example.case)), set(causes_in(form.case)))
+            before, after = set(causes_in(example.case)), set(causes_in(form.case))
+            changed = after ^ before if may_add else after - before  # a cause that is settled must stay
+            is_alike = reason_to_refuse(form) == reason_to_refuse(example) and all(
+                each.rule in may_add for each in changed
+            )
             return is_alike and self._tries(form, self.best.symptom.earlier)
 
         while not self._may_stop(self.best) and any(map(works, _smaller_forms(self.best.example))):
@@ -85,13 +82,9 @@ class Reducer:
 
 
 def _shorter_lists(examples: tuple[Example, ...]) -> Iterator[tuple[Example, ...]]:
-    """The last example alone, and then the list without each half, each quarter, and so on. None is empty."""
-    size = len(examples) // 2
-    if size:
-        yield examples[-1:]
-    while size:
-        yield from (examples[:start] + examples[start + size :] for start in range(0, len(examples), size))
-        size //= 2
+    """None is empty."""
+    half = len(examples) // 2
+    return filter(None, (examples[-1:], examples[half:], examples[:half], examples[1:], examples[:-1]))
 
 
 def _weight(case: Case) -> tuple[int, int, int]:

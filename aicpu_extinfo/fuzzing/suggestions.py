@@ -33,12 +33,11 @@ def _options(target: External, defects: Sequence[Defect]) -> Iterator[tuple[Sugg
     verdicts = [each for each in defects if each.symptom.kind in ("accepted", "rejected")]
     if all(answer.accepts is not False for _, answer in target.answers):
         yield Suggestion("never rejects a blob", ignore=("accepted",)), verdicts
-    read = judge.records_read | {each.cause.record for each in defects if each.symptom.is_fatal}
-    for records in dict.fromkeys([(), () if judge.ignored.records else tuple(filter(read.__contains__, RECORD_KINDS))]):
-        if records:
-            yield Suggestion("does not check the records that it skips", records=records), verdicts
-        for runtime in () if judge.runtimes else RUNTIMES:
-            yield Suggestion(f"judges blobs as the runtime {runtime} does", (runtime,), records), verdicts
+    for runtime in () if judge.runtimes else RUNTIMES:
+        yield Suggestion(f"judges blobs as the runtime {runtime} does", (runtime,)), verdicts
+    if not judge.ignored.records:
+        read = judge.records_read | {each.cause.record for each in defects if each.symptom.is_fatal}
+        yield Suggestion("skips some records", records=tuple(each for each in RECORD_KINDS if each in read)), verdicts
     rejections = [each for each in verdicts if each.symptom.kind == "rejected" and each.cause.rule in RULES]
     yield Suggestion(ignore=tuple({each.cause.rule: 0 for each in rejections})), rejections
     # If a function also goes wrong in another way, its change of such a field is probably a write out of place.

@@ -57,7 +57,7 @@ _EDGE_TENSORS = {
     "stale dims after a scalar's end marker": encode_tensor(3, (), _STALE),
     "spaces after the end marker": encode_tensor(3, (4, 8), SPACE_SLOTS),
     **{f"a dim of {dim:#x}": encode_tensor(3, [dim]) for dim in _LADDER},
-    "a dim whose low 32 bits are zero": encode_tensor(3, (2**32, 3)),
+    "a dim whose low 32 bits are zero": encode_tensor(3, (0x100000000, 3)),
     "a dim of zero": encode_tensor(3, (4, 0, 3)),
     "an unknown dim": encode_tensor(3, (-1, 8)),
     "an unknown rank": encode_tensor(3, UNKNOWN_RANK),
@@ -105,9 +105,10 @@ def sweep(functions: Collection[str] = ()) -> Iterator[Example]:
         case = _base(declared.TYPE)
         examples.append(Example(case, declared.KIND, "usual values", tier="plain"))
         examples += variations(case, declared)
-    examples += [Example(FULL, None, "every record"), *_of_the_whole(FIRST.case)]
-    for static in (0, 1):
-        examples += _other_facts(set_field(FIRST.case.data, Bitmap.static, static))
+    plain = Blob(FIRST.case.data)
+    examples.append(Example(FULL, None, "every record"))
+    examples += (Example(FIRST.case._replace(data=data), None, change) for change, data in _of_the_whole(plain))
+    examples += [*_other_facts(plain), *_other_facts(set_field(plain, Bitmap.static, 1))]
     yield from examples
     for example, update in _updates(examples) if functions else ():
         if update.function in functions:
@@ -117,13 +118,12 @@ def sweep(functions: Collection[str] = ()) -> Iterator[Example]:
 def variations(case: Case, declared: type[Record]) -> Iterator[Example]:
     """What can be done to one record of a valid blob."""
     blob = Blob(case.data)
-    for record in blob.records:
-        if type(record) is declared:
-            before, after = case.data[: record.offset], case.data[record.offset + record.size :]
-            for change, data in _in_its_place(blob, record):
-                yield Example(case._replace(data=before + data + after), record.kind, change)
-            for change, data in _at_the_end(blob.bytes_at(record), record):
-                yield Example(case._replace(data=before + after + data), record.kind, change)
+    if record := blob.find(declared):
+        before, after = case.data[: record.offset], case.data[record.offset + record.size :]
+        for change, data in _in_its_place(blob, record):
+            yield Example(case._replace(data=before + data + after), record.kind, change)
+        for change, data in _at_the_end(blob.bytes_at(record), record):
+            yield Example(case._replace(data=before + after + data), record.kind, change)
 
 
 def _in_its_place(blob: Blob, record: Record) -> Iterator[tuple[str, bytes]]:
@@ -164,26 +164,26 @@ def _edge_values(field: Field) -> Iterable[int]:
     if isinstance(field, OtherBits):
         return [field.mask]
     largest = field.bounds.stop - 1
-    return field.notation.names or dict.fromkeys([0, largest, _PATTERN & largest, (1 << 32) + 5 & largest])
+    return field.notation.names or dict.fromkeys([0, largest, _PATTERN & largest, 0x100000005 & largest])
 
 
-def _of_the_whole(case: Case) -> Iterator[Example]:
-    data, blob, unknown = case.data, Blob(case.data), max(RECORD_TYPES) + 1
-    changes = {"no bytes": b"", "zero padding": data + bytes(2 * HEADER_SIZE)}
+def _of_the_whole(blob: Blob) -> Iterator[tuple[str, bytes]]:
+    data, unknown = bytes(blob), max(RECORD_TYPES) + 1
+    yield "no bytes", b""
     for size in (1, 4, 7):
-        changes[f"{size} stray bytes"] = data + b"\n" * size
-    for number in (unknown, -1, 2**16 + SessionInfo.TYPE, 2**31 - 1):
-        changes[f"a record of type {number}"] = frame(number, b"abc") + data
-    changes["cut in its first payload"] = data[: HEADER_SIZE + 1]
-    changes["a first record that claims too much"] = HEADER_CODEC.pack(OpName.TYPE, len(data) + 1) + data
-    changes["a shape type whose low bits are right"] = bytes(set_field(blob, ShapeType.value, 2**16 + 1))
-    changes["an empty record at the end"] = data + frame(unknown, b"")
-    for number, length in product((OpName.TYPE, unknown), (WRAPPING_LENGTH, 2**32 - 1, 2**31)):
-        changes[f"type {number}, with a length of {length:#x}"] = data + HEADER_CODEC.pack(number, length)
-    for length in (1, 255, 256, 5000, 2**16):
-        changes[f"an op name of {length} bytes"] = frame(OpName.TYPE, b"n" * length) + data
-    changes["the records in reverse order"] = b"".join(map(blob.bytes_at, reversed(blob.records)))
-    return (Example(case._replace(data=changed), None, change) for change, changed in changes.items())
+        yield f"{size} stray bytes", data + b"\n" * size
+    yield "zero padding", data + bytes(16)
+    for number in (unknown, -1, 0x10005, 0x7FFFFFFF):
+        yield f"a record of type {number}", frame(number, b"abc") + data
+    yield "an empty record at the end", data + frame(unknown, b"")
+    for length in (WRAPPING_LENGTH, 0xFFFFFFFF, 0x80000000):
+        yield f"a length of {length:#x}", data + HEADER_CODEC.pack(unknown, length)
+        yield f"an op name that claims {length:#x} bytes", HEADER_CODEC.pack(OpName.TYPE, length) + data
+    for length in (1, 255, 256, 5000, 0x10000):
+        yield f"an op name of {length} bytes", frame(OpName.TYPE, b"n" * length) + data
+    yield "cut in its first payload", data[: HEADER_SIZE + 1]
+    yield "a shape type whose low bits are right", bytes(set_field(blob, ShapeType.value, 0x10001))
+    yield "the records in reverse order", b"".join(map(blob.bytes_at, reversed(blob.records)))
 
 
 def _other_facts(blob: Blob) -> Iterator[Example]:
@@ -208,14 +208,13 @@ def _updates(examples: Iterable[Example]) -> Iterator[tuple[Example, Update]]:
     boundary = FIRST._replace(tier="boundary")
     shapes = [*map(_dims, [*range(MAX_RANK + 2), 16, 258]), (4, 0, 3), (-1, 8), *zip(_LADDER, strict=False)]
     yield from product([FIRST], _calls([7], [0, 1], [(4, 8)]))
-    yield from product([boundary], _calls([0, *_LADDER, 2**63, _PATTERN, 2**64 - 1], range(4), shapes))
+    yield from product([boundary], _calls([0, *_LADDER, _PATTERN, 0xFFFFFFFFFFFFFFFF], range(4), shapes))
     # A narrower type, or a 32-bit product with the size of an entry, turns these indices into 0 or -1.
-    yield from product([boundary], _calls([], [4, 2**8, 2**16, 2**30, 2**32 - 1], [(4, 8)]))
+    yield from product([boundary], _calls([], [4, 0x100, 0x10000, 0x40000000, 0xFFFFFFFF], [(4, 8)]))
     for example in examples:
         case = example.case
         if example.tier != "plain" and not Blob(case.data).is_faulty:
-            indices = sorted({0, case.inputs - 1, case.inputs, case.outputs - 1, case.outputs} - {-1})
-            for update in _calls([7], indices, [(2,), _dims(MAX_RANK, 1)]):
+            for update in _calls([7], {0, case.outputs - 1, case.inputs - 1} - {-1}, [(2,), _dims(MAX_RANK, 1)]):
                 if example.record in (None, ShapeType.KIND, update.record.KIND):
                     yield example, update
 

@@ -7,11 +7,10 @@ import re
 import shlex
 import tempfile
 import threading
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from ..errors import BadValueError
-from ..runtimes import Runtime
 from ..strategies import Case
 from .examples import Example
 from .failures import Symptom
@@ -40,7 +39,7 @@ class Target:
         """The command that repeats an example whose blob is saved at `path`."""
         raise NotImplementedError
 
-    def update_functions(self) -> Collection[str]:
+    def update_functions(self) -> Sequence[str]:
         """The names of those that the parser defines."""
         return ()
 
@@ -55,7 +54,7 @@ class Target:
 class External(Target):
     """A parser in a program of its own."""
 
-    def __init__(self, command: str, scratch: str | None, judge: Judge, timeout: float) -> None:
+    def __init__(self, command: str, scratch: str | None, judge: Judge | None, timeout: float) -> None:
         try:
             self._words = [os.path.join(os.curdir, command)] if os.path.isfile(command) else shlex.split(command)
         except ValueError as error:
@@ -63,7 +62,7 @@ class External(Target):
         if not self._words:
             raise BadValueError("the command is empty")
         self._words[0] = self._words[0].replace("././", "./", 1)
-        self.judge, self._scratch, self._timeout = judge, scratch or tempfile.gettempdir(), timeout
+        self.judge, self._scratch, self._timeout = judge or Judge(), scratch or tempfile.gettempdir(), timeout
         self.told: Sequence[str] = OP_FACTS
         self.answers: list[tuple[Example, Answer]] = []  # kept, so that they can be judged again under other flags
         self._launcher, self._habits = Launcher(), Habits(self._run_afresh)
@@ -88,8 +87,7 @@ class External(Target):
 
     def lacks_sanitizer(self) -> bool:
         # Asking for its help works through a wrapper script too, which a look at the program's symbols would not.
-        answer = self._run_afresh(FIRST, options="help=1")
-        return not re.search(r"flags for \w*AddressSanitizer", answer.output)
+        return not re.search(r"flags for \w*AddressSanitizer", self._run_afresh(FIRST, options="help=1").output)
 
     def close(self) -> None:
         self._launcher.end_all()
@@ -130,16 +128,10 @@ class Command(External):
     """A parser that is started for each blob, without a shell. `scratch` is a folder for temporary files."""
 
     def __init__(
-        self,
-        command: str,
-        scratch: str,
-        runtimes: Iterable[Runtime] | None = None,
-        timeout: float = DEFAULT_TIMEOUT,
-        *,
-        judge: Judge | None = None,
+        self, command: str, scratch: str, timeout: float = DEFAULT_TIMEOUT, *, judge: Judge | None = None
     ) -> None:
         command = command.replace("@@", "{}")  # as AFL++ writes it
-        super().__init__(command, scratch, judge or Judge(runtimes), timeout)
+        super().__init__(command, scratch, judge, timeout)
         self._takes_file = "{}" in command
         self.told = [name for name in OP_FACTS if f"{{{name}}}" in command]
         if self.judge.updates is not None and "{out}" not in command:

@@ -164,34 +164,29 @@ def _target(flags: _Flags, judging: JudgeFlags, scratch: str) -> Target:
 
 def _hunt(flags: _Flags, target: Target, report: Report) -> int:
     """Each new defect is saved at once, and shown at the end with the others of its finding."""
-    coverage = ext.fuzzing.Coverage(flags.runtimes or ext.CURRENT)
     examples = ext.fuzzing.DEFAULT_EXAMPLES if (flags.examples, flags.seconds) == (None, None) else flags.examples
-    ran, compared = 0, ""
+    compared, ran, warn = "", 0, partial(message, "warning")
 
     def on_case(case: Case) -> None:
         nonlocal ran
         ran += 1
         advance(1)
-        if flags.is_own_parser:
-            coverage.add(case)
 
-    warn = partial(message, "warning")
     search = ext.fuzzing.hunt(
         target, examples, flags.seed, on_case, seconds=flags.seconds, jobs=flags.jobs, on_note=warn
     )
     try:
         with progress("fuzzing") as advance, closing(search):
-            for defect in search:
-                if report.add(defect):
-                    _save(defect, flags, target, report)
+            for defect in filter(report.add, search):
+                _save(defect, flags, target, report)
         if isinstance(target, ext.fuzzing.External):
             report.defects = ext.fuzzing.with_suggestions(target, report.defects)
             _point_out_gaps(target)
             compared = "".join(
                 f", {count(number, what)} compared" for what, number in sorted(target.judge.tally.items())
             )
-        elif not report.defects:
-            emit(coverage_lines(report.pen, coverage))
+        elif isinstance(target, ext.fuzzing.OwnParser) and not report.defects:
+            emit(coverage_lines(report.pen, target))
     except KeyboardInterrupt:
         message("note", "interrupted; what was found so far is saved")
         if not report.new:

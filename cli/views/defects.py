@@ -12,7 +12,7 @@ from ..terminal import Pen
 from .table import table_lines
 
 if TYPE_CHECKING:
-    from aicpu_extinfo.fuzzing import Coverage, Defect, Known
+    from aicpu_extinfo.fuzzing import Defect, Known, OwnParser
 
 _FLAGS = ("runtime", "records", "ignore")  # of a Suggestion
 
@@ -98,8 +98,8 @@ def _details(defect: Defect) -> dict[str, str]:
     }
 
 
-def coverage_lines(pen: Pen, coverage: Coverage) -> Iterator[str]:
-    for subject, counts in coverage.counts.items():
+def coverage_lines(pen: Pen, parser: OwnParser) -> Iterator[str]:
+    for subject, counts in parser.coverage.items():
         rows = [(str(times), pen(name, "name")) for name, times in counts.items()]
         yield from table_lines(pen, ("examples", subject), rows, right_aligned=["examples"])
         yield ""
