@@ -16,6 +16,7 @@ from .blob import Blob
 from .editing.breaking import FAULTS, UNKNOWN_TYPES, broken, read_fault
 from .layout.fields import Field, Integers, OtherBits
 from .layout.record import (
+    HEADER_CODEC,
     RECORD_TYPES,
     FixedRecord,
     Record,
@@ -203,7 +204,18 @@ def _faulty_blobs(draw: st.DrawFn, rules: st.SearchStrategy[str], valid: st.Sear
     return case._replace(data=bytes(blob), rule=rule)
 
 
+# Every one of Huawei's parsers reads past the end of some cut-off record, and chance seldom cuts the right one.
+# Hypothesis never repeats an example, so it uses up a short list like this within its first 100.
+_CUT_OFF = st.sampled_from(
+    [
+        Case(HEADER_CODEC.pack(each.TYPE, each.UNIT), 1, 1, 1, "ge-cpu", "payload-overrun")
+        for each in RECORD_TYPES.values()
+    ]
+)
+
+
 def faulty_blobs(rule: str | None = None, producer: ProducerName | None = None) -> st.SearchStrategy[Case]:
     """Blobs that break `rule`, or any of `FAULTS`, for their op. They may break other rules too."""
     rules = st.sampled_from(FAULTS) if rule is None else st.just(read_fault(rule))
-    return _faulty_blobs(rules, _valid_blobs(_producers(producer), shapes(), least=1, may_slice=False))
+    drawn = _faulty_blobs(rules, _valid_blobs(_producers(producer), shapes(), least=1, may_slice=False))
+    return drawn if rule or producer else _CUT_OFF | drawn

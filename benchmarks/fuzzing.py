@@ -1,5 +1,6 @@
 """Fuzzing the manual's example handler under AddressSanitizer: how fast, and how many of its mutants are killed."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -11,7 +12,7 @@ from .mutants import mutants
 from .timing import EXTINFO, Command, duration, medians, speedup
 
 HANDLER = re.sub(r"(?m)^#(ifdef FIXED|endif)\n", "", (ROOT / "docs" / "examples" / "handler.cc").read_text())
-LIBFUZZER_SECONDS = 3  # a little longer than a default run of ours
+LIBFUZZER_SECONDS = 2  # about as long as a default run of ours
 
 # The mutants that behave as the handler does, by a part of their changed line. Each was read, by a language model.
 EQUIVALENT = {}
@@ -70,6 +71,7 @@ def _libfuzzer_fails(program, seeds):
 
 def mutation(folder):
     """Only the class is mutated, and not the wrapper. We get a default run, and libFuzzer gets our seeds."""
+    os.environ["ASAN_OPTIONS"] = "symbolize=0"  # a report with names takes 15 times as long, and tells no more here
     ours, theirs = Builder(folder, "g++", "address"), Builder(folder, "clang++", "address,fuzzer")
     seeds = folder / "seeds"
     for name, data in fuzzing.corpus_files(200).items():
