@@ -205,17 +205,21 @@ def _faulty_blobs(draw: st.DrawFn, rules: st.SearchStrategy[str], valid: st.Sear
 
 
 # Every one of Huawei's parsers reads past the end of some cut-off record, and chance seldom cuts the right one.
-# Hypothesis never repeats an example, so it uses up a short list like this within its first 100.
-_CUT_OFF = st.sampled_from(
-    [
-        Case(HEADER_CODEC.pack(each.TYPE, each.UNIT), 1, 1, 1, "ge-cpu", "payload-overrun")
-        for each in RECORD_TYPES.values()
-    ]
-)
+# Hypothesis never repeats an example, so it nearly uses up a short list within its first 100. Two lists make sure.
+_CUT_OFF = [
+    st.sampled_from(
+        [
+            Case(HEADER_CODEC.pack(number, each.UNIT) + rest, 1, 1, 1, "ge-cpu", "payload-overrun")
+            for number, each in RECORD_TYPES.items()
+            if len(rest) < each.UNIT
+        ]
+    )
+    for rest in (b"", b"\x01")
+]
 
 
 def faulty_blobs(rule: str | None = None, producer: ProducerName | None = None) -> st.SearchStrategy[Case]:
     """Blobs that break `rule`, or any of `FAULTS`, for their op. They may break other rules too."""
     rules = st.sampled_from(FAULTS) if rule is None else st.just(read_fault(rule))
     drawn = _faulty_blobs(rules, _valid_blobs(_producers(producer), shapes(), least=1, may_slice=False))
-    return drawn if rule or producer else _CUT_OFF | drawn
+    return drawn if rule or producer else st.one_of(*_CUT_OFF, drawn)

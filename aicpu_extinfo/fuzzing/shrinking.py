@@ -6,6 +6,7 @@ Hypothesis shrinks within a strategy, where a blob keeps all of its producer's r
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Iterator
+from itertools import takewhile
 
 from ..blob import Blob, Place
 from ..layout.record import HEADER_SIZE, frame
@@ -60,11 +61,14 @@ class Reducer:
             )
             return is_alike and self._tries(form, self.best.symptom.earlier)
 
-        while not self._may_stop(self.best) and any(map(works, _smaller_forms(self.best.example))):
+        while any(map(works, takewhile(self._may_go_on, _smaller_forms(self.best.example)))):
             pass
 
+    def _may_go_on(self, _: object) -> bool:
+        return self._budget > 0 and not self._may_stop(self.best)
+
     def _tries(self, example: Example, earlier: tuple[Example, ...]) -> bool:
-        if self._budget <= 0 or (example, earlier) in self._tried or self._may_stop(self.best):
+        if (example, earlier) in self._tried or not self._may_go_on(example):
             return False
         self._tried.add((example, earlier))
         symptoms = self._target.repeat(example, earlier)

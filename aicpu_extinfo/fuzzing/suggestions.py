@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from ..rules import RULES
 from ..runtimes import RUNTIMES
@@ -17,10 +17,9 @@ def with_suggestions(target: External, defects: Sequence[Defect]) -> list[Defect
 
     No suggestion hides a memory fault, a wrong value or a wrong update.
     """
-    before = dict(_wrong_answers(target, Suggestion())) if defects else {}
     suggested: dict[Defect, Suggestion] = {}
+    options = {each: _left_out(target, each, about, defects) for each, about in _options(target, defects) if about}
     # Of two that leave a defect out, the one that leaves out more wins, and else the simpler.
-    options = {each: _left_out(target, each, about, before) for each, about in _options(target, defects) if about}
     for suggestion in sorted(options, key=lambda each: -len(options[each])):
         if not suggested.keys() & options[suggestion]:
             suggested |= dict.fromkeys(options[suggestion], suggestion)
@@ -31,7 +30,7 @@ def _options(target: External, defects: Sequence[Defect]) -> Iterator[tuple[Sugg
     """Each with the defects that it is for. The simplest come first, and a flag that the user gave stays as it is."""
     judge = target.judge
     verdicts = [each for each in defects if each.symptom.kind in ("accepted", "rejected")]
-    if all(answer.accepts is not False for _, answer in target.answers):
+    if all(answer.accepts is not False for _, answer, _ in target.answers):
         yield Suggestion("never rejects a blob", ignore=("accepted",)), verdicts
     for runtime in () if judge.runtimes else RUNTIMES:
         yield Suggestion(f"judges blobs as the runtime {runtime} does", (runtime,)), verdicts
@@ -46,21 +45,16 @@ def _options(target: External, defects: Sequence[Defect]) -> Iterator[tuple[Sugg
     yield Suggestion(ignore=tuple(each.symptom.place for each in own_fields)), own_fields
 
 
-def _wrong_answers(target: External, flags: Suggestion) -> Iterator[tuple[Hashable, Hashable]]:
-    """Under other flags, each symptom as a pair: what tells it apart, and its key. All rejections have one key."""
+def _left_out(target: External, flags: Suggestion, about: list[Defect], defects: Sequence[Defect]) -> list[Defect]:
+    """Those of `about` that no answer shows under the flags. None, if the flags bring a new symptom."""
     given = target.judge
     ignore, records = [*given.ignored.names, *flags.ignore], flags.records or given.ignored.records
     judge = Judge(flags.runtimes or given.runtimes, ignore=ignore, records=records, updates=given.updates)
-    for example, answer in target.answers:
+    # All rejections have one key, so a rejection is new unless that very answer was wrong before.
+    found = [each.symptom for each in defects if not each.symptom.is_vague]
+    for example, answer, before in target.answers:
         for symptom in filter(judge.ignored.heeds, judge.symptoms(example, answer, target.told)):
-            yield example.case if symptom.is_vague else symptom.key, symptom.key
-
-
-def _left_out(target: External, flags: Suggestion, defects: list[Defect], before: Container[Hashable]) -> list[Defect]:
-    """None, if the flags bring a new symptom."""
-    remaining = set()
-    for symptom, key in _wrong_answers(target, flags):
-        if symptom not in before:
-            return []
-        remaining.add(key)
-    return [each for each in defects if each.symptom.key not in remaining]
+            about = [each for each in about if each.symptom.key != symptom.key]
+            if not about or all(each.key != symptom.key for each in found + before):
+                return []
+    return about

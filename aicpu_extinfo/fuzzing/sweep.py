@@ -71,7 +71,7 @@ def _usual(declared: type[Record], variant: int = 0, tensors: int = 0) -> bytes:
     Variant 0 of a record with flags has the defaults. Variant 1 has other values, and `tensors` entries of rank 8.
     """
     if issubclass(declared, ShapeRecord):
-        shapes = [_dims(MAX_RANK, at) for at in range(tensors)] if variant else _USUAL_SHAPES[declared.SIDE]
+        shapes = [_dims(MAX_RANK, at % 17) for at in range(tensors)] if variant else _USUAL_SHAPES[declared.SIDE]
         return frame(declared.TYPE, b"".join(encode_tensor(3 + 6 * (at % 2), shape) for at, shape in enumerate(shapes)))
     if not issubclass(declared, FixedRecord):
         return declared.encode([1, 0]) if issubclass(declared, IndexRecord) else frame(declared.TYPE, b"net/op_7")

@@ -64,7 +64,8 @@ class External(Target):
         self._words[0] = self._words[0].replace("././", "./", 1)
         self.judge, self._scratch, self._timeout = judge or Judge(), scratch or tempfile.gettempdir(), timeout
         self.told: Sequence[str] = OP_FACTS
-        self.answers: list[tuple[Example, Answer]] = []  # kept, so that they can be judged again under other flags
+        # Kept to be judged again under other flags. The wrong ones come first, since they rule most flags out.
+        self.answers: list[tuple[Example, Answer, list[Symptom]]] = []
         self._launcher, self._habits = Launcher(), Habits(self._run_afresh)
 
     def _run(self, example: Example) -> tuple[Answer, Iterable[Example]]:
@@ -75,15 +76,10 @@ class External(Target):
         raise NotImplementedError
 
     def probe(self, example: Example) -> list[Symptom]:
-        answer, earlier = self._run(example)
-        if len(self.answers) < _ANSWERS_KEPT:
-            self.answers.append((example, answer))
-        return self._judged(example, answer, earlier)
+        return self._judged(example, *self._run(example))
 
     def repeat(self, example: Example, earlier: Sequence[Example] = ()) -> list[Symptom]:
-        answer = self._run_afresh(example, earlier)
-        self.answers.append((example, answer))
-        return self._judged(example, answer, earlier)
+        return self._judged(example, self._run_afresh(example, earlier), earlier, is_fresh=True)
 
     def lacks_sanitizer(self) -> bool:
         # Asking for its help works through a wrapper script too, which a look at the program's symbols would not.
@@ -92,7 +88,9 @@ class External(Target):
     def close(self) -> None:
         self._launcher.end_all()
 
-    def _judged(self, example: Example, answer: Answer, earlier: Iterable[Example]) -> list[Symptom]:
+    def _judged(
+        self, example: Example, answer: Answer, earlier: Iterable[Example], is_fresh: bool = False
+    ) -> list[Symptom]:
         ignored, output = self.judge.ignored, answer.output
         symptoms = [*self._failures(answer), *self.judge.symptoms(example, answer, self.told)]
         if answer.accepts:
@@ -100,6 +98,8 @@ class External(Target):
         if answer.to_update:
             symptoms += (each._replace(update=example.update) for each in self._failures(answer.to_update))
             output += answer.to_update.output
+        if len(self.answers) < _ANSWERS_KEPT or is_fresh:
+            self.answers.insert(0 if symptoms else _ANSWERS_KEPT, (example, answer, symptoms))
         history = tuple(earlier) if symptoms else ()
         return [
             each._replace(output=output, earlier=history, has_ended=answer.has_ended)
