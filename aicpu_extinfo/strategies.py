@@ -204,17 +204,12 @@ def _faulty_blobs(draw: st.DrawFn, rules: st.SearchStrategy[str], valid: st.Sear
     return case._replace(data=bytes(blob), rule=rule)
 
 
-# Every one of Huawei's parsers reads past the end of some cut-off record, and chance seldom cuts the right one.
+# Nearly all of Huawei's parsers read past the end of some cut-off record, and chance seldom cuts the right one.
 # Hypothesis never repeats an example, so it nearly uses up a short list within its first 100. Two lists make sure.
+_HEADERS = [HEADER_CODEC.pack(each.TYPE, each.UNIT) for each in RECORD_TYPES.values()]
 _CUT_OFF = [
-    st.sampled_from(
-        [
-            Case(HEADER_CODEC.pack(number, each.UNIT) + rest, 1, 1, 1, "ge-cpu", "payload-overrun")
-            for number, each in RECORD_TYPES.items()
-            if len(rest) < each.UNIT
-        ]
-    )
-    for rest in (b"", b"\x01")
+    st.sampled_from([Case(before + header, 1, 1, 1, "ge-cpu", "payload-overrun") for header in _HEADERS])
+    for before in (b"", ShapeType.encode())
 ]
 
 

@@ -19,7 +19,7 @@ _EARLIER, _PAST_THE_END, _TOO_MANY_DIMS = "earlier-blob", "index-past-the-end", 
 # The causes that commonly make a parser fail, in a few words and with the check that it lacks.
 _WORDS = {
     framing.payload_overrun.name: "a payload that is cut off; compare the length with the bytes that are left",
-    framing.empty_blob.name: "an empty blob; reject a blob that has no bytes",
+    framing.empty_blob.name: "an empty blob; reject it (this is our policy: the device's own parser does not)",
     framing.stray_bytes.name: "bytes after the last record; check that a whole header is left, or nothing",
     framing.zero_padding.name: "zeros after the last record; check the length of shape_type",
     framing.record_length.name: "a wrong length of {record}; compare the length with the size of the struct",

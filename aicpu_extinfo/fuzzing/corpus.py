@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from importlib.resources import files as package_files
-from itertools import chain, islice
+from itertools import islice
 
 from ..layout.record import HEADER_CODEC, RECORD_TYPES, WRAPPING_LENGTH
 from ..tensor import DIM, END, SPACES, UNKNOWN_DIM, UNKNOWN_RANK
@@ -32,9 +32,8 @@ def corpus_files(count: int, seed: int = 0) -> dict[str, bytes]:
     """
     sampled = [example.case for example in islice(samples(seed), count)]
     # AFL++ skips an empty seed.
-    bare = {case.data: case.rule or case.producer for case in sampled if case.data}
-    files = {f"{file_name(label, data)}.bin": data for data, label in bare.items()}
-    for case in chain((example.case for example in sweep()), sampled):
+    files = {f"{file_name('blob', case.data)}.bin": case.data for case in sampled if case.data}
+    for case in [example.case for example in sweep()] + sampled:
         data = case.data + FACTS.pack(case.inputs, case.outputs, case.shape_type) + MARK
         files[f"{file_name('with-op', data)}.seed"] = data
     lines = (f'{name}="' + "".join(f"\\x{byte:02x}" for byte in token) + '"\n' for name, token in _tokens())

@@ -71,20 +71,20 @@ class Defect(NamedTuple):
         return f"{self.symptom} ({blamed})" if self.symptom.is_vague and blamed else str(self.symptom)
 
 
-def possible_causes(symptom: Symptom, case: Case) -> list[Cause]:
-    """What a symptom may be due to, the most likely first. Once the case is shrunk, the first is the answer."""
+def likely_cause(symptom: Symptom, case: Case) -> Cause:
+    """What a symptom is probably due to. Once the case is shrunk, this is the answer."""
     if symptom.kind == "accepted":
-        return [Cause(symptom.detail, symptom.place)]
+        return Cause(symptom.detail, symptom.place)
     causes = [each.as_one_check for each in causes_in(case)] if symptom.is_fatal or symptom.is_vague else []
     if symptom.earlier and CUT_OFF not in causes:  # what lies past the end of a blob also depends on earlier ones
-        return [EARLIER_BLOB]
+        return EARLIER_BLOB
     if reason := reason_to_refuse(Example(case, update=symptom.update)):
-        return [reason]
+        return reason
     if not symptom.is_vague:
-        return [*(each for each in causes if each.is_common), NO_CAUSE]
+        return next((each for each in causes if each.is_common), NO_CAUSE)
     blob = Blob(case.data)
     needed = {record.kind for record in blob.records if blob.bytes_at(record) not in BARE_RECORDS.values()}
-    return [*causes, Cause(record=", ".join(sorted(needed)))]
+    return causes[0] if causes else Cause(record=", ".join(sorted(needed)))
 
 
 def grouped(defects: Iterable[Defect]) -> list[list[Defect]]:

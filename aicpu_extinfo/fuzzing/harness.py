@@ -24,7 +24,7 @@ from .targets import DEFAULT_TIMEOUT, External
 # The protocol of extinfo_harness.c.
 MARK = b"EXTI"
 FACTS = struct.Struct("<IIi")
-_SIZE, _VERDICT = struct.Struct("<I"), struct.Struct("<i")
+_REQUEST, _VERDICT = struct.Struct("<IIIi"), struct.Struct("<i")
 _UPDATE, _UPDATE_TARGETS, _AN_UPDATE_FOLLOWS = struct.Struct("<IIQ"), (*SIDES, None), 1 << 31
 _GREETINGS = {MARK: (), b"EXTJ": (SET_SHAPE,), b"EXTK": (SET_SESSION_ID,), b"EXTL": (SET_SHAPE, SET_SESSION_ID)}
 _TIME_TO_START = 10.0
@@ -126,8 +126,8 @@ class _Session:
         case, update, size = example.case, example.update, len(example.case.data)
         if update and update.function not in self.functions:
             raise BadValueError(f"this finding needs {update.function}, which the harness does not define")
-        head = _SIZE.pack(size | _AN_UPDATE_FOLLOWS if update else size)
-        answer = self._ask(head + FACTS.pack(case.inputs, case.outputs, case.shape_type) + case.data, size, timeout)
+        head = _REQUEST.pack(size | _AN_UPDATE_FOLLOWS if update else size, case.inputs, case.outputs, case.shape_type)
+        answer = self._ask(head + case.data, size, timeout)
         if update and answer.accepts:
             dims = struct.pack(f"<{len(update.dims)}q", *update.dims)
             head = _UPDATE.pack(_UPDATE_TARGETS.index(update.side), len(update.dims), update.number)
@@ -143,11 +143,8 @@ class _Session:
             self._requests.flush()
         wanted = _VERDICT.size + blob_size
         reply = self._read(wanted, timeout)
-        if reply is None:
-            self._launcher.end(self._child)
-            return Answer(None, take_output(self._output), None)
-        if len(reply) < wanted:
-            code = self._finish(timeout)
+        if reply is None or len(reply) < wanted:
+            code = None if reply is None else self._finish(timeout)
             return Answer(None, take_output(self._output), code)
         return Answer(_VERDICT.unpack_from(reply) == (0,), take_output(self._output), 0, reply[_VERDICT.size :])
 

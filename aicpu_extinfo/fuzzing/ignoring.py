@@ -62,7 +62,7 @@ def _meant_by(name: str) -> list[str | Cause]:
         return [dashed(name)]
     as_field = name.lower().replace("-", "_")
     if not (fields := [each for each in FIELD_NAMES if as_field in _names_of_field(each)]):
-        is_field = "." in name or any(each.endswith(f".{as_field}") for each in FIELD_NAMES)
+        is_field = "." in name or "_" in name
         raise BadValueError(
             unknown_name(f"name {name!r}", as_field, FIELD_NAMES if is_field else (*_OTHER_NAMES, *RULES))
         )

@@ -16,7 +16,7 @@ from ..meaning.op import Op
 from ..meaning.selection import Occurrence
 from ..records import DEPEND_COMPUTE, InputShape, OutputShape, SessionInfo, ShapeRecord
 from ..rules import Scope
-from ..rules.framing import empty_blob, payload_overrun, record_length
+from ..rules.framing import record_length
 from ..rules.validator import Finding, Validator, errors_in
 from ..runtimes import CURRENT, DEVICE, GE, Runtime
 from ..strategies import Case
@@ -31,8 +31,6 @@ from .values import VALUE_LINE, printed_as, value_symptom
 OP_FACTS = ("inputs", "outputs", "shape_type")
 
 _UPDATED_VALUES = ("input shape", "output shape", "session_info session_id")
-_BY_POLICY = (empty_blob.name, payload_overrun.name)
-_POLICY = "; this is our policy, because the device's own parser accepts it too"
 
 
 class Judge:
@@ -51,7 +49,7 @@ class Judge:
     ) -> None:
         self.runtimes = tuple(runtimes or ())
         self.ignored, self.updates = Ignored(ignore, records), updates
-        self.has_device = DEVICE in (self.runtimes or CURRENT)
+        self._has_device = DEVICE in (self.runtimes or CURRENT)
         self._validator = Validator(self.runtimes or CURRENT)
         self.tally: Counter[str] = Counter()  # of the values and updates that were compared
         self.accepted = 0  # blobs, and rightly so
@@ -65,16 +63,14 @@ class Judge:
         findings = self._validator.check(blob, Op(**{name: getattr(example.case, name) for name in told}))
         excused = [each for each in findings if self._is_disputed(each) or self.ignored.excuses(each, blob)]
         errors = [error for error in errors_in(findings) if error not in excused]
-        is_never_given = self.has_device and len(blob.slices) > 1  # the device gets one slice at a time
+        is_never_given = self._has_device and len(blob.slices) > 1  # the device gets one slice at a time
         if answer.accepts is False:
             if [error.rule for error in errors] == [record_length.name]:
                 self.records_read.add(cause_of(errors[0], blob).record)
             if not (errors or excused or is_never_given):
                 yield Symptom("rejected")
         elif answer.accepts and errors and not is_never_given:
-            error = errors[0]
-            policy = _POLICY if self.has_device and error.rule in _BY_POLICY else ""
-            yield Symptom("accepted", *cause_of(error, blob).as_one_check, explanation=error.message + policy)
+            yield Symptom("accepted", *cause_of(errors[0], blob).as_one_check, explanation=errors[0].message)
         elif answer.accepts:
             self.accepted += 1
             yield from self.of_values(blob, answer.output)
@@ -109,7 +105,7 @@ class Judge:
         except ExtInfoError as error:
             self.refusals[error.message] += 1
             return []
-        return self._differences(blob, wanted, written, self.updates, self._may_stay(blob, self.has_device))
+        return self._differences(blob, wanted, written, self.updates, self._may_stay(blob, self._has_device))
 
     def _of_call(self, example: Example, update: Update, blob: Blob, answer: Answer) -> list[Symptom]:
         """What is wrong with one call of an update function. `blob` is as the parse left it."""
@@ -118,10 +114,8 @@ class Judge:
             return []  # the parser has let a wrong record pass, and there is no right way to update that
         may_stay = self._may_stay(blob, self.runtimes == (DEVICE,), example.case.shape_type)
         if reason_to_refuse(example):
-            if answer.accepts and len(copies) > 1:
-                return []  # MindSpore appends the tensors of each copy, and so has more of them
-            if answer.accepts:
-                return [Symptom("update", "it must refuse, but returns 0", update.function)]
+            if answer.accepts:  # MindSpore appends the tensors of each copy, and so has more of them
+                return [] if copies[1:] else [Symptom("update", "it must refuse, but returns 0", update.function)]
         elif answer.accepts and copies:
             return self._of_result(update, blob, len(copies), answer, may_stay)
         elif len(copies) == 1 and not blob.is_faulty and update.record.KIND not in may_stay:

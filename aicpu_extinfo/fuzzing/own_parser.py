@@ -6,6 +6,7 @@ import json
 import shlex
 from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 from ..blob import Blob
 from ..errors import FaultyError
@@ -38,11 +39,10 @@ class OwnParser(Target):
         self.coverage["rule"].update({finding.rule for finding in findings})
         self.coverage["verdict"]["rejected" if errors_in(findings) else "accepted"] += 1
         for name, holds in PROPERTIES.items():
-            try:
-                if not holds(blob):
-                    symptoms.append(Symptom("property", f"not true: {name}"))
-            except Exception as error:
-                symptoms.append(Symptom("property", f"{type(error).__name__} while checking: {name}"))
+            with suppress(Exception):  # a property that cannot even be checked is not true
+                if holds(blob):
+                    continue
+            symptoms.append(Symptom("property", f"not true: {name}"))
         return symptoms
 
     def shell_line(self, example: Example, path: str) -> str:

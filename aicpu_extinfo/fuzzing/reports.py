@@ -24,7 +24,7 @@ SANITIZER_NAMES = (
 )
 
 _FATAL = re.compile(r"(?:ERROR|WARNING): (\w+Sanitizer): ?(?:attempting )?(detected memory leaks|[\w-]+)")
-_SUMMARY = re.compile(r"SUMMARY: \w+Sanitizer: ([A-Za-z][\w-]*)(?: (\S+) in (.*))?")
+_SUMMARY = re.compile(r"SUMMARY: \w+Sanitizer: ([A-Za-z][\w-]*)")
 _UNDEFINED = re.compile(r"(?:(?<![^\s/])([^\s/:]+):(\d+)(?::\d+)?: )?runtime error: ([a-z -]*)(.*)")
 _ACCESS = re.compile(r"\b(READ|WRITE)(?: of size| memory access)")
 _FRAME = re.compile(r"(?m)^ *#\d+ 0x\w+ +(?:in (.+?) )?(\(/.+\+0x\w+\)|/.+?|\S+)(?: \(BuildId: \w+\))?\r?$")
@@ -57,10 +57,7 @@ def sanitizer_symptoms(output: str) -> Iterator[Symptom]:
         summary, access = _SUMMARY.search(report), _ACCESS.search(report)
         # The first line is a sentence, such as "attempting free on address ...". The summary has the fault's name.
         fault = summary[1] if summary else fatal[2]
-        frames = _FRAME.findall(report)
-        if summary and summary[2]:
-            frames.append((summary[3], summary[2]))
-        function, line = _users_frame(frames)
+        function, line = _users_frame(_FRAME.findall(report))
         place = " ".join(filter(None, (access and access[1], function and f"in {function}")))
         yield Symptom("sanitizer", f"{fatal[1]}: {fault}", place, line)
 

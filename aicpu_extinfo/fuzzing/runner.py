@@ -9,12 +9,10 @@ from collections.abc import Callable, Generator, Hashable, Iterator
 from contextlib import closing
 from itertools import chain, islice
 
-from ..blob import Blob
-from ..layout.record import WRAPPING_LENGTH
 from ..phrases import count as count_of
 from ..strategies import Case
 from .causes import causes_in, reason_to_refuse
-from .defects import Defect, possible_causes
+from .defects import Defect, likely_cause
 from .examples import Example, Update
 from .failures import Symptom
 from .processes import on_threads
@@ -106,7 +104,7 @@ class _Campaign:
     def if_new(self, symptom: Symptom, example: Example) -> Iterator[Defect]:
         """Only a shrunk case shows its cause. So each symptom is shrunk once for each thing that might cause it."""
         alone = symptom._replace(earlier=())
-        suspect, *_ = possible_causes(alone, example.case)
+        suspect = likely_cause(alone, example.case)
         attempt = symptom.key, (suspect.rule, example.record) if symptom.is_vague else suspect
         if symptom.key in self._everywhere or attempt in self._tried or (symptom.key, suspect) in self._reported:
             return
@@ -133,7 +131,4 @@ def _likeness(example: Example, update: Update | None) -> Hashable:
     """Examples that are alike in this would probably all fail, in their parse or in their `update`."""
     if update:
         return update.side, reason_to_refuse(example) or len(update.dims)
-    overrun = Blob(example.case.data).overrun
-    if overrun and overrun[1] == WRAPPING_LENGTH:
-        return "wraps"
     return next(iter(causes_in(example.case)), example.case)

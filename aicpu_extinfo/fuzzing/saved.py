@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -16,9 +16,9 @@ from ..files.streams import Path
 from ..records import ShapeType
 from ..runtimes import RUNTIMES, Runtime
 from ..strategies import Case
-from .causes import ABSENCES, EARLIER_BLOB, NO_CAUSE, Cause
+from .causes import EARLIER_BLOB, NO_CAUSE, Cause
 from .corpus import file_name
-from .defects import Defect, possible_causes
+from .defects import Defect
 from .examples import Example, case_of, read_update
 from .failures import Symptom
 from .oracle import OP_FACTS, Judge
@@ -145,14 +145,10 @@ def _with_op(case: Case, facts: Document) -> Example:
 
 def replay(target: Target, saved: SavedFinding) -> list[Defect]:
     """All that goes wrong with a saved finding's blob now, in a fresh process."""
-    defects: dict[Hashable, Defect] = {}
-    for symptom in target.repeat(saved.example, saved.earlier):
-        cause = saved.cause
-        if cause is None or not saved.is_shown_by(symptom):
-            # Shrinking has taken records away, so that they are missing says nothing.
-            cause = min(possible_causes(symptom, saved.example.case), key=lambda each: each.rule in ABSENCES)
-        defects.setdefault(symptom.key, Defect(symptom, saved.example, cause))
-    return list(defects.values())
+    return [
+        Defect(symptom, saved.example, saved.cause if saved.cause and saved.is_shown_by(symptom) else NO_CAUSE)
+        for symptom in target.repeat(saved.example, saved.earlier)
+    ]
 
 
 class Known:
@@ -177,11 +173,7 @@ def _covers(saved: SavedFinding, known: Defect, found: Defect) -> bool:
     ours, theirs = known.symptom, found.symptom
     depends_on_memory = theirs.earlier and found.cause != EARLIER_BLOB
     if found.example.tier == "random" or depends_on_memory or not found.is_repeatable or saved.cause is None:
-        is_same_place = (
-            theirs.place
-            and theirs.kind != "accepted"
-            and (ours.kind, ours.place, ours.line) == (theirs.kind, theirs.place, theirs.line)
-        )
-        return bool(is_same_place) or known.identity == found.identity or known.cause == found.cause != NO_CAUSE
+        is_same_place = ours.key[:2] == theirs.key[:2] and ours.line == theirs.line  # the kind and the place
+        return is_same_place or known.cause == found.cause != NO_CAUSE
     # A field that was wrong only for a huge number may now be wrong for a number that the sweep tries earlier.
     return known.identity == found.identity and (not saved.is_first or saved.mismatch == theirs.mismatch)

@@ -14,7 +14,7 @@ from ..records import OpName, ShapeRecord, default_record
 from ..strategies import Case
 from ..tensor import SIDES, encode_tensor
 from .causes import ABSENCES, causes_in, reason_to_refuse
-from .defects import BARE_RECORDS, Defect, possible_causes
+from .defects import BARE_RECORDS, Defect, likely_cause
 from .examples import Example, case_of, tensor_count, with_count
 from .failures import Symptom
 from .targets import Target
@@ -37,12 +37,13 @@ class Reducer:
 
     def reduce(self, alone: list[Symptom], earlier: tuple[Example, ...]) -> None:
         """`alone` are the example's symptoms in a fresh process, and `earlier` is what its first process had seen."""
-        example = self.best.example
+        found, example = self.best, self.best.example
         if not self._adopts(alone, example):
-            if not (earlier and self._adopts(self._target.repeat(example, earlier), example)):
-                self.best = self.best._replace(is_repeatable=False)
+            self._adopts([found.symptom._replace(earlier=earlier)], example)
+            if not earlier or not (self._may_stop(self.best) or self._tries(example, earlier)):
+                self.best = found._replace(is_repeatable=False)
                 return
-            while any(self._tries(example, fewer) for fewer in _shorter_lists(self.best.symptom.earlier)):
+            while any(self._tries(example, fewer) for fewer in self._shorter_histories() if fewer):
                 pass
         # A new oddity could bring out another defect that looks the same. So at first none is let in, and what is
         # still wrong with the blob at the end is the cause. Only then are the records that every blob has taken away.
@@ -50,6 +51,11 @@ class Reducer:
         self._is_cause_settled = True
         if self.best.symptom.kind != "rejected":
             self._shrink(may_add=ABSENCES)
+
+    def _shorter_histories(self) -> list[tuple[Example, ...]]:
+        earlier = self.best.symptom.earlier
+        half = len(earlier) // 2
+        return [earlier[half:], earlier[:half], earlier[1:], earlier[:-1]]
 
     def _shrink(self, may_add: Collection[str]) -> None:
         def works(form: Example) -> bool:
@@ -79,16 +85,10 @@ class Reducer:
         """Whether ours is among the symptoms of a fresh process. If so, this example is the best from now on."""
         for symptom in symptoms:
             if symptom.key == self.best.symptom.key:
-                cause = self.best.cause if self._is_cause_settled else possible_causes(symptom, example.case)[0]
+                cause = self.best.cause if self._is_cause_settled else likely_cause(symptom, example.case)
                 self.best = Defect(symptom, example._replace(update=symptom.update), cause)
                 return True
         return False
-
-
-def _shorter_lists(examples: tuple[Example, ...]) -> Iterator[tuple[Example, ...]]:
-    """None is empty."""
-    half = len(examples) // 2
-    return filter(None, (examples[-1:], examples[half:], examples[:half], examples[1:], examples[:-1]))
 
 
 def _weight(case: Case) -> tuple[int, int, int]:

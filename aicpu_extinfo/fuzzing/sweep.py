@@ -122,7 +122,14 @@ def variations(case: Case, declared: type[Record]) -> Iterator[Example]:
         before, after = case.data[: record.offset], case.data[record.offset + record.size :]
         for change, data in _in_its_place(blob, record):
             yield Example(case._replace(data=before + data + after), record.kind, change)
-        for change, data in _at_the_end(blob.bytes_at(record), record):
+        # At the end of the blob, a parser that trusts the record's length also goes past the end of the buffer.
+        whole = blob.bytes_at(record)
+        endings = {f"cut after {size} bytes": whole[:size] for size in (4, 8, 9, record.size - 1) if size < record.size}
+        endings |= {
+            "last in the blob": whole,
+            "other values, last in the blob": _usual(declared, 1, record.length // record.UNIT),
+        }
+        for change, data in endings.items():
             yield Example(case._replace(data=before + after + data), record.kind, change)
 
 
@@ -150,21 +157,9 @@ def _in_its_place(blob: Blob, record: Record) -> Iterator[tuple[str, bytes]]:
     yield "missing", b""  # right after a blob that has it, so that a value which the parser has kept shows
 
 
-def _at_the_end(whole: bytes, record: Record) -> Iterator[tuple[str, bytes]]:
-    """There, a parser that trusts the record's length, or goes past it, also goes past the end of the buffer."""
-    for size in sorted({HEADER_SIZE // 2, HEADER_SIZE, HEADER_SIZE + 1, len(whole) - 1}):
-        if size < len(whole):
-            yield f"cut after {size} bytes", whole[:size]
-    yield "last in the blob", whole
-    if isinstance(record, ShapeRecord):  # there is no marker, so a search for one runs off the end
-        yield "rank 8, last in the blob", _usual(type(record), 1, len(record.tensors))
-
-
 def _edge_values(field: Field) -> Iterable[int]:
-    if isinstance(field, OtherBits):
-        return [field.mask]
-    largest = field.bounds.stop - 1
-    return field.notation.names or dict.fromkeys([0, largest, _PATTERN & largest, 0x100000005 & largest])
+    mask = field.mask if isinstance(field, OtherBits) else field.bounds.stop - 1
+    return field.notation.names or dict.fromkeys(each & mask for each in (0, -1, _PATTERN, 0x100000005))
 
 
 def _of_the_whole(blob: Blob) -> Iterator[tuple[str, bytes]]:
@@ -191,8 +186,9 @@ def _other_facts(blob: Blob) -> Iterator[Example]:
     case = case_of(bytes(blob))
     for record in blob.records:
         if isinstance(record, ShapeRecord):
-            for number in (len(record.tensors) - 1, len(record.tensors) + 1):
-                yield Example(with_count(case, record.SIDE, number), record.kind, f"the op has {number} {record.SIDE}s")
+            for more in (-1, 1):
+                other = with_count(case, record.SIDE, len(record.tensors) + more)
+                yield Example(other, record.kind, "the op has another number of tensors")
             for number in (0, 1, 40, 260):
                 data = bytes(blob.spliced([(record, _usual(type(record), 1, number))]))
                 yield Example(case_of(data), record.kind, f"{number} tensors")

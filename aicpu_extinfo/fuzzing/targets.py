@@ -55,13 +55,13 @@ class External(Target):
     """A parser in a program of its own."""
 
     def __init__(self, command: str, scratch: str | None, judge: Judge | None, timeout: float) -> None:
+        program = command if os.sep in command else f"./{command}"
         try:
-            self._words = [os.path.join(os.curdir, command)] if os.path.isfile(command) else shlex.split(command)
+            self._words = [program] if os.path.isfile(command) else shlex.split(command)
         except ValueError as error:
             raise BadValueError(f"the command cannot be split into words: {error}") from None
         if not self._words:
             raise BadValueError("the command is empty")
-        self._words[0] = self._words[0].replace("././", "./", 1)
         self.judge, self._scratch, self._timeout = judge or Judge(), scratch or tempfile.gettempdir(), timeout
         self.told: Sequence[str] = OP_FACTS
         # Kept to be judged again under other flags. The wrong ones come first, since they rule most flags out.

@@ -50,6 +50,10 @@ class _Flags(NamedTuple):
         return self.command_line is None and self.harness is None
 
     @property
+    def samples(self) -> int:
+        return ext.fuzzing.DEFAULT_EXAMPLES if self.examples is None else self.examples
+
+    @property
     def judging(self) -> JudgeFlags:
         return ext.fuzzing.JudgeFlags(self.runtimes, self.expect_patch, self.records, self.ignore)
 
@@ -131,8 +135,7 @@ def _write_files(flags: _Flags) -> None:
         (source,) = write_new_files(flags.write_harness, ext.fuzzing.harness_files())
         message("note", f"wrote {source}: compile it with your extinfo_parse, and give the program to --harness")
     if flags.corpus is not None:
-        examples = ext.fuzzing.DEFAULT_EXAMPLES if flags.examples is None else flags.examples
-        *seeds, dictionary = write_new_files(flags.corpus, ext.fuzzing.corpus_files(examples, flags.seed))
+        *seeds, dictionary = write_new_files(flags.corpus, ext.fuzzing.corpus_files(flags.samples, flags.seed))
         message("note", f"wrote {count(len(seeds), 'seed')} and the dictionary {dictionary}")
 
 
@@ -164,7 +167,7 @@ def _target(flags: _Flags, judging: JudgeFlags, scratch: str) -> Target:
 
 def _hunt(flags: _Flags, target: Target, report: Report) -> int:
     """Each new defect is saved at once, and shown at the end with the others of its finding."""
-    examples = ext.fuzzing.DEFAULT_EXAMPLES if (flags.examples, flags.seconds) == (None, None) else flags.examples
+    examples = flags.examples if flags.seconds else flags.samples
     compared, ran, warn = "", 0, partial(message, "warning")
 
     def on_case(case: Case) -> None:
@@ -198,10 +201,10 @@ def _hunt(flags: _Flags, target: Target, report: Report) -> int:
 
 
 def _save(defect: Defect, flags: _Flags, target: Target, report: Report) -> None:
-    if flags.seconds is not None:  # the end of such a run may be far off
+    if flags.seconds:  # the end of such a run may be far off
         message("note", f"found: {defect}")
     folder = flags.out
-    if flags.known is not None and os.path.realpath(folder) == os.path.realpath(flags.known):
+    if flags.known and os.path.realpath(folder) == os.path.realpath(flags.known):
         folder = os.path.join(folder, "new")  # or the next run would accept it
     files = ext.fuzzing.finding_files(defect, flags.judging)
     blob, _, *outputs = (os.path.join(folder, name) for name in files)
