@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from hypothesis import Phase, find, given, settings
+from hypothesis import Phase, find, given, seed, settings
 
 import aicpu_extinfo as ext
 from aicpu_extinfo import strategies
@@ -42,3 +42,23 @@ def test_a_case_knows_the_verdicts_of_the_real_parsers():
     for row in map(json.loads, (FIXTURES / "cases" / "verdicts.jsonl").read_text().splitlines()):
         case = strategies.Case(bytes.fromhex(row["hex"]), row["inputs"], row["outputs"], row["shape_type"], "ge-cpu")
         assert {runtime: case.accepted_by(runtime) for runtime in row["accepts"]} == row["accepts"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("number", range(3))
+def test_100_examples_cut_off_the_records_that_parsers_read_early(number):
+    cut_off = set()
+
+    @seed(number)
+    @given(strategies.sound_blobs(runtime="ge") | strategies.faulty_blobs())
+    def collect(case):
+        cut_off.add(ext.Blob(case.data).overrun)
+
+    collect()
+    assert cut_off >= {(0, 4), (7, 4), (11, 16)}
+
+
+@given(strategies.sound_blobs() | strategies.faulty_blobs())
+def test_a_valid_case_has_no_finding_and_a_faulty_one_breaks_its_rule(case):
+    broken = {finding.rule for finding in ext.validate(case.data, op=case.op)}
+    assert case.rule in broken if case.rule else not broken

@@ -13,6 +13,7 @@ from .causes import CUT_OFF, EARLIER_BLOB, NO_CAUSE, Cause, causes_in, reason_to
 from .examples import Example
 from .failures import Symptom
 
+_MOST_CHECKS = 8  # of about 13 that a parser needs
 BARE_RECORDS = {each.TYPE: default_record(each.TYPE) for each in (ShapeType, InputShape, OutputShape)}
 """By type, the records of the smallest blob that has no finding."""
 
@@ -33,7 +34,7 @@ class Defect(NamedTuple):
     example: Example
     cause: Cause = NO_CAUSE
     is_repeatable: bool = True
-    suggestion: Suggestion | None = None
+    suggestion: Suggestion = Suggestion()
 
     @property
     def identity(self) -> Hashable:
@@ -91,15 +92,17 @@ def grouped(defects: Iterable[Defect]) -> list[list[Defect]]:
     """The defects of each finding. Memory faults, crashes and hangs come first, among the findings and within each.
 
     A parser that gets the usual form of a record wrong also fails on its odd forms, in many ways. All of that is one
-    finding. If it rejects the plain blob itself, nothing else can be told apart.
+    finding. If it rejects the plain blob itself, or checks almost nothing, no two defects can be told apart.
     """
     defects = sorted(defects, key=lambda each: (not each.symptom.is_fatal, each.symptom.kind == "timeout"))
     plain = [each for each in defects if each.example.tier == "plain" and not each.symptom.may_be_meant]
-    if any(each.symptom.kind == "rejected" and not each.subject for each in plain):
-        return [defects]
     broken = {each.subject for each in plain} - {None}
+    unchecked = [each for each in defects if each.symptom.kind == "accepted" and not each.suggestion.records]
+    is_all_one = len(unchecked) >= _MOST_CHECKS or any(
+        each.symptom.kind == "rejected" and not each.subject for each in plain
+    )
     groups: dict[Hashable, list[Defect]] = {}
     for defect in defects:
-        follows = defect.subject in broken and defect.cause != CUT_OFF
-        groups.setdefault(defect.suggestion or (defect.subject if follows else defect.group), []).append(defect)
+        group = defect.subject if defect.subject in broken and defect.cause != CUT_OFF else defect.group
+        groups.setdefault(defect.suggestion if any(defect.suggestion) else is_all_one or group, []).append(defect)
     return list(groups.values())

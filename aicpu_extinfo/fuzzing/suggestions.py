@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ..rules import RULES
-from ..runtimes import RUNTIMES
+from ..runtimes import GE_2020
 from .defects import Defect, Suggestion
 from .ignoring import RECORD_KINDS
 from .oracle import Judge
@@ -18,12 +18,10 @@ def with_suggestions(target: External, defects: Sequence[Defect]) -> list[Defect
     No suggestion hides a memory fault, a wrong value or a wrong update.
     """
     suggested: dict[Defect, Suggestion] = {}
-    options = {each: _left_out(target, each, about, defects) for each, about in _options(target, defects) if about}
-    # Of two that leave a defect out, the one that leaves out more wins, and else the simpler.
-    for suggestion in sorted(options, key=lambda each: -len(options[each])):
-        if not suggested.keys() & options[suggestion]:
-            suggested |= dict.fromkeys(options[suggestion], suggestion)
-    return [each._replace(suggestion=suggested.get(each)) for each in defects]
+    for suggestion, about in _options(target, defects):
+        if about := [each for each in about if each not in suggested]:
+            suggested |= dict.fromkeys(_left_out(target, suggestion, about, defects), suggestion)
+    return [each._replace(suggestion=suggested.get(each, each.suggestion)) for each in defects]
 
 
 def _options(target: External, defects: Sequence[Defect]) -> Iterator[tuple[Suggestion, list[Defect]]]:
@@ -32,8 +30,8 @@ def _options(target: External, defects: Sequence[Defect]) -> Iterator[tuple[Sugg
     verdicts = [each for each in defects if each.symptom.kind in ("accepted", "rejected")]
     if all(answer.accepts is not False for _, answer, _ in target.answers):
         yield Suggestion("never rejects a blob", ignore=("accepted",)), verdicts
-    for runtime in () if judge.runtimes else RUNTIMES:
-        yield Suggestion(f"judges blobs as the runtime {runtime} does", (runtime,)), verdicts
+    if not judge.runtimes:  # `ge` and `device` alone only ask for more than the default does
+        yield Suggestion("judges blobs as GE did in 2020", (GE_2020,)), verdicts
     if not judge.ignored.records:
         read = judge.records_read | {each.cause.record for each in defects if each.symptom.is_fatal}
         yield Suggestion("skips some records", records=tuple(each for each in RECORD_KINDS if each in read)), verdicts

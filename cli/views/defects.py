@@ -55,14 +55,14 @@ class Report:
         """The first defect of a finding is shown in full. For each other one, its place says enough."""
         pen = self.pen
         for first, *others in self.new:
-            habit, *flags = first.suggestion or [""]
+            habit, *flags = first.suggestion
             yield pen.wrapped(f"{pen('finding:', 'error')} {pen(habit or str(first))}")
             yield from self._rows(first, "  ", {"for example: ": habit and str(first), **_details(first)})
             for defect in others:
                 yield pen.wrapped(f"  also: {pen(str(defect))}", "    ")
                 if not habit:
                     yield from self._rows(defect, "    ", {"": defect.symptom.explanation})
-            if flags:
+            if any(flags):
                 words = (f"--{flag} {','.join(names)}" for flag, names in zip(_FLAGS, flags, strict=True) if names)
                 yield f"  if the parser does this on purpose: {pen(' '.join(words))}"
             yield ""

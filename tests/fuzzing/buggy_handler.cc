@@ -17,7 +17,7 @@ static bool bug(const char *name) {
 namespace ge {
 template <typename Dim> class Handler {
 public:
-    bool Parse(const uint8_t *blob, size_t size, uint32_t inputs, uint32_t outputs) {
+    bool Parse(const uint8_t *blob, size_t size, uint32_t inputs, uint32_t outputs, int32_t shape_type) {
         std::vector<uint8_t>(blob, blob + size).swap(copy_);
         records_.clear();
         if (!bug("stale-session")) session_ = nullptr;
@@ -28,7 +28,11 @@ public:
             uint8_t *payload = copy_.data() + offset + 8;
             if (bug("asserts")) Check(type, length);
             if (type == 1 && length != inputs * 68) return false;
-            if (type == 2 && length != outputs * 68) return false;
+            if (type == 2 && length != outputs * 68 && !(shape_type == 4 && bug("as-in-2020"))) return false;
+            if (type == 0 && bug("as-in-2020")) {
+                if (length != 4 || size - offset < 12 || memcmp(payload, &shape_type, 4)) return false;
+            }
+            if (type == 6 && length != 8 && bug("checks-bitmap")) return false;
             if (type == 5 && length != 17) return false;
             if (length > size - offset - 8 && !bug("no-bounds")) return false;
             if (type == 6 && length == 8 && length > size - offset - 8) return *payload == 99;
@@ -39,7 +43,7 @@ public:
             records_.emplace(type, payload);
         }
         if (offset < size) puts("bytes are left over");
-        return size && (offset == size || (offset > size && bug("no-bounds")));
+        return size && (offset == size || bug(offset > size ? "no-bounds" : "stray-bytes"));
     }
 
     void PrintSession() const {
@@ -81,9 +85,9 @@ private:
 };
 }  // namespace ge
 
-extern "C" int extinfo_parse(uint8_t *blob, size_t size, uint32_t inputs, uint32_t outputs, int32_t) {
+extern "C" int extinfo_parse(uint8_t *blob, size_t size, uint32_t inputs, uint32_t outputs, int32_t shape_type) {
     static ge::Handler<int64_t> handler;
-    if (!handler.Parse(blob, size, inputs, outputs)) return 1;
+    if (!handler.Parse(blob, size, inputs, outputs, shape_type)) return 1;
     handler.PrintSession();
     if (bug("updates")) handler.Update(outputs);
     memcpy(blob, handler.Blob(), size);

@@ -67,7 +67,7 @@ static void read_and_update(int32_t type, uint8_t *payload, uint32_t length) {
     }
     if (type == 5) {
         int swap = bug("swapped-ids") ? 8 : 0;
-        printf("extinfo: session_info session_id = %" PRIu64 "\n", load(payload + swap, bug("id-32") ? 4 : 8));
+        printf("extinfo: session_info session_id = %" PRIu64 "\n", load(payload + swap, bug("id-16") ? 2 : bug("id-32") ? 4 : 8));
         printf("extinfo: session_info kernel_id = %" PRIu64 "\n", load(payload + 8 - swap, 8));
         store(payload + (bug("update-offset") ? 9 : 8), 9);
     }

@@ -9,6 +9,17 @@ from aicpu_extinfo import fuzzing
 from tests.conftest import write
 
 HERE = Path(__file__).parent
+WAIT = 120  # seconds, after which a test gives up
+
+
+def headlines(result):
+    return [re.sub(r" at \S+:\d+$", "", line) for line in re.findall(r"(?m)^finding: (.*)", result.out)]
+
+
+@pytest.fixture
+def nameless_reports(monkeypatch):
+    """A sanitizer's report without the names of functions takes a fifteenth of the time."""
+    monkeypatch.setenv("ASAN_OPTIONS", "symbolize=0")
 
 
 @pytest.fixture(scope="session")
@@ -21,7 +32,7 @@ def compile_parser(tmp_path_factory):
             pytest.skip(f"needs {compiler}")
         program = folder / re.sub(r"\W", "", "".join([source.stem, compiler, *flags]))
         command = [compiler, "-g", "-Wall", "-Wextra", "-Werror", *flags, source, *sources, "-o", program]
-        subprocess.run(command, check=True)
+        subprocess.run(command, check=True, timeout=WAIT)
         return str(program)
 
     return compile_

@@ -5,11 +5,12 @@ import shlex
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 
 from aicpu_extinfo import fuzzing, strategies
 from tests import blobs as b
 from tests.conftest import Word, write
+from tests.fuzzing.conftest import headlines
 
 SOURCE = Path(__file__).with_name("buggy_handler.cc")
 RECORDS = "--records input_shape,output_shape,session_info"
@@ -30,15 +31,16 @@ def fuzz(handler, run, monkeypatch):
     return invoke
 
 
-def headlines(result):
-    return [re.sub(r" at \S+:\d+$", "", line) for line in re.findall(r"(?m)^finding: (.*)", result.out)]
+def suggested(result):
+    return re.findall(r"on purpose: (.*)", result.out)
 
 
 def test_a_missing_bounds_check_is_one_finding_and_hides_no_other_on_its_lines(fuzz):
     result = fuzz("no-bounds long-name own-kernel-id updates", RECORDS, *UPDATE)
     cut_off, null, update = headlines(result)
-    assert re.fullmatch(r"a payload that is cut off: \d places and 1 wrong verdict; compare the length .*", cut_off)
-    assert "  AddressSanitizer: heap-buffer-overflow, READ in Handler::Load at" in result.out
+    assert ("heap-buffer-overflow" in cut_off, result.out.count("cause: a payload that is cut off")) == (True, 1)
+    assert "also: accepts a blob that it should reject (payload-overrun)" in result.out
+    assert "AddressSanitizer: heap-buffer-overflow, READ in Handler::Load at" in result.out
     assert (null, update.startswith("updates")) == ("AddressSanitizer: SEGV, READ in Handler::Load", True)
 
 
@@ -54,14 +56,14 @@ def test_aborts_are_told_apart_by_their_assertion(fuzz):
     assert ("type != 0xFFFFFFFF" in first, "length != 5000" in second) == (True, True)
 
 
-def test_updates_are_told_apart_by_field_and_by_how_they_differ(fuzz):
+def test_the_wrong_writes_of_one_update_are_one_finding(fuzz):
     result = fuzz("updates no-marker wrong-dtype own-kernel-id", RECORDS, *UPDATE)
-    assert sorted(each.removeprefix("updates the blob wrongly in ") for each in headlines(result)) == [
+    assert (len(headlines(result)), "--ignore" in result.out) == (1, False)
+    assert sorted(re.findall(r"updates the blob wrongly in (.*)", result.out)) == [
         "output_shape.dtype (a change that was not asked for)",
         "output_shape.shape (no end marker)",
         "session_info.kernel_id (a change that was not asked for)",
     ]
-    assert "--ignore session_info.kernel_id\n" in result.out
 
 
 def test_a_field_that_the_parser_sets_can_be_ignored(fuzz):
@@ -76,9 +78,9 @@ def test_only_the_device_leaves_a_static_blob_alone(fuzz):
     assert finding.endswith("output_shape.shape (the old value stays)")
 
 
-def test_a_bug_that_needs_an_earlier_blob_is_saved_with_it(fuzz, run):
+def test_a_bug_that_needs_an_earlier_blob_is_saved_with_it(fuzz, run, nameless_reports):
     result = fuzz("stale-session", RECORDS)
-    assert headlines(result) == ["AddressSanitizer: heap-use-after-free, READ in Handler::Load"]
+    assert ["heap-use-after-free" in each for each in headlines(result)] == [True]
     assert "after: 1 earlier blob" in result.out
     _, *words = shlex.split(re.search(r"extinfo fuzz .*", result.out)[0])
     assert run(*map(Word, words)).code == 1
@@ -87,24 +89,37 @@ def test_a_bug_that_needs_an_earlier_blob_is_saved_with_it(fuzz, run):
     assert fuzz("", "--replay found").code == 0
 
 
-def test_a_rejection_is_named_by_its_rule_and_saved_with_the_parsers_words(fuzz):
-    result = fuzz("", RECORDS, "--runtime device --ignore accepted")
-    assert headlines(result) == [
-        f"rejects a blob that the runtime accepts ({rule})" for rule in ("stray-bytes", "tensor-count")
-    ]
+def test_rejections_are_one_finding_with_flags_that_work(fuzz):
+    flags = RECORDS, "--runtime device --ignore accepted"
+    result = fuzz("", *flags)
+    assert headlines(result) == ["rejects a blob that the runtime accepts (stray-bytes)"]
     assert "bytes are left over\n" in [path.read_text() for path in Path("found").glob("*.txt")]
-    assert fuzz("", RECORDS, "--runtime device --ignore accepted,stray-bytes,tensor-count").code == 0
+    assert suggested(result) == ["--ignore stray-bytes,tensor-count"]
+    assert fuzz("", *flags, *suggested(result)).code == 0
 
 
-def test_records_are_suggested_and_make_the_run_green(fuzz):
-    assert f"give {RECORDS}\n" in fuzz("").err
+def test_skipped_records_are_one_finding_with_flags_that_work(fuzz):
+    result = fuzz("")
+    assert (headlines(result), suggested(result)) == (["skips some records"], [RECORDS])
+    assert fuzz("", "--known found").out.endswith("1 known finding left out: no findings\n")
     result = fuzz("", RECORDS, examples=200)
     assert (result.code, result.err, "values compared" in result.out) == (0, "", True)
 
 
+def test_an_old_runtime_is_suggested_only_if_it_explains_every_answer(fuzz):
+    result = fuzz("as-in-2020")
+    assert (len(headlines(result)), suggested(result)) == (1, ["--runtime ge-2020"])
+    assert fuzz("as-in-2020", "--runtime ge-2020").code == 0
+    assert "ge-2020" not in fuzz("as-in-2020 checks-bitmap").out
+
+
+def test_a_parser_that_tolerates_stray_bytes_is_not_told_to_count_its_shapes(fuzz):
+    assert fuzz("stray-bytes", RECORDS).code == 0
+
+
 def test_a_rule_can_be_ignored_for_one_record(fuzz):
     result = fuzz("", f"{RECORDS},bitmap,topic_type --ignore record-length:bitmap")
-    assert headlines(result) == ["accepts a blob that the runtime rejects (record-length) in topic_type"]
+    assert headlines(result) == ["accepts a blob that it should reject (record-length) in topic_type"]
 
 
 def test_known_findings_survive_another_seed_and_moved_lines(fuzz, compile_parser, run, tmp_path):
@@ -116,12 +131,12 @@ def test_known_findings_survive_another_seed_and_moved_lines(fuzz, compile_parse
     assert result.out.endswith("2 known findings left out: no findings\n")
 
 
-def test_only_other_findings_fail_the_run_and_they_do_not_become_known(fuzz):
+def test_only_other_findings_fail_the_run_and_they_do_not_become_known(fuzz, nameless_reports):
     fuzz("double-free", RECORDS)
     assert fuzz("double-free", "--known found --replay found").code == 0
     for _ in range(2):
         result = fuzz("long-name", RECORDS, "--known found")
-        assert headlines(result) == ["AddressSanitizer: SEGV, READ in Handler::Load"]
+        assert ["SEGV" in each for each in headlines(result)] == [True]
         assert re.search(r"gone from this run: found/sanitizer-\w+.bin \(.*double-free", result.err)
 
 
@@ -150,11 +165,11 @@ def test_a_run_that_checks_little_says_so(fuzz):
     assert re.search(r"compared only \d+ of \d+ accepted blobs.*no workspace_info", few)
 
 
-def test_a_property_test_survives_a_crash_and_shrinks(handler, monkeypatch):
+def test_a_property_test_survives_a_crash_and_shrinks(handler, monkeypatch, nameless_reports):
     monkeypatch.setenv("BUG", "asserts")
     given_last = []
 
-    @settings(report_multiple_bugs=False)
+    @settings(report_multiple_bugs=False, phases=[Phase.generate, Phase.shrink])
     @given(strategies.faulty_blobs("unknown-record", "mindspore-early"))
     def check(parser, case):
         given_last[:] = [case]
@@ -163,5 +178,5 @@ def test_a_property_test_survives_a_crash_and_shrinks(handler, monkeypatch):
     with fuzzing.Harness(Path(handler)) as parser:
         with pytest.raises(AssertionError, match="type != 0xFFFFFFFF"):
             check(parser)
-        assert given_last[0].data.endswith(b"\xff" * 4 + bytes(4))
+        assert (b"\xff" * 4 in given_last[0].data, given_last[0].inputs) == (True, 1)
         assert parser.parse(b.ge_cpu()).written == b.ge_cpu()

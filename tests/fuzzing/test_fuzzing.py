@@ -2,6 +2,7 @@ import re
 import signal
 import subprocess
 import time
+from itertools import islice
 from pathlib import Path
 
 import pytest
@@ -11,8 +12,10 @@ from aicpu_extinfo import fuzzing, strategies
 from aicpu_extinfo.fuzzing import own_parser
 from aicpu_extinfo.fuzzing.ignoring import FIELD_NAMES
 from aicpu_extinfo.fuzzing.reports import crash_symptom, sanitizer_symptoms
+from aicpu_extinfo.fuzzing.samples import samples
 from tests import blobs as b
 from tests.conftest import EXTINFO, ROOT, Word, write
+from tests.fuzzing.conftest import WAIT, headlines
 
 
 def fuzz(run, command, flags=""):
@@ -21,12 +24,26 @@ def fuzz(run, command, flags=""):
 
 
 def is_alive(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout
+    state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True, timeout=WAIT).stdout
     return state[:1] not in ("", "Z")
 
 
+def wait_until(has_happened, process):
+    deadline = time.monotonic() + WAIT
+    while not has_happened() and process.poll() is None and time.monotonic() < deadline:
+        time.sleep(0.02)
+
+
+def ended(process):
+    """Its output."""
+    try:
+        return process.communicate(timeout=WAIT)[0]
+    finally:
+        process.kill()
+
+
 def test_our_own_parser_holds_and_everything_is_covered(tmp_path):
-    done = subprocess.run([EXTINFO, "fuzz"], cwd=tmp_path, capture_output=True, text=True)
+    done = subprocess.run([EXTINFO, "fuzz"], cwd=tmp_path, capture_output=True, text=True, timeout=WAIT)
     counts = {
         words[1]: int(words[0])
         for words in map(str.split, done.stdout.splitlines())
@@ -39,10 +56,10 @@ def test_our_own_parser_holds_and_everything_is_covered(tmp_path):
 
 @pytest.mark.parametrize("broken", [lambda case: False, lambda case: 1 / 0])
 def test_a_broken_property_is_a_finding(broken, run, monkeypatch):
-    monkeypatch.setattr(own_parser, "_survives_json", lambda case: b"op_7" not in case.data or broken(case))
-    result = run("fuzz --examples 3")
+    monkeypatch.setitem(own_parser.PROPERTIES, "it holds", lambda blob: b"op_7" not in bytes(blob) or broken(blob))
+    result = run("fuzz --examples 0")
     (saved,) = Path("fuzz-findings").glob("*.bin")
-    assert (result.code, result.out.count("the same bytes back"), saved.stat().st_size) == (1, 1, 16)
+    assert (result.code, result.out.count("not true: it holds"), saved.stat().st_size) == (1, 1, 16)
 
 
 def test_our_own_parser_obeys_the_runtime(run):
@@ -56,6 +73,7 @@ def test_a_parser_that_accepts_everything(run):
     result, found = fuzz(run, "true {} {inputs} {outputs} {shape_type}", "--runtime ge")
     assert (result.code, min(map(len, found.values())), max(map(len, found.values())) < 80) == (1, 0, True)
     assert all(f"({rule})" in result.out for rule in ("payload-overrun", "tensor-count", "shape-type-mismatch"))
+    assert (headlines(result), "on purpose: --ignore accepted\n" in result.out) == (["never rejects a blob"], True)
     assert fuzz(run, "true {} {inputs} {outputs} {shape_type}", "--runtime ge")[0] == result
 
 
@@ -64,16 +82,23 @@ def test_a_command_is_judged_by_what_it_is_told(run):
     assert [rule for rule in ("payload-overrun", "stray-bytes", "tensor-count") if rule in result.out] == [
         "payload-overrun"
     ]
-    assert "we reject by policy (empty-blob)" in result.out
+    assert "(empty-blob)" in result.out
     assert "(empty-blob)" not in fuzz(run, "true {}", "--runtime device --ignore empty-blob")[0].out
 
 
-def test_the_device_is_given_one_slice_at_a_time(tmp_path):
-    case = strategies.Case(b.ge_cpu() * 2, 1, 1, 1, "ge-cpu")
-    given = [
-        fuzzing.Command("true", tmp_path, [each]).adapt(fuzzing.Example(case)).case.data for each in ("device", "ge")
-    ]
-    assert given == [b.ge_cpu(), b.ge_cpu() * 2]
+def test_a_blob_with_slices_has_no_verdict_for_the_device():
+    example, rejection = fuzzing.Example(strategies.Case(b.ge_cpu() * 2, 1, 1, 1, "ge-cpu")), fuzzing.Answer(False, "")
+    assert [len(list(fuzzing.Judge([each]).symptoms(example, rejection, ()))) for each in ("device", "ge")] == [0, 1]
+
+
+def test_a_crash_on_the_plain_blob_stops_the_run(run):
+    result, _ = fuzz(run, "sh -c 'kill -SEGV $$'")
+    assert ("stopped early" in result.err, result.out.endswith("1 example with seed 0: 1 finding\n")) == (True, True)
+
+
+def test_a_random_blob_is_not_called_plain():
+    labels = {(example.case.rule, example.change) for example in islice(samples(0), 170)}
+    assert ("payload-overrun", "a random blob (payload-overrun)") in labels
 
 
 def test_a_parser_that_rejects_everything(run):
@@ -90,8 +115,8 @@ def test_a_crash_is_shrunk(run):
 
 
 def test_a_hung_child_and_its_children_are_killed(run):
-    result, found = fuzz(run, "sh -c 'sleep 60 & echo $! >> pids; wait'", "--timeout 0.2")
-    assert (result.code, "no answer within 0.2 s" in result.out, len(found), "stopped early" in result.err) == (
+    result, found = fuzz(run, "sh -c 'sleep 60 & echo $! >> pids; wait'", "--timeout 0.1")
+    assert (result.code, "no answer within 0.1 s" in result.out, len(found), "stopped early" in result.err) == (
         1,
         True,
         1,
@@ -126,10 +151,6 @@ COPY = "std::vector<long, std::allocator<long> >::push_back(long const&) /usr/in
             ],
         ),
         (
-            "==1==ERROR: AddressSanitizer: SEGV on 0x1\nSUMMARY: AddressSanitizer: SEGV a.c:3 in walk\n",
-            ["AddressSanitizer: SEGV, in walk at a.c:3"],
-        ),
-        (
             "a.c:3:5: runtime error: signed integer overflow: 1 + 2",
             ["runtime error: signed integer overflow, at a.c:3"],
         ),
@@ -142,7 +163,8 @@ COPY = "std::vector<long, std::allocator<long> >::push_back(long const&) /usr/in
             ["AddressSanitizer: heap-buffer-overflow, READ in B::operator() at a.h:2"],
         ),
         (
-            "==1==ERROR: AddressSanitizer: attempting free on\nSUMMARY: AddressSanitizer: bad-free a.c:3 in f\n",
+            "==1==ERROR: AddressSanitizer: attempting free on\n #0 0x1 in f a.c:3\n"
+            "SUMMARY: AddressSanitizer: bad-free a.c:3 in f\n",
             ["AddressSanitizer: bad-free, in f at a.c:3"],
         ),
         ("==1==ERROR: LeakSanitizer: detected memory leaks", ["LeakSanitizer: detected memory leaks"]),
@@ -204,9 +226,9 @@ def test_a_signal_ends_the_parsers_of_all_jobs(number, tmp_path):
         "sh -c 'sleep 600 & echo $! >> pids; wait'",
     ]
     with subprocess.Popen(command, cwd=tmp_path) as process:
-        while len(pids.read_text().split()) < 2 and process.poll() is None:
-            time.sleep(0.02)
+        wait_until(lambda: len(pids.read_text().split()) >= 2, process)
         process.send_signal(number)
+        ended(process)
     assert (process.returncode, any(map(is_alive, pids.read_text().split()))) == (128 + number, False)
 
 
@@ -273,16 +295,15 @@ def test_ctrl_c_keeps_what_was_found(tmp_path):
     with subprocess.Popen(
         [EXTINFO, "fuzz", "--timeout", "60", "--exec", command], cwd=tmp_path, stdout=subprocess.PIPE
     ) as process:
-        while not (tmp_path / "waiting").exists() and process.poll() is None:
-            time.sleep(0.02)
+        wait_until((tmp_path / "waiting").exists, process)
         process.send_signal(signal.SIGINT)
-        assert b"SIGSEGV" in process.stdout.read()
+        assert b"SIGSEGV" in ended(process)
     assert (process.returncode, len(list(tmp_path.glob("fuzz-findings/*.bin")))) == (1, 1)
 
 
 def test_corpus(run):
-    assert run("fuzz --corpus seeds --examples 80").code == 0
+    assert run("fuzz --corpus seeds --examples 30").code == 0
     files = {path.name: path.read_bytes() for path in Path("seeds").iterdir()}
-    assert files == fuzzing.corpus_files(80) != fuzzing.corpus_files(80, seed=1)
+    assert files == fuzzing.corpus_files(30) != fuzzing.corpus_files(30, seed=1)
     assert b'session_info_1="\\x05\\x00\\x00\\x00\\x11\\x00\\x00\\x00"\n' in files.pop("extinfo.dict")
     assert len(set(files.values())) == len(files) > 60

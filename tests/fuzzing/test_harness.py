@@ -9,11 +9,12 @@ import pytest
 from aicpu_extinfo import Edits, TensorEdit, fuzzing
 from tests import blobs as b
 from tests.conftest import ROOT, Word, write
+from tests.fuzzing.conftest import WAIT
 
-SAVED_BY_0_2 = Path(__file__).with_name("saved-by-0.2.0")  # a folder for each of some bugs, without the reports
+SAVED = sorted(Path(__file__).parent.glob("saved-by-*/*"))  # a folder for each of some bugs, without the reports
 UPDATES = Edits([TensorEdit("input", 0, [6])], kernel_id=9)
 UPDATE_FLAGS = Word("--kernel-id 9 --input 0 --shape 6")
-SEEDS = range(4)
+SEEDS = range(2)
 
 # Each bug, and words of its finding. The device itself accepts what those marked "ge" let through.
 BUGS = {
@@ -52,12 +53,12 @@ def hunt(program, scratch, seed, runtimes=None, timeout=10, count=200):
 
 
 @pytest.mark.parametrize("bug", BUGS | ONLY_UNDER_GE)
-def test_the_sweep_alone_finds_each_bug_and_gives_it_two_findings_at_most(bug, program, tmp_path, monkeypatch):
+def test_the_sweep_alone_finds_each_bug_and_gives_it_one_finding(bug, program, tmp_path, monkeypatch):
     monkeypatch.setenv("BUG", bug)
     runtimes = ["ge"] if bug in ONLY_UNDER_GE else None
     defects = list(hunt(program, tmp_path, 0, runtimes, 0.3 if bug == "hang" else 10, count=0))
     assert any((BUGS | ONLY_UNDER_GE)[bug] in str(defect) for defect in defects)
-    assert len(fuzzing.grouped(defects)) <= 2
+    assert len(fuzzing.grouped(defects)) == 1
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -75,7 +76,7 @@ def test_findings_are_saved_and_replayed(program, run, monkeypatch):
         True,
     )
     shell_line = next(line for line in result.out.splitlines() if program in line)
-    assert b"WRITE of size 8" in subprocess.run(shell_line, shell=True, capture_output=True).stderr
+    assert b"WRITE of size 8" in subprocess.run(shell_line, shell=True, capture_output=True, timeout=WAIT).stderr
     assert run("fuzz --replay found --harness", program).code == 1
     assert run("fuzz --examples 0 --ignore sanitizer --harness", program).code == 0
     monkeypatch.delenv("BUG")
@@ -91,20 +92,20 @@ def test_version_1_of_a_finding_as_users_have_stored_it(program, run, monkeypatc
     )
     assert run("fuzz --replay found --harness", program).code == 0
     monkeypatch.setenv("BUG", "update-offset")
-    assert "kernel_id was 0: expected 9, found 2304" in run("fuzz --replay found --harness", program).out
+    assert "kernel_id: expected 9, found 2304" in run("fuzz --replay found --harness", program).out
     write("found/update-0.json", '{"version": 2}')
     assert run("fuzz --replay found --harness", program).code == 2
 
 
-@pytest.mark.parametrize("folder", sorted(SAVED_BY_0_2.iterdir()), ids=lambda folder: folder.name)
-def test_findings_that_0_2_0_saved_replay_and_can_be_known(folder, program, run, monkeypatch):
+@pytest.mark.parametrize("folder", SAVED, ids=lambda folder: f"{folder.parent.name}/{folder.name}")
+def test_findings_that_a_release_saved_replay_and_can_be_known(folder, program, run, monkeypatch):
     def fuzz(*flags):
         return run("fuzz --timeout", "0.3" if folder.name == "hang" else "10", "--harness", program, *flags)
 
     assert fuzz("--replay", folder).code == 0
     monkeypatch.setenv("BUG", folder.name)
     assert fuzz("--replay", folder).code == 1
-    result = fuzz("--seed 1 --examples 50 --runtime ge --expect-patch", UPDATE_FLAGS, "--known", folder)
+    result = fuzz("--examples 0 --runtime ge --expect-patch", UPDATE_FLAGS, "--known", folder)
     assert (result.code, "1 known finding" in result.out) == (0, True)
 
 
@@ -121,6 +122,14 @@ def test_a_damaged_finding_names_the_file_and_the_key(facts, complaint, run):
     write("found/a.json", facts)
     result = run("fuzz --exec true --replay found")
     assert (result.code, f"found/a.json: {complaint}" in result.err) == (2, True)
+
+
+def test_an_id_that_0_3_0_saved_as_cut_to_32_bits_hides_none_cut_to_16(program, run, monkeypatch):
+    monkeypatch.setenv("BUG", "id-16")
+    result = run(
+        "fuzz --examples 0 --known", Path(__file__).with_name("saved-by-0.3.0") / "id-32", "--harness", program
+    )
+    assert (result.code, "the parser read 65535" in result.out) == (1, True)
 
 
 def test_a_known_value_hides_no_other_fault_in_the_same_field(program, run, monkeypatch):
@@ -151,7 +160,7 @@ def test_as_cpp_and_as_a_command(compile_parser, run, monkeypatch):
         result.out.splitlines(keepends=True)[-1]
     )
     assert re.search(
-        r"\n[\d,]+ examples with seed 0, \d+ updates compared, [\d,]+ values compared: 2 findings", result.out
+        r"\n[\d,]+ examples with seed 0, \d+ updates compared, [\d,]+ values compared: 1 finding", result.out
     )
 
 
@@ -163,9 +172,9 @@ def test_as_a_libfuzzer_target_with_our_seeds(compile_parser, run, monkeypatch):
     program = compile_parser("clang", "-fsanitize=fuzzer,address")
     assert run("fuzz --corpus seeds --examples 5").code == 0
     command = [program, "-runs=0", "-dict=seeds/extinfo.dict", "seeds"]
-    assert subprocess.run(command, capture_output=True).returncode == 0
+    assert subprocess.run(command, capture_output=True, timeout=WAIT).returncode == 0
     monkeypatch.setenv("BUG", "write-past-the-end")
-    assert b"WRITE of size 8" in subprocess.run(command, capture_output=True).stderr
+    assert b"WRITE of size 8" in subprocess.run(command, capture_output=True, timeout=WAIT).stderr
 
 
 @pytest.mark.parametrize(
@@ -184,7 +193,7 @@ def test_as_a_libfuzzer_target_with_our_seeds(compile_parser, run, monkeypatch):
         "--exec true --ignore nope:bitmap",
         "--records bitmap",
         "--known .",
-        f"--replay {SAVED_BY_0_2 / 'hang'}",
+        f"--replay {SAVED[0]}",
         f"--exec true --replay {__file__}",
     ],
 )

@@ -1,0 +1,124 @@
+"""The update functions, silence and staleness, against a C parser with switchable bugs."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import aicpu_extinfo as ext
+from aicpu_extinfo import fuzzing
+from aicpu_extinfo.fuzzing.sweep import sweep
+from tests import blobs as b
+from tests.conftest import write
+from tests.fuzzing.conftest import WAIT, headlines
+
+RECORDS = "--records input_shape,output_shape,session_info"
+
+
+@pytest.fixture(scope="module")
+def updater(compile_parser):
+    return compile_parser("cc", "-fsanitize=address", source=Path(__file__).with_name("buggy_updater.c"))
+
+
+@pytest.fixture
+def fuzz(updater, run, monkeypatch, nameless_reports):
+    def invoke(bugs, flags="--examples 0"):
+        monkeypatch.setenv("BUG", bugs)
+        return run("fuzz -o found", RECORDS, flags, "--harness", updater)
+
+    return invoke
+
+
+def test_the_sweep_has_every_rank_and_index_and_one_past_the_last():
+    calls = {
+        (each.update.side, each.update.number, len(each.update.dims))
+        for each in sweep(["extinfo_set_shape"])
+        if each.update and (each.case.inputs, each.case.outputs) == (3, 2)
+    }
+    assert calls >= {(side, index, rank) for side in ("input", "output") for index in range(4) for rank in range(10)}
+    assert not any(side is None for side, _, _ in calls)
+
+
+@pytest.mark.slow
+def test_a_correct_handler_has_no_finding(fuzz):
+    result = fuzz("", "--seed 3")
+    assert (result.code, result.err) == (0, "")
+    assert re.search(r"1,\d+ updates compared", result.out)
+
+
+@pytest.mark.slow
+def test_a_marker_after_8_dims_is_one_finding_that_repeats_and_cannot_be_ignored(fuzz):
+    result = fuzz("ninth-slot")
+    assert (len(headlines(result)), "heap-buffer-overflow" in result.out, "--ignore" in result.out) == (1, True, False)
+    saved = [json.loads(path.read_text())["update"] for path in Path("found").glob("*.json")]
+    assert set(saved) == {"--input 0 --shape 1,1,1,1,1,1,1,1"}
+    shell_line = re.search(r".*buggy_updater.* --shape .*", result.out)[0]
+    assert b"WRITE of size 8" in subprocess.run(shell_line, shell=True, capture_output=True, timeout=WAIT).stderr
+    assert (fuzz("ninth-slot", "--replay found").code, fuzz("", "--replay found").code) == (1, 0)
+
+
+@pytest.mark.slow
+def test_bugs_with_different_causes_are_different_findings(fuzz):
+    result = fuzz("silent-at-8 stale-id other-copy any-rank own-kernel-id")
+    assert sorted(headlines(result)) == [
+        "prints no output shape for some blobs",
+        "reads a wrong session_info session_id (from an earlier blob)",
+        "updates the blob wrongly in extinfo_set_shape (it must refuse, but returns 0)",
+        "updates the blob wrongly in extinfo_set_shape (it updates one copy of a record, and reads another)",
+        "updates the blob wrongly in session_info.kernel_id (a change that was not asked for)",
+    ]
+    assert re.findall(r"on purpose: (.*)", result.out) == ["--ignore session_info.kernel_id"]
+    assert "after: 1 earlier blob" in result.out
+    assert fuzz("silent-at-8 stale-id other-copy any-rank own-kernel-id", "--replay found").out.endswith("5 findings\n")
+
+
+@pytest.mark.slow
+def test_a_field_is_not_offered_to_ignore_beside_another_wrong_write(fuzz):
+    result = fuzz("own-kernel-id no-flag clears-slots no-scalar byte-index")
+    for words in ("session_info.flag", "dead_slots", "it refuses what `patch` does", "--input 256"):
+        assert words in result.out
+    assert "on purpose" not in result.out
+
+
+@pytest.mark.slow
+def test_a_known_id_cut_to_32_bits_hides_none_cut_to_16(fuzz):
+    assert "expected 4294967297, found 1" in fuzz("id-32").out
+    assert fuzz("id-32", "--known found --examples 20 --seed 5").code == 0
+    assert "expected 65537, found 1" in fuzz("id-16", "--known found --examples 0").out
+
+
+@pytest.mark.parametrize(
+    ("update", "code", "result"),
+    [
+        ("--output 0 --shape 4,8", 0, bytes(ext.patch(b.ge_cpu(), output=0, shape=(4, 8)))),
+        ("--input 0 --shape [-1,8]", 0, b.ge_cpu([[-1, 8]])),
+        ("--output 1 --shape []", 1, b.ge_cpu()),
+    ],
+)
+def test_the_harness_makes_one_update_from_its_command_line(update, code, result, updater, tmp_path):
+    command = [updater, write(tmp_path / "a.bin", b.ge_cpu()), "1", "1", "1", tmp_path / "out", *update.split()]
+    assert subprocess.run(command, capture_output=True, timeout=WAIT).returncode == code
+    assert (tmp_path / "out").read_bytes() == result
+
+
+@pytest.mark.parametrize(
+    ("update", "complaint"),
+    [
+        ("--session-id 7", "needs extinfo_set_session_id"),
+        ("--sideways 0 --shape 1", "found/a.json: update: "),
+        (f"--input 0 --shape {2**64}", "found/a.json: update: "),
+        ("", "found/a.json: update: "),
+    ],
+)
+def test_a_saved_update_that_cannot_be_made(update, complaint, program, run):
+    write("found/a.bin", b.ge_cpu())
+    write("found/a.json", json.dumps({"version": 1, "inputs": 1, "outputs": 1, "shape_type": 1, "update": update}))
+    result = run("fuzz --replay found --harness", program)
+    assert (result.code, complaint in result.err) == (2, True)
+
+
+def test_the_harness_tells_which_functions_it_has(updater, program):
+    assert fuzzing.Harness(updater).update_functions() == ("extinfo_set_shape", "extinfo_set_session_id")
+    assert fuzzing.Harness(program).update_functions() == ()
