@@ -135,7 +135,7 @@ def _forms(case: Case) -> Iterator[Case]:
             entries = list(map(blob.bytes_at, record.tensors))
             for kept in ([], entries[:1], entries[-1:], entries[len(entries) // 2 :], entries[1:], entries[:-1]):
                 yield with_count(replaced(record, frame(record.type, b"".join(kept))), record.SIDE, len(kept))
-            for tensor in record.tensors:
+            for tensor in record.tensors[:3]:  # if a defect needs more tensors, their values hardly matter
                 for shape in ((), (1,) * len(tensor.shape), tensor.shape):
                     yield replaced(tensor, encode_tensor(0, shape))
     yield from (with_count(case, side, number) for side in SIDES for number in (0, 1))

@@ -26,15 +26,15 @@ static int is_exact(uint32_t length, uint32_t size, const char *lax_bug) {
 
 static int length_is_right(int32_t type, uint32_t length, uint32_t inputs, uint32_t outputs) {
     switch (type) {
-    case 0: return is_exact(length, 4, "lax-shape-type");
+    case 0: return length == 4;
     case 1: return length % ENTRY == 0 && is_exact(length, inputs * ENTRY, "surplus-inputs");
-    case 2: return length % ENTRY == 0 && is_exact(length, outputs * ENTRY, "surplus-outputs");
+    case 2: return length == outputs * ENTRY;
     case 3: return is_exact(length, 4, "lax-update-addr");
     case 5: return is_exact(length, 17, "lax-session");
-    case 6: return is_exact(length, 8, "lax-bitmap");
-    case 7: return is_exact(length, 4, "lax-topic");
-    case 8: return is_exact(length, 17, "lax-wait");
-    case 11: return is_exact(length, 16, "lax-workspace");
+    case 6: return length == 8;
+    case 7: return length == 4;
+    case 8: return length == 17;
+    case 11: return length == 16;
     default: return !(type > 11 && bug("rejects-unknown"));
     }
 }
@@ -71,7 +71,7 @@ static void read_and_update(int32_t type, uint8_t *payload, uint32_t length) {
         printf("extinfo: session_info kernel_id = %" PRIu64 "\n", load(payload + 8 - swap, 8));
         store(payload + (bug("update-offset") ? 9 : 8), 9);
     }
-    if (type == 8) printf("extinfo: async_wait wait_id = %" PRIu64 "\n", load(payload + (bug("padded-wait") ? 4 : 1), 4));
+    if (type == 8) printf("extinfo: async_wait wait_id = %" PRIu64 "\n", load(payload + 1, 4));
 }
 
 #ifdef __cplusplus

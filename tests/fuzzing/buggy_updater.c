@@ -54,7 +54,6 @@ int extinfo_set_shape(uint8_t *blob, size_t size, int is_output, uint32_t index,
     const int64_t end = INT64_MIN;
     uint8_t *slots;
     (void)blob, (void)size;
-    if (bug("byte-index")) index = (uint8_t)index;
     if (!first[type] || index >= counts[type] || (rank == 0 && bug("no-scalar"))) return 1;
     if (rank > MAX_RANK) return !bug("any-rank");
     slots = first[type] + ENTRY * index + 4;

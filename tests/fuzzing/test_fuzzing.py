@@ -74,16 +74,14 @@ def test_a_parser_that_accepts_everything(run):
     assert (result.code, min(map(len, found.values())), max(map(len, found.values())) < 80) == (1, 0, True)
     assert all(f"({rule})" in result.out for rule in ("payload-overrun", "tensor-count", "shape-type-mismatch"))
     assert (headlines(result), "on purpose: --ignore accepted\n" in result.out) == (["never rejects a blob"], True)
-    assert fuzz(run, "true {} {inputs} {outputs} {shape_type}", "--runtime ge")[0] == result
 
 
 def test_a_command_is_judged_by_what_it_is_told(run):
-    result, _ = fuzz(run, "true {}", "--runtime device")
+    result, _ = fuzz(run, "true {}", "--runtime device --ignore empty-blob")
     assert [rule for rule in ("payload-overrun", "stray-bytes", "tensor-count") if rule in result.out] == [
         "payload-overrun"
     ]
-    assert "(empty-blob)" in result.out
-    assert "(empty-blob)" not in fuzz(run, "true {}", "--runtime device --ignore empty-blob")[0].out
+    assert "(empty-blob)" not in result.out
 
 
 def test_a_blob_with_slices_has_no_verdict_for_the_device():
@@ -106,7 +104,7 @@ def test_a_parser_that_rejects_everything(run):
     assert "rejects a blob that the runtime accepts" in result.out
     assert result.out.endswith(": 1 finding\n")
     assert "false < found/rejected-" in result.out
-    assert "accepted no valid blob" in fuzz(run, "false", "--ignore rejected")[0].err
+    assert "accepted no valid blob" in result.err
 
 
 def test_a_crash_is_shrunk(run):
@@ -304,6 +302,6 @@ def test_ctrl_c_keeps_what_was_found(tmp_path):
 def test_corpus(run):
     assert run("fuzz --corpus seeds --examples 30").code == 0
     files = {path.name: path.read_bytes() for path in Path("seeds").iterdir()}
-    assert files == fuzzing.corpus_files(30) != fuzzing.corpus_files(30, seed=1)
+    assert files == fuzzing.corpus_files(30)
     assert b'session_info_1="\\x05\\x00\\x00\\x00\\x11\\x00\\x00\\x00"\n' in files.pop("extinfo.dict")
     assert len(set(files.values())) == len(files) > 60

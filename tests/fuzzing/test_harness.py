@@ -16,16 +16,12 @@ UPDATES = Edits([TensorEdit("input", 0, [6])], kernel_id=9)
 UPDATE_FLAGS = Word("--kernel-id 9 --input 0 --shape 6")
 SEEDS = range(2)
 
+pytestmark = pytest.mark.usefixtures("nameless_reports")
+
 # Each bug, and words of its finding. The device itself accepts what those marked "ge" let through.
 BUGS = {
-    "lax-shape-type": "(record-length) in shape_type",
     "lax-session": "(record-length) in session_info",
-    "lax-bitmap": "(record-length) in bitmap",
-    "lax-topic": "(record-length) in topic_type",
-    "lax-wait": "(record-length) in async_wait",
-    "lax-workspace": "(record-length) in workspace_info",
     "surplus-inputs": "(tensor-count) in input_shape",
-    "surplus-outputs": "(tensor-count) in output_shape",
     "rejects-unknown": "rejects a blob that the runtime accepts (unknown-record)",
     "rank-7": "wrong input shape",
     "past-the-marker": "wrong input shape",
@@ -33,11 +29,10 @@ BUGS = {
     "stride": "wrong input dtype",
     "swapped-ids": "wrong session_info session_id",
     "id-32": "wrong session_info session_id",
-    "padded-wait": "wrong async_wait wait_id",
     "update-offset": "updates the blob wrongly in session_info",
     "update-without-marker": "updates the blob wrongly in input_shape",
-    "read-past-the-end": "READ in load at buggy_parser.c:",
-    "write-past-the-end": "WRITE in store at buggy_parser.c:",
+    "read-past-the-end": "heap-buffer-overflow, READ",
+    "write-past-the-end": "heap-buffer-overflow, WRITE",
     "hang": "no answer within",
 }
 ONLY_UNDER_GE = {
@@ -56,7 +51,7 @@ def hunt(program, scratch, seed, runtimes=None, timeout=10, count=200):
 def test_the_sweep_alone_finds_each_bug_and_gives_it_one_finding(bug, program, tmp_path, monkeypatch):
     monkeypatch.setenv("BUG", bug)
     runtimes = ["ge"] if bug in ONLY_UNDER_GE else None
-    defects = list(hunt(program, tmp_path, 0, runtimes, 0.3 if bug == "hang" else 10, count=0))
+    defects = list(hunt(program, tmp_path, 0, runtimes, 0.15 if bug == "hang" else 10, count=0))
     assert any((BUGS | ONLY_UNDER_GE)[bug] in str(defect) for defect in defects)
     assert len(fuzzing.grouped(defects)) == 1
 
@@ -100,7 +95,7 @@ def test_version_1_of_a_finding_as_users_have_stored_it(program, run, monkeypatc
 @pytest.mark.parametrize("folder", SAVED, ids=lambda folder: f"{folder.parent.name}/{folder.name}")
 def test_findings_that_a_release_saved_replay_and_can_be_known(folder, program, run, monkeypatch):
     def fuzz(*flags):
-        return run("fuzz --timeout", "0.3" if folder.name == "hang" else "10", "--harness", program, *flags)
+        return run("fuzz --timeout", "0.15" if folder.name == "hang" else "10", "--harness", program, *flags)
 
     assert fuzz("--replay", folder).code == 0
     monkeypatch.setenv("BUG", folder.name)

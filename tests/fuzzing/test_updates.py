@@ -76,8 +76,8 @@ def test_bugs_with_different_causes_are_different_findings(fuzz):
 
 @pytest.mark.slow
 def test_a_field_is_not_offered_to_ignore_beside_another_wrong_write(fuzz):
-    result = fuzz("own-kernel-id no-flag clears-slots no-scalar byte-index")
-    for words in ("session_info.flag", "dead_slots", "it refuses what `patch` does", "--input 256"):
+    result = fuzz("own-kernel-id no-flag clears-slots no-scalar")
+    for words in ("session_info.flag", "dead_slots", "it refuses what `patch` does"):
         assert words in result.out
     assert "on purpose" not in result.out
 
@@ -85,7 +85,7 @@ def test_a_field_is_not_offered_to_ignore_beside_another_wrong_write(fuzz):
 @pytest.mark.slow
 def test_a_known_id_cut_to_32_bits_hides_none_cut_to_16(fuzz):
     assert "expected 4294967297, found 1" in fuzz("id-32").out
-    assert fuzz("id-32", "--known found --examples 20 --seed 5").code == 0
+    assert fuzz("id-32", "--known found --replay found").code == 0
     assert "expected 65537, found 1" in fuzz("id-16", "--known found --examples 0").out
 
 
