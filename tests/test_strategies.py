@@ -8,6 +8,7 @@ from aicpu_extinfo import strategies
 from tests.conftest import FIXTURES
 
 
+@pytest.mark.slow
 def test_strategies_reach_the_corners_and_shrink():
     assert find(strategies.shapes(), lambda shape: len(shape) == 8) == (1,) * 8
     assert find(strategies.sound_blobs("mindspore-early"), lambda case: True)[1:4] == (0, 0, 1)

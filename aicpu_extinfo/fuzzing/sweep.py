@@ -72,7 +72,7 @@ def _usual(declared: type[Record], variant: int = 0, tensors: int = 0) -> bytes:
     """
     if issubclass(declared, ShapeRecord):
         shapes = [_dims(MAX_RANK, at % 17) for at in range(tensors)] if variant else _USUAL_SHAPES[declared.SIDE]
-        return frame(declared.TYPE, b"".join(encode_tensor(3 + 6 * (at % 2), shape) for at, shape in enumerate(shapes)))
+        return frame(declared.TYPE, b"".join(encode_tensor(3 + at % 3 * 3, shape) for at, shape in enumerate(shapes)))
     if not issubclass(declared, FixedRecord):
         return declared.encode([1, 0]) if issubclass(declared, IndexRecord) else frame(declared.TYPE, b"net/op_7")
     if declared is ShapeType or (declared in (Bitmap, TopicType) and not variant):

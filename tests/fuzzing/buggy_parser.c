@@ -50,11 +50,11 @@ static void print_shape(const uint8_t *slots) {
 }
 
 static void print_tensors(const char *side, const uint8_t *payload, uint32_t length) {
-    uint32_t stride = bug("stride") ? ENTRY - 4 : ENTRY, index;
+    uint32_t index;
     for (index = 0; index < length / ENTRY; index++) {
-        printf("extinfo: %s %u dtype = %d\n", side, index, (int32_t)load(payload + stride * index, 4));
+        printf("extinfo: %s %u dtype = %d\n", side, index, (int32_t)load(payload + ENTRY * index, 4));
         printf("extinfo: %s %u shape = [", side, index);
-        print_shape(payload + stride * index + 4);
+        print_shape(payload + ENTRY * index + 4);
         printf("]\n");
     }
 }

@@ -16,6 +16,8 @@ SOURCE = Path(__file__).with_name("buggy_handler.cc")
 RECORDS = "--records input_shape,output_shape,session_info"
 UPDATE = ("--expect-patch", Word("--output 0 --shape 4,8"))
 
+pytestmark = pytest.mark.slow  # even to compile the handler takes two seconds
+
 
 @pytest.fixture(scope="module")
 def handler(compile_parser):

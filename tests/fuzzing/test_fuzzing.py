@@ -42,6 +42,7 @@ def ended(process):
         process.kill()
 
 
+@pytest.mark.slow
 def test_our_own_parser_holds_and_everything_is_covered(tmp_path):
     done = subprocess.run([EXTINFO, "fuzz"], cwd=tmp_path, capture_output=True, text=True, timeout=WAIT)
     counts = {
@@ -55,6 +56,7 @@ def test_our_own_parser_holds_and_everything_is_covered(tmp_path):
 
 
 @pytest.mark.parametrize("broken", [lambda case: False, lambda case: 1 / 0])
+@pytest.mark.slow
 def test_a_broken_property_is_a_finding(broken, run, monkeypatch):
     monkeypatch.setitem(own_parser.PROPERTIES, "it holds", lambda blob: b"op_7" not in bytes(blob) or broken(blob))
     result = run("fuzz --examples 0")
@@ -62,6 +64,7 @@ def test_a_broken_property_is_a_finding(broken, run, monkeypatch):
     assert (result.code, result.out.count("not true: it holds"), saved.stat().st_size) == (1, 1, 16)
 
 
+@pytest.mark.slow
 def test_our_own_parser_obeys_the_runtime(run):
     rejected = (
         run("fuzz --examples 0 --runtime", each).out.split("accepted")[1].split()[0] for each in ("ge", "device")
@@ -69,6 +72,7 @@ def test_our_own_parser_obeys_the_runtime(run):
     assert len(set(rejected)) == 2
 
 
+@pytest.mark.slow
 def test_a_parser_that_accepts_everything(run):
     result, found = fuzz(run, "true {} {inputs} {outputs} {shape_type}", "--runtime ge")
     assert (result.code, min(map(len, found.values())), max(map(len, found.values())) < 80) == (1, 0, True)
@@ -76,6 +80,7 @@ def test_a_parser_that_accepts_everything(run):
     assert (headlines(result), "on purpose: --ignore accepted\n" in result.out) == (["never rejects a blob"], True)
 
 
+@pytest.mark.slow
 def test_a_command_is_judged_by_what_it_is_told(run):
     result, _ = fuzz(run, "true {}", "--runtime device --ignore empty-blob")
     assert [rule for rule in ("payload-overrun", "stray-bytes", "tensor-count") if rule in result.out] == [
@@ -99,6 +104,7 @@ def test_a_random_blob_is_not_called_plain():
     assert ("payload-overrun", "a random blob (payload-overrun)") in labels
 
 
+@pytest.mark.slow
 def test_a_parser_that_rejects_everything(run):
     result, _ = fuzz(run, "false")
     assert "rejects a blob that the runtime accepts" in result.out
@@ -107,11 +113,13 @@ def test_a_parser_that_rejects_everything(run):
     assert "accepted no valid blob" in result.err
 
 
+@pytest.mark.slow
 def test_a_crash_is_shrunk(run):
     result, found = fuzz(run, "sh -c 'grep -q op_7 && kill -ABRT $$'", "--ignore rejected")
     assert ("killed by SIGABRT" in result.out, list(found.values())) == (True, [b.name("net/op_7")])
 
 
+@pytest.mark.slow
 def test_a_hung_child_and_its_children_are_killed(run):
     result, found = fuzz(run, "sh -c 'sleep 60 & echo $! >> pids; wait'", "--timeout 0.1")
     assert (result.code, "no answer within 0.1 s" in result.out, len(found), "stopped early" in result.err) == (
@@ -188,12 +196,14 @@ def test_how_a_parser_ended(code, output, symptom):
 
 
 @pytest.mark.parametrize(("code", "words"), [(139, "killed by SIGSEGV"), (86, "a sanitizer stopped")])
+@pytest.mark.slow
 def test_an_exit_code_that_is_no_rejection(code, words, run):
     result, _ = fuzz(run, f"sh -c 'test -s {{}} || exit {code}'", "--ignore accepted")
     assert (result.out.count("finding:"), words in result.out, "cause: an empty blob" in result.out) == (1, True, True)
     assert "no sanitizer" in result.err
 
 
+@pytest.mark.slow
 def test_crashes_without_a_report_are_told_apart_by_their_blobs(run):
     result, _ = fuzz(run, "sh -c 'test -s {} && ! grep -q op_7 {} || kill -SEGV $$'", "--ignore accepted")
     assert re.findall(r"finding: killed by SIGSEGV \((.*)\)", result.out) == ["op_name", "empty-blob"]
@@ -211,6 +221,7 @@ def test_a_thread_that_cannot_start(jobs, shell):
 
 
 @pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGTERM])
+@pytest.mark.slow
 def test_a_signal_ends_the_parsers_of_all_jobs(number, tmp_path):
     pids = write(tmp_path / "pids", "")
     command = [
@@ -258,11 +269,13 @@ def test_an_update_that_goes_wrong(written, symptom):
     assert list(map(str, judge.of_update(ext.Blob(b.session(1)), written))) == [f"updates the blob wrongly {symptom}"]
 
 
+@pytest.mark.slow
 def test_one_run_can_have_several_symptoms(run):
     result, _ = fuzz(run, f"cat {write('report', MISALIGNED)}")
     assert (result.out.count("finding: runtime error: misaligned"), "(record-length)" in result.out) == (1, True)
 
 
+@pytest.mark.slow
 def test_a_leak_hides_no_verdict(run):
     leaks = "case $ASAN_OPTIONS in *leaks=0) ;; *) echo ERROR: LeakSanitizer: detected memory leaks; exit 86;; esac"
     result, _ = fuzz(run, f"sh {write('parser.sh', leaks)}", "--ignore record-length")
@@ -288,6 +301,7 @@ def test_a_command_that_cannot_start(command, run):
     assert (result.code, found) == (2, {})
 
 
+@pytest.mark.slow
 def test_ctrl_c_keeps_what_was_found(tmp_path):
     command = "sh -c 'test -e crashed && touch waiting && sleep 60; touch crashed; kill -SEGV $$'"
     with subprocess.Popen(
@@ -299,6 +313,7 @@ def test_ctrl_c_keeps_what_was_found(tmp_path):
     assert (process.returncode, len(list(tmp_path.glob("fuzz-findings/*.bin")))) == (1, 1)
 
 
+@pytest.mark.slow
 def test_corpus(run):
     assert run("fuzz --corpus seeds --examples 30").code == 0
     files = {path.name: path.read_bytes() for path in Path("seeds").iterdir()}

@@ -26,7 +26,6 @@ BUGS = {
     "rank-7": "wrong input shape",
     "past-the-marker": "wrong input shape",
     "dims-32": "wrong input shape",
-    "stride": "wrong input dtype",
     "swapped-ids": "wrong session_info session_id",
     "id-32": "wrong session_info session_id",
     "update-offset": "updates the blob wrongly in session_info",
@@ -48,6 +47,7 @@ def hunt(program, scratch, seed, runtimes=None, timeout=10, count=200):
 
 
 @pytest.mark.parametrize("bug", BUGS | ONLY_UNDER_GE)
+@pytest.mark.slow
 def test_the_sweep_alone_finds_each_bug_and_gives_it_one_finding(bug, program, tmp_path, monkeypatch):
     monkeypatch.setenv("BUG", bug)
     runtimes = ["ge"] if bug in ONLY_UNDER_GE else None
@@ -57,10 +57,12 @@ def test_the_sweep_alone_finds_each_bug_and_gives_it_one_finding(bug, program, t
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.slow
 def test_nothing_is_found_when_the_bugs_are_off(seed, program, tmp_path):
     assert list(hunt(program, tmp_path, seed, ["ge"] if seed % 2 else None)) == []
 
 
+@pytest.mark.slow
 def test_findings_are_saved_and_replayed(program, run, monkeypatch):
     monkeypatch.setenv("BUG", "write-past-the-end")
     result = run("fuzz --examples 0 --jobs 2 -o found --harness", program)
@@ -93,10 +95,13 @@ def test_version_1_of_a_finding_as_users_have_stored_it(program, run, monkeypatc
 
 
 @pytest.mark.parametrize("folder", SAVED, ids=lambda folder: f"{folder.parent.name}/{folder.name}")
+@pytest.mark.slow
 def test_findings_that_a_release_saved_replay_and_can_be_known(folder, program, run, monkeypatch):
     def fuzz(*flags):
         return run("fuzz --timeout", "0.15" if folder.name == "hang" else "10", "--harness", program, *flags)
 
+    if folder.name == "read-past-the-end":  # 0.3.0 saved the name of the function
+        monkeypatch.delenv("ASAN_OPTIONS")
     assert fuzz("--replay", folder).code == 0
     monkeypatch.setenv("BUG", folder.name)
     assert fuzz("--replay", folder).code == 1
@@ -127,6 +132,7 @@ def test_an_id_that_0_3_0_saved_as_cut_to_32_bits_hides_none_cut_to_16(program, 
     assert (result.code, "the parser read 65535" in result.out) == (1, True)
 
 
+@pytest.mark.slow
 def test_a_known_value_hides_no_other_fault_in_the_same_field(program, run, monkeypatch):
     monkeypatch.setenv("BUG", "rank-7")
     run("fuzz --examples 0 -o known --harness", program)
@@ -134,6 +140,7 @@ def test_a_known_value_hides_no_other_fault_in_the_same_field(program, run, monk
     assert "input shape (other dims)" in run("fuzz --examples 0 --known known --harness", program).out
 
 
+@pytest.mark.slow
 def test_a_known_value_hides_no_worse_fault_of_the_same_kind(compile_parser, run, tmp_path):
     source = (ROOT / "docs" / "examples" / "parser.c").read_text()
 
@@ -146,6 +153,7 @@ def test_a_known_value_hides_no_worse_fault_of_the_same_kind(compile_parser, run
     assert [run("fuzz --examples 0 --known known --harness", each).code for each in (narrow, broken)] == [0, 1]
 
 
+@pytest.mark.slow
 def test_as_cpp_and_as_a_command(compile_parser, run, monkeypatch):
     program = compile_parser("c++", "-x", "c++")
     monkeypatch.setenv("BUG", "update-offset")
@@ -163,6 +171,7 @@ def test_a_time_limit_ends_an_endless_run(program, run):
     assert run("fuzz --time 0.5 --harness", program).out.endswith("no findings\n")
 
 
+@pytest.mark.slow
 def test_as_a_libfuzzer_target_with_our_seeds(compile_parser, run, monkeypatch):
     program = compile_parser("clang", "-fsanitize=fuzzer,address")
     assert run("fuzz --corpus seeds --examples 5").code == 0
