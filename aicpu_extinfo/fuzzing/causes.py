@@ -17,7 +17,7 @@ from .examples import Example, tensor_count
 # These are not rules. The fault is in what the parser kept, or in the update that it is asked for.
 _EARLIER, _PAST_THE_END, _TOO_MANY_DIMS = "earlier-blob", "index-past-the-end", "too-many-dims"
 # The causes that commonly make a parser fail, in a few words and with the check that it lacks.
-_WORDS = {
+COMMON_CAUSES = {
     framing.payload_overrun.name: "a payload that is cut off; compare the length with the bytes that are left",
     framing.empty_blob.name: "an empty blob; reject it (this is our policy: the device's own parser does not)",
     framing.stray_bytes.name: "bytes after the last record; check that a whole header is left, or nothing",
@@ -44,14 +44,9 @@ class Cause(NamedTuple):
     record: str = ""
 
     @property
-    def is_common(self) -> bool:
-        """Whether it is known to make parsers fail, and so has advice of its own."""
-        return self.rule in _WORDS
-
-    @property
     def advice(self) -> str:
         """What is wrong with the blob, and what the parser should do about it."""
-        return _WORDS.get(self.rule, "{rule}; see `extinfo explain {rule}`").format(**self._asdict())
+        return COMMON_CAUSES.get(self.rule, "{rule}; see `extinfo explain {rule}`").format(**self._asdict())
 
     @property
     def as_one_check(self) -> Cause:

@@ -9,7 +9,7 @@ from ..blob import Blob
 from ..records import InputShape, OutputShape, ShapeType, default_record
 from ..runtimes import Runtime
 from ..strategies import Case
-from .causes import CUT_OFF, EARLIER_BLOB, NO_CAUSE, Cause, causes_in, reason_to_refuse
+from .causes import COMMON_CAUSES, CUT_OFF, EARLIER_BLOB, NO_CAUSE, Cause, causes_in, reason_to_refuse
 from .examples import Example
 from .failures import Symptom
 
@@ -82,7 +82,7 @@ def likely_cause(symptom: Symptom, case: Case) -> Cause:
     if reason := reason_to_refuse(Example(case, update=symptom.update)):
         return reason
     if not symptom.is_vague:
-        return next((each for each in causes if each.is_common), NO_CAUSE)
+        return next((each for each in causes if each.rule in COMMON_CAUSES), NO_CAUSE)
     blob = Blob(case.data)
     needed = {record.kind for record in blob.records if blob.bytes_at(record) not in BARE_RECORDS.values()}
     return causes[0] if causes else Cause(record=", ".join(sorted(needed)))

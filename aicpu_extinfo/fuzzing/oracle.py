@@ -10,18 +10,16 @@ from ..blob import Blob
 from ..editing.edits import Edits
 from ..editing.patch import patch
 from ..errors import ExtInfoError
-from ..layout.record import Record
 from ..meaning.item import Item
 from ..meaning.op import Op
 from ..meaning.selection import Occurrence
-from ..records import DEPEND_COMPUTE, InputShape, OutputShape, SessionInfo, ShapeRecord
+from ..records import DEPEND_COMPUTE, InputShape, OutputShape
 from ..rules import Scope
 from ..rules.framing import record_length
 from ..rules.validator import Finding, Validator, errors_in
 from ..runtimes import CURRENT, DEVICE, GE, Runtime
-from ..strategies import Case
 from .causes import cause_of, reason_to_refuse
-from .examples import Example, Update
+from .examples import Example, Update, tensor_count
 from .failures import Symptom
 from .ignoring import Ignored
 from .processes import Answer
@@ -110,7 +108,8 @@ class Judge:
     def _of_call(self, example: Example, update: Update, blob: Blob, answer: Answer) -> list[Symptom]:
         """What is wrong with one call of an update function. `blob` is as the parse left it."""
         copies = [record for record in blob.records if record.type == update.record.TYPE]
-        if not all(_fits(record, example.case) for record in copies):
+        units = tensor_count(example.case, update.side) if update.side else 1
+        if any(record.length != units * update.record.UNIT for record in copies):
             return []  # the parser has let a wrong record pass, and there is no right way to update that
         may_stay = self._may_stay(blob, self.runtimes == (DEVICE,), example.case.shape_type)
         if reason_to_refuse(example):
@@ -167,9 +166,3 @@ def is_static(blob: Blob) -> bool:
     """Whether the device may leave the blob's shapes alone."""
     scope = Scope(Item(blob), blob.records, is_sliced=False)
     return bool(scope.cancelled_bitmap) or not scope.is_dynamic
-
-
-def _fits(record: Record, case: Case) -> bool:
-    if isinstance(record, ShapeRecord):
-        return len(record.tensors) == case.op.tensor_count(record.SIDE)
-    return isinstance(record, SessionInfo)

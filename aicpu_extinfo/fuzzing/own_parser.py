@@ -46,7 +46,7 @@ class OwnParser(Target):
         return symptoms
 
     def shell_line(self, example: Example, path: str) -> str:
-        return shlex.join(["extinfo", "parse", path, "--format", "hex"])
+        return f"extinfo parse {shlex.quote(path)} --format hex"
 
 
 def _parses_or_names_the_place(blob: Blob) -> bool:

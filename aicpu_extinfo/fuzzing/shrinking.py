@@ -107,7 +107,7 @@ def _smaller_forms(example: Example) -> Iterator[Example]:
                 moved = update._replace(number=max(update.number - tensors + tensor_count(form, update.side), 0))
             yield example._replace(case=form, update=moved)
     if update and (dims := update.dims):
-        for fewer in (dims[: len(dims) // 2], dims[1:], dims[:-1], (1,) * len(dims)):
+        for fewer in (dims[: len(dims) // 2], dims[:-1], (1,) * len(dims)):
             yield example._replace(update=update._replace(dims=fewer))
 
 
@@ -133,7 +133,7 @@ def _forms(case: Case) -> Iterator[Case]:
         yield replaced(record, default_record(record.type))
         if isinstance(record, ShapeRecord):
             entries = list(map(blob.bytes_at, record.tensors))
-            for kept in ([], entries[:1], entries[-1:], entries[len(entries) // 2 :], entries[1:], entries[:-1]):
+            for kept in ([], entries[-1:], entries[len(entries) // 2 :], entries[1:], entries[:-1]):
                 yield with_count(replaced(record, frame(record.type, b"".join(kept))), record.SIDE, len(kept))
             for tensor in record.tensors[:3]:  # if a defect needs more tensors, their values hardly matter
                 for shape in ((), (1,) * len(tensor.shape), tensor.shape):

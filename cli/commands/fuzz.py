@@ -239,8 +239,8 @@ def _point_out_gaps(target: External) -> None:
         message("warning", "the parser accepted no valid blob, so no value and no update was compared")
     elif judge.refusals.total() >= judge.accepted * _MOST:
         [(reason, _)] = judge.refusals.most_common(1)
-        share = f"{judge.accepted - judge.refusals.total():,} of {count(judge.accepted, 'accepted blob')}"
-        message("warning", f"--expect-patch compared only {share}; for the others, `patch` mostly says: {reason}")
+        share = f"{judge.refusals.total():,} of {count(judge.accepted, 'accepted blob')}"
+        message("warning", f"--expect-patch skipped {share}; for most of them, `patch` says: {reason}")
 
 
 def _replay(flags: _Flags, scratch: str, folder: str, report: Report) -> int:

@@ -164,7 +164,7 @@ def test_a_wrapper_script_hides_no_crash(handler, run, monkeypatch):
 def test_a_run_that_checks_little_says_so(fuzz):
     assert "cut the sweep short, after 1 of" in fuzz("", RECORDS, "--time 0.000001").err
     few = fuzz("", RECORDS, "--expect-patch", Word("--workspace-size 5")).err
-    assert re.search(r"compared only \d+ of \d+ accepted blobs.*no workspace_info", few)
+    assert re.search(r"skipped \d+ of \d+ accepted blobs.*no workspace_info", few)
 
 
 def test_a_property_test_survives_a_crash_and_shrinks(handler, monkeypatch, nameless_reports):
