@@ -98,7 +98,7 @@ class StreamReader:
             events.insert(0, head[0])
         if ending := self._ending(entry, words, None if is_warning else exception):
             events.append(ending)
-        if head or ending:
+        if head or exception:
             self._message_ends = entry.place.line + REACH
         self._awaits_reason = bool(exception) and words.endswith(":")
         self._give(entry, events)
