@@ -11,7 +11,7 @@ from . import (
     strategies as strategies,
     tensor as tensor,
 )
-from .arguments import read_index as read_index
+from .arguments import DTYPE_CHOICES as DTYPE_CHOICES, DTypeChoice as DTypeChoice, read_index as read_index
 from .blob import Blob as Blob
 from .blob_layout import LAYOUT as LAYOUT
 from .changes import Change as Change, Edited as Edited, edit_source as edit_source
@@ -62,9 +62,7 @@ from .meaning.definitions import (
     definitions_named as definitions_named,
 )
 from .meaning.dtypes import (
-    DTYPE_CHOICES as DTYPE_CHOICES,
     DType as DType,
-    DTypeChoice as DTypeChoice,
     Numbering as Numbering,
 )
 from .meaning.item import (

@@ -6,12 +6,16 @@ A value is accepted only if it has one reading. Otherwise the error names the re
 import operator
 import re
 from collections.abc import Iterable, Mapping, Set
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, get_args
 
 from .errors import BadValueError
 
 T = TypeVar("T")
 Choice = TypeVar("Choice", bound=str)
+
+# The numberings are in `meaning.dtypes`. With their names here, a command can offer them without loading construct.
+DTypeChoice = Literal["auto", "ge", "tf", "mindspore", "none"]
+DTYPE_CHOICES: tuple[DTypeChoice, ...] = get_args(DTypeChoice)
 
 ANY_NUMBER = "a whole number, in decimal or with 0x"
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from .arguments import one_of, read_text
+from .arguments import DTypeChoice, one_of, read_text
 from .changes import Change, edit_source
 from .documents import Document, read_toml
 from .editing.edits import Edits, assignments_of
@@ -12,7 +12,6 @@ from .editing.options import BLOB_OPTIONS, EDIT_KEYS, TENSOR_OPTIONS, read_edits
 from .errors import BadValueError, Blame, RefusedError
 from .files.streams import Path, as_paths
 from .forms import Form
-from .meaning.dtypes import DTypeChoice
 from .meaning.item import Item
 from .meaning.selection import by_name, by_position, read_position
 from .sources import Source, load, load_template

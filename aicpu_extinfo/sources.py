@@ -6,13 +6,12 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
-from .arguments import one_of
+from .arguments import DTypeChoice, one_of
 from .blob import MAX_BLOB_SIZE, Blob, Bytes, begins_like_a_blob
 from .errors import BadValueError, Blame, FaultyError, OnProblem, UnreadableError, blamed
 from .files.kinds import HEAD_SIZE, describe_file, is_meant_as_model, kind_of_file
 from .files.streams import STDIN, Path, name_of, open_binary, seekable_copy, size_of, stamp_of
 from .forms import FORMS, Form
-from .meaning.dtypes import DTypeChoice
 from .meaning.item import Item
 from .parsing import parse
 from .phrases import count

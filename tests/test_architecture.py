@@ -57,6 +57,7 @@ def test_a_piped_command_on_a_blob_loads_no_heavy_library(line, tmp_path, monkey
     [
         ("parse", "sound/aclnn.bin", {"rules", "editing", "om", "json"}),
         ("--help", "sound/aclnn.bin", {"google.protobuf", "hypothesis"}),
+        ("log", "logs/hard/killed/job.log", {"construct", "yara_x", "rules", "json"}),
         ("scan", "sound/aclnn.bin", {"rules", "sources", "json"}),
         ("list", "models/model.om", {"rules", "forms.jsonform", "json"}),
         ("validate", "models/model.om", {"om.placement.situation", "om.placement.reasons", "json"}),
@@ -68,7 +69,7 @@ def test_a_command_loads_only_the_parts_that_it_uses(line, file, unused, tmp_pat
     command = [sys.executable, "-c", script, line, shutil.copy(FIXTURES / file, tmp_path)]
     output = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True, text=True).stdout
     loaded = {name.removeprefix("aicpu_extinfo.") for name in output.splitlines()[-1].split()}
-    assert "blob" in loaded
+    assert "errors" in loaded
     assert loaded & unused == set()
 
 

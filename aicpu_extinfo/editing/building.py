@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import BinaryIO
 
+from ..arguments import DTypeChoice
 from ..blob import Blob
 from ..documents import MAX_JSON_SIZE
 from ..errors import FaultyError, UnreadableError
 from ..files.kinds import describe_file
 from ..forms.jsonform import Json, read_document
-from ..meaning.dtypes import DTypeChoice
 from ..rules.validator import errors_in, validate
 from .patch import refuse_for, require_same_dtypes
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, cast
 
+from ..arguments import DTypeChoice
 from ..blob import Blob
 from ..documents import Document, DocumentOrigin, read_json
 from ..errors import FaultyError
 from ..layout.fields import Integers, OtherBits, Text
 from ..layout.notation import NUMBER
 from ..layout.record import RECORD_TYPES, FixedRecord, Record, VariableRecord, frame
-from ..meaning.dtypes import DTypeChoice, Numbering
+from ..meaning.dtypes import Numbering
 from ..meaning.item import BlobLike, DTypes, Item, as_item, numbering_of
 from ..meaning.tensors import TensorInfo
 from ..parsing import faults

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..arguments import DTypeChoice
 from ..errors import PROBLEMS, BadValueError, Problem
 from ..files.kinds import HEAD_SIZE
 from ..files.streams import name_of
 from ..forms import Form
-from ..meaning.dtypes import DTypeChoice
 from ..meaning.op import Op, TaskLike
 from ..phrases import count
 from ..rules.table import Policy

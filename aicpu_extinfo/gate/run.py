@@ -8,12 +8,12 @@ from functools import partial
 from itertools import groupby, islice
 from typing import TYPE_CHECKING
 
+from ..arguments import DTypeChoice
 from ..errors import PROBLEMS, BadValueError, Problem, UnreadableError, source_of
 from ..files.kinds import is_meant_as_model
 from ..files.parallel import Mapper, on_processes
 from ..files.streams import STDIN, Path, as_paths
 from ..forms import Form
-from ..meaning.dtypes import DTypeChoice
 from ..meaning.op import UNKNOWN_OP, Op
 from .discovery import chosen_in, is_chosen, is_folder
 from .file_check import Checker, CheckOptions, Result, unchecked

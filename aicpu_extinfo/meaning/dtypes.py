@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from ..arguments import DTypeChoice
 from ..errors import BadValueError, RefusedError
 from ..layout.notation import NUMBER
 from ..tensor import DTYPE_WORDS
-
-DTypeChoice = Literal["auto", "ge", "tf", "mindspore", "none"]
 
 
 class DType(NamedTuple):
@@ -147,7 +146,6 @@ GE_UNFILLED = Numbering("ge", _GE, zero_is_unrecorded=True)  # GE's CPU engine n
 MINDSPORE_UNFILLED = Numbering("mindspore", _MINDSPORE, zero_is_unrecorded=True)
 UNFILLED = (GE_UNFILLED, MINDSPORE_UNFILLED)
 NUMBERINGS: dict[DTypeChoice, Numbering] = {numbering.name: numbering for numbering in (GE, TF, MINDSPORE, NONE)}
-DTYPE_CHOICES: tuple[DTypeChoice, ...] = ("auto", *NUMBERINGS)
 
 
 def read_dtype(value: object) -> str | int:

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ..arguments import DTypeChoice
 from ..blob import Blob, Bytes, shape_type_in
 from ..errors import UnreadableError
 from ..files.kinds import MODEL_MAGICS
 from ..layout.record import HEADER_SIZE, Record
 from ..records import SHAPE_RECORDS, ShapeRecord
 from ..tensor import Side, Tensor
-from .dtypes import GE_UNFILLED, TF, DTypeChoice, Numbering
+from .dtypes import GE_UNFILLED, TF, Numbering
 from .op import UNKNOWN_OP, Op, TaskLike
 from .producers import Producer, guess_numbering, guess_producer, lacks_shape
 from .tensors import TensorInfo

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from ..arguments import one_of
+from ..arguments import DTYPE_CHOICES, DTypeChoice, one_of
 from ..blob import Blob
 from ..layout.record import Record, type_of
 from ..records import OpName, SessionInfo, ShapeRecord, TopicType, default_record
 from ..tensor import END_SLOTS, SPACE_SLOTS, ZERO_SLOTS, Shape, Side, Tensor
 from . import dtypes
-from .dtypes import DTYPE_CHOICES, DTypeChoice, Numbering
+from .dtypes import Numbering
 from .tensors import is_computed_side
 
 ProducerName = Literal["ge-cpu", "ge-tf", "aclnn", "aclnn-tf", "mindspore-early", "mindspore"]

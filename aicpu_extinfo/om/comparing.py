@@ -8,8 +8,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from itertools import zip_longest
 from typing import Any, Literal, NamedTuple
 
+from ..arguments import DTypeChoice
 from ..forms.differences import Difference, between, compare
-from ..meaning.dtypes import DTypeChoice
 from ..meaning.op import GraphTensor
 from ..phrases import bracketed, count
 from ..records import SHAPE_TYPES, OpName, SessionInfo

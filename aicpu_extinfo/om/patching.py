@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from typing import IO, NamedTuple, cast
 
+from ..arguments import DTypeChoice
 from ..blob import Blob
 from ..editing.edits import Edits
 from ..editing.options import edits_or_flags
 from ..editing.patch import apply_edits, require_no_harm
 from ..errors import RefusedError
-from ..meaning.dtypes import DTypeChoice
 from ..meaning.item import Item
 from .effects import doubts_about
 from .tasks import Task

@@ -8,8 +8,8 @@ from itertools import groupby
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..arguments import DTypeChoice
 from ..blob import Blob
-from ..meaning.dtypes import DTypeChoice
 from ..meaning.item import Item
 from ..meaning.op import UNKNOWN_OP, Node, Op, Reason
 from .graph import GraphOp

@@ -251,7 +251,7 @@ def test_where_executable_memory_is_denied_the_error_is_one_line(command, run, m
         write(Path("job", name), STEPS.encode() + b"\4")
     monkeypatch.setattr(literal_search.mmap, "mmap", deny)
     monkeypatch.setattr(literal_search.sys, "platform", "linux")
-    for cached in (lines._searches, scanning._anchor_rules):
+    for cached in (lines._search, scanning._anchor_rules):
         cached.cache_clear()
     result = run(command)
     assert (result.code, result.err.count("\n"), "executable memory" in result.err) == (2, 1, True)

@@ -12,13 +12,15 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from itertools import accumulate
-from typing import BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from ...files.chunks import CHUNK_SIZE, Chunk
 from ...files.kinds import HEAD_SIZE, encoding_of_log, kind_of_file
-from ...files.literal_search import TextSearch
 from ...files.streams import Reader, size_of
 from ..tables.vocabulary import IS_CODE, SEARCH_CODES, SEARCH_KEYWORDS, SEARCH_REGEXES, keywords_below_error
+
+if TYPE_CHECKING:
+    from ...files.literal_search import TextSearch
 
 BLOCK_SIZE = 1 << 19
 SMALL_BLOCK = 1 << 14  # to read all of its lines is quicker than to prepare a search
@@ -121,22 +123,17 @@ def _without_markup(block: bytes) -> bytes:
 
 
 @cache
-def _searches() -> tuple[TextSearch, TextSearch, TextSearch]:
-    """One pass for all would take twice as long as these three."""
-    halves = SEARCH_KEYWORDS[::2], SEARCH_KEYWORDS[1::2]
-    return TextSearch(halves[0], ()), TextSearch(halves[1], SEARCH_REGEXES), TextSearch((), SEARCH_CODES)
+def _search(keywords: tuple[str, ...], regexes: tuple[str, ...]) -> "TextSearch":
+    from ...files.literal_search import TextSearch
+
+    return TextSearch(keywords, regexes)
 
 
 def _keywords_in(text: bytes) -> list[int]:
-    words, more_words, codes = (search.find(text) for search in _searches())
+    """One pass for all of them would take twice as long as these three."""
+    offsets = _search(SEARCH_KEYWORDS[::2], ()).find(text) + _search(SEARCH_KEYWORDS[1::2], SEARCH_REGEXES).find(text)
     is_code = re.compile(IS_CODE).match
-    return sorted([*words, *more_words, *(offset for offset in codes if is_code(text, offset))])
-
-
-@cache
-def _search_below_error() -> TextSearch:
-    """A line of a lower level also matters if an error or a report was joined to its end."""
-    return TextSearch(["[FUNC:", *keywords_below_error()], [r"[^\n]\[ERROR\]"])
+    return sorted(offsets + [offset for offset in _search((), SEARCH_CODES).find(text) if is_code(text, offset)])
 
 
 def _search_plog(block: bytes, goes_on: bool) -> tuple[list[Span], int]:
@@ -144,7 +141,8 @@ def _search_plog(block: bytes, goes_on: bool) -> tuple[list[Span], int]:
     lines = io.BytesIO(block).readlines()
     heads = struct.pack(f"{_HEAD}s" * len(lines), *lines)  # side by side, so that one match passes over many lines
     kept = {found.end() // _HEAD - 1 for found in re.finditer(_UP_TO_OTHER_HEAD, heads)}
-    if offsets := _search_below_error().find(block):
+    # A line of a lower level also matters if a report or an error was joined to its end.
+    if offsets := _search(("[FUNC:", *keywords_below_error()), (r"[^\n]\[ERROR\]",)).find(block):
         ends = list(accumulate(map(len, lines)))
         kept.update(bisect(ends, offset) for offset in offsets)
     if len(kept) > _FEW_LINES:
