@@ -33,7 +33,7 @@ from .tensor import Tensor
 
 __all__ = ["Found", "scan", "scan_file"]
 
-_Search = yara_x.Rules | yara_x.Scanner
+_Scanner = yara_x.Rules | yara_x.Scanner
 
 _TYPE_SIZE = HEADER_SIZE // 2
 _LOOK_BACK = HEADER_SIZE + LONGEST_NAME + HEADER_SIZE
@@ -72,7 +72,7 @@ def _anchor_rules() -> yara_x.Rules:
     return compiled([f"{{ {pattern} }}"])
 
 
-def _candidates(search: _Search, data: bytes) -> list[int]:
+def _candidates(search: _Scanner, data: bytes) -> list[int]:
     if ShapeType.UNIT not in data:  # this byte of the header is never in empty pages, and is looked for much faster
         return []
     return sorted(offsets_in(search.scan(data)))
@@ -177,7 +177,7 @@ def _runs_in(chunk: Chunk) -> list[tuple[int, int]]:
         return [(window.offset + start, window.offset + end) for start, end in runs]
 
 
-def _runs(window: Window, search: _Search, start: int = 0, end: int = ENDLESS) -> Iterator[tuple[int, int]]:
+def _runs(window: Window, search: _Scanner, start: int = 0, end: int = ENDLESS) -> Iterator[tuple[int, int]]:
     """The bounds of each run of records whose anchor lies from `start` to `end`. They count from the window's start."""
     position, claimed = start - window.offset, 0
     while window.offset + position < end and (window.reach(position + PIECE_SIZE // 2) or position < len(window.data)):

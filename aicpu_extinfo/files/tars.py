@@ -15,7 +15,7 @@ MAX_HEADERS_SIZE = 1 << 20  # for one member. tarfile holds long names and maps 
 _BUFFER_SIZE = 1 << 16
 
 
-class _Entry(tarfile.TarInfo):
+class _TarHeader(tarfile.TarInfo):
     @classmethod
     def fromtarfile(cls, archive: tarfile.TarFile) -> Any:
         """tarfile takes a damaged or missing header for the end of the archive, and says nothing."""
@@ -45,7 +45,7 @@ class _Bounded(io.RawIOBase):
 def tar_members(read: Reader) -> Iterator[tuple[tarfile.TarInfo, Iterator[bytes]]]:
     """Each regular file with its data, which can be read only until the next one is asked for."""
     stream = _Bounded(read)
-    archive: Any = tarfile.open(fileobj=stream, mode="r|", bufsize=_BUFFER_SIZE, tarinfo=_Entry)  # noqa: SIM115
+    archive: Any = tarfile.open(fileobj=stream, mode="r|", bufsize=_BUFFER_SIZE, tarinfo=_TarHeader)  # noqa: SIM115
     while (entry := archive.next()) is not None:
         # Or memory would grow with the number of files.
         archive.members.clear()

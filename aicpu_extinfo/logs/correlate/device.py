@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from ..parse.events import Event
 from ..tables import fields as f
-from ..tables.patterns import Role
+from ..tables.patterns import JoinRole
 from ..tables.times import MINUTE, gap, seconds
 from .merging import merge
 
@@ -70,7 +70,7 @@ class DeviceThreads:
             failure, *others = sorted(lines, key=lambda event: f.TF_OP not in event.fields)
             for other in others:
                 merge(failure, other)
-            failure.role, failure.times = Role.DEVICE if Role.DEVICE in roles else Role.REFUSAL, 0
+            failure.role, failure.times = JoinRole.DEVICE if JoinRole.DEVICE in roles else JoinRole.REFUSAL, 0
             self._on_failure(failure)
 
 

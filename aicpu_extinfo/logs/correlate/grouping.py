@@ -3,7 +3,7 @@
 from ..parse.events import Event
 from ..tables import fields as f
 from ..tables.engines import ERROR_LINES, PROGRAM
-from ..tables.patterns import Role
+from ..tables.patterns import JoinRole
 from ..tables.times import gap
 from .device import DeviceThreads
 from .merging import attach_secondary, fits, may_share_process, merge, only_waited
@@ -25,15 +25,15 @@ class Grouper:
 
     def add(self, event: Event) -> None:
         fields, writer = event.fields, (event.stream, event.pid)
-        if event.role is Role.FALLBACK:
+        if event.role is JoinRole.FALLBACK:
             first = self.fallbacks.setdefault((fields.first(f.OP, f.GE_OP), fields.get(f.OP_TYPE)), event)
             if first is not event:
                 merge(first, event)
-        elif event.is_of_device and event.role is not Role.HOST:
+        elif event.is_of_device and event.role is not JoinRole.HOST:
             self._device_threads.add(event)
         elif event.engine in (PROGRAM, ERROR_LINES):
             self._events[event] = None
-        elif event.role is Role.REFUSAL:
+        elif event.role is JoinRole.REFUSAL:
             self._add_refusal(writer, event)
         elif f.TASK in fields:
             self._add_with_ids((writer, event.report, *event.threads, fields.get(f.STREAM), fields[f.TASK]), event)

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from ..parse.events import Event
 from ..tables import fields as f
 from ..tables.engines import AICPU, ERROR_LINES, HCCL, PROGRAM
-from ..tables.patterns import Role
+from ..tables.patterns import JoinRole
 from ..tables.times import HOUR, MINUTE, gap
 from .device import host_side_of
 from .index import ByKey, Timelines
@@ -21,7 +21,7 @@ _AFTERMATH = MINUTE  # a failure makes other tasks and calls of its process fail
 
 def _key(event: Event) -> object:
     """What names a failure within its process."""
-    if event.role is Role.REFUSAL:
+    if event.role is JoinRole.REFUSAL:
         return event.fields.get(f.OP), event.fields[f.MEANING]
     return event.fields.get(f.STREAM), event.fields.get(f.TASK)
 
@@ -43,8 +43,8 @@ class Joiner:
         order = {event: position for position, event in enumerate(events)}
         error_lines = _taken(events, lambda each: each.engine is ERROR_LINES)
         endings = _taken(events, lambda each: each.engine is PROGRAM)
-        from_devices = _taken(events, lambda each: each.is_of_device and each.role is not Role.HOST)
-        named = _taken(events, lambda each: f.TASK in each.fields or each.role is Role.REFUSAL)
+        from_devices = _taken(events, lambda each: each.is_of_device and each.role is not JoinRole.HOST)
+        named = _taken(events, lambda each: f.TASK in each.fields or each.role is JoinRole.REFUSAL)
         events += [each for each in sorted(named, key=_how_little_it_knows) if not self._place_by_key(each)]
         self._timelines = Timelines(self.failures)
         for event in sorted(from_devices, key=lambda each: f.TASK not in each.fields):
@@ -105,7 +105,7 @@ class Joiner:
     def _place_from_device(self, event: Event) -> None:
         same_ids = self._with_same_key(event) if event.fields.first(f.TASK, f.WIDE_TASK) is not None else []
         waiting = (each for each in self._timelines.around(event) if f.SCHEDULER_PID not in each.fields)
-        candidates = same_ids or [each for each in waiting if each.role is Role.HOST and fits(each, event)]
+        candidates = same_ids or [each for each in waiting if each.role is JoinRole.HOST and fits(each, event)]
         if failure := host_side_of(event, candidates, has_same_ids=bool(same_ids)):
             merge(failure, event)
         else:
@@ -118,7 +118,7 @@ class Joiner:
         The best failure for it has the same engine, and the same thread or kind. One whose engine is not known yet must
         be near in time.
         """
-        fitting = [each for each in self._near(event, fits) if each.role is not Role.REFUSAL]
+        fitting = [each for each in self._near(event, fits) if each.role is not JoinRole.REFUSAL]
         same_engine = [each for each in fitting if each.engine is event.engine]
         same_thread = [each for each in same_engine if share_thread(each, event)]
         same_kind = [each for each in same_engine if (f.TIMED_OUT in each.fields) == (f.TIMED_OUT in event.fields)]
@@ -181,7 +181,7 @@ def _how_little_it_knows(event: Event) -> tuple[bool, bool, bool, bool]:
 
 
 def _is_only_a_code(event: Event) -> bool:
-    is_of_aicpu_on_host = event.engine is AICPU and event.role is Role.HOST
+    is_of_aicpu_on_host = event.engine is AICPU and event.role is JoinRole.HOST
     return is_of_aicpu_on_host and event.fields.keys().isdisjoint((f.TASK, f.DEVICE, f.KERNEL, f.LIBRARY, f.RESULT))
 
 

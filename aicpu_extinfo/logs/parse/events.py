@@ -9,7 +9,7 @@ from ..read.entries import Entry, Evidence
 from ..tables import fields as f
 from ..tables.engines import Engine
 from ..tables.fields import Fields
-from ..tables.patterns import Role
+from ..tables.patterns import JoinRole
 from ..tables.times import seconds
 from ..tables.vocabulary import shape_of
 
@@ -62,12 +62,14 @@ class Event:
         *("moment", "quotes", "report", "role", "stream", "threads", "times"),
     )
 
-    def __init__(self, entry: Entry, fields: Fields, engine: Engine | None = None, role: Role = Role.HOST) -> None:
+    def __init__(
+        self, entry: Entry, fields: Fields, engine: Engine | None = None, role: JoinRole = JoinRole.HOST
+    ) -> None:
         place, self.stream, header = entry[:3]
         self.fields, self.role = fields, role
         self.engine = engine  # with none, it proves no failure
         self.is_generic = True  # it may be only the sign of a failure on another engine
-        self.is_of_device = role is Role.DEVICE or is_of_device(entry)
+        self.is_of_device = role is JoinRole.DEVICE or is_of_device(entry)
         self.evidence, self.first_lines = [place], {place.source: place.line}
         self.labels = self.stream.labels
         self.threads = {header.thread} if header and header.thread else set()

@@ -38,7 +38,7 @@ class LogFile:
         return self._line_feeds + (self._tail[-1:] not in b"\n")
 
     def read(self, block: Block) -> None:
-        for before, data in block.spans:
+        for before, data in block.excerpts:
             for number, line in enumerate(data.split(b"\n"), self._line_feeds + before + 1):
                 if line:
                     self._read_line(number, line)

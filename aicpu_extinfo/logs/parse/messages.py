@@ -9,7 +9,7 @@ from ..read.headers import without_prefix
 from ..tables import codes, fields as f
 from ..tables.engines import AICPU, OTHER
 from ..tables.fields import FIELDS, Fields
-from ..tables.patterns import Pattern, Role
+from ..tables.patterns import JoinRole, Pattern
 from ..tables.vocabulary import patterns_in
 from .events import LONGEST_QUOTE, Event
 from .keys import read_keys
@@ -56,7 +56,7 @@ def messages_in(entry: Entry) -> list[tuple[Pattern, Event]]:
 
 
 def _fields_of(pattern: Pattern, match: re.Match[str]) -> Fields:
-    if pattern.role is Role.REFUSAL:
+    if pattern.role is JoinRole.REFUSAL:
         from ..tables.refusals import refusal_fields
 
         return refusal_fields(pattern, match)
@@ -72,7 +72,7 @@ def _event(entry: Entry, pattern: Pattern, fields: Fields) -> Event:
     event = Event(entry, fields, pattern.engine, pattern.role)
     event.is_generic, event.times = pattern.is_generic or not pattern.engine, int(pattern.is_counted)
     if pattern.is_cause:
-        fields[f.KERNEL_WORDS if pattern.role is Role.DEVICE else f.LINE_TEXT] = words_of(entry)[:LONGEST_QUOTE]
+        fields[f.KERNEL_WORDS if pattern.role is JoinRole.DEVICE else f.LINE_TEXT] = words_of(entry)[:LONGEST_QUOTE]
     if f.HOST_CODE in fields:
         add_api_code(event, fields[f.HOST_CODE])
     if (number := fields.first(f.ERRCODE, f.STATUS, f.RESULT)) and pattern.engine is AICPU:

@@ -14,7 +14,7 @@ from ..read.lines import REACH
 from ..tables import fields as f
 from ..tables.engines import AICPU, ERROR_LINES, HCCL, PROGRAM
 from ..tables.fields import Fields
-from ..tables.patterns import Pattern, Role
+from ..tables.patterns import JoinRole, Pattern
 from ..tables.times import is_before
 from ..tables.vocabulary import keywords_below_error, says_nothing
 from .error_reports import HAS_REPORT_CODE, ErrorReports
@@ -66,12 +66,12 @@ class StreamReader:
 
     def _read_on_device(self, entry: Entry, words: str, is_error: bool) -> None:
         """A kernel may use the host's words in a message of its own. Only HCCL logs the same on both sides."""
-        known = [pair for pair in messages_in(entry) if pair[0].role is not Role.HOST or pair[0].engine is HCCL]
+        known = [pair for pair in messages_in(entry) if pair[0].role is not JoinRole.HOST or pair[0].engine is HCCL]
         events = [event for _, event in known]
         if is_error and not known and not (entry.header and entry.header.module in _RUN_NO_KERNEL):
-            events = [Event(entry, Fields(), role=Role.DEVICE)]
+            events = [Event(entry, Fields(), role=JoinRole.DEVICE)]
         for event in events:
-            if not known or event.role is Role.REFUSAL:
+            if not known or event.role is JoinRole.REFUSAL:
                 event.fields[f.KERNEL_WORDS] = words[:LONGEST_QUOTE]
         self._give(entry, events)
         if is_error:
@@ -115,7 +115,7 @@ class StreamReader:
         """Some lines only make sense with the lines around them."""
         events = []
         for pattern, event in messages:
-            if pattern.role is Role.CONTEXT:
+            if pattern.role is JoinRole.CONTEXT:
                 self._reports.add_context(entry, event.fields)
             elif not pattern.continues:
                 events.append(event)
@@ -171,7 +171,7 @@ class StreamReader:
 def _is_explained(words: str, messages: list[tuple[Pattern, Event]]) -> bool:
     """Whether an incident will tell all that the words say."""
     for pattern, event in messages:
-        is_read_in_full = pattern.role is not Role.HOST or not event.is_generic or f.GE_OP in event.fields
+        is_read_in_full = pattern.role is not JoinRole.HOST or not event.is_generic or f.GE_OP in event.fields
         if (is_read_in_full or pattern.continues) and not pattern.is_cause:
             return True
     return says_nothing(words)

@@ -39,14 +39,14 @@ _REST_OF_LINE = rb"[^\r\n]*"
 _NEXT_LINES = rb"(?:[^\n]{0,4096}\n){0,%d}[^\r\n]{0,4096}(?![^\r\n])" % REACH
 
 
-Span = tuple[int, bytes]
+Excerpt = tuple[int, bytes]
 """Whole lines, with the number of line feeds before them in their block."""
 
 
 class Block(NamedTuple):
     """What may matter in a block of text."""
 
-    spans: list[Span]
+    excerpts: list[Excerpt]
     line_feeds: int
     tail: bytes  # the last of its bytes, whatever they say
 
@@ -104,13 +104,13 @@ def search_blocks(blocks: Iterable[bytes]) -> Iterator[Block]:
     goes_on = True  # a message of the block before may go on in this one
     for block in map(_without_markup, blocks):
         if len(block) <= SMALL_BLOCK:
-            spans, line_feeds = [(0, block)], block.count(b"\n")
+            excerpts, line_feeds = [(0, block)], block.count(b"\n")
         elif re.search(rb"\n" + _BELOW_ERROR, block[:HEAD_SIZE]):
-            spans, line_feeds = _search_plog(block, goes_on)
+            excerpts, line_feeds = _search_plog(block, goes_on)
         else:
-            spans, line_feeds = _search_text(block, goes_on)
-        goes_on = bool(spans) and spans[-1][0] + spans[-1][1].count(b"\n") + REACH >= line_feeds
-        yield Block(spans, line_feeds, block[-TAIL_SIZE:])
+            excerpts, line_feeds = _search_text(block, goes_on)
+        goes_on = bool(excerpts) and excerpts[-1][0] + excerpts[-1][1].count(b"\n") + REACH >= line_feeds
+        yield Block(excerpts, line_feeds, block[-TAIL_SIZE:])
 
 
 def _without_markup(block: bytes) -> bytes:
@@ -136,7 +136,7 @@ def _keywords_in(text: bytes) -> list[int]:
     return sorted(offsets + [offset for offset in _search((), SEARCH_CODES).find(text) if is_code(text, offset)])
 
 
-def _search_plog(block: bytes, goes_on: bool) -> tuple[list[Span], int]:
+def _search_plog(block: bytes, goes_on: bool) -> tuple[list[Excerpt], int]:
     """Most lines of a plog are below ERROR level. To drop them is quicker than to search them for every keyword."""
     lines = io.BytesIO(block).readlines()
     heads = struct.pack(f"{_HEAD}s" * len(lines), *lines)  # side by side, so that one match passes over many lines
@@ -150,12 +150,12 @@ def _search_plog(block: bytes, goes_on: bool) -> tuple[list[Span], int]:
     return [(at, lines[at]) for at in sorted(kept)], len(lines) - (not block.endswith(b"\n"))
 
 
-def _search_text(text: bytes, goes_on: bool) -> tuple[list[Span], int]:
-    spans, line_feeds, counted = [], 0, 0
+def _search_text(text: bytes, goes_on: bool) -> tuple[list[Excerpt], int]:
+    excerpts, line_feeds, counted = [], 0, 0
     for start, end in _bounds(text, goes_on):
         line_feeds, counted = line_feeds + text.count(b"\n", counted, start), start
-        spans.append((line_feeds, text[start:end]))
-    return spans, line_feeds + text.count(b"\n", counted)
+        excerpts.append((line_feeds, text[start:end]))
+    return excerpts, line_feeds + text.count(b"\n", counted)
 
 
 def _bounds(text: bytes, goes_on: bool) -> list[tuple[int, int]]:

@@ -9,7 +9,7 @@ from ..read.entries import Evidence
 from ..tables import fields as f
 from ..tables.engines import AICPU, ERROR_LINES, OTHER, PROGRAM, Engine
 from ..tables.fields import Fields
-from ..tables.patterns import Role
+from ..tables.patterns import JoinRole
 from ..tables.vocabulary import shape_of
 from .advice import GivenFiles, about_fallback, kernel_code, meaning_of, next_step_for
 
@@ -111,9 +111,9 @@ def to_incident(failure: Event, host: str | None, worker: str | None, given: Giv
 
 
 def _kind(failure: Event) -> IncidentKind:
-    if failure.role is Role.FALLBACK:
+    if failure.role is JoinRole.FALLBACK:
         return "fallback"
-    if failure.role is Role.REFUSAL:
+    if failure.role is JoinRole.REFUSAL:
         return "blob"
     if f.TIMED_OUT in failure.fields:
         return "timeout"

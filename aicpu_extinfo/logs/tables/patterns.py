@@ -16,7 +16,7 @@ from .fields import ENDS_TASK, NOT_LOADED, TIMED_OUT, USES_TORCH, LogField
 from .times import LOGGED_TIME
 
 
-class Role(Enum):
+class JoinRole(Enum):
     """How a line is joined to others."""
 
     HOST = auto()  # by its task's ids, or if it has none, to the nearest failure of its process
@@ -32,7 +32,7 @@ class Pattern(NamedTuple):
     regex: str = ""  # if it is more than the keyword
     implies: tuple[LogField[bool], ...] = ()
     engine: Engine | None = None  # on which it proves a failure. A code in the line may name another engine.
-    role: Role = Role.HOST
+    role: JoinRole = JoinRole.HOST
     has_keys: bool = True  # pairs such as `stream_id=7` follow
     is_generic: bool = False  # it is also logged after a failure on any other engine
     is_cause: bool = False  # the whole line says why, so it is always quoted
@@ -54,7 +54,7 @@ _EXCEPTION_INFO = rf"stream id=(?P<stream>{_N}),[^\[]{{0,60}}?task id=(?P<task>{
 _aicpu, _ai_core = partial(Pattern, engine=AICPU), partial(Pattern, engine=AI_CORE)
 _generic = partial(Pattern, engine=OTHER, is_generic=True)
 _cause = partial(Pattern, has_keys=False, is_cause=True)
-_device = partial(Pattern, role=Role.DEVICE, has_keys=False)
+_device = partial(Pattern, role=JoinRole.DEVICE, has_keys=False)
 
 
 def _task_lines(example: str, types: str, engine: Engine, implies: tuple[LogField[bool], ...] = ()) -> list[Pattern]:
@@ -434,9 +434,9 @@ _DETAILS = [
         " (PID:",
         rf"(?:(?P<time>{LOGGED_TIME}) )?\(PID:(?P<pid>{_N}), ?Device:(?P<current_device>{_N})?",
         (USES_TORCH,),
-        role=Role.CONTEXT,
+        role=JoinRole.CONTEXT,
     ),
-    Pattern("DEVICE[4] PID[9]:", "] PID[", rf"DEVICE\[(?P<device>{_N})\] PID\[(?P<pid>{_N})\]", role=Role.CONTEXT),
+    Pattern("DEVICE[4] PID[9]:", "] PID[", rf"DEVICE\[(?P<device>{_N})\] PID\[(?P<pid>{_N})\]", role=JoinRole.CONTEXT),
 ]
 
 _RESULT_AND_TASK = (
@@ -514,7 +514,7 @@ _ON_DEVICE = [
     _device("[sessionID:0] Invoke TFOperateAPI failed.", "TFOperateAPI failed"),
 ]
 
-_fallback = partial(Pattern, role=Role.FALLBACK, has_keys=False, is_counted=True, is_below_error=True)
+_fallback = partial(Pattern, role=JoinRole.FALLBACK, has_keys=False, is_counted=True, is_below_error=True)
 _FALLBACKS = [
     _fallback(  # from torch_npu
         "kernel [Sort] can not support dtype int32 or int64 on AiCore, Now this kernel is running on AiCpu.",

@@ -14,7 +14,7 @@ from ...tensor import Tensor
 from . import fields as f
 from .engines import AICPU
 from .fields import Fields
-from .patterns import Pattern, Role
+from .patterns import JoinRole, Pattern
 
 _TOO_MANY_DIMS = "a shape has {rank:dim}, but a blob holds at most {limit}"
 _COMPUTED = "the runtime tried to use an output's shape in the blob, but under DEPEND_COMPUTE it is not there"
@@ -98,7 +98,7 @@ def _pattern(logged: Logged, rule: str | None = None) -> Pattern:
         _keyword(template),
         regex,
         engine=AICPU,
-        role=Role.REFUSAL,
+        role=JoinRole.REFUSAL,
         has_keys=False,
         is_counted=True,
         rule=rule,
