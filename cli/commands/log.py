@@ -91,9 +91,12 @@ def _show_json(search: Search, model: Model | None, fallbacks: bool) -> bool:
 
 def _show_text(search: Search, model: Model | None, in_full: bool, since: str | None) -> bool:
     from ..views.incidents import TextReport
+    from ..views.log_remainder import show_remainder
+    from ..views.page import Page
 
-    report = TextReport(Pen(sys.stdout), model, in_full)
+    page = Page(Pen(sys.stdout), in_full)
+    report = TextReport(page, model)
     for runs in search:
         report.show(runs)
-    report.end(search, " in that time" if since else "")
+    show_remainder(page, search, report.has_failed, report.latest, " in that time" if since else "")
     return report.has_failed
