@@ -96,6 +96,7 @@ def zero_deadline(record, scope):
 '''
 
 
+@pytest.mark.slow
 def test_a_record_type_and_a_rule_each_take_one_entry(tmp_path, monkeypatch):
     monkeypatch.delenv("COVERAGE_PROCESS_CONFIG", raising=False)  # the copy is not ours to measure
     copy = shutil.copytree(LIBRARY, tmp_path / "aicpu_extinfo", ignore=shutil.ignore_patterns("__pycache__"))

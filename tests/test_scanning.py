@@ -61,6 +61,7 @@ def test_neighbours(pieces, found):
     assert bounds(b"".join(pieces)) == [(len(b"".join(pieces[:at])), len(pieces[at])) for at in found]
 
 
+@pytest.mark.slow
 def test_no_boundary_splits_a_blob(tmp_path, monkeypatch):
     monkeypatch.setattr(chunks, "CHUNK_SIZE", chunks.PIECE_SIZE)
     for blob in (TF * 2, b.ge_tf([b.entry([1])] * 9000)):

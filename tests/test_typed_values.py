@@ -102,6 +102,7 @@ KEYBOARDS = st.sampled_from([str, full_width])
 
 
 @given(st.integers(0, 20) | st.integers(0, 2**31 - 1), NOTATIONS, KEYBOARDS)
+@pytest.mark.slow
 def test_a_number_is_read_as_it_was_meant(readers, number, notation, keyboard):
     text = keyboard(notation.format(number))
     assert {*readers.number(text), read_position(text)[1], read_position(f"{text}:0")[0]} == {number}

@@ -13,7 +13,7 @@ from .parse.events import Event, Quote, thinned
 from .read.paths import Folder, Origin
 from .report.advice import GivenFiles
 from .report.incidents import Incident, to_incident
-from .report.runs import Run, runs_of
+from .report.runs import Run, Starts, runs_of
 from .tables import fields as f
 from .tables.times import DAY, gap, is_before
 
@@ -38,6 +38,7 @@ class Job:
         self._joiners: dict[Folder | None, Joiner] = defaultdict(Joiner)
         self._shown: dict[Event, object] = {}
         self._other_errors = OtherErrors(0, [], [])
+        self._with_device_lines: set[str] = set()
         self._seen_processes: set[object] = set()
 
     def __len__(self) -> int:
@@ -54,20 +55,19 @@ class Job:
         With `forget`, memory is freed: later lines can join only the newest failures, which are held back.
         """
         events = self.grouper.take()
+        self._with_device_lines.update(each.place.source for each in events if each.is_of_device)
         machines = Machines(self.origins, events)
         self._join(events, machines)
         origins: dict[Folder | None, list[Origin]] = defaultdict(list)
         for origin in self.origins:
             origins[machines.of_file(origin)].append(origin)
-        has_workers = len({each.stream.worker for each in events} - {""}) > 1
-        incidents, starts = [], {}
-        for machine, its_origins in origins.items():
-            from_start = (each for each in its_origins if each.is_plog and each.is_from_start and each.opened)
-            for origin in sorted(from_start, key=lambda each: each.opened or "", reverse=True):
-                starts[machines.name(machine), origin.pid] = origin.opened or ""
+        has_workers = (
+            len({each.stream.worker for joiner in self._joiners.values() for each in joiner.failures} - {""}) > 1
+        )
+        incidents, starts = [], _starts(self.origins, machines)
         self.latest_start = max(starts.values()) if len({host for host, _ in starts}) == 1 else None
         for machine, joiner in self._joiners.items():
-            host, given = machines.name(machine), GivenFiles(origins[machine])
+            host, given = machines.name(machine), GivenFiles(origins[machine], self._with_device_lines)
             for failure in joiner.forget_older(_KEPT_OPEN) if forget else joiner.failures:
                 incident = to_incident(failure, host, (has_workers and failure.stream.worker) or None, given)
                 if self._is_news(failure, incident):
@@ -77,7 +77,7 @@ class Job:
         return runs_of(incidents, starts)
 
     def fallbacks(self) -> list[Incident]:
-        warnings = (to_incident(each, None, None, GivenFiles(())) for each in self.grouper.fallbacks.values())
+        warnings = (to_incident(each, None, None, GivenFiles()) for each in self.grouper.fallbacks.values())
         return [each for each in warnings if not is_before(each.time, self._since)]
 
     def _is_news(self, failure: Event, incident: Incident) -> bool:
@@ -92,18 +92,14 @@ class Job:
         shares: dict[Folder | None, list[Event]] = defaultdict(list)
         for event in events:
             shares[machines.of(event)].append(event)
-        unattached = [
-            (machine, each) for machine, share in shares.items() for each in self._joiners[machine].join(share)
-        ]
-        failures = [failure for joiner in self._joiners.values() for failure in joiner.failures]
-        # A rank waits for one that is in trouble. If we know of no failure, the error lines of the others are the lead.
-        last_wait = max(failures, key=lambda each: each.moment or 0, default=None)
-        all_waited = all(only_waited(each.fields) for each in failures if last_wait and _on_one_day(each, last_wait))
-        for machine, lines in unattached:
-            if last_wait and all_waited and lines.pid is not None and _on_one_day(lines, last_wait):
-                self._joiners[machine].failures.append(lines)
-            elif not is_before(lines.fields.get(f.TIME), self._since):
-                self._add_other_errors(lines)
+        unattached = {machine: self._joiners[machine].join(share) for machine, share in shares.items()}
+        last_wait = _last_of_only_waits([each for joiner in self._joiners.values() for each in joiner.failures])
+        for machine, error_lines in unattached.items():
+            if last_wait:
+                error_lines = self._joiners[machine].open_suspects(error_lines, last_wait)
+            for lines in error_lines:
+                if not is_before(lines.fields.get(f.TIME), self._since):
+                    self._add_other_errors(lines)
 
     def _add_other_errors(self, lines: Event) -> None:
         number, first_of_each, later = self._other_errors
@@ -114,5 +110,18 @@ class Job:
         self._other_errors = OtherErrors(number + lines.times, first_of_each, thinned(later + quotes))
 
 
-def _on_one_day(one: Event, other: Event) -> bool:
-    return gap(one.moment, other.moment) < DAY
+def _last_of_only_waits(failures: list[Event]) -> Event | None:
+    """The latest failure, if it and all others of that day only waited."""
+    last = max(failures, key=lambda each: each.moment or 0, default=None)
+    if last and all(only_waited(each.fields) for each in failures if gap(each.moment, last.moment) < DAY):
+        return last
+    return None
+
+
+def _starts(origins: set[Origin], machines: Machines) -> Starts:
+    starts: dict[tuple[str | None, int | None], str] = {}
+    for origin in origins:
+        if origin.is_plog and origin.is_from_start and origin.opened:
+            process = machines.name(machines.of_file(origin)), origin.pid
+            starts[process] = min(origin.opened, starts.get(process, origin.opened))
+    return starts

@@ -55,6 +55,7 @@ def skip_without_tools(commands):
 
 
 @pages_with("```console")
+@pytest.mark.slow
 def test_sessions(page, checkout, golden):
     text = page.read_text(encoding="utf-8")
     commands = [command for session in SESSION.findall(text) for command in COMMAND.findall(session)]

@@ -11,7 +11,7 @@ import pytest
 from tests import blobs as b, models as m
 from tests.conftest import EXTINFO, write
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits and devices")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits and devices")]
 
 # Root passes every permission check, unless it gives up the capabilities to.
 AS_A_USER = "setpriv --bounding-set=-dac_override,-dac_read_search " if os.geteuid() == 0 else ""

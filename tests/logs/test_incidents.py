@@ -104,6 +104,7 @@ UNRELATED = [
 @pytest.mark.parametrize("name", [name for name in EXPECTED if "grep" not in name])
 @settings(max_examples=25)
 @given(st.sampled_from(PREFIXES), st.sampled_from(["\n", "\r\n"]), st.randoms())
+@pytest.mark.slow
 def test_prefixes_line_ends_and_unrelated_lines_change_nothing(name, prefix, end, chance):
     def change(lines):
         mixed = [each for line in lines for each in (*chance.sample(UNRELATED, chance.randrange(3)), line)]

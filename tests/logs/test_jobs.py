@@ -200,6 +200,13 @@ def test_what_a_process_logged_before_it_waited_is_quoted(tmp_path):
     assert [each.quotes for each in logs.find_incidents(log)] == [("the port is taken",)]
 
 
+def test_unknown_words_come_before_the_ranks_that_waited(run):
+    lines = [host("the ring broke", pid=8, time=f"10:0{minute}:00") for minute in (0, 1)]
+    text = run("log", stdin="\n".join([*lines, host(WAITED, time="10:30:00")]).encode()).out
+    assert text.startswith("A process logged an error; 1 other timed out 30 minutes later")
+    assert text.count("the ring broke") == 1
+
+
 def test_a_launcher_joins_the_one_machine_that_knows_the_task(tmp_path):
     for node in (1, 2):
         write(tmp_path / f"node{node}" / PLOG, host(f"{FAILED}task_id={node}."))

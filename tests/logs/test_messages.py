@@ -179,6 +179,7 @@ def test_only_so_many_incidents_are_held(monkeypatch):
     ],
     ids=["spaces", "keys", "brackets", "quotes", "prefix", "repeats"],
 )
+@pytest.mark.slow
 def test_a_hostile_line_still_gives_its_incident(line):
     """At these sizes, quadratic work would not end."""
     assert [each.task_id for each in failures(line)] == [1]

@@ -12,7 +12,7 @@ from aicpu_extinfo.files import chunks, on_processes
 from aicpu_extinfo.logs import search
 from aicpu_extinfo.logs.read import lines
 from tests.conftest import FIXTURES, write
-from tests.logs.lines import FAILED, host
+from tests.logs.lines import FAILED, device, host
 
 MADE_UP = [path for group in ("hard", "jobs", "incidents") for path in sorted((FIXTURES / "logs" / group).iterdir())]
 PUBLIC = sorted((FIXTURES.parent.parent / "shared" / "logs" / "real").glob("*"))
@@ -119,6 +119,8 @@ DEATHS = [
     "slurmstepd: error: Detected 1 oom-kill event(s) in StepId=7.0.",
     "command terminated with exit code 137",
     "2020-12-04 13:21:47.194876: F geop_npu.cc:570] GeOp7_0GEOP::::DoRunAsync Failed",
+    "ERROR 07-13 06:02:00 [executor.py:9] Worker proc VllmWorker-3 died unexpectedly, shutting down executor.",
+    "make[2]: *** [CMakeFiles/op.dir/build.make:76: op.o] Error 1",
     "AssertionError",
     "app.trainer - mylib.errors.ShapeError: rank 3 is too high",
     'Traceback (most recent call last):\n  File "a.py", line 1, in f\n    wait()\nKeyboardInterrupt',
@@ -199,6 +201,21 @@ def test_a_long_quote_keeps_its_end_and_all_shortens_nothing(run):
     log = host(f"the op has {'many words ' * 300}and no kernel").encode()
     assert ["and no kernel" in run(f"log {flag}", stdin=log).out for flag in ("", "--all")] == [True, True]
     assert ["[...]" in run(f"log {flag}", stdin=log).out for flag in ("", "--all")] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "first", ["EZ1001: the supported list is:", "ERROR: compiling stopped, reason is:[", "TypeError:"]
+)
+def test_a_quote_goes_on_after_a_colon(first, run):
+    text = run("log", stdin=f"{STEPS}{first}\n\nSupportInfo[0] x(DT_FLOAT, ND)\n{STEPS}".encode()).out
+    assert ("SupportInfo[0]" in text, "step 0 " in text) == (True, False)
+
+
+def test_a_device_log_that_was_pasted_is_not_asked_for():
+    log = "\n".join([host(f"{FAILED}task_id=2."), device("the entry point is null")])
+    assert [(each.fetch, each.quotes) for each in logs.find_incidents(io.StringIO(log))] == [
+        (None, ("the entry point is null",))
+    ]
 
 
 def test_a_repeated_error_is_counted_in_full_and_hides_no_code(run):

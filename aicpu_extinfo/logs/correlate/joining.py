@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from ..parse.events import Event
 from ..tables import fields as f
+from ..tables.codes import WAIT
 from ..tables.engines import AICPU, ERROR_LINES, HCCL, PROGRAM
 from ..tables.patterns import JoinRole
 from ..tables.times import HOUR, MINUTE, gap
@@ -17,6 +18,7 @@ from .index import ByKey, Timelines
 from .merging import attach_secondary, fits, is_collective, may_share_process, merge, nearest, share_thread, thin_quotes
 
 _AFTERMATH = MINUTE  # a failure makes other tasks and calls of its process fail within this time
+_LONGEST_WAIT = 3 * HOUR  # HCCL waits for 30 minutes by default, and jobs raise that limit
 
 
 def _key(event: Event) -> object:
@@ -66,6 +68,23 @@ class Joiner:
         self._merge_codes_only()
         self.failures.sort(key=lambda each: order.get(each, -1))  # several may have begun on one line
         return unattached
+
+    def open_suspects(self, error_lines: list[Event], wait: Event) -> list[Event]:
+        """Ranks wait for a rank that is in trouble. If we know of no failure but waits, its words must be new to us:
+
+            [ERROR] RUNTIME(4117,python3):... Device 3 has left the ring.
+
+        So each process that logged errors near that time, and did not wait, counts as failed. Gives the other lines.
+        """
+        waiters, suspects = {None, *(each.pid for each in self.failures)}, dict[object, Event]()
+        for lines in _taken(
+            error_lines, lambda each: each.pid not in waiters and gap(each.moment, wait.moment) < _LONGEST_WAIT
+        ):
+            first = suspects.setdefault((lines.stream, lines.pid), lines)
+            if first is not lines:
+                merge(first, lines)
+        self.failures += suspects.values()
+        return error_lines
 
     def forget_older(self, kept: int) -> list[Event]:
         """Keep only the newest failures, whose lines may not all have come yet. Gives the others."""
@@ -138,7 +157,7 @@ class Joiner:
         else:
             attach_secondary(failure, event)
             if f.ONLY_WAITED in event.fields and failure.engine is AICPU and is_collective(failure.fields):
-                failure.fields[f.ONLY_WAITED] = True
+                failure.fields.update(dict.fromkeys(WAIT, True))
 
     def _place_detail(self, event: Event) -> None:
         """`Launch kernel failed: Default/Cast-op4` proves nothing, so it never makes a failure."""
@@ -153,9 +172,12 @@ class Joiner:
             self._open(event)
 
     def _place_error_lines(self, lines: Event) -> bool:
-        """A line that is evidence of one failure is quoted there. The other lines go to the nearest failure."""
+        """A line that is evidence of one failure is quoted there. The other lines go to the nearest failure.
+
+        Nothing says which that is for a device's lines, so they go to the first.
+        """
         own = self._near(lines, _has_logged)
-        if failure := nearest(lines, own):
+        if failure := nearest(lines, own[:1] if lines.is_of_device else own):
             owners = {place: each for each in (*own, failure) for place in each.evidence}
             for quote in lines.quotes:
                 owners.get(quote.place, failure).quotes.append(quote)
@@ -203,7 +225,8 @@ def _is_cause_of(failure: Event, event: Event) -> bool:
 def _has_logged(failure: Event, lines: Event) -> bool:
     """Lines that name no process must at least be in the failure's file."""
     is_tied = lines.place.source in failure.first_lines if lines.pid is None else lines.pid == failure.pid
-    return is_tied and may_share_process(failure, lines)
+    is_evidence = failure.pid is None and any(quote.place in failure.evidence for quote in lines.quotes)
+    return (is_tied or is_evidence) and may_share_process(failure, lines)
 
 
 def _came_before(failure: Event, ending: Event) -> bool:

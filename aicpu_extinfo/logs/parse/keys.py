@@ -11,7 +11,7 @@ from ..tables.fields import FIELDS, Fields, LogField
 
 _LONGEST_NAME = 1024
 _LONGEST_PAIRS = 4 * _LONGEST_NAME
-_EXTEND_INFO = r"extend_info=\(info_type:(\w{1,20}), ?info_len:(\d{1,10}), ?msg_info:"
+_EXTEND_INFO = re.compile(r"extend_info=\(info_type:(\w{1,20}), ?info_len:(\d{1,10}), ?msg_info:")
 
 
 @cache
@@ -32,7 +32,7 @@ def _pair_regex() -> re.Pattern[str]:
 def read_keys(text: str, start: int, end: int, fields: Fields) -> int:
     """Add the pairs from `start` to `end` to `fields`. Gives where to read on."""
     read_on = end = min(end, start + _LONGEST_PAIRS)
-    if "extend_info=(" in text and (info := re.compile(_EXTEND_INFO).search(text, start, end)):
+    if info := _EXTEND_INFO.search(text, start, end):
         end = info.start() + len("extend_info=")
         read_on = max(read_on, _read_extend_info(text, info, fields))
     for pair in _pair_regex().finditer(f" {text[start:end]}"):

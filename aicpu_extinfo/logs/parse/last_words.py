@@ -18,7 +18,7 @@ _LONGEST_SOURCE = 200
 # onnxruntime's `[E:`. A metric such as `error: 0.25` is no level.
 _LEVEL = re.compile(
     r"(?P<warning>\bWARN(?:ING)?\b|Warning: |\bW\d{3,4} \d\d:|\d: W |\[W[: ])|"
-    r"\b(?:ERROR|CRITICAL|FATAL)\b|\bE\d{3,4} \d\d:|\d: [EF] |\[E[: ]|(?:rror\]?|xception): (?!\d)"
+    r"\b(?:ERROR|CRITICAL|FATAL)\b|\bE\d{3,4} \d\d:|\d: [EF] |\[E[: ]|\[FAIL|(?:rror\]?|xception): (?!\d)"
 )
 
 _FRAME = r'File "([^"]{1,1024})", line (\d{1,9})(?:, (in \S{1,200}))?'
@@ -41,14 +41,15 @@ _DIED = "|".join(
         r"OOMKilled|oom[-_]kill|exited on signal",  # Kubernetes, Slurm and mpirun
         r"(?:died|killed|terminated|[Rr]eceived|[Cc]aught|exited|Signal \d).{0,30}SIG(?:KILL|SEGV|ABRT|BUS)",
         # failed (exitcode: -9) local_rank: 0 (pid: 35937), or: has exited with non-zero code: -6
-        r"(?:[Ee]xit ?code|[Ee]xited with (?:non-zero )?(?:code|status)|with return code)[ :=]{1,4}-?[1-9]\d{0,2}\b",
-        r"ATC run failed",
+        r"(?:[Ee]xit ?code|[Ee]xited with (?:non-zero )?(?:code|status)|with return code|returncode)"
+        r"[ :=]{1,4}-?[1-9]\d{0,2}\b",
+        r"ATC run failed|died unexpectedly|\*\*\* \[.{0,400}\] Error \d",  # atc, vLLM and make
     )
 )
 _TENSORFLOW_ABORTS = r"\d: F "  # 2020-12-04 13:21:47.194876: F geop_npu.cc:570] DoRunAsync Failed
 _TROUBLE = (
     r"(?i)(?:fail(?:ed|ure|s)?|\berrors?|\berr)\b(?![:=] ?\d)|exception\b|invalid|timed? ?out\b(?![:=])|cannot|unable|"
-    r"not found|no such|undefined|terminated|abort|失败|错误|异常"
+    r"not found|no such|undefined|terminated|abort(?:ed|ing)?\b|失败|错误|异常"
 )
 _REASON = r"(?i)\bnot? |exceed|should|must|mismatch|missing|expected|Possible Cause|Solution"
 

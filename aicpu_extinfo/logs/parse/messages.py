@@ -127,7 +127,5 @@ def code_event(entry: Entry, is_error: bool) -> Event | None:
         if code and number != _NOT_SUPPORTED and (is_loose or (is_named and (is_error or "rror code" in text))):
             event = Event(entry, Fields(), OTHER if is_error and not entry.header else None)
             add_api_code(event, number)
-            if event.engine and not event.engine.runs_kernels:
-                event.fields[f.LINE_TEXT] = words_of(entry)[:LONGEST_QUOTE]
             return event
     return None

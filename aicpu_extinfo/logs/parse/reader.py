@@ -12,7 +12,7 @@ from collections.abc import Callable
 from ..read.entries import Entry
 from ..read.lines import REACH
 from ..tables import fields as f
-from ..tables.engines import AICPU, ERROR_LINES, HCCL, PROGRAM
+from ..tables.engines import AI_CORE, AICPU, ERROR_LINES, HCCL, PROGRAM
 from ..tables.fields import Fields
 from ..tables.patterns import JoinRole, Pattern
 from ..tables.times import is_before
@@ -23,6 +23,7 @@ from .last_words import Tracebacks, has_died, level_of, may_give_reason
 from .messages import code_event, messages_in, words_of
 
 _RUN_NO_KERNEL = ("HCCL", "TSCH", "KERNEL")  # modules of the device. The last is Linux.
+_LONGEST_EXCEPTION = 8  # lines
 _IDS = (f.DEVICE, f.STREAM, f.TASK, f.WIDE_TASK)
 _HAS_WORDS = re.compile(r"[^\W_]")
 
@@ -34,7 +35,7 @@ class StreamReader:
         self._take, self._since = take, since
         self._tracebacks, self._reports = Tracebacks(), ErrorReports()
         self._message_ends = 0  # the last line that may still be a part of an exception's or a report's message
-        self._awaits_reason = False  # an exception has just ended its line with a colon
+        self._reason_ends = 0  # the same, if the latest line was quoted and ended with a colon
         self._last_task = Fields()
         self._error_lines: dict[object, tuple[object, Event]] = {}  # the latest group of each process, with its key
         self.only_counted_in: Event | None = None  # such a group, if the latest entry was nothing but an error line
@@ -63,6 +64,8 @@ class StreamReader:
         if not is_of_device(entry) and any(keyword in entry.text for keyword in keywords_below_error()):
             events = self._events_of(entry, messages_in(entry), is_error=False)
             self._give(entry, [event for event in events if event.engine in (AICPU, None)])
+            if any(f.LINE_TEXT in event.fields and not event.engine for event in events):
+                self._quote(entry, words_of(entry), is_explained=False)
 
     def _read_on_device(self, entry: Entry, words: str, is_error: bool) -> None:
         """A kernel may use the host's words in a message of its own. Only HCCL logs the same on both sides."""
@@ -92,24 +95,31 @@ class StreamReader:
             return True
         is_explained = _is_explained(words, messages)
         events = self._events_of(entry, messages, is_error)
-        is_reason = self._awaits_reason and "=" not in words  # and not a program's own `loss=0.5`
-        is_in_message = entry.place.line <= self._message_ends and (is_reason or may_give_reason(words))
+        is_in_message = not is_explained and self._is_in_message(entry.place.line, words)
         if head := self._reports.read_head(entry, events, is_warning):
             events.insert(0, head[0])
         if ending := self._ending(entry, words, None if is_warning else exception):
             events.append(ending)
         if head or exception:
-            self._message_ends = entry.place.line + REACH
-        self._awaits_reason = bool(exception) and words.endswith(":")
+            self._message_ends = entry.place.line + (REACH if head else _LONGEST_EXCEPTION)
         self._give(entry, events)
         is_failure = any(event.engine for event in events)
         if not (is_error or is_failure or head or is_in_message or (entry.is_of_report and " " in words)):
             return bool(events)
-        core_error = next((event.fields[f.CORE_ERROR] for event in events if f.CORE_ERROR in event.fields), None)
+        if words.endswith((":", "[")) and not is_explained:
+            self._reason_ends = entry.place.line + REACH
+        of_cores = (event.fields.first(f.CORE_ERROR, f.HOST_WORDS) for event in events if event.engine is AI_CORE)
+        core_error = next(filter(None, of_cores), None)
         if text := core_error or (head[1] if head else words):
             group = self._quote(entry, text, not core_error and (is_explained or bool(ending)))
-            self.only_counted_in = None if events or messages or self._reports.around(entry) else group
+            is_plain = not (events or messages or self._reason_ends or self._reports.around(entry))
+            self.only_counted_in = group if is_plain else None
         return True
+
+    def _is_in_message(self, line: int, words: str) -> bool:
+        """A quote must not stop before its point. After a colon, that is the next line, unless it is `loss=0.5`."""
+        is_after_colon, self._reason_ends = line <= self._reason_ends and "=" not in words, 0
+        return is_after_colon or (line <= self._message_ends and may_give_reason(words))
 
     def _events_of(self, entry: Entry, messages: list[tuple[Pattern, Event]], is_error: bool) -> list[Event]:
         """Some lines only make sense with the lines around them."""
@@ -126,6 +136,8 @@ class StreamReader:
                 self._last_task = Fields({key: event.fields[key] for key in _IDS if key in event.fields})
         report = self._reports.around(entry)
         if code := code_event(entry, is_error and not (report and report.is_warning)):
+            if not events and code.engine and not code.engine.runs_kernels:
+                code.fields[f.LINE_TEXT] = words_of(entry)[:LONGEST_QUOTE]
             events.append(code)
         return events
 

@@ -47,7 +47,7 @@ class LogStream:
     def __init__(self, origin: Origin, names: tuple[tuple[str, str], ...]) -> None:
         self.origin = origin
         self.labels = {shape_of(worker): worker or container for worker, container in names}
-        self.worker = " ".join(name.strip("[]|: ") for name in self.labels.values() if "pid=" not in name)
+        self.worker = "".join(names[-1]).partition(" pid=")[0].strip("([]|: ") if names else ""
         pids = re.findall(r"pid=(\d{1,10})", " ".join(self.labels.values()))
         self.pid = int(pids[-1]) if pids else origin.pid
         if origin.pid is None:

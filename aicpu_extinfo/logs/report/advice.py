@@ -23,7 +23,8 @@ class MissingFile(NamedTuple):
 class GivenFiles:
     """The files of one machine that were read. Such a file is never asked for."""
 
-    def __init__(self, origins: Collection[Origin]) -> None:
+    def __init__(self, origins: Collection[Origin] = (), with_device_lines: Collection[str] = ()) -> None:
+        self._with_device_lines = with_device_lines  # people paste both logs into one file
         self._plogs = {pid for each in origins if each.is_plog for pid in (each.pid, None)}
         self._device_logs = {pid for each in origins if each.is_device_log for pid in (each.pid, None)}
         self._root = min((each.root for each in origins if each.root is not None), default=_USUAL_ROOT)
@@ -35,9 +36,8 @@ class GivenFiles:
         if fields.keys().isdisjoint(_NAME_A_TASK) and failure.pid not in self._plogs:
             advice = "Also give the plog, which names the task. $ASCEND_PROCESS_LOG_PATH may have moved that file."
             return MissingFile(f"{folder}debug/plog/plog-{pid}_*.log", advice)
-        if failure.pid in self._device_logs or not fields.keys().isdisjoint(
-            (f.KERNEL_WORDS, f.RESULT, f.SCHEDULER_PID)
-        ):
+        is_in_file = any(source in self._with_device_lines for source in failure.first_lines)
+        if is_in_file or failure.pid in self._device_logs:
             return None
         advice = "Also give the device log, which has the kernel's own message. `msnpureport -f` exports it, as root."
         return MissingFile(f"{folder}debug/device-{'*' if device is None else device}/device-{pid}_*.log", advice)
@@ -81,7 +81,8 @@ def _best_code(engine: Engine, fields: Fields) -> codes.Code | None:
 
 def next_step_for(fields: Fields, missing: MissingFile | None) -> str | None:
     if f.HARDWARE_FAULT in fields:
-        return codes.CHECK_HEALTH
+        code = codes.host_code(fields.get(f.HARDWARE_CODE) or 0)
+        return code.next_step if code else codes.CHECK_HEALTH
     if f.NOT_LOADED in fields:
         return codes.NO_LIBRARY.next_step
     if f.MEANING in fields:

@@ -105,7 +105,7 @@ def to_incident(failure: Event, host: str | None, worker: str | None, given: Giv
         report_code=fields.get(f.REPORT_CODE),
         quotes=quotes,
         last_words=last_words,
-        details=_details(fields),
+        details=_details(fields, engine),
         only_waited=only_waited(fields),
     )
 
@@ -161,8 +161,10 @@ def _own_words(failure: Event, engine: Engine) -> tuple[str | None, tuple[str, .
     return cause, others(unexplained), others(last_words)
 
 
-def _details(fields: Fields) -> tuple[tuple[str, str], ...]:
+def _details(fields: Fields, engine: Engine) -> tuple[tuple[str, str], ...]:
     pairs = []
+    if engine is AICPU and f.DEVICE not in fields and f.CURRENT_DEVICE in fields:  # it may not be the driver's id
+        pairs.append(("device", f"{fields[f.CURRENT_DEVICE]}, as the program numbers it"))
     for field, value in fields.items():
         if field.is_detail:
             pairs += [(field.name, str(each)) for each in (value if isinstance(value, tuple) else (value,))]

@@ -65,7 +65,7 @@ _READ_THE_REPORT = "Fix what the report's message names."
 _FIND_THE_RANK = "Look for a rank that failed, is stuck, or runs another collective."
 _FREE_MEMORY = "Use a smaller batch or model, and look for other processes on the device with `npu-smi info`."
 _LOOK_EARLIER = "Look for an earlier ERROR line or failure."
-CHECK_HEALTH = "Check the hardware with `npu-smi info -t health`, and reset the device."
+CHECK_HEALTH = "Check the hardware with `npu-smi info -t health`."
 
 WAITED = _api(
     (107020, 507048, 507915),
@@ -123,7 +123,11 @@ _API_CODES = (
     _of_hardware((507053, 507054), "The device's memory has a hardware fault.", CHECK_HEALTH),
     _of_hardware((507055,), "The runtime suspects a hardware fault in the device's memory.", CHECK_HEALTH),
     _of_hardware((507056,), "A link has a hardware fault.", CHECK_HEALTH),
-    _of_hardware((507057,), "The runtime suspects a hardware fault, or a failure, on another device.", CHECK_HEALTH),
+    _of_hardware(
+        (507057,),
+        "The runtime suspects a hardware fault, or a failure, on another device.",
+        "Give the logs of all ranks together, and check the other devices with `npu-smi info -t health`.",
+    ),
     _api(
         (507033,),
         "The device could not be opened.",
@@ -299,7 +303,7 @@ def report_code(name: str) -> Code:
         return _OF_HOST[name]
     whose = next((who for letters, who in _REPORTERS.items() if name[1] in letters), "CANN")
     is_inner = name.endswith(("9999", "8888"))
-    meaning = f"An error that {whose} reported."
+    meaning = f"An error report from {whose}."
     if is_inner:
         meaning = f"An inner error. The code says only who reported it: {whose}."
     return _report((name,), meaning, _READ_THE_REPORT, engine=HCCL if name[1] in "IJ" else OTHER, is_generic=is_inner)

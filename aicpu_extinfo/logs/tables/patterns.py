@@ -555,6 +555,6 @@ CALLERS_AND_HEADINGS = (
     r"tilingKey = |call trace: hcclRet|_LINK_ERROR_INFO_|Trace[Bb]ack \(most|Rectify the fault|(?i:failure abort)|"
     r"abort failure mode|is A(?:BORT|bort)|sync stream fail|[Ss]ynchronize(?: execute| device| streams?)? fail|"
     r"Synchronize streams|Execute model failed|Assert \(\((?:rt_ret\)|DoRtStreamSync)|Ascend error occurred|"
-    r"the above exception|Kernel Run failed\. opType|^launch failed for |^Launch kernel failed: |Dump node \(|"
+    r"he above exception|Kernel Run failed\. opType|^launch failed for |^Launch kernel failed: |Dump node \(|"
     r"model (?:stream )?execute (?:task )?failed|^EXCEPTION TASK|Kernel error:$|Error Message(?: is )?:$"
 )

@@ -12,6 +12,7 @@ SEARCH_KEYWORDS = (
     *("ERROR", "CRITICAL", "FATAL", "EXCEPTION", ": E ", ": F ", "[E:", "xception", 'File "', "Traceback", "rror code"),
     *("Segmentation", "re dumped", "Killed", "Aborted", "段错误", "已杀死", "核心已转储", "terminate called", " SIG"),
     *("om-kill", "om_kill", "xit code", "xitcode", "xited ", "th return code", "ATC run fa", "rrorCode", "[FUNC:"),
+    *("returncode", "died unex", "*** [", "[FAIL"),
     # These may stand in the middle of any other keyword.
     *("&nbsp;", "\\u00"),
     # CANN writes every pattern after a level or inside a report. These are the ones that programs also print alone.
