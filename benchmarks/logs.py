@@ -90,6 +90,32 @@ def _write_log(path, mebibytes):
     return path
 
 
+def _write_output(path, mebibytes):
+    """The progress of a training job, with one exception at its end."""
+    steps = "".join(
+        f"2026-03-14 10:{step % 60:02}:07,123 - INFO - Epoch [{step // 999}] step {step}, loss: {random.random():.6f}, "
+        f"validation error: {random.random():.4f}, {random.random() * 999:.2f} samples/s, checkpoint is up to date\n"
+        for step in range(50_000)
+    ).encode()
+    with open(path, "wb") as file:
+        while file.tell() < mebibytes << 20:
+            file.write(steps)
+        file.write(b"KeyError: 'lm_head.weight'\n")
+        os.fsync(file)
+
+
+def _write_hosts(folder, hosts):
+    """Each host has a plog for each rank, and all of their lines again in its output. All hosts have the same pids."""
+    (folder / "stdout").mkdir(parents=True)
+    for host in range(hosts):
+        plogs = folder / "plog" / f"node{host}" / "debug" / "plog"
+        plogs.mkdir(parents=True)
+        lines = {pid: _at_step(0, _failure(7)).replace("4117", str(pid)) for pid in range(100, 108)}
+        for pid, line in lines.items():
+            (plogs / f"plog-{pid}_20260314000000000.log").write_text(line)
+        (folder / "stdout" / f"node{host}.log").write_text("".join(lines.values()))
+
+
 def run(folder):
     (folder / "phrases").write_text(_PHRASES)
     path, log = _write_log(folder / "big.log", 512), extinfo("log big.log", folder)
@@ -99,6 +125,15 @@ def run(folder):
     yield speedup(work, ours, "`grep -cFf`, 24 phrases", by_phrases)
     yield speedup(work, ours, "`grep -c ERROR`", by_level)
     yield speedup("`find_incidents`, one core", in_library, "`grep -cFf`, 24 phrases", by_phrases)
+
+    _write_output(folder / "big.log", 512)
+    ours, theirs = medians(extinfo("log big.log", folder), peers[0])
+    yield speedup("`log`, 512 MiB of a program's own output", ours, "`grep -cFf`, 24 phrases", theirs)
+
+    for hosts in (32, 320):
+        _write_hosts(folder / f"hosts{hosts}", hosts)
+    ours, tenth = medians(extinfo("log hosts320", folder), extinfo("log hosts32", folder), rounds=3)
+    yield cost("`log`, 320 hosts with 8 ranks each", ours, "a tenth", tenth)
 
     (folder / "a.log.gz").write_bytes(gzip.compress(_write_log(folder / "a.log", 128).read_bytes(), 1))
     ours, theirs = medians(extinfo("log a.log.gz", folder), grep("-cFf phrases a.log.gz", folder, "zgrep"), rounds=3)

@@ -136,7 +136,7 @@ def _names(fields: Fields, engine: Engine, kind: IncidentKind) -> tuple[str | No
         name = name or fields.get(f.DEVICE_OP)
     # If the call itself was refused, nothing was asynchronous, and the op that was running is the one at fault.
     running = fields.first(f.LAUNCHED_OP, f.CALLED_OP)
-    is_from_device = fields.first(f.HARDWARE_CODE, f.API_CODE) in _OF_THE_DEVICE
+    is_from_device = (fields.first(f.HARDWARE_CODE, f.API_CODE) or 0) in _OF_THE_DEVICE
     if kind == "blob" or (kind == "error" and engine in (OTHER, PROGRAM) and not is_from_device):
         return name or running, function, None
     return name, function, running

@@ -68,7 +68,7 @@ def _begins_a_run(new: _Timed, run: list[_Timed]) -> bool:
     if new.moment == inf:
         return False
     # Only the clock of its own machine can show that a process came later.
-    on_same_host = [each for each in (run[0], *run[-16:]) if each.incident.host == incident.host]
+    on_same_host = [each for each in (run[0], run[-1]) if each.incident.host == incident.host]
     if any(_came_after(new, each) for each in on_same_host):
         return True
     # A wait may have any length, and its machine may be in another time zone.
