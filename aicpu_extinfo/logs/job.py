@@ -69,7 +69,7 @@ class Job:
         for machine, joiner in self._joiners.items():
             host, given = machines.name(machine), GivenFiles(origins[machine], self._with_device_lines)
             for failure in joiner.forget_older(_KEPT_OPEN) if forget else joiner.failures:
-                incident = to_incident(failure, host, (has_workers and failure.stream.worker) or None, given)
+                incident = to_incident(failure, host, _worker_of(failure) if has_workers else None, given)
                 if self._is_news(failure, incident):
                     incidents.append(incident)
         if forget:
@@ -116,6 +116,12 @@ def _last_of_only_waits(failures: list[Event]) -> Event | None:
     if last and all(only_waited(each.fields) for each in failures if gap(each.moment, last.moment) < DAY):
         return last
     return None
+
+
+def _worker_of(failure: Event) -> str | None:
+    """A parent that relays its child's report puts its own name before that."""
+    stream = failure.stream
+    return stream.worker if stream.worker and stream.pid in (None, failure.pid) else None
 
 
 def _starts(origins: set[Origin], machines: Machines) -> Starts:

@@ -10,7 +10,7 @@ from aicpu_extinfo.logs import Evidence, Incident, seconds_between, shape_of
 from aicpu_extinfo.phrases import count, listing
 
 _MAX_HOSTS = 3
-_MAX_VARIANTS = 8
+_LONGEST_DIFFERENCES = 200
 
 
 def where_and_how_often(group: Sequence[Incident]) -> str:
@@ -87,17 +87,18 @@ def folded(texts: Iterable[str]) -> list[str]:
     by_shape: dict[bytes, Counter[str]] = {}
     for text in texts:
         by_shape.setdefault(shape_of(text), Counter())[text] += 1
-    lines = []
-    for alike in by_shape.values():
-        first, *others = alike
+    return [_with_its_like(alike) for alike in by_shape.values()]
+
+
+def _with_its_like(alike: Counter[str]) -> str:
+    """The rarest come first, so that the one rank that differs from the rest is not cut off."""
+    first, *others = alike
+    if alike.total() == 1:
+        return first
+    note = f"at least {alike.total():,} lines like this"  # a process's repeats are not all kept
+    if others:
         common = set(first.split())
-        # The rarest come first, so that the one rank that differs from the rest is never left out.
-        differences = [
-            " ".join(word for word in text.split() if word not in common)
-            for text in sorted(others, key=alike.__getitem__)
-        ]
-        variants = [shortened(each.rstrip(",.;"), 80) for each in dict.fromkeys(differences) if each]
-        variants[_MAX_VARIANTS:] = ["..."] * (len(variants) > _MAX_VARIANTS)
-        note = f"{alike.total()} lines like this" + (f", also with {'; '.join(variants)}" if variants else "")
-        lines.append(f"{first} ({note})" if alike.total() > 1 else first)
-    return lines
+        rarest_first = sorted(others, key=alike.__getitem__)
+        differences = (" ".join(word for word in text.split() if word not in common) for text in rarest_first)
+        note += f", also with {shortened('; '.join(dict.fromkeys(differences)), _LONGEST_DIFFERENCES)}"
+    return f"{first} ({note})"

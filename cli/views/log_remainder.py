@@ -34,7 +34,7 @@ def _other_errors(page: Page, errors: OtherErrors, has_failed: bool, in_time: st
         title = f"Besides these failures, the logs have {lines}:"
     yield page.sentence(title, "warning")
     yield from page.quotes("first", (each.text for each in errors.first_of_each), most=MAX_LISTED)
-    yield from page.quotes("later", (each.text for each in errors.later), most=MAX_QUOTES)
+    yield from page.quotes("later", (each.text for each in errors.later), most=MAX_ROWS if has_failed else MAX_QUOTES)
     yield from page.rows("lines", files_and_lines(each.place for each in errors.first_of_each))
 
 
