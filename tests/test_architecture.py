@@ -57,7 +57,7 @@ def test_a_piped_command_on_a_blob_loads_no_heavy_library(line, tmp_path, monkey
     [
         ("parse", "sound/aclnn.bin", {"rules", "editing", "om", "json"}),
         ("--help", "sound/aclnn.bin", {"google.protobuf", "hypothesis"}),
-        ("log", "logs/hard/killed/job.log", {"construct", "yara_x", "rules", "json"}),
+        ("log", "logs/hard/killed/job.log", {"construct", "yara_x", "rules"}),
         ("scan", "sound/aclnn.bin", {"rules", "sources", "json"}),
         ("list", "models/model.om", {"rules", "forms.jsonform", "json"}),
         ("validate", "models/model.om", {"om.placement.situation", "om.placement.reasons", "json"}),

@@ -81,8 +81,7 @@ def _best_code(engine: Engine, fields: Fields) -> codes.Code | None:
 
 def next_step_for(fields: Fields, missing: MissingFile | None) -> str | None:
     if f.HARDWARE_FAULT in fields:
-        code = codes.host_code(fields.get(f.HARDWARE_CODE) or 0)
-        return code.next_step if code else codes.CHECK_HEALTH
+        return (codes.host_code(fields.get(f.HARDWARE_CODE) or 0) or codes.HARDWARE_FAILED).next_step
     if f.NOT_LOADED in fields:
         return codes.NO_LIBRARY.next_step
     if f.MEANING in fields:

@@ -29,7 +29,7 @@ HCCL = Engine(
     "HCCL",
     "Huawei's ascend-fd checks the links and finds the first faulty rank.",
 )
-MEMORY = Engine("memory", "A request for memory", "CANN reported that there was not enough free memory.")
+MEMORY = Engine("memory", "A request for memory", "The log says that there was not enough free memory.")
 OTHER = Engine("other", "A call to CANN", "CANN reported an error.")
 
 # These two need no pattern. They stand for what any process may log.
