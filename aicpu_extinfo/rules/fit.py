@@ -20,10 +20,10 @@ _OTHER_SHAPE_TYPE = "the op has shape type {expected_type} but its blob says {fo
     ShapeType,
     """The blob's shape type is not the op's.
 
-    The host compares it with the op's attribute `_unknown_shape_type`, which counts as 0 when it is absent. The device
-    ignores the value.
+    The host compares the blob's shape type with the op's attribute `_unknown_shape_type`. If the op has no such
+    attribute, the host expects 0. The device ignores the value.
 
-    Set it with `extinfo patch --shape-type`, or correct the op's attribute.""",
+    Set the blob's shape type with `extinfo patch --shape-type`, or correct the op's attribute.""",
     HOSTS,
     [
         Logged("Node[{op}] parse ext shape type failed as need {expected_type} but {found_type}.", _OTHER_SHAPE_TYPE),
@@ -56,10 +56,12 @@ def _count_lines(side: str) -> list[Logged]:
     ShapeRecord,
     """A shape record does not have one entry for each of the op's tensors.
 
-    The host checks every shape record, though `ge-2020` skips the outputs under DEPEND_COMPUTE. The device checks in
-    dynamic mode only. An absent optional input counts only if the op has `optional_input_placeholder`.
+    The host checks every shape record, but `ge-2020` skips the outputs if the shape type is DEPEND_COMPUTE. The device
+    checks the records only in dynamic mode. An absent optional input needs an entry only if the op has
+    `optional_input_placeholder`.
 
-    Rebuild the blob for this op. If an input was folded into an attribute, use `extinfo patch --drop-input`.""",
+    Rebuild the blob for this op. If an input has become an attribute, remove its entry with `extinfo patch
+    --drop-input`.""",
     RUNTIMES,
     [
         *_count_lines("input"),
@@ -95,12 +97,13 @@ def tensor_count(record: ShapeRecord, scope: Scope) -> Iterator[Hit]:
     Scope,
     """The device would collect the wrong number of shapes.
 
-    The device starts in static mode. A shape_type record makes it dynamic, a bitmap sets the mode, and shape records
-    count only while it is dynamic. If it ends up dynamic, the shapes collected must match the op's tensors. So a shape
-    record that is missing, doubled or too early fails there, although the host accepts it. Without the op's counts, one
-    that comes too early is a warning.
+    The device starts in static mode. A shape_type record switches the device to dynamic mode, and a bitmap record can
+    set either mode. The device collects shapes only while it is in dynamic mode. If the device is in dynamic mode at
+    the end of the blob, it must have one shape for each tensor of the op. So the device rejects a blob in which a shape
+    record is missing, is repeated or comes too early. The host accepts such a blob. If you do not give the op's numbers
+    of inputs and outputs, a record that comes too early is only a warning.
 
-    Keep one shape record for each side, after shape_type and bitmap.""",
+    Write one input_shape record and one output_shape record, after shape_type and bitmap.""",
     [DEVICE],
     [
         Logged(
@@ -150,9 +153,9 @@ def _breaks_another_rule(record: Record, expected: int, scope: Scope) -> bool:
     """A blob has several slices, but its task is not an FFTS+ task.
 
     Only FFTS+ gives the device one slice at a time. For any other task the device reads all slices as one blob. In
-    dynamic mode it then collects too many shapes, and fails. In static mode this is only a warning.
+    dynamic mode the device then collects too many shapes, and fails. In static mode this is only a warning.
 
-    Compile the model again. If a tool rewrote the blob, check that it did not write it twice.""",
+    Compile the model again. If a tool rewrote the blob, check that the tool did not write the blob twice.""",
     [DEVICE],
     only_if=lambda item: item.task is not None,
 )

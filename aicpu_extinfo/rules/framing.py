@@ -27,10 +27,10 @@ def _is_faulty(blob: Blob) -> bool:
     Blob,
     """The blob has no bytes.
 
-    The host refuses it. The device would run without shapes, which is counted as a rejection too. In a model this is
-    reported only for a dynamic op in a dynamic graph. Any other op needs no blob.
+    The host rejects an empty blob. The device would run the kernel without shapes, and `validate` treats that as a
+    rejection too. In a model, this rule applies only to a dynamic op in a dynamic graph. Other ops need no blob.
 
-    Check the step that wrote the blob. `extinfo new` makes a valid one.""",
+    Check the step that wrote the blob. `extinfo new` makes a valid blob.""",
     RUNTIMES,
     [
         Logged("Node[{op}] parse ext info failed as ext info is empty.", _IS_EMPTY),
@@ -51,11 +51,12 @@ def empty_blob(blob: Blob, scope: Scope) -> Iterator[Hit]:
     Blob,
     """A record's payload runs past the end of the blob.
 
-    The blob is cut off, or a length is wrong. The host rejects it, but first it reads past the end, and for
-    workspace_info it writes there. The device does not notice, and can loop forever on a length near 2^32. So we count
-    this as an error under every runtime.
+    The blob is cut off, or a length is wrong. The host rejects the blob, but only after it has read past the end. For a
+    workspace_info record, the host also writes past the end. The device does not notice the fault, and can loop forever
+    on a length near 2^32. So this is an error under every runtime.
 
-    Get the whole blob, or fix the length. Integers are little-endian, and a length leaves out the 8-byte header.""",
+    Get the whole blob, or fix the length. Integers are little-endian, and a length does not include the 8-byte
+    header.""",
     RUNTIMES,
     [
         Logged(
@@ -92,10 +93,11 @@ def _overrun_cause(tail: bytes, record_type: int, length: int) -> str:
     Blob,
     """One to seven bytes follow the last record.
 
-    Records are packed and must end exactly where the blob ends. The device ignores a remainder that is too short for
-    a header; the host does not. Its logged offset is then below the blob's length.
+    Records are packed and must end exactly where the blob ends. The device ignores extra bytes that are too few for a
+    record header. The host rejects them, and logs an offset that is less than the blob's length.
 
-    Cut the extra bytes off. A newline comes from `echo` or an editor, and zeros from rounding the size up.""",
+    Remove the extra bytes. A newline usually comes from `echo` or an editor. Zeros usually come from a size that was
+    rounded up.""",
     HOSTS,
     payload_overrun.logged[:1],
     only_if=_is_faulty,
@@ -120,9 +122,10 @@ def stray_bytes(blob: Blob, scope: Scope) -> Iterator[Hit]:
     Blob,
     """The blob ends in eight or more zero bytes.
 
-    A blob has no terminator. Each eight zeros read as a shape_type record of length 0, which every parser rejects.
+    A blob has no terminator. A parser reads eight zero bytes as a shape_type record of length 0, and every parser
+    rejects such a record.
 
-    Cut the zeros off, and pass the blob's own length instead of its buffer's.""",
+    Remove the zeros. Pass the length of the blob, not the size of the buffer that holds the blob.""",
     RUNTIMES,
     [
         Logged(
@@ -143,12 +146,12 @@ def zero_padding(blob: Blob, scope: Scope) -> Iterator[Hit]:
 
 @rule(
     MalformedRecord,
-    """A record has a length that its type cannot have.
+    """A record has the wrong length for its type.
 
-    Each runtime checks only the types that it reads: `ge` skips the index lists, `device` skips update_addr and, in
-    static mode, the shapes, and `ge-2020` knows just shape_type, the shapes and session_info.
+    Each runtime checks only the record types that it reads. `ge` skips the index lists. `device` skips update_addr, and
+    in static mode also the shape records. `ge-2020` reads only shape_type, the shape records and session_info.
 
-    Pack the structs: a session is 17 bytes, not 24, and a tensor entry 68, not 72.""",
+    Declare the structs as packed. A session has 17 bytes, not 24. A tensor entry has 68 bytes, not 72.""",
     RUNTIMES,
     [
         Logged("Node[{op}] parse {record} failed as infoLen must be {size} but {length}.", _WRONG_LENGTH),
@@ -191,11 +194,11 @@ def _describe_length(record: MalformedRecord, declared: type[Record]) -> str:
 
 @rule(
     ForeignFile,
-    """A file that a folder search found does not even begin like a blob.
+    """`validate` found a file in a folder, and the file does not begin like a blob.
 
-    Ascend projects also keep raw tensors as `*.bin`. Such a file gets this one finding, in place of many.
+    Ascend projects also keep raw tensors as `*.bin`. For such a file, `validate` reports only this finding.
 
-    Choose the files with `--glob` or `--exclude`. With `--ignore not-a-blob`, such files are skipped.""",
+    Choose the files with `--glob` or `--exclude`. With `--ignore not-a-blob`, `validate` skips such files.""",
     RUNTIMES,
 )
 def not_a_blob(file: ForeignFile, scope: Scope) -> Iterator[Hit]:

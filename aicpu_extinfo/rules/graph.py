@@ -22,10 +22,11 @@ _SIZES_DIFFER = "the task's size field says {field}, but its blob has {size:byte
     Op,
     """A task's `kernel_ext_info_size` is not the length of its blob.
 
-    The hybrid and single-op executors need the two to be equal, and the RT2 executor needs the blob to be no shorter.
-    The static loader does not look, so in a static graph this is a warning, unless the model is a single-op model.
+    The hybrid and single-op executors require the field to equal the blob's length. The RT2 executor requires the blob
+    to be at least as long as the field says. The static loader does not check the field. So in a static graph this is
+    only a warning, except in a single-op model.
 
-    Compile the model again, or have the tool that rewrote the blob set the size too.""",
+    Compile the model again. If a tool rewrote the blob, that tool must also set the size.""",
     HOSTS,
     [
         Logged(
@@ -49,8 +50,8 @@ def size_field(op: Op, scope: Scope) -> Iterator[Hit]:
     Op,
     """A task names an op that is not in the graph.
 
-    The loader looks the task's `op_index` up among the op ids of the same sub-model. Without the op, the blob's counts
-    and shape type cannot be checked either.
+    The task's `op_index` must be the id of an op in the same sub-model. Without the op, `validate` also cannot check
+    the blob's shape type or its numbers of inputs and outputs.
 
     Compile the model again.""",
     HOSTS,
@@ -65,8 +66,9 @@ def op_not_found(op: Op, scope: Scope) -> Iterator[Hit]:
     """An optional input is absent, a later input is present, and the graph is static.
 
     For an op with `_AllShape`, the static loader writes the dims of the first N declared inputs into the blob, where N
-    is the number of present inputs. It fails at an absent one. Only a native kernel with `optional_input_placeholder`
-    is safe. Absent inputs at the end do no harm, and neither does a dynamic graph.
+    is the number of present inputs. The loader fails if one of those N inputs is absent, unless the op is a native
+    kernel with `optional_input_placeholder`. Absent inputs at the end of the list do no harm. A dynamic graph does not
+    have this problem.
 
     Give the op that input, for example as a constant with the default value, and compile the model again.""",
     HOSTS,
@@ -74,7 +76,7 @@ def op_not_found(op: Op, scope: Scope) -> Iterator[Hit]:
 def absent_input(node: Node, scope: Scope) -> Iterator[Hit]:
     has_gap = node.aligned_inputs < len(node.inputs)
     if has_gap and node.has_all_shape and not node.in_dynamic_graph and scope.records:
-        yield Hit(scope.start, f"input {node.aligned_inputs} is absent but a later one is present: the loader fails")
+        yield Hit(scope.start, f"input {node.aligned_inputs} is absent but a later input is present: the loader fails")
 
 
 def _may_be_same(ours: Shape, theirs: Shape) -> bool:
@@ -85,13 +87,13 @@ def _may_be_same(ours: Shape, theirs: Shape) -> bool:
 
 @rule(
     Node,
-    """A tensor's dims in the blob are not those in the graph.
+    """A tensor's dims in the blob differ from its dims in the graph.
 
-    No loader compares them, and most overwrite the blob's. But for an op with fixed shapes in a dynamic graph, the RT2
-    executor gives the stored dims to the kernel. Unknown dims, FFTS+ slices and outputs under DEPEND_COMPUTE are not
-    compared.
+    No loader compares the dims, and most loaders overwrite the dims in the blob. But for an op with fixed shapes in a
+    dynamic graph, the RT2 executor gives the blob's dims to the kernel. This rule skips unknown dims, FFTS+ slices, and
+    the outputs of a DEPEND_COMPUTE op.
 
-    Compile the model again if the blob was not meant to differ.""",
+    If you did not change the dims on purpose, compile the model again.""",
 )
 def shape_differs(node: Node, scope: Scope) -> Iterator[Hit]:
     if scope.is_sliced:
@@ -108,11 +110,12 @@ def shape_differs(node: Node, scope: Scope) -> Iterator[Hit]:
 
 @rule(
     Node,
-    """A tensor's dtype in the blob is not the one in the graph.
+    """A tensor's dtype in the blob differs from its dtype in the graph.
 
-    The loader neither compares nor rewrites it. A TensorFlow reference type counts as its base type.
+    The loader does not check or rewrite the dtype. For this rule, a TensorFlow reference type such as float32_ref
+    equals its base type.
 
-    Set it with `extinfo patch --dtype`.""",
+    Set the dtype with `extinfo patch --dtype`.""",
 )
 def dtype_differs(node: Node, scope: Scope) -> Iterator[Hit]:
     for tensor in scope.tensors():
@@ -128,11 +131,11 @@ def dtype_differs(node: Node, scope: Scope) -> Iterator[Hit]:
 
 @rule(
     Node,
-    """The name in the blob is not the op's.
+    """The op name in the blob differs from the op's name in the graph.
 
-    The loader never compares them, but a failure would be logged under the blob's name.
+    The loader never compares the names. But if the op fails, the log shows the name that is in the blob.
 
-    Set it with `extinfo patch --op-name`, if the lengths are equal, or compile the model again.""",
+    If both names have the same length, use `extinfo patch --op-name`. Otherwise compile the model again.""",
 )
 def name_differs(node: Node, scope: Scope) -> Iterator[Hit]:
     record = first(scope.records, OpName)
@@ -144,7 +147,8 @@ def name_differs(node: Node, scope: Scope) -> Iterator[Hit]:
     Node,
     """A blocking op's blob has no async_wait record.
 
-    The runtime writes an event id there for an op with `_is_blocking_op`, and that update fails without the record.
+    For an op with `_is_blocking_op`, the runtime writes an event id into that record. The update fails if the record is
+    missing.
 
     Compile the model again, with `async_flag` set on the op.""",
     logged=[Logged("async_wait_ is nullptr.", "the op is a blocking one, but its blob has no async_wait record")],
@@ -156,10 +160,11 @@ def missing_async_wait(node: Node, scope: Scope) -> Iterator[Hit]:
 
 @rule(
     Op,
-    """A file of raw tensor data does not have the size that the shape and dtype give.
+    """A file of raw tensor data has the wrong size for the tensor's shape and dtype.
 
-    Checked for `--input-data` and `--output-data`. A scalar is one element, an empty tensor is no bytes, and sub-byte
-    types are packed over the whole tensor. No parser sees the data, but the kernel would read or write past it.
+    This rule checks the files that you give to `--input-data` and `--output-data`. A scalar has one element, and an
+    empty tensor has no bytes. Elements that are smaller than a byte are packed, with no padding between rows. No parser
+    sees the data, but the kernel could read or write past the end of the data.
 
     Write the data again with the blob's dtype and shape, and without a file header.""",
     RUNTIMES,
@@ -182,7 +187,7 @@ def _compare_size(file: DataFile, tensor: TensorInfo, scope: Scope) -> Iterator[
     if scope.is_computed(file.side):
         raise _unchecked(file, "under DEPEND_COMPUTE its size is known only after the op has run")
     if tensor.byte_size is None:
-        raise _unchecked(file, f"no size follows from {tensor.describe()}")
+        raise _unchecked(file, f"its size cannot be calculated from {tensor.describe()}")
     if tensor.byte_size != file.size:
         sizes = f"expected {count(tensor.byte_size, 'byte')} in {file.name}, found {file.size:,}"
         yield Hit(tensor.stored, f"{tensor.title} is {tensor.describe()}: {sizes}")

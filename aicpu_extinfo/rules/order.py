@@ -16,10 +16,10 @@ _ALWAYS_WRITTEN = frozenset({ShapeType.TYPE, InputShape.TYPE, OutputShape.TYPE})
     Scope,
     """A record that every producer writes is missing.
 
-    No parser asks for shape_type, input_shape or output_shape, so for a bare blob this is a warning. In a model it is
+    No parser requires shape_type, input_shape or output_shape, so for a bare blob this is a warning. In a model this is
     an error if the loader writes dims into the missing record, because the loader then indexes an empty list.
 
-    Insert it with `extinfo patch --add`, or rebuild the blob.""",
+    Insert the record with `extinfo patch --add`, or rebuild the blob.""",
     HOSTS,
     only_if=lambda scope: not scope.types >= _ALWAYS_WRITTEN,
     spares_bare_blobs=True,
@@ -40,8 +40,9 @@ def missing_record(scope: Scope, _: Scope) -> Iterator[Hit]:
     Scope,
     """A record occurs more than once.
 
-    Parsers disagree on which copy counts. The host updates the first shape record but the last session, and the device
-    takes the session id from the first copy and the kernel id from the last. The slices of an FFTS+ blob are fine.
+    Different parsers use different copies. The host updates the first shape record, but the last session_info record.
+    The device takes the session id from the first copy, and the kernel id from the last copy. The slices of an FFTS+
+    blob do not break this rule.
 
     Delete the extra copy with `extinfo patch --remove RECORD --occurrence N`.""",
     only_if=lambda scope: len(scope.types) < len(scope.records),
@@ -56,11 +57,12 @@ def duplicate_record(scope: Scope, _: Scope) -> Iterator[Hit]:
 
 @rule(
     UnknownRecord,
-    """A record's type is none of the known ones.
+    """A record has an unknown type.
 
-    Every parser skips it. It may come from a newer release, or from a wrong length in the record before it.
+    Every parser skips such a record. The record may come from a newer release, or from a wrong length in the record
+    before it.
 
-    If it is not meant to be there, delete it with `extinfo patch --remove NUMBER`.""",
+    If you do not need the record, delete it with `extinfo patch --remove NUMBER`.""",
     logged=[
         Logged(
             "Unsupported scenario. Node[{op}], infoType={type}, infoLen={length}.",
@@ -77,9 +79,10 @@ def unknown_record(record: UnknownRecord, scope: Scope) -> Iterator[Hit]:
     OpName,
     """The op name is not the first record.
 
-    When a TensorFlow kernel fails, the runtime prints the first record as the op's name, whatever its type.
+    When a TensorFlow kernel fails, the runtime prints the first record as the op's name, even if that record has
+    another type.
 
-    Move it to the front: `extinfo patch --remove op_name --add op_name --op-name NAME`.""",
+    Move the record to the front: `extinfo patch --remove op_name --add op_name --op-name NAME`.""",
 )
 def op_name_not_first(record: OpName, scope: Scope) -> Iterator[Hit]:
     if type(scope.records[0]) is not OpName:
@@ -90,10 +93,10 @@ def op_name_not_first(record: OpName, scope: Scope) -> Iterator[Hit]:
     Scope,
     """A static bitmap is cancelled by the shape_type that follows it.
 
-    On the device, any shape_type record switches to dynamic mode, and the later record wins.
+    On the device, any shape_type record switches to dynamic mode, even if an earlier bitmap said static.
 
     Put the bitmap after shape_type: `extinfo patch --remove bitmap --add bitmap --static`.""",
 )
 def static_bit_cancelled(scope: Scope, _: Scope) -> Iterator[Hit]:
     if scope.cancelled_bitmap:
-        yield Hit(scope.cancelled_bitmap, "the bitmap says static, but a later shape_type makes the device dynamic")
+        yield Hit(scope.cancelled_bitmap, "the bitmap says static, but a later shape_type switches to dynamic mode")

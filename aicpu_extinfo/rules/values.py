@@ -30,8 +30,9 @@ _UNMAPPED = -1  # what MindSpore stores for a type that it has no number for
     OddShape,
     """A shape seems to lack its end marker.
 
-    Without INT64_MIN after the last dim, the padding reads as dims, and the tensor has rank 8. Reported when the last
-    two slots are zero, or the last holds spaces. Outputs under DEPEND_COMPUTE are blank by design.
+    Without INT64_MIN after the last dim, a parser reads the padding as dims, and the tensor gets rank 8. `validate`
+    reports this if the last two slots are zero, or if the last slot holds spaces. The rule skips the outputs of a
+    DEPEND_COMPUTE op, because producers leave those shapes blank.
 
     Write the shape again with `extinfo patch --shape`.""",
 )
@@ -43,9 +44,9 @@ def missing_end_marker(odd: OddShape, scope: Scope) -> Iterator[Hit]:
 
 @rule(
     OddShape,
-    """A dim is negative, and is none of the special values.
+    """A dim is negative, and is not a special value such as -1.
 
-    -1 is an unknown dim. -2 (unknown rank) and -3 (dummy shape) mean something only as the whole shape.
+    -1 is an unknown dim. -2 (unknown rank) and -3 (dummy shape) are valid only as the whole shape: [-2] or [-3].
 
     Write the shape again with `extinfo patch --shape`.""",
 )
@@ -60,7 +61,7 @@ def invalid_dim(odd: OddShape, scope: Scope) -> Iterator[Hit]:
     OddShape,
     """A tensor's element count, or its size in bytes, overflows an int64.
 
-    GE cannot size such a tensor. The dims are usually uninitialised memory.
+    GE cannot calculate the size of such a tensor. The dims are usually uninitialised memory.
 
     Write the shape again with `extinfo patch --shape`.""",
 )
@@ -73,12 +74,12 @@ def size_overflow(odd: OddShape, scope: Scope) -> Iterator[Hit]:
 
 @rule(
     ShapeRecord,
-    """A dtype word is not in the blob's numbering.
+    """A tensor's dtype number does not exist in the blob's numbering.
 
-    The three numberings agree only on int32, uint8 and int64, so the word may come from another one. What producers
-    leave there for an absent tensor or an unmapped type is not reported.
+    The number may come from another numbering: GE, TensorFlow and MindSpore agree only on int32, uint8 and int64. This
+    rule accepts the numbers that producers write for an absent tensor, or for a type that their numbering lacks.
 
-    Set it with `extinfo patch --dtype`, or name the numbering with `--dtypes`.""",
+    Set the dtype with `extinfo patch --dtype`, or name the numbering with `--dtypes`.""",
 )
 def unknown_dtype(record: ShapeRecord, scope: Scope) -> Iterator[Hit]:
     numbering = scope.item.numbering
@@ -106,8 +107,8 @@ def _is_left_by_producer(tensor: Tensor, side: Side, numbering: dtypes.Numbering
     Scope,
     """An index list names a tensor that the op does not have.
 
-    The device does not check it while parsing. A bad input index has no effect, and a bad output index fails after
-    the kernel has run.
+    The device does not check the indices while it parses the blob. A bad input index has no effect. A bad output index
+    causes a failure after the kernel has run.
 
     Set the list with `extinfo patch --set RECORD.indices=0,1`.""",
     only_if=lambda scope: InputIndex.TYPE in scope.types or OutputIndex.TYPE in scope.types,
@@ -120,15 +121,15 @@ def index_out_of_range(scope: Scope, _: Scope) -> Iterator[Hit]:
             tensors = len(shapes.tensors)
         for record in scope.records:
             if isinstance(record, declared) and tensors is not None and max(record.indices, default=-1) >= tensors:
-                yield Hit(record, f"expected indices into {count(tensors, side)}, found {max(record.indices)}")
+                yield Hit(record, f"index {max(record.indices)} is too large for an op with {count(tensors, side)}")
 
 
 @rule(
     FixedRecord,
     """An enum or a flag has a value that no known release defines.
 
-    Parsers accept it, but what the kernel then does is undefined. A shape type of 0 is what GE assumes for an op
-    without the attribute, and no producer writes it.
+    Parsers accept the value, but the kernel's behaviour is then undefined. The shape type 0 also breaks this rule. GE
+    assumes 0 for an op that has no shape type, but no producer writes 0 into a blob.
 
     Set the field with `extinfo patch --set`.""",
 )
@@ -142,12 +143,12 @@ def unknown_value(record: FixedRecord, scope: Scope) -> Iterator[Hit]:
 
 @rule(
     TopicType,
-    """The topic type is in the form of 2021.
+    """The topic_type record has the old layout of 2021.
 
-    Then the whole word was the placement, 0 to 3. Now the placement is in bits 4 and 5, so today's runtimes read
-    1, 2 and 3 as device_only, and give no message.
+    In 2021 the whole value was the placement, from 0 to 3. Now the placement is in bits 4 and 5, so today's runtimes
+    read 1, 2 and 3 as device_only, and give no message.
 
-    Write it again: `extinfo patch --remove topic_type --add topic_type --placement P`.""",
+    Write the record again: `extinfo patch --remove topic_type --add topic_type --placement P`.""",
     logged=[
         Logged(
             f"Node[{{op}}] parse ext {words} {{value}}.",
@@ -173,9 +174,9 @@ _WITH_UNUSED_BITS: tuple[type[Bitmap | TopicType], ...] = (Bitmap, TopicType)
     _WITH_UNUSED_BITS,
     """The bitmap or the topic type has bits set that nothing reads or writes.
 
-    They may come from a newer release, or from uninitialised memory.
+    The bits may come from a newer release, or from uninitialised memory.
 
-    Clear them with `extinfo patch --set RECORD.other_bits=0`.""",
+    Clear the bits with `extinfo patch --set RECORD.other_bits=0`.""",
 )
 def unused_bits(record: Bitmap | TopicType, scope: Scope) -> Iterator[Hit]:
     if record.other_bits and not (isinstance(record, TopicType) and record.placement_in_2021):
@@ -186,7 +187,8 @@ def unused_bits(record: Bitmap | TopicType, scope: Scope) -> Iterator[Hit]:
     OpName,
     """The op name holds a NUL byte.
 
-    The record's length ends the name. A C terminator becomes part of it, and cuts the runtime's failure line short.
+    The record's length says where the name ends, so the name needs no NUL. A NUL becomes part of the name. If the op
+    fails, the runtime's log line stops at the NUL.
 
     Write the name again with `extinfo patch --op-name`.""",
 )

@@ -84,7 +84,7 @@ ONE_FINDING = [
     (b.aclnn(outs=[b.entry([1], -1)]), "unknown-dtype", 124, 4, "", "output 0"),
     (b.ge_cpu([b.entry([1], -1)]), "unknown-dtype", 48, 4, "", "input 0"),
     (b.mindspore([b.entry([1], 28)]), "unknown-dtype", 36, 4, "", "mindspore numbering"),
-    (SOUND + b.indices(9, 0, 1), "index-out-of-range", 217, 16, "", "1 input, found 1"),
+    (SOUND + b.indices(9, 0, 1), "index-out-of-range", 217, 16, "", "index 1 is too large for an op with 1 input"),
     (
         SOUND[:192] + b.session(flag=2),
         "unknown-value",
@@ -155,7 +155,7 @@ def test_the_op_outranks_the_blob():
 
 def test_a_rules_wording():
     rule = ext.RULES["stray-bytes"]
-    assert [text.split()[0] for text in (rule.summary, rule.explanation, rule.remedy)] == ["One", "Records", "Cut"]
+    assert [text.split()[0] for text in (rule.summary, rule.explanation, rule.remedy)] == ["One", "Records", "Remove"]
     assert [ext.RULES[name].verdicts for name in ("stray-bytes", "empty-blob", "unused-bits")] == [
         "An error under ge and ge-2020. A warning under device.",
         "An error under ge, device and ge-2020.",
