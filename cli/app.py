@@ -48,10 +48,15 @@ class _Commands(click.Group):
 @click.version_option(__version__, message="extinfo %(version)s")
 @click.pass_context
 def extinfo(context: click.Context) -> None:
-    """See, check and edit the AICPU ext-info blobs of the Ascend stack, bare or inside .om models.
+    """Read, check and edit the AICPU ext-info blobs of the Ascend stack.
 
-    Exit 0: all is well. Exit 1: a check fails, an edit is refused, or there is a difference. Exit 2: wrong usage, or a
-    file that cannot be read.
+    extinfo also reads .om models, and the logs of failed jobs. For the flags of a command, run `extinfo COMMAND -h`.
+
+    \b
+    Exit codes:
+      0  success
+      1  a check failed, an edit was refused, or `diff` found a difference
+      2  the command line is wrong, or a file cannot be read
 
     \b
     Examples:

@@ -32,8 +32,10 @@ def _flag(option: Option, *, is_repeatable: bool = False) -> Decorator:
 
 
 _options = stacked(
-    click.option("--input", type=INDEX, multiple=True, help="Pick an input for the --shape and --dtype that follow."),
-    click.option("--output", type=OUTPUT_INDEX, multiple=True, help="The same for an output, and for --range too."),
+    click.option("--input", type=INDEX, multiple=True, help="Apply the next --shape and --dtype to input N."),
+    click.option(
+        "--output", type=OUTPUT_INDEX, multiple=True, help="Apply the next --shape, --dtype and --range to output N."
+    ),
     *(_flag(option, is_repeatable=True) for option in TENSOR_OPTIONS),
     *map(_flag, BLOB_OPTIONS),
 )

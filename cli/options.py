@@ -18,7 +18,7 @@ Callback = Callable[..., Any]
 Decorator = Callable[[Callback], Callback]
 
 FLAG_ORDER = "extinfo.flag_order"
-_OUTPUT_IS_A_TENSOR = "--output means an output tensor; a destination is named with -o"
+_OUTPUT_IS_A_TENSOR = "--output means an output tensor; use -o to name the file to write"
 
 
 class Command(click.Command):
@@ -30,7 +30,7 @@ class Command(click.Command):
         except click.NoSuchOption as error:
             if error.option_name != "--output":
                 raise
-            where = "" if any("-o" in param.opts for param in self.params) else " where a command writes a file"
+            where = "" if any("-o" in param.opts for param in self.params) else " , in the commands that write files"
             raise click.UsageError(_OUTPUT_IS_A_TENSOR + where, ctx) from None
         seen = set()
         for param in order:
@@ -104,24 +104,27 @@ def paths_argument(metavar: str) -> Decorator:
 
 
 def runtime_option(default: str) -> Decorator:
-    help = f"Whose verdict counts; repeatable. Default: {default}."
+    help = f"Use the rules of this runtime. You can repeat the flag. Default: {default}."
     return click.option("--runtime", "runtimes", type=choice(*RUNTIMES), multiple=True, help=help)
 
 
-def force_option(help: str = "Write what the runtime would reject or ignore.") -> Decorator:
+def force_option(help: str = "Write the result even if the runtime would reject it or ignore the edit.") -> Decorator:
     return click.option("--force", is_flag=True, help=help)
 
 
 file_argument = click.argument("path", metavar="[FILE]", type=PATH, default=STDIN)
 from_option = click.option(
-    "--from", "form", type=choice(*FORMS), help="How the blob is written. auto is any text form."
+    "--from", "form", type=choice(*FORMS), help="The form of the input blob. auto detects which text form it is."
 )
 dtypes_option = click.option(
-    "--dtypes", type=choice(*DTYPE_CHOICES), default="auto", help="The dtype numbering. Default: the producer's."
+    "--dtypes",
+    type=choice(*DTYPE_CHOICES),
+    default="auto",
+    help="How the blob numbers its dtypes. Default: as its producer does.",
 )
 selector_options = stacked(
-    click.option("--op", metavar="PATTERN", help="In a model: an op's name or type, or a glob."),
-    click.option("--task", metavar="[SUBMODEL:]N", help="In a model: a task's position."),
+    click.option("--op", metavar="PATTERN", help="In a model, choose ops by name or type. Wildcards such as * work."),
+    click.option("--task", metavar="[SUBMODEL:]N", help="In a model, choose a task by the number that `list` shows."),
 )
 
 

@@ -63,7 +63,7 @@ def new(
     op = Op(counts["input"] - len(set(edits.drop_inputs)), counts["output"], blob.shape_type)
     result = broken(blob, fault, _plainest)
     if all(finding.rule != fault for finding in validate(result, op=op)):
-        raise RefusedError(f"with these edits, the blob cannot be made to break {fault}")
+        raise RefusedError(f"no blob with these edits can break the rule {fault}")
     return result
 
 

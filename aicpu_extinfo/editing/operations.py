@@ -134,7 +134,7 @@ def _new_shape(
         raise RefusedError("a range applies only to an output under DEPEND_SHAPE_RANGE")
     maxima = [maximum for _, maximum in read_ranges(edit.ranges)]
     if len(maxima) > len(shape):
-        raise RefusedError(f"{count(len(maxima), 'range')} for output {edit.position}, of rank {len(shape)}")
+        raise RefusedError(f"{count(len(maxima), 'range')} given, but output {edit.position} has rank {len(shape)}")
     bounded = [maximum if dim < 0 else dim for dim, maximum in zip(shape, maxima, strict=False)]
     return (*bounded, *shape[len(bounded) :])
 

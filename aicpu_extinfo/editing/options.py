@@ -45,7 +45,7 @@ def _field(name: str, metavar: str, help: str = "") -> Option:
     field = FIELDS[SHORT_FORMS[attribute]].field
     assert isinstance(field, Field)
     notation = field.notation
-    return Option(name, attribute, field.read, metavar, help or f"{notation.accepts}.", notation.names.values())
+    return Option(name, attribute, field.read, metavar, help or f"One of {notation.accepts}.", notation.names.values())
 
 
 def _switch(name: str, opposite: str, help: str) -> Option:
@@ -57,31 +57,44 @@ def _record(name: str, help: str) -> Option:
 
 
 TENSOR_OPTIONS = (
-    Option("shape", "shape", read_shape, "DIMS", "Such as 4,8 or 4x8; [] is a scalar."),
-    Option("dtype", "dtype", read_dtype, "TYPE", "A name, or a number in the blob's numbering.", GE.words),
-    Option("range", "ranges", read_ranges, "RANGES", "Such as 1:16,8:8. Unknown dims take the maximum."),
+    Option("shape", "shape", read_shape, "DIMS", "The new shape, such as 4,8 or 4x8. [] is a scalar."),
+    Option("dtype", "dtype", read_dtype, "TYPE", "The new dtype: a name such as int32, or its number.", GE.words),
+    Option(
+        "range",
+        "ranges",
+        read_ranges,
+        "RANGES",
+        "MIN:MAX for each dim, such as 1:16,8:8. Each unknown dim becomes its MAX.",
+    ),
 )
 _TENSOR_KEYS = [option.name for option in TENSOR_OPTIONS]
-_SET_HELP = "Set any field but a tensor's, by its name in JSON or in `diff`."
+_SET_HELP = "Set a field, such as topic_type.qos=3. Use the names that JSON or `diff` shows. Not for tensors."
 BLOB_OPTIONS = (
     Option("set", "set", read_assignments, "RECORD.FIELD=VALUE", _SET_HELP, FIELDS, is_repeatable=True),
-    _field("session-id", "N", "Also turns the session flag on."),
-    _field("kernel-id", "N", "The key in the kernel cache."),
-    _switch("session-flag", "no-session-flag", "Cache kernels by session, or by stream."),
-    _switch("static", "dynamic", "Bit 0 of the bitmap."),
-    _field("event-id", "N", "Also sets the wait type to event."),
-    _field("workspace-size", "N", "In bytes."),
-    _field("workspace-addr", "N", "In decimal, or with 0x."),
+    _field("session-id", "N", "Set the session id, and turn the session flag on."),
+    _field("kernel-id", "N", "Set the kernel id, which is the key in the device's kernel cache."),
+    _switch("session-flag", "no-session-flag", "The device caches kernels by session (flag on) or by stream (off)."),
+    _switch("static", "dynamic", "Mark the shapes as static or dynamic, in bit 0 of the bitmap."),
+    _field("event-id", "N", "Set the wait id, and set the wait type to event."),
+    _field("workspace-size", "N", "Set the size of the workspace, in bytes."),
+    _field("workspace-addr", "N", "Set the address of the workspace, in decimal or with 0x."),
     _field("shape-type", "TYPE"),
     _field("placement", "PLACE"),
-    _field("qos", "N", "0 to 7."),
+    _field("qos", "N", "Set the QoS level, from 0 to 7."),
     _field("update-addr", "WHICH"),
-    Option("op-name", "op_name", OpName.name.read, "NAME", "The name that a failure is logged under."),
-    Option("shapes-from", "shapes_from", as_item, "BLOB", "Take every shape from a template."),
-    Option("drop-input", "drop_inputs", read_index, "N", "Remove an input, and renumber the index list.", (), True),
-    _record("add", "Insert a default record where its producer would."),
+    Option("op-name", "op_name", OpName.name.read, "NAME", "Set the op name, which the log shows if the op fails."),
+    Option("shapes-from", "shapes_from", as_item, "BLOB", "Copy every shape from this other blob."),
+    Option("drop-input", "drop_inputs", read_index, "N", "Remove input N. Later inputs move down by one.", (), True),
+    _record("add", "Insert a record with default values, at its usual position."),
     _record("remove", "Delete a record."),
-    Option("occurrence", "occurrence", _read_occurrence, "N|all", "Which slice or copy to edit, from 0.", ["all"]),
+    Option(
+        "occurrence",
+        "occurrence",
+        _read_occurrence,
+        "N|all",
+        "If records repeat, edit this slice or copy. The first is 0.",
+        ["all"],
+    ),
 )
 EDIT_KEYS = (*SIDES, *(name for option in BLOB_OPTIONS for name in (option.name, option.opposite) if name))
 
@@ -145,6 +158,6 @@ def _move_into_tensor_table(table: dict[str, object]) -> None:
     if sides and not changes:
         raise BadValueError(f"{sides[0]} only picks a tensor: also give its shape, dtype or range")
     if len(sides) != bool(changes):
-        raise BadValueError("give one of input and output, with a shape, dtype or range. Edits takes several tensors")
+        raise BadValueError("give either input or output, with a shape, dtype or range. For several tensors, use Edits")
     for side in sides:
         table[side] = {str(table[side]): changes}

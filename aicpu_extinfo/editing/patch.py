@@ -19,7 +19,7 @@ from .options import edits_or_flags
 
 _WHY_UNRECORDED = {
     GE_UNFILLED: "GE's CPU engine leaves every dtype at 0",
-    MINDSPORE_UNFILLED: "an older GE writes these records with every dtype at 0; read it with --dtypes mindspore",
+    MINDSPORE_UNFILLED: "an older GE writes the same records with every dtype at 0; use --dtypes mindspore",
 }
 
 
@@ -101,7 +101,7 @@ def require_same_dtypes(blob: Blob, meant: Numbering) -> None:
         is_only_unknown = tensor.dtype is None and read.numbering in UNFILLED
         if tensor.dtype != intended.dtype and not is_only_unknown:
             raise RefusedError(
-                f"with these records the blob reads in the {read.numbering.name} numbering, so {tensor.title} would "
+                f"this record order implies the {read.numbering.name} numbering of dtypes, so {tensor.title} would "
                 f"change from {intended.describe_dtype()} to {tensor.describe_dtype()}",
                 tensor.stored.offset,
                 argument="force",

@@ -119,7 +119,7 @@ def stamp_of(file: Path | int) -> Stamp:
 
 def too_long_for_a_pipe() -> UnreadableError:
     limit = f"{MAX_PIPED_SIZE >> 30} GiB"
-    return UnreadableError(f"only {limit} are read from a pipe: name a file, which may have any size")
+    return UnreadableError(f"only {limit} are read from a pipe: save the data in a file, which may have any size")
 
 
 def seekable_copy(read: Reader, expected_size: int, head: bytes = b"") -> BinaryIO:

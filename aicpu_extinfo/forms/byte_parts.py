@@ -49,7 +49,7 @@ def summarize(record: Record) -> str:
     if isinstance(record, ShapeRecord):
         return count(len(record.tensors), "tensor")
     if isinstance(record, TopicType) and record.placement_in_2021:
-        return f"{record.value}: {record.placement_in_2021} in the form of 2021, device_only today"
+        return f"{record.value}: {record.placement_in_2021} in the layout of 2021, device_only today"
     if isinstance(record, Bitmap) and not record.other_bits:
         return _MODES[record.static]
     values = describe_values(record)

@@ -101,7 +101,7 @@ def _certain_reading(readings: list[bytes]) -> bytes:
     if len(readings) > 1:
         readings = [data for data in readings if not Blob(data).is_faulty]
     if len(readings) != 1:
-        raise FaultyError("the offsets could be hex, octal or decimal, so `*` has no certain size: dump with -v")
+        raise FaultyError("the offsets could be hex, octal or decimal, so the size of `*` is not known: dump with -v")
     return readings[0]
 
 

@@ -104,7 +104,7 @@ def read_document(document: Json | str | bytes, dtypes: DTypeChoice) -> Item:
     """The same, with the numbering in which the names were read."""
     root = _root_of(document)
     if isinstance(root.value, list):
-        raise root.fault("expected one blob's object, found a list; take one of a model's with `jq '.[0]'`")
+        raise root.fault("expected one blob's object, found a list; take one blob from the list with `jq '.[0]'`")
     root.require_version(VERSION, is_optional=True)
     root.allow(("version", "dtypes", "records", "tail"), _DERIVED_KEYS)
     records = list(root["records"].elements())

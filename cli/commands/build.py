@@ -11,13 +11,13 @@ from ..overwriting import require_safe
 
 @click.command("build", cls=Command)
 @click.argument("path", metavar="[JSON]", type=PATH, default=STDIN)
-@out_option("FILE", "Write the blob here. Default: standard output.")
-@force_option("Write a blob that fails `validate`, or whose dtypes would read as other types.")
+@out_option("FILE", "Write the blob to this file. Default: standard output.")
+@force_option("Write the blob even if it fails `validate`, or if a reader would see other dtypes than the JSON has.")
 @dtypes_option
 def command(path: str, out: str | None, force: bool, dtypes: DTypeChoice) -> None:
     """Turn JSON back into a blob.
 
-    This is the opposite of `parse --format json`. Offsets and lengths are worked out again.
+    `build` reads the JSON that `parse --format json` writes. `build` calculates all offsets and lengths itself.
 
     \b
     Examples:

@@ -23,8 +23,13 @@ _NAMES = list(dict.fromkeys([*RULES, *REASONS, *_OF_THE_FORMAT]))
 def command(subject: str | None) -> None:
     """Explain a record, a rule, a reason or an error code.
 
-    A RECORD, or one of its fields or values, may have our name or Huawei's. A RULE comes from `validate`, a REASON from
-    `list`, and a CODE from a log. Without a name, the rules, reasons and records are listed.
+    \b
+    RECORD  a record, field or value, by extinfo's name or by Huawei's name
+    RULE    a rule that `validate` reported
+    REASON  a reason that `list` gave
+    CODE    an error code from a log
+
+    Without a name, `explain` lists all rules, reasons and records.
 
     \b
     Examples:

@@ -10,12 +10,12 @@ from ..terminal import message
 
 
 @click.command("new", cls=Command)
-@click.option("--producer", type=choice(*PRODUCERS), required=True, help="Whose record order, padding and defaults.")
-@click.option("--inputs", type=INDEX, help="How many inputs. Default: as many as the edits need.")
-@click.option("--outputs", type=INDEX, help="How many outputs. Default: the same.")
-@click.option("--fault", type=Value("RULE", str, FAULTS), help="Break this rule of `validate`, the same way each time.")
+@click.option("--producer", type=choice(*PRODUCERS), required=True, help="The program whose blobs to imitate.")
+@click.option("--inputs", type=INDEX, help="The number of inputs. Default: as many as the edits need.")
+@click.option("--outputs", type=INDEX, help="The number of outputs. Default: as many as the edits need.")
+@click.option("--fault", type=Value("RULE", str, FAULTS), help="Make a blob that breaks this rule of `validate`.")
 @edit_options
-@out_option("FILE", "Write the blob here. Default: standard output.")
+@out_option("FILE", "Write the blob to this file. Default: standard output.")
 @force_option()
 @from_option
 @dtypes_option
@@ -30,10 +30,13 @@ def command(
     form: str | None,  # `edit_options` reads the template with it
     dtypes: DTypeChoice,
 ) -> None:
-    """Make a blob as a producer would.
+    """Make a blob like those of GE, aclnn or MindSpore.
 
-    It takes the edit flags of `patch`. A tensor that no edit names is a float32 scalar. With --fault, the blob
-    breaks a rule for the op that the other flags describe.
+    `new` starts with the producer's default blob, and applies the same edit flags as `patch`. Each tensor is a float32
+    scalar until you give it a shape or a dtype.
+
+    With --fault, the other flags describe the op, and the blob is wrong for that op. The same flags always give the
+    same bytes.
 
     \b
     Examples:

@@ -19,13 +19,13 @@ from ..terminal import Pen, emit, message, separated
 @click.command("parse", cls=Command)
 @paths_argument("[FILE]...")
 @format_option("table", "hex", "trace", "json", "c")
-@click.option("--name", metavar="NAME", help="With --format c: the array's name. Default: ext_info.")
+@click.option("--name", metavar="NAME", help="The name of the array, for --format c. Default: ext_info.")
 @reading_options
 def command(paths: Sequence[str], style: str, name: str | None, reading: Reading) -> int:
-    """Show what a blob says.
+    """Show the records of a blob.
 
-    FILE is a blob, a model, or a blob as text: the output of xxd, hexdump, od or gdb, a C array, or a Python literal.
-    A faulty blob is shown as far as it can be read, with the fault marked, and exits 1.
+    FILE is a blob or a model. A blob may also be text: the output of xxd, hexdump, od or gdb, a C array, or a Python
+    literal. If a blob is damaged, `parse` shows the part that it can read, marks the fault, and exits 1.
 
     \b
     Examples:

@@ -26,8 +26,8 @@ from ..terminal import Pen, emit, message
 @paths_argument("[FILE]...")
 @edit_options
 @click.option("--plan", metavar="FILE", type=PATH, help="Take the edits for each op from a TOML file.")
-@out_option("FILE|DIR/", "Write the result here. Default: standard output.")
-@click.option("--in-place", is_flag=True, help="Replace FILE.")
+@out_option("FILE|DIR/", "Write the result to this file or folder. Default: standard output.")
+@click.option("--in-place", is_flag=True, help="Replace FILE with the result.")
 @force_option()
 @reading_options
 def command(
@@ -39,10 +39,14 @@ def command(
     force: bool,
     reading: Reading,
 ) -> None:
-    """Change a blob, and no other byte.
+    """Edit a blob, and keep all its other bytes.
 
-    Tensors are numbered as in FILE, from 0. With no destination, a terminal shows what would change. In a model,
-    --op or --task picks the blobs, and their lengths must stay. Everything is checked before anything is written.
+    Save the result with -o or --in-place, or redirect the output. If the output is a terminal, `patch` only shows what
+    would change. `patch` checks all edits before it writes any file.
+
+    An index is a tensor's position in FILE before any edit. The first tensor is 0.
+
+    In a model, choose the blobs with --op or --task. An edit cannot change the length of a blob in a model.
 
     \b
     Examples:
@@ -76,12 +80,12 @@ def _check_edits(edits: ext.Edits, plan: str | None, reading: Reading) -> None:
     if plan is None and edits.is_empty:
         raise click.UsageError("no edit is given")
     if plan is not None and (edits != ext.Edits() or reading.selects):
-        raise click.UsageError("with --plan, the edits, --op and --task belong in the plan")
+        raise click.UsageError("--plan cannot be used with edit flags, --op or --task: write those in the plan")
 
 
 def _check_in_place(paths: Sequence[str], out: str | None, reading: Reading) -> None:
     if out is not None or STDIN in paths or reading.form not in (None, "binary"):
-        raise click.UsageError("--in-place needs a binary FILE, and goes with neither -o nor --from")
+        raise click.UsageError("--in-place needs a binary FILE, and cannot be used with -o or --from")
     for path in paths:
         if os.path.exists(path) and not os.path.isfile(path):
             raise click.UsageError(f"--in-place needs a regular file, and {path} is not one")
@@ -183,4 +187,4 @@ def _point_out_surprises(changes: Sequence[Change]) -> None:
             message("note", f"{before.title}: {note}")
         was, now = (ext.numbering_of(blob).name for blob in (before.blob, after))
         if was != now and was == before.numbering.name and not before.task:
-            message("note", f"the new record order reads as dtypes {now}; give --dtypes {was} from now on")
+            message("note", f"the new record order implies dtypes {now}; read the result with --dtypes {was}")

@@ -21,8 +21,8 @@ from ..views.found import found_json, found_table
 def command(path: str, out: str | None, style: str) -> int:
     """Find the blobs in any file.
 
-    FILE may be a core dump, a memory dump, a launch-argument buffer, a library or an om2 model. It may be compressed,
-    or in a tar or zip archive.
+    FILE may be a core dump, a memory dump, a launch-argument buffer, a library or an om2 model. The file may be
+    compressed, or in a tar or zip archive.
 
     \b
     Examples:

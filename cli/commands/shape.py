@@ -14,11 +14,11 @@ from ..overwriting import require_safe
 
 @click.command("shape", cls=Command)
 @file_argument
-@click.option("--input", "input_at", type=INDEX, help="Which input, from 0.")
-@click.option("--output", "output_at", type=OUTPUT_INDEX, help="Which output, from 0.")
-@click.option("--occurrence", type=INDEX, help="Which slice or copy, from 0.")
+@click.option("--input", "input_at", type=INDEX, help="Print this input. The first input is 0.")
+@click.option("--output", "output_at", type=OUTPUT_INDEX, help="Print this output. The first output is 0.")
+@click.option("--occurrence", type=INDEX, help="If records repeat, read this slice or copy. The first is 0.")
 @click.option("--as", "style", type=choice("text", "int32", "int64"), default="text", help="Default: text.")
-@out_option("FILE", "Write the answer here. Default: standard output.")
+@out_option("FILE", "Write the dims to this file. Default: standard output.")
 @reading_options
 def command(
     path: str,
@@ -31,7 +31,8 @@ def command(
 ) -> None:
     """Print one tensor's dims, for scripts.
 
-    As text they read 4,8, and a scalar is an empty line. As int32 or int64 they are a raw little-endian tensor.
+    The default output is text such as 4,8. A scalar gives an empty line. With --as int32 or --as int64, the output is
+    binary: one little-endian integer for each dim.
 
     \b
     Examples:

@@ -95,8 +95,8 @@ def test_keywords_are_the_flags(keywords, flags, run):
 @pytest.mark.parametrize(
     ("keywords", "words"),
     [
-        ({"shape": (1,)}, "give one of input and output"),
-        ({"input": 0, "output": 0, "shape": (1,)}, "give one of"),
+        ({"shape": (1,)}, "give either input or output"),
+        ({"input": 0, "output": 0, "shape": (1,)}, "give either"),
         ({"output": 0}, "only picks a tensor"),
         ({"sesion_id": 1}, "did you mean session_id"),
         ({"edits": ext.Edits(), "qos": 1}, "not both"),

@@ -111,7 +111,7 @@ REFUSED = [
     (CPU, Edits(add=["bitmap"]), "already has"),
     (CPU, output(ranges=[(1, 2)]), "DEPEND_SHAPE_RANGE"),
     (b.ge_cpu(kind=3), Edits([TensorEdit("input", 0, ranges=[(1, 2)])]), "only to an output"),
-    (b.ge_cpu(kind=3), output(ranges=[(1, 2)] * 3), "3 ranges for output 0, of rank 2"),
+    (b.ge_cpu(kind=3), output(ranges=[(1, 2)] * 3), "3 ranges given, but output 0 has rank 2"),
     (SHAPES, output(dtype="int32"), "numbering is not known"),
     (CPU * 3, template(CPU * 2)._replace(occurrence="all"), "has 2 slices, but the blob has 3"),
     (CPU, template(b.ge_cpu([])), "the template has 0 inputs, but the blob has 1"),
