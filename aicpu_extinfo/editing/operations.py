@@ -131,7 +131,7 @@ def _new_shape(
     if edit.ranges is None:
         return shape
     if edit.side != "output" or shape_type != DEPEND_SHAPE_RANGE:
-        raise RefusedError("a range applies only to an output under DEPEND_SHAPE_RANGE")
+        raise RefusedError("a range applies only to an output, and only if the shape type is DEPEND_SHAPE_RANGE")
     maxima = [maximum for _, maximum in read_ranges(edit.ranges)]
     if len(maxima) > len(shape):
         raise RefusedError(f"{count(len(maxima), 'range')} given, but output {edit.position} has rank {len(shape)}")
@@ -140,7 +140,7 @@ def _new_shape(
 
 
 def _computed(position: int) -> RefusedError:
-    message = f"under DEPEND_COMPUTE the shape of output {position} comes from running the op, not from the blob"
+    message = f"the shape type is DEPEND_COMPUTE, so the kernel gives the shape of output {position}, not the blob"
     return RefusedError(message, argument="force")
 
 

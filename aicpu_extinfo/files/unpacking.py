@@ -127,7 +127,7 @@ class _Layer:
         elif kind == "zip":
             yield from self._nested_zip_members(stream)
         else:
-            self._fail(f"this is a {kind} file, which we cannot unpack: unpack it first")
+            self._fail(f"this is a {kind} file, which extinfo cannot read: unpack it first")
 
     def _inside(self, name: str | None, pieces: Iterator[bytes], kind: FileKind) -> Iterator[Member]:
         names = [each for each in (self._name, name) if each is not None]

@@ -32,7 +32,7 @@ def member_pieces(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Iterator[
             yield from pieces_of(member.read1)  # type: ignore[attr-defined]
     else:
         name = _OTHER_METHODS.get(method, f"method {method}")
-        raise UnreadableError(f"this member is packed with {name}, which we cannot unpack: unpack it first")
+        raise UnreadableError(f"this member is packed with {name}, which extinfo cannot read: unpack it first")
 
 
 def _packed_data(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:

@@ -25,7 +25,7 @@ def shape_of(blob: BlobLike, side: Side, position: int, *, occurrence: int | Non
         raise
     tensor = tensor_at(item.tensors_of(record), side, position)
     if tensor.is_computed:
-        raise RefusedError(f"under DEPEND_COMPUTE the shape of output {position} is not filled in")
+        raise RefusedError(f"the shape type is DEPEND_COMPUTE, so the shape of output {position} is not filled in")
     if tensor.shape is None:
         raise RefusedError(f"{side} {position} is absent (a null tensor), and has no shape")
     return tensor.shape

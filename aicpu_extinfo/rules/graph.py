@@ -185,7 +185,7 @@ def data_size(op: Op, scope: Scope) -> Iterator[Hit]:
 
 def _compare_size(file: DataFile, tensor: TensorInfo, scope: Scope) -> Iterator[Hit]:
     if scope.is_computed(file.side):
-        raise _unchecked(file, "under DEPEND_COMPUTE its size is known only after the op has run")
+        raise _unchecked(file, "with the shape type DEPEND_COMPUTE, the size is known only after the op has run")
     if tensor.byte_size is None:
         raise _unchecked(file, f"its size cannot be calculated from {tensor.describe()}")
     if tensor.byte_size != file.size:
