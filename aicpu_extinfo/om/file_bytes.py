@@ -34,7 +34,7 @@ class FileBytes:
         self._file.seek(offset)
         data = self._file.read(size)
         if len(data) < size:
-            raise _ends_early(offset + len(data))
+            raise UnreadableError("the file ends early: it was cut off while being read", offset + len(data))
         return data
 
     def load(self, offset: int, size: int) -> Loaded:
@@ -86,7 +86,3 @@ class _FileView:
             return self._file.read(self._offset + where, 1)[0]
         start, end, _ = where.indices(self._size)
         return self._file.read(self._offset + start, end - start)
-
-
-def _ends_early(offset: int) -> UnreadableError:
-    return UnreadableError("the file ends early: it was cut off while being read", offset)

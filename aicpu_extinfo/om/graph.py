@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain, count
 from typing import NamedTuple
 
@@ -78,11 +78,15 @@ class GraphOp:
             self._decoded = self._decode()
         return self._decoded
 
+    def _view(self, view: str) -> Message:
+        _, start, end = self._graph.op_fields[self._index]
+        return decode(view, self._graph.loaded, start, end)
+
     def _decode(self) -> Message:
-        loaded, (start, end) = self._graph.loaded, self._graph.op_ranges[self._index]
-        decoded = decode("Op", loaded, start, end)
+        decoded = self._view("Op")
         if not self._graph.dictionary.explains(decoded.attrs):
-            raise damaged("this op has an attribute that no dictionary names", loaded.offset + start)
+            _, start, _ = self._graph.op_fields[self._index]
+            raise damaged("this op has an attribute that no dictionary names", self._graph.loaded.offset + start)
         return decoded
 
     @property
@@ -114,12 +118,12 @@ class GraphOp:
     @property
     def stored_dtypes(self) -> tuple[tuple[int, ...], ...]:
         """The dtype numbers of its inputs and of its outputs. This is much quicker than reading the tensors."""
-        message = decode("OpDtypes", self._graph.loaded, *self._graph.op_ranges[self._index])
+        message = self._view("OpDtypes")
         return tuple([tuple([tensor.dtype for tensor in side]) for side in (message.inputs, message.outputs)])
 
     def edge(self, position: int) -> Edge | None:
         """Where an input comes from in the same graph. None if it is absent."""
-        edges = (self._decoded or decode("OpLinks", self._graph.loaded, *self._graph.op_ranges[self._index])).edges
+        edges = (self._decoded or self._view("OpLinks")).edges
         name, output = _split(edges[position]) if 0 <= position < len(edges) else (b"", None)
         producer = None if output is None else self._graph.find(name)
         return Edge(producer, output) if producer and output is not None else None
@@ -157,29 +161,37 @@ class Graph:
     def __init__(self, loaded: Loaded, where: Range, dictionary: Dictionary) -> None:
         self.loaded, self.dictionary = loaded, dictionary
         name_field, op_field, attr_field = (numbers("Graph", name)[0] for name in ("name", "ops", "attrs"))
-        self.op_ranges: list[Range] = []
-        self._runs: list[Range] = []
+        self.op_fields: list[WireField] = []
+        self._runs: list[tuple[Range, list[WireField]]] = []  # each with its ops
         others: list[WireField] = []
-        for (at, run_end), fields in runs_of_fields(loaded, *where):
-            self._runs.append((at, run_end))
-            self.op_ranges += [(at + start, at + end) for number, start, end in fields if number == op_field]
-            others += [(number, at + start, at + end) for number, start, end in fields if number != op_field]
+        for run, fields in runs_of_fields(loaded, *where):
+            ops = [field for field in fields if field[0] == op_field]
+            self._runs.append((run, ops))
+            self.op_fields += ops
+            others += [field for field in fields if field[0] != op_field]
         self.name = last_text(loaded, others, name_field)
         attrs = (decode("Attr", loaded, *where) for where in ranges_of(others, attr_field))
         self.attrs = Attrs({as_text(attr.key): attr.value for attr in attrs})
 
     @cached_property
     def outlines(self) -> _Outlines:
-        ids, names, types = [], [], []
-        for outline in self._each_op("OutlineRun"):
-            ids.append(outline.id)
-            names.append(outline.name)
-            types.append(as_text(outline.type))
-        return _Outlines(ids, names, types)
-
-    def _each_op(self, view: str) -> Iterator[Message]:
-        """Protobuf copies what it skips, so it is not given the whole graph at once."""
-        return chain.from_iterable(decode(view, self.loaded, start, end).ops for start, end in self._runs)
+        """Protobuf copies what it skips, so it is given one run at a time and never the whole graph."""
+        ids: list[int] = []
+        names: list[bytes] = []
+        types: list[bytes] = []
+        for run, ops in self._runs:
+            merged = decode("OutlineRun", self.loaded, *run).ops
+            if len(merged.ids) == len(merged.names) == len(merged.types) == len(ops):
+                ids += merged.ids[:]
+                names += merged.names[:]
+                types += merged.types[:]
+                continue
+            for _, start, end in ops:  # an id of 0 or an empty name is not stored, so the columns do not line up
+                one = decode("Outlines", self.loaded, start, end)
+                ids += one.ids[-1:] or [0]
+                names += one.names[-1:] or [b""]
+                types += one.types[-1:] or [b""]
+        return _Outlines(ids, names, list(map(cache(as_text), types)))
 
     def op(self, index: int) -> GraphOp:
         """Each call gives a fresh one, so that a decoded op is freed as soon as its user is done."""
@@ -187,7 +199,7 @@ class Graph:
 
     @property
     def ops(self) -> Iterator[GraphOp]:
-        return map(self.op, range(len(self.op_ranges)))
+        return map(self.op, range(len(self.op_fields)))
 
     def ops_of_type(self, *types: str) -> list[GraphOp]:
         """By their stored type, in the order of the graph."""
@@ -217,7 +229,7 @@ class Graph:
         return None if index is None else GraphOp(self, index)
 
     def links(self) -> Iterator[tuple[int, Message]]:
-        return enumerate(self._each_op("LinksRun"))
+        return enumerate(chain.from_iterable(decode("LinksRun", self.loaded, *run).ops for run, _ in self._runs))
 
     @cached_property
     def readers(self) -> dict[bytes, dict[int, None]]:

@@ -70,11 +70,12 @@ _MESSAGES: dict[str, dict[str, tuple[int, str]]] = {
     "Model": {"name": (1, "bytes"), "graphs": (7, "[Graph]"), "attrs": (11, "[Attr]")},
     "Graph": {"name": (1, "bytes"), "ops": (6, "[Op]"), "attrs": (11, "[Attr]")},
     # Nearly all of an op's bytes are attributes. These three views of it do not decode them.
-    "OpOutline": {"name": (1, "bytes"), "type": (2, "bytes"), "id": (21, "int64")},
+    "Outlines": {"names": (1, "[bytes]"), "types": (2, "[bytes]"), "ids": (21, "[int64]")},
     "OpLinks": {"edges": (5, "[bytes]"), "subgraphs": (35, "[bytes]")},
     "OpDtypes": {"inputs": (33, "[TensorDtype]"), "outputs": (34, "[TensorDtype]")},
-    "OutlineRun": {"ops": (6, "[OpOutline]")},  # any run of a graph's fields
-    "LinksRun": {"ops": (6, "[OpLinks]")},
+    "LinksRun": {"ops": (6, "[OpLinks]")},  # any run of a graph's fields
+    # `ops` is not declared as repeated here, so protobuf merges all ops of a run into three columns.
+    "OutlineRun": {"ops": (6, "Outlines")},
     "TensorDtype": {"dtype": (2, "int64")},
     "Op": {
         "edges": (5, "[bytes]"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import count, repeat
 
 from ..meaning.op import Loader, Node
 from .container import Partitions
@@ -95,17 +96,19 @@ class Submodel:
         return self._aicpu_ops[task]
 
     @cached_property
-    def _search_order(self) -> list[Graph]:
+    def _places(self) -> dict[int | None, tuple[Graph, int]]:
         """A later duplicate id wins. But a dynamic sub-model numbers its first graph's ops apart from the others."""
         graphs = self.definition.graphs
-        return [*graphs[:1], *reversed(graphs[1:])] if self.is_dynamic else graphs[::-1]
+        if self.is_dynamic:
+            graphs = graphs[1:] + graphs[:1]
+        places: dict[int | None, tuple[Graph, int]] = {}
+        for graph in graphs:
+            places.update(zip(graph.outlines.ids, zip(repeat(graph), count()), strict=False))
+        return places
 
     def _with_id(self, op_id: int | None) -> GraphOp | None:
-        if op_id is not None:
-            for graph in self._search_order:
-                if op := graph.with_id(op_id):
-                    return op
-        return None
+        place = self._places.get(op_id)
+        return place and GraphOp(*place)
 
     def _in_ffts_graphs(self, task: StoredTask) -> GraphOp | None:
         """An FFTS+ part's op is in a subgraph of the task's own op. In a dynamic sub-model its id is not unique."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import chain, groupby
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from ..phrases import as_text
@@ -114,24 +114,13 @@ class TaskList:
 
     def __init__(self, loaded: Loaded) -> None:
         self.loaded = loaded
-        self._runs = [run for run, _ in runs_of_fields(loaded, 0, len(loaded.data))]
-        self.on_aicpu = [part for position, message in self._messages() for part in _aicpu_parts(position, message)]
+        runs = [run for run, _ in runs_of_fields(loaded, 0, len(loaded.data))]
+        messages = chain.from_iterable(decode("TaskList", loaded, *run).tasks for run in runs)
+        self.every_task: list[StoredTask] = []
+        for position, message in enumerate(messages):
+            self.every_task += _read_task(position, message)
+        self.on_aicpu = [task for task in self.every_task if task.blob_place]
         self._part_ranges: dict[int, list[Range]] = {}
-
-    def _messages(self) -> Iterator[tuple[int, Message]]:
-        """Decoding them again, run by run, takes less time than filling the memory to keep them."""
-        return enumerate(chain.from_iterable(decode("TaskList", self.loaded, *run).tasks for run in self._runs))
-
-    @cached_property
-    def every_task(self) -> list[StoredTask]:
-        on_aicpu = {position: list(parts) for position, parts in groupby(self.on_aicpu, lambda task: task.position)}
-        tasks = []
-        for position, message in self._messages():
-            if position in on_aicpu:
-                tasks += on_aicpu[position]
-            else:
-                tasks.append(_other_task(position, message))
-        return tasks
 
     @cached_property
     def _ranges(self) -> list[Range]:
@@ -150,23 +139,30 @@ class TaskList:
         return self.loaded.offset + start
 
 
-def _kind_of(message: Message) -> TaskKind:
-    return TASK_KINDS.get(message.type) or TaskKind(f"type {message.type}")
-
-
-def _aicpu_parts(position: int, message: Message) -> Iterator[StoredTask]:
-    name, body, processor = _kind_of(message)
-    task = StoredTask(position, name, "AICPU")
-    if body == "kernel":
-        context = message.kernel.context
-        if context.kernel_type in _FAMILIES and processor != "tiling":
-            yield _part(task, context.op_id, _FAMILIES[context.kernel_type], message.kernel, BlobPlace("kernel.blob"))
-    elif body == "tf_kernel":
-        yield _part(task, message.tf_kernel.op_id, "tf", message.tf_kernel, BlobPlace("tf_kernel.blob"))
-    elif body == "ffts":
-        yield from _ffts_parts(task, message.ffts)
-    elif body == "fusion":
-        yield from _fusion_parts(task, message.fusion)
+def _read_task(position: int, message: Message) -> list[StoredTask]:
+    """The task itself or, if it has AICPU parts, one entry for each of those."""
+    name, body, processor = TASK_KINDS.get(message.type) or TaskKind(f"type {message.type}")
+    if body == OWN_ID:
+        return [StoredTask(position, name, processor, message.id)]
+    if body is None or not (message.HasField(body) or body == "tf_kernel"):
+        return [StoredTask(position, name, processor)]
+    content = getattr(message, body)
+    if body in ("kernel", "handle_kernel"):
+        context = content.context
+        task, kernel_type = StoredTask(position, name, processor, context.op_id), context.kernel_type
+        if kernel_type in _FAMILIES and body == "kernel" and processor != "tiling":
+            return [_part(task, context.op_id, _FAMILIES[kernel_type], content, BlobPlace("kernel.blob"))]
+        if kernel_type == _DVPP_KERNEL:
+            return [task._replace(processor="DVPP")]
+        return [task]
+    task = StoredTask(position, name, processor, content.op_id)
+    if body == "tf_kernel":
+        return [_part(task, content.op_id, "tf", content, BlobPlace("tf_kernel.blob"))]
+    if body == "ffts":
+        return list(_ffts_parts(task, content)) or [task]
+    if body == "fusion":
+        return list(_fusion_parts(task, content)) or [task]
+    return [task]
 
 
 def _ffts_parts(task: StoredTask, ffts: Message) -> Iterator[StoredTask]:
@@ -187,9 +183,8 @@ def _fusion_parts(task: StoredTask, fusion: Message) -> Iterator[StoredTask]:
 
 def _part(task: StoredTask, op_id: int, family: Family | None, kernel: Message, place: BlobPlace) -> StoredTask:
     library, function = (as_text(getattr(kernel, field, b"")) for field in ("library", "name"))
-    part = task._replace(op_id=op_id, family=family, library=library, kernel=function, blob_place=place)
-    if family == "host":
-        part = part._replace(processor="host CPU")
+    processor: Processor = "host CPU" if family == "host" else "AICPU"
+    part = StoredTask(task.position, task.kind, processor, op_id, family, library, function, blob_place=place)
     return part._replace(data=kernel.blob, size_field=getattr(kernel, "blob_size", None)) if family else part
 
 
@@ -197,18 +192,3 @@ def _in_ffts(part: StoredTask, op_id: int) -> StoredTask:
     if part.size_field is not None and part.size_field <= len(part.data):
         part = part._replace(size_field=None)  # no executor that needs the size to be exact runs FFTS+
     return part._replace(ffts_op_id=op_id)
-
-
-def _other_task(position: int, message: Message) -> StoredTask:
-    """A task that has no AICPU part."""
-    name, body, processor = _kind_of(message)
-    if body == OWN_ID:
-        return StoredTask(position, name, processor, message.id)
-    if body is None or not message.HasField(body):
-        return StoredTask(position, name, processor)
-    if body not in ("kernel", "handle_kernel"):
-        return StoredTask(position, name, processor, getattr(message, body).op_id)
-    context = getattr(message, body).context
-    if context.kernel_type == _DVPP_KERNEL:
-        processor = "DVPP"
-    return StoredTask(position, name, processor, context.op_id)

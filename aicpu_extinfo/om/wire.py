@@ -26,40 +26,45 @@ def damaged(what: str, offset: int) -> UnreadableError:
 
 def delimited_fields(loaded: Loaded, position: int, end: int) -> list[WireField]:
     """The length-delimited fields of the message from `position` to `end`."""
-    fields, _, _ = _walk(loaded, position, end, end, MAX_FIELDS)
+    fields, _, _ = _walk(loaded, 0, position, end, end, MAX_FIELDS)
     return fields
 
 
 def runs_of_fields(loaded: Loaded, position: int, end: int) -> Iterator[tuple[Range, list[WireField]]]:
-    """The same for a large message, in runs of whole fields. Positions count from the start of their run."""
+    """The same for a large message, in runs of whole fields."""
     allowed = MAX_FIELDS
     while position < end:
         stop = min(position + _RUN, end)
         window = Loaded(loaded.data[position : min(stop + _LONGEST_HEAD, end)], loaded.offset + position)
-        fields, size, allowed = _walk(window, 0, stop - position, end - position, allowed)
+        fields, size, allowed = _walk(window, position, 0, stop - position, end - position, allowed)
         yield (position, position + size), fields
         position += size
 
 
-def _walk(loaded: Loaded, position: int, stop: int, end: int, allowed: int) -> tuple[list[WireField], int, int]:
-    """The fields that begin before `stop`, the position after them, and how many more fields are allowed."""
+def _walk(
+    loaded: Loaded, base: int, position: int, stop: int, end: int, allowed: int
+) -> tuple[list[WireField], int, int]:
+    """The fields that begin before `stop`, the position after them, and how many more fields are allowed.
+
+    `base` is added to the start and the end of each field.
+    """
     data = loaded.data
     fields: list[WireField] = []
     for still_allowed in range(allowed, -1, -1):
         if position >= stop:
             return fields, position, still_allowed
-        # Nearly every op and task has a tag of one byte and a size of two, so that case is decoded in place.
-        tag = data[position]
-        if tag in _SHORT_TAGS and position + 2 < end and (low := data[position + 1]) >= 0x80 > data[position + 2]:
-            start = position + 3
-            size = low & 0x7F | data[position + 2] << 7
-        else:
+        # Nearly every op and task has a tag of one byte and a size of one or two, so that case is decoded in place.
+        tag, start = data[position], position + 2
+        if tag not in _SHORT_TAGS or start >= end or ((size := data[position + 1]) >= 0x80 and data[start] >= 0x80):
             tag, start, size = _field_head(loaded, position, end)
+        elif size >= 0x80:
+            size += (data[start] - 1) * 0x80
+            start += 1
         if start + size > end:
             raise damaged(f"a field declares {size:,} bytes, found {end - start:,}", loaded.offset + position)
         position = start + size
         if tag & 7 == _DELIMITED:
-            fields.append((tag >> 3, start, position))
+            fields.append((tag >> 3, base + start, base + position))
     limit = f"a model may have {MAX_FIELDS:,} tasks, ops or other fields in one list at most"
     raise UnreadableError(limit, loaded.offset + position)
 
