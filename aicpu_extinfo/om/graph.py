@@ -39,12 +39,11 @@ def _split(edge: bytes) -> tuple[bytes, int | None]:
 class GraphOp:
     """One op of a graph."""
 
-    __slots__ = ("_decoded", "_graph", "_index", "_real_type")
+    __slots__ = ("_decoded", "_graph", "_index")
 
     def __init__(self, graph: Graph, index: int) -> None:
         self._graph, self._index = graph, index
         self._decoded: Message = None
-        self._real_type = ""
 
     @property
     def graph(self) -> Graph:
@@ -67,27 +66,25 @@ class GraphOp:
         stored = self._graph.outlines.types[self._index]
         if stored != _WRAPPER_TYPE:
             return stored
-        if not self._real_type:  # a decoded op takes many kilobytes, so none is kept only for its type
-            self._real_type = self.attrs_of(self._decoded or self._decode()).text("original_type") or stored
-        return self._real_type
+        known = self._graph.real_types
+        if self._index not in known:
+            known[self._index] = self.attrs.text("original_type") or stored
+        return known[self._index]
 
     @property
     def message(self) -> Message:
         """The op as protobuf decodes it."""
         if self._decoded is None:
-            self._decoded = self._decode()
+            decoded = self._view("Op")
+            if not self._graph.dictionary.explains(decoded.attrs):
+                _, start, _ = self._graph.op_fields[self._index]
+                raise damaged("this op has an attribute that no dictionary names", self._graph.loaded.offset + start)
+            self._decoded = decoded
         return self._decoded
 
     def _view(self, view: str) -> Message:
         _, start, end = self._graph.op_fields[self._index]
         return decode(view, self._graph.loaded, start, end)
-
-    def _decode(self) -> Message:
-        decoded = self._view("Op")
-        if not self._graph.dictionary.explains(decoded.attrs):
-            _, start, _ = self._graph.op_fields[self._index]
-            raise damaged("this op has an attribute that no dictionary names", self._graph.loaded.offset + start)
-        return decoded
 
     @property
     def attrs(self) -> Attrs:
@@ -162,6 +159,7 @@ class Graph:
         self.loaded, self.dictionary = loaded, dictionary
         name_field, op_field, attr_field = (numbers("Graph", name)[0] for name in ("name", "ops", "attrs"))
         self.op_fields: list[WireField] = []
+        self.real_types: dict[int, str] = {}  # of the FrameworkOps that have been decoded, by their index
         self._runs: list[tuple[Range, list[WireField]]] = []  # each with its ops
         others: list[WireField] = []
         for run, fields in runs_of_fields(loaded, *where):
@@ -218,13 +216,13 @@ class Graph:
         return dict(zip(self.outlines.names, count()))
 
     @cached_property
-    def _by_id(self) -> dict[int, int]:
+    def _by_id(self) -> dict[int | None, int]:
         return dict(zip(self.outlines.ids, count()))  # a later duplicate wins
 
     def find(self, name: bytes) -> GraphOp | None:
         return self.op(self._by_name[name]) if name in self._by_name else None
 
-    def with_id(self, op_id: int) -> GraphOp | None:
+    def with_id(self, op_id: int | None) -> GraphOp | None:
         index = self._by_id.get(op_id)
         return None if index is None else GraphOp(self, index)
 

@@ -34,8 +34,7 @@ class Submodel:
         self.task_list = TaskList(file.load(*where.tasks) if where.tasks else Loaded(b"", 0))
         if not self.task_list.loaded.data and where.is_compiled and self._needs_tasks():
             raise damaged("its graph is compiled, but the partition with its tasks is missing or empty", loaded.offset)
-        # The AICPU ops are asked about again and again, so each is decoded once.
-        self._aicpu_ops: dict[StoredTask, GraphOp | None] = {}
+        self._ffts_ops: dict[StoredTask, GraphOp | None] = {}  # finding one takes a search through subgraphs
         self._nodes: dict[StoredTask, Node | None] = {}
 
     def _needs_tasks(self) -> bool:
@@ -50,7 +49,7 @@ class Submodel:
         """The ops of one type that have an AI Core task and no AICPU task."""
         for graph in self.definition.graphs:
             for op in graph.ops_of_type(op_type):
-                if op.id in self._ai_core_ids and self._with_id(op.id) == op:
+                if op.id in self._ai_core_ids and GraphOp(*self._places[op.id]) == op:
                     yield op
 
     @cached_property
@@ -89,11 +88,13 @@ class Submodel:
         return [offset, self.definition.loaded.offset + copy_start + offset - self.task_list.loaded.offset]
 
     def op_of(self, task: StoredTask) -> GraphOp | None:
-        if task.blob_place is None:
-            return self._with_id(task.op_id)
-        if task not in self._aicpu_ops:
-            self._aicpu_ops[task] = self._in_ffts_graphs(task) or self._with_id(task.op_id)
-        return self._aicpu_ops[task]
+        """A decoded op takes many kilobytes, and filling fresh memory is slow. So an ordinary op is not kept."""
+        if task.ffts_op_id is None:
+            place = self._places.get(task.op_id)
+            return place and GraphOp(*place)
+        if task not in self._ffts_ops:
+            self._ffts_ops[task] = self._in_ffts_graphs(task) or self.op_of(task._replace(ffts_op_id=None))
+        return self._ffts_ops[task]
 
     @cached_property
     def _places(self) -> dict[int | None, tuple[Graph, int]]:
@@ -106,16 +107,13 @@ class Submodel:
             places.update(zip(graph.outlines.ids, zip(repeat(graph), count()), strict=False))
         return places
 
-    def _with_id(self, op_id: int | None) -> GraphOp | None:
-        place = self._places.get(op_id)
-        return place and GraphOp(*place)
-
     def _in_ffts_graphs(self, task: StoredTask) -> GraphOp | None:
         """An FFTS+ part's op is in a subgraph of the task's own op. In a dynamic sub-model its id is not unique."""
-        outer = self._with_id(task.ffts_op_id)
-        if outer is None or task.op_id is None:
+        outer = self._places.get(task.ffts_op_id)
+        if outer is None:
             return None
-        return next(filter(None, (graph.with_id(task.op_id) for graph in self._nested_graphs(outer))), None)
+        graphs = self._nested_graphs(GraphOp(*outer))
+        return next(filter(None, (graph.with_id(task.op_id) for graph in graphs)), None)
 
     def _nested_graphs(self, op: GraphOp) -> Iterator[Graph]:
         graphs = self.definition.subgraphs_of(op)
