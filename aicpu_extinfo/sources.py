@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
@@ -131,41 +131,50 @@ class _LoadOptions(NamedTuple):
 
 def _load(source: Path | Bytes, request: _LoadOptions) -> Source:
     if isinstance(source, (bytes, bytearray, memoryview, Blob, Item)):
-        file = io.BytesIO(bytes(source))
-        return _read_source("<bytes>", file.read(HEAD_SIZE), lambda: file, request, None)
+        return _read_source("<bytes>", io.BytesIO(bytes(source)), request, None)
     name = name_of(source)
-    with Blame(name):
-        if source == STDIN or not isinstance(source, (str, os.PathLike)):
-            with open_binary(source) as opened:
-                return _read_source(name, opened.read(HEAD_SIZE), lambda: opened, request, None)
-        # Most files end within their head. For those, making a file object would take longer than all the rest.
-        descriptor = os.open(source, _READ_BINARY)
+    is_named_file = isinstance(source, (str, os.PathLike)) and source != STDIN
+    with Blame(name), open_binary(source) as opened:
+        return _read_source(name, opened, request, name if is_named_file else None)
+
+
+def load_small_blobs(files: list[str], form: Form) -> Iterator[BlobSource | None]:
+    """What `load` gives for each regular file that holds a small and well-formed blob. None for any other file.
+
+    This is for many files. Making a file object takes longer than reading a blob. And a system call clears the
+    processor's caches, so all files are read before the first is parsed.
+    """
+    for name, head in [(name, _head_of(name)) for name in files]:
+        blob = Blob(head)
+        is_small_blob = _is_whole(blob, form) and begins_like_a_blob(blob) and not is_meant_as_model(name, head)
+        yield BlobSource(name, blob) if is_small_blob else None
+
+
+def _head_of(file: str) -> bytes:
+    try:
+        descriptor = os.open(file, _READ_BINARY)
         try:
-            head = _read_head(descriptor, is_regular=request.was_found)
-            return _read_source(name, head, lambda: open(descriptor, "rb", closefd=False), request, name)
+            return os.read(descriptor, HEAD_SIZE)
         finally:
             os.close(descriptor)
+    except OSError:
+        return b""  # `load` meets the same error, and reports it
 
 
-def _read_head(descriptor: int, is_regular: bool) -> bytes:
-    """A search finds only regular files, where a short read is the end. A pipe may have more."""
-    head = os.read(descriptor, HEAD_SIZE)
-    while not is_regular and 0 < len(head) < HEAD_SIZE and (more := os.read(descriptor, HEAD_SIZE - len(head))):
-        head += more
-    return head
+def _is_whole(head: Blob, form: Form | None) -> bool:
+    return form in _MAY_BE_BINARY and len(head) < HEAD_SIZE and not head.is_faulty
 
 
-def _read_source(
-    name: str, head: bytes, rest: Callable[[], BinaryIO], request: _LoadOptions, path: str | None
-) -> Source:
+def _read_source(name: str, file: BinaryIO, request: _LoadOptions, path: str | None) -> Source:
+    head = file.read(HEAD_SIZE)
     if request.must_be_model or is_meant_as_model(name, head):
-        return _read_model(name, head, rest(), request, path)
+        return _read_model(name, head, file, request, path)
     blob = Blob(head)
     if request.was_found and request.form == "binary" and not begins_like_a_blob(blob):
         return BlobSource(name, blob, is_foreign=True)
-    if request.form in _MAY_BE_BINARY and len(head) < HEAD_SIZE and not blob.is_faulty:
+    if _is_whole(blob, request.form):
         return BlobSource(name, blob)
-    return _read_doubtful(name, head, rest(), request.form)
+    return _read_doubtful(name, head, file, request.form)
 
 
 def _read_model(name: str, head: bytes, file: BinaryIO, request: _LoadOptions, path: str | None) -> ModelSource:

@@ -1,19 +1,18 @@
 """Checking files under one choice of settings."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..arguments import DTypeChoice
 from ..errors import PROBLEMS, BadValueError, Problem
-from ..files.kinds import HEAD_SIZE
 from ..files.streams import name_of
 from ..forms import Form
 from ..meaning.op import Op, TaskLike
 from ..phrases import count
 from ..rules.table import Policy
 from ..rules.validator import Finding, Validator
-from ..sources import BlobSource, ModelSource, load
+from ..sources import BlobSource, ModelSource, load, load_small_blobs
 from .settings import Settings
 
 if TYPE_CHECKING:
@@ -75,34 +74,26 @@ class Checker:
 
             self.entries = BlobEntries(settings)
 
-    def check_files(self, paths: Iterable[str], was_found: bool) -> list[Result]:
-        """Small blobs are all read before any is checked. The processor then keeps each step's code in its cache."""
+    def check_files(self, paths: list[str], was_found: bool) -> list[Result]:
+        """Small blobs are all parsed before any is checked. The processor then keeps each step's code in its cache.
+
+        A path that is not a regular file must come alone, because a pipe can be read only once.
+        """
+        small_blobs = list(load_small_blobs(paths, self._request.form)) if len(paths) > 1 else [None]
         results = []
-        for read in [self._read(path, was_found) for path in paths]:
-            if isinstance(read, BlobSource):
-                results.append(self._result_of(read))
-            else:
-                results += read
+        for path, small_blob in zip(paths, small_blobs, strict=True):
+            try:
+                results += [self._check_blob(small_blob)] if small_blob else self._check_file(path, was_found)
+            except PROBLEMS as problem:
+                results.append(unchecked(name_of(path), problem))
         return results
 
-    def _read(self, path: str, was_found: bool) -> BlobSource | list[Result]:
-        """A small blob. Anything else is checked at once, so that it does not wait in memory."""
+    def _check_file(self, path: str, was_found: bool) -> list[Result]:
         unread: list[Problem] = []
-        try:
-            source = load(path, self._request.form, was_found=was_found, on_unread=unread.append, may_stay_open=True)
-            if isinstance(source, ModelSource):
-                return [*self._check_model(source), *(unchecked(source.name, problem) for problem in unread)]
-        except PROBLEMS as problem:
-            return [unchecked(name_of(path), problem)]
-        if len(source.blob) > HEAD_SIZE:
-            return [self._result_of(source)]
-        return source
-
-    def _result_of(self, source: BlobSource) -> Result:
-        try:
-            return self._check_blob(source)
-        except PROBLEMS as problem:
-            return unchecked(source.name, problem)
+        source = load(path, self._request.form, was_found=was_found, on_unread=unread.append, may_stay_open=True)
+        if isinstance(source, BlobSource):
+            return [self._check_blob(source)]
+        return [*self._check_model(source), *(unchecked(source.name, problem) for problem in unread)]
 
     def _check_blob(self, source: BlobSource) -> Result:
         name, blob, form, notes, likely_form, is_foreign = source

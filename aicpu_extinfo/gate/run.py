@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from itertools import groupby, islice
 from typing import TYPE_CHECKING
 
@@ -62,18 +62,16 @@ class _Checkers:
     def __init__(self, settings: Settings | NearestSettings, request: CheckOptions) -> None:
         self.settings, self._request = settings, request
         self._by_file: dict[str | None, Checker] = {}
-        self._latest: tuple[str, Checker] | None = None  # files come folder by folder
+        self.of_folder = lru_cache(maxsize=1)(self._of_folder)  # files come folder by folder
 
     def __reduce__(self) -> tuple[object, ...]:
         return _Checkers, (self.settings, self._request)
 
-    def of_folder(self, folder: str) -> Checker:
-        if self._latest is None or self._latest[0] != folder:
-            settings = self.settings.of_folder(folder)
-            if settings.file not in self._by_file:
-                self._by_file[settings.file] = Checker(settings, self._request)
-            self._latest = folder, self._by_file[settings.file]
-        return self._latest[1]
+    def _of_folder(self, folder: str) -> Checker:
+        settings = self.settings.of_folder(folder)
+        if settings.file not in self._by_file:
+            self._by_file[settings.file] = Checker(settings, self._request)
+        return self._by_file[settings.file]
 
     def of_file(self, path: str) -> Checker:
         return self.of_folder(os.path.dirname(path))
@@ -132,21 +130,13 @@ class _CheckRun:
         yield from self._of_files(chosen, self._force_exclude, self._mapper)
 
     def _of_folder(self, folder: str) -> Iterator[Result]:
-        found = skipped = 0
-
-        def counted(files: Iterable[str]) -> Iterator[str]:
-            nonlocal found
-            for file in files:
-                found += 1
-                yield file
-
-        files = counted(chosen_in(folder, self._checkers.settings, self._note_bad_settings))
+        files, skipped = list(chosen_in(folder, self._checkers.settings, self._note_bad_settings)), 0
         for result in self._of_files(files, was_found=True, mapper=self._mapper):
             skipped += result.is_skipped
             yield result
-        if found == skipped and not self._bad_settings:
+        if len(files) == skipped and not self._bad_settings:
             globs = " or ".join(self._checkers.settings.of_folder(folder).glob)
-            cause = "every matching file was skipped" if found else f"no file matches {globs}"
+            cause = "every matching file was skipped" if files else f"no file matches {globs}"
             yield unchecked(folder, UnreadableError(f"nothing was checked in this folder: {cause}", argument="glob"))
 
     def _of_files(self, files: Iterable[str], was_found: bool, mapper: Mapper) -> Iterator[Result]:

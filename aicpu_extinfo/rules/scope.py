@@ -22,13 +22,17 @@ class OddShape(NamedTuple):
     tensor: Tensor
 
 
-def _is_odd(tensor: Tensor) -> bool:
-    elements = 1
-    for slot in tensor.slots:
-        if slot < UNKNOWN_DIM:
-            return slot != END or elements > _SURELY_SMALL
-        elements *= slot
-    return True
+def _odd_among(tensors: Sequence[Tensor]) -> list[Tensor]:
+    odd = []
+    for tensor in tensors:
+        elements = 1
+        for slot in tensor.slots:
+            if slot < UNKNOWN_DIM:
+                break
+            elements *= slot
+        if slot != END or elements > _SURELY_SMALL:
+            odd.append(tensor)
+    return odd
 
 
 class ForeignFile(NamedTuple):
@@ -84,8 +88,9 @@ class Scope:
         odd = []
         for record in self.records:
             if isinstance(record, ShapeRecord):
-                for position, tensor in enumerate(record.tensors):
-                    if _is_odd(tensor) and not tensor.is_absent and not self.is_computed(record.SIDE):
+                for tensor in _odd_among(record.tensors):
+                    if not tensor.is_absent and not self.is_computed(record.SIDE):
+                        position = (tensor.offset - record.offset) // Tensor.size
                         odd.append(OddShape(f"{record.SIDE} {position}", tensor))
         return odd
 

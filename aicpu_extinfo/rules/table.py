@@ -163,15 +163,19 @@ def _declare(declared: Rule) -> Rule:
     return declared
 
 
-class RulesBySubject(dict[type, list[Rule]]):
-    """For each class of subject, the rules that run on it."""
+_Step = tuple[Callable[[Any], bool] | None, Callable[[Any, Any], Iterable[Hit]], Rule]
+
+
+class RulesBySubject(dict[type, list[_Step]]):
+    """For each class of subject, the rules that run on it. `only_if` and `check` stand before each, ready to call."""
 
     def __init__(self, rules: Iterable[Rule], ignored: frozenset[str]) -> None:
         self.offered = list(rules)
         self.chosen = [each for each in self.offered if each.name not in ignored]
 
-    def __missing__(self, subject: type) -> list[Rule]:
-        self[subject] = [each for each in self.chosen if each.subject and issubclass(subject, each.subject)]
+    def __missing__(self, subject: type) -> list[_Step]:
+        rules = (each for each in self.chosen if each.subject and issubclass(subject, each.subject))
+        self[subject] = [(each.only_if, each.check, each) for each in rules]
         return self[subject]
 
 

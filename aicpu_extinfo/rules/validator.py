@@ -127,12 +127,13 @@ class Validator:
         return hits
 
     def _run(self, subjects: Iterable[object], scope: Scope) -> list[tuple[Rule, Hit]]:
+        rules = self._rules
         return [
             (rule, hit)
             for subject in subjects
-            for rule in self._rules[type(subject)]
-            if rule.only_if is None or rule.only_if(subject)
-            for hit in rule.check(subject, scope)
+            for only_if, check, rule in rules[type(subject)]
+            if only_if is None or only_if(subject)
+            for hit in check(subject, scope)
         ]
 
     def _findings(self, hits: Iterable[tuple[Rule, Hit]], item: Item) -> list[Finding]:

@@ -125,7 +125,7 @@ def index_out_of_range(scope: Scope, _: Scope) -> Iterator[Hit]:
 
 
 @rule(
-    FixedRecord,
+    tuple(each for each in FixedRecord.__subclasses__() if each.ENUMS),
     """An enum or a flag has a value that no known release defines.
 
     Parsers accept the value, but the kernel's behaviour is then undefined. The shape type 0 also breaks this rule. GE
