@@ -8,6 +8,7 @@ from ..arguments import DTypeChoice
 from ..errors import PROBLEMS, BadValueError, Problem
 from ..files.streams import name_of
 from ..forms import Form
+from ..meaning.item import Item
 from ..meaning.op import Op, TaskLike
 from ..phrases import count
 from ..rules.table import Policy
@@ -113,17 +114,18 @@ class Checker:
 
         model, request = source.model, self._request
         tasks = model.select(request.op, request.task, among=model.aicpu_ops)
-        with_blob = sum(task.needs_check for task in tasks)
-        if request.facts.data_files and with_blob != 1:
-            raise BadValueError(f"tensor data belongs to one blob, found {with_blob}", argument="op")
+        # As with files, all are read before any is checked.
+        items = {task: task.item(request.dtypes, source.name) for task in tasks if task.needs_check}
+        if request.facts.data_files and len(items) != 1:
+            raise BadValueError(f"tensor data belongs to one blob, found {len(items)}", argument="op")
         ops = one_for_each_op(model.aicpu_ops)
         policy, notes = self._policy_for(source.name, ops)
         breaches: dict[TaskLike | None, list[Finding]] = {}
         for offender, finding in self._validator.check_model(ops, policy):
             breaches.setdefault(offender, []).append(finding)
         for task in tasks:
-            if task.needs_check or task in breaches:
-                yield self._check_task(source.name, task, breaches.get(task, []))
+            if task in items or task in breaches:
+                yield self._check_task(source.name, task, items.get(task), breaches.get(task, []))
         if None in breaches or notes:
             findings = breaches.get(None, [])
             yield Result(source.name, self._is_ok(findings), tuple(findings), slices=0, notes=notes)
@@ -139,10 +141,9 @@ class Checker:
             return policy, ()
         return policy, (f"{count(gone, 'op')} of the baseline left AICPU, so the baseline can be tightened",)
 
-    def _check_task(self, name: str, task: "Task", breaches: list[Finding]) -> Result:
+    def _check_task(self, name: str, task: "Task", item: Item | None, breaches: list[Finding]) -> Result:
         findings, slices = breaches, 0
-        if task.needs_check:
-            item = task.item(self._request.dtypes, name)
+        if item:
             findings, slices = self._validator.check(item, self._request.facts) + breaches, len(item.blob.slices)
         return Result(name, self._is_ok(findings), tuple(findings), task.name, slices, (task.submodel, task.position))
 

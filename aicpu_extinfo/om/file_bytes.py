@@ -2,6 +2,7 @@
 
 import os
 import weakref
+from collections.abc import Iterator
 from functools import cached_property
 from typing import IO, Any, NamedTuple
 
@@ -18,9 +19,8 @@ class Loaded(NamedTuple):
     data: Any  # indexed and sliced like bytes. For a message that holds weights or is large, it reads from the file.
     offset: int
 
-    def has_same_bytes(self, other: "Loaded") -> bool:
-        pieces = (slice(start, start + _PIECE) for start in range(0, max(len(self.data), len(other.data)), _PIECE))
-        return self.offset == other.offset and all(self.data[piece] == other.data[piece] for piece in pieces)
+    def pieces(self) -> Iterator[bytes]:
+        return (self.data[start : start + _PIECE] for start in range(0, len(self.data), _PIECE))
 
 
 class FileBytes:

@@ -91,6 +91,12 @@ class GraphOp:
         """The op's attributes."""
         return self.attrs_of(self.message)
 
+    def has_flag(self, name: str) -> bool:
+        """As `attrs.flag`, for a flag that few ops have. Searching the bytes is much quicker than decoding them."""
+        _, start, end = self._graph.op_fields[self._index]
+        stored = self._graph.loaded.data[start:end]
+        return (name in self._graph.dictionary.keys or name.encode() in stored) and self.attrs.flag(name)
+
     def attrs_of(self, message: Message) -> Attrs:
         """The attributes of one of the op's tensor descriptors."""
         return Attrs(message.attrs, self._graph.dictionary)
@@ -166,7 +172,8 @@ class Graph:
             ops = [field for field in fields if field[0] == op_field]
             self._runs.append((run, ops))
             self.op_fields += ops
-            others += [field for field in fields if field[0] != op_field]
+            if len(ops) < len(fields):
+                others += [field for field in fields if field[0] != op_field]
         self.name = last_text(loaded, others, name_field)
         attrs = (decode("Attr", loaded, *where) for where in ranges_of(others, attr_field))
         self.attrs = Attrs({as_text(attr.key): attr.value for attr in attrs})
@@ -215,16 +222,8 @@ class Graph:
     def _by_name(self) -> dict[bytes, int]:
         return dict(zip(self.outlines.names, count()))
 
-    @cached_property
-    def _by_id(self) -> dict[int | None, int]:
-        return dict(zip(self.outlines.ids, count()))  # a later duplicate wins
-
     def find(self, name: bytes) -> GraphOp | None:
         return self.op(self._by_name[name]) if name in self._by_name else None
-
-    def with_id(self, op_id: int | None) -> GraphOp | None:
-        index = self._by_id.get(op_id)
-        return None if index is None else GraphOp(self, index)
 
     def links(self) -> Iterator[tuple[int, Message]]:
         return enumerate(chain.from_iterable(decode("LinksRun", self.loaded, *run).ops for run, _ in self._runs))

@@ -7,6 +7,8 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import starmap, zip_longest
+from operator import eq
 from typing import IO
 
 from ..blob import Bytes
@@ -37,7 +39,7 @@ class Model:
             else:
                 families[-1].append(Submodel(number, source, where, families[-1][0]))
         self._siblings = {each: siblings for siblings in map(Siblings, families) for each in siblings.submodels}
-        self._submodels = tuple(self._siblings)
+        self._submodels, self._roots = tuple(self._siblings), [family[0] for family in families]
 
     @property
     def submodels(self) -> tuple[Submodel, ...]:
@@ -47,7 +49,7 @@ class Model:
     @property
     def name(self) -> str:
         """The full name. The file's header holds only its first 31 bytes."""
-        roots = [submodel for submodel in self._submodels if submodel.root is submodel]
+        roots = self._roots
         return (roots[0].definition.name if len(roots) == 1 else "") or self._container.name
 
     @property
@@ -98,8 +100,7 @@ class Model:
     @property
     def ops(self) -> Iterator[GraphOp]:
         """Every op. The first sub-model of a file has a copy of all the others' graphs, so only its ops are given."""
-        roots = (submodel for submodel in self._submodels if submodel.root is submodel)
-        return (op for root in roots for graph in root.definition.graphs for op in graph.ops)
+        return (op for root in self._roots for graph in root.definition.graphs for op in graph.ops)
 
     def find(self, name: str) -> GraphOp | None:
         """The op with exactly this name."""
@@ -127,10 +128,13 @@ class Model:
 
     def equals_apart_from_weights(self, other: Model) -> bool:
         """Whether the two files have the same size, name, graphs and tasks."""
-        if (self._size, self.name, len(self._submodels)) != (other._size, other.name, len(other._submodels)):
-            return False
-        pairs = zip(self._submodels, other._submodels, strict=True)
-        return all(ours.has_same_bytes(theirs) for ours, theirs in pairs)
+        return all(starmap(eq, zip_longest(self._contents(), other._contents())))
+
+    def _contents(self) -> Iterator[object]:
+        yield self._size, self.name
+        for submodel in self._submodels:
+            yield from submodel.definition.loaded.pieces()
+            yield submodel.task_list.loaded
 
     def __repr__(self) -> str:
         return f"<Model {self.name}: {count(len(one_for_each_op(self._aicpu_ops)), 'AICPU op')}>"

@@ -138,17 +138,12 @@ _CLASSES = _make_classes()
 @cache
 def numbers(message: str, path: str) -> tuple[int, ...]:
     """The field numbers along a dotted path of field names."""
-    name, _, rest = path.partition(".")
-    number, _ = _MESSAGES[message][name]
-    return (number, *numbers(message_at(message, name), rest)) if rest else (number,)
-
-
-def message_at(message: str, path: str) -> str:
-    """The type of the field at the end of a dotted path."""
+    found = []
     for name in path.split("."):
-        _, declared = _MESSAGES[message][name]
+        number, declared = _MESSAGES[message][name]
+        found.append(number)
         message = declared.strip("[]")
-    return message
+    return tuple(found)
 
 
 def decode(message: str, loaded: Loaded, start: int, end: int) -> Message:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import count, repeat
 
 from ..meaning.op import Loader, Node
@@ -18,6 +18,8 @@ from .wire import damaged, follow
 _PASSIVE_TYPES = {*INPUT_TYPES, OUTPUT_TYPE, "Const", "Constant", "FileConstant", "Variable", "NoOp", "Reshape"}
 _PASSIVE_TYPES |= {"Squeeze", "Unsqueeze", "ExpandDims", "Identity", "Shape", "Rank", "Size", "PartitionedCall"}
 _KERNEL_ENGINES = ("AIcoreEngine", "VectorEngine", "aicpu_ascend_kernel", "aicpu_tf_kernel")
+
+_Places = dict[int | None, tuple[Graph, int]]  # by an op's id: its graph, and its index there
 
 
 class Submodel:
@@ -34,8 +36,8 @@ class Submodel:
         self.task_list = TaskList(file.load(*where.tasks) if where.tasks else Loaded(b"", 0))
         if not self.task_list.loaded.data and where.is_compiled and self._needs_tasks():
             raise damaged("its graph is compiled, but the partition with its tasks is missing or empty", loaded.offset)
-        self._ffts_ops: dict[StoredTask, GraphOp | None] = {}  # finding one takes a search through subgraphs
-        self._nodes: dict[StoredTask, Node | None] = {}
+        self.node_of = cache(self._describe)
+        self._places_below = cache(self._find_places_below)
 
     def _needs_tasks(self) -> bool:
         """An empty partition is left out of the file, so a missing one is damage only if there must be tasks."""
@@ -75,10 +77,6 @@ class Submodel:
         copy = self.definition.stored_tasks
         return copy is not None and self.definition.loaded.data[slice(*copy)] != self.task_list.loaded.data
 
-    def has_same_bytes(self, other: Submodel) -> bool:
-        has_same_tasks = self.task_list.loaded == other.task_list.loaded
-        return has_same_tasks and self.definition.loaded.has_same_bytes(other.definition.loaded)
-
     def offsets_of_copies(self, task: StoredTask) -> list[int]:
         """Each place in the file where the task's blob is stored."""
         offset, copy = self.task_list.offset_of(task), self.definition.stored_tasks
@@ -89,48 +87,28 @@ class Submodel:
 
     def op_of(self, task: StoredTask) -> GraphOp | None:
         """A decoded op takes many kilobytes, and filling fresh memory is slow. So an ordinary op is not kept."""
-        if task.ffts_op_id is None:
-            place = self._places.get(task.op_id)
-            return place and GraphOp(*place)
-        if task not in self._ffts_ops:
-            self._ffts_ops[task] = self._in_ffts_graphs(task) or self.op_of(task._replace(ffts_op_id=None))
-        return self._ffts_ops[task]
+        place = self._places.get(task.op_id)
+        if task.ffts_op_id is not None:
+            place = self._places_below(task.ffts_op_id).get(task.op_id, place)
+        return place and GraphOp(*place)
 
     @cached_property
-    def _places(self) -> dict[int | None, tuple[Graph, int]]:
-        """A later duplicate id wins. But a dynamic sub-model numbers its first graph's ops apart from the others."""
+    def _places(self) -> _Places:
+        """A dynamic sub-model numbers its first graph's ops apart from the others, so that graph wins."""
         graphs = self.definition.graphs
-        if self.is_dynamic:
-            graphs = graphs[1:] + graphs[:1]
-        places: dict[int | None, tuple[Graph, int]] = {}
-        for graph in graphs:
-            places.update(zip(graph.outlines.ids, zip(repeat(graph), count()), strict=False))
-        return places
+        return _places_in(graphs[1:] + graphs[:1] if self.is_dynamic else graphs)
 
-    def _in_ffts_graphs(self, task: StoredTask) -> GraphOp | None:
+    def _find_places_below(self, op_id: int) -> _Places:
         """An FFTS+ part's op is in a subgraph of the task's own op. In a dynamic sub-model its id is not unique."""
-        outer = self._places.get(task.ffts_op_id)
-        if outer is None:
-            return None
-        graphs = self._nested_graphs(GraphOp(*outer))
-        return next(filter(None, (graph.with_id(task.op_id) for graph in graphs)), None)
-
-    def _nested_graphs(self, op: GraphOp) -> Iterator[Graph]:
-        graphs = self.definition.subgraphs_of(op)
+        outer = self._places.get(op_id)
+        graphs = self.definition.subgraphs_of(GraphOp(*outer)) if outer else []
         seen = set(graphs)
         for graph in graphs:  # the list grows while it is walked
-            yield graph
             for index, links in graph.links():
                 nested = self.definition.subgraphs_of(graph.op(index)) if links.subgraphs else []
                 graphs += [each for each in nested if each not in seen]
                 seen.update(nested)
-
-    def node_of(self, task: StoredTask) -> Node | None:
-        if task.blob_place is None:
-            return self._describe(task)
-        if task not in self._nodes:
-            self._nodes[task] = self._describe(task)
-        return self._nodes[task]
+        return _places_in(reversed(graphs))
 
     def _describe(self, task: StoredTask) -> Node | None:
         op = self.op_of(task)
@@ -163,6 +141,14 @@ class Submodel:
         if is_ffts:
             return "static ffts"
         return "static tf" if task.family == "tf" else "static kernel"
+
+
+def _places_in(graphs: Iterable[Graph]) -> _Places:
+    """A later duplicate id wins."""
+    places: _Places = {}
+    for graph in graphs:
+        places.update(zip(graph.outlines.ids, zip(repeat(graph), count()), strict=False))
+    return places
 
 
 def first_text(submodels: Iterable[Submodel], attribute: str) -> str | None:

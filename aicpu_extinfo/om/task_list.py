@@ -1,14 +1,14 @@
 """A sub-model's tasks as they are stored, and the four places in which one can keep a blob."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, partial
 from itertools import chain
 from typing import Literal, NamedTuple
 
 from ..phrases import as_text
 from .file_bytes import Loaded
-from .schema import Message, decode, message_at, numbers
-from .wire import Range, follow, runs_of_fields
+from .schema import Message, decode, numbers
+from .wire import follow, runs_of_fields
 
 Processor = Literal["AI Core", "AICPU", "host CPU", "tiling", "HCCL", "DSA", "DVPP", "CCU", "runtime control"]
 
@@ -86,11 +86,15 @@ _DVPP_KERNEL = 9
 
 
 class BlobPlace(NamedTuple):
-    """The way from a task to its blob, as dotted field names. The offset is looked for only when it is needed."""
+    """The way from a task to its blob, as field numbers. The offset is looked for only when it is needed."""
 
-    path: str
-    parts: str | None = None  # in an FFTS+ or fusion task: the repeated field, which `path` goes on from
-    part: int = 0
+    to_parts: tuple[int, ...]  # empty, unless it is an FFTS+ or fusion task
+    part: int
+    to_blob: tuple[int, ...]
+
+
+_IN_KERNEL = BlobPlace((), 0, numbers("Task", "kernel.blob"))
+_IN_TF_KERNEL = BlobPlace((), 0, numbers("Task", "tf_kernel.blob"))
 
 
 class StoredTask(NamedTuple):
@@ -120,21 +124,14 @@ class TaskList:
         for position, message in enumerate(messages):
             self.every_task += _read_task(position, message)
         self.on_aicpu = [task for task in self.every_task if task.blob_place]
-        self._part_ranges: dict[int, list[Range]] = {}
-
-    @cached_property
-    def _ranges(self) -> list[Range]:
-        return follow(self.loaded, 0, len(self.loaded.data), *numbers("TaskList", "tasks"))
+        self._follow = cache(partial(follow, loaded))  # each list of tasks or of parts is walked once
 
     def offset_of(self, task: StoredTask) -> int:
         """Where its blob is in the file, or the task if it has none."""
-        where, place, message = self._ranges[task.position], task.blob_place, "Task"
-        if place and task.data:
-            if place.parts:
-                if task.position not in self._part_ranges:
-                    self._part_ranges[task.position] = follow(self.loaded, *where, *numbers(message, place.parts))
-                where, message = self._part_ranges[task.position][place.part], message_at(message, place.parts)
-            where = follow(self.loaded, *where, *numbers(message, place.path))[-1]
+        where = self._follow(0, len(self.loaded.data), *numbers("TaskList", "tasks"))[task.position]
+        if task.blob_place and task.data:
+            to_parts, index, to_blob = task.blob_place
+            where = follow(self.loaded, *self._follow(*where, *to_parts)[index], *to_blob)[-1]
         start, _ = where
         return self.loaded.offset + start
 
@@ -149,15 +146,14 @@ def _read_task(position: int, message: Message) -> list[StoredTask]:
     content = getattr(message, body)
     if body in ("kernel", "handle_kernel"):
         context = content.context
-        task, kernel_type = StoredTask(position, name, processor, context.op_id), context.kernel_type
+        kernel_type = context.kernel_type
+        task = StoredTask(position, name, "DVPP" if kernel_type == _DVPP_KERNEL else processor, context.op_id)
         if kernel_type in _FAMILIES and body == "kernel" and processor != "tiling":
-            return [_part(task, context.op_id, _FAMILIES[kernel_type], content, BlobPlace("kernel.blob"))]
-        if kernel_type == _DVPP_KERNEL:
-            return [task._replace(processor="DVPP")]
+            return [_part(task, context.op_id, _FAMILIES[kernel_type], content, _IN_KERNEL)]
         return [task]
     task = StoredTask(position, name, processor, content.op_id)
     if body == "tf_kernel":
-        return [_part(task, content.op_id, "tf", content, BlobPlace("tf_kernel.blob"))]
+        return [_part(task, content.op_id, "tf", content, _IN_TF_KERNEL)]
     if body == "ffts":
         return list(_ffts_parts(task, content)) or [task]
     if body == "fusion":
@@ -168,15 +164,18 @@ def _read_task(position: int, message: Message) -> list[StoredTask]:
 def _ffts_parts(task: StoredTask, ffts: Message) -> Iterator[StoredTask]:
     for index, context in enumerate(ffts.contexts):
         if context.HasField("aicpu"):
-            place = BlobPlace("aicpu.kernel.blob", "ffts.contexts", index)
+            place = BlobPlace(numbers("Task", "ffts.contexts"), index, numbers("FftsContext", "aicpu.kernel.blob"))
             family = _FFTS_FAMILIES.get(context.aicpu.kernel_type)
-            yield _in_ffts(_part(task, context.op_id, family, context.aicpu.kernel, place), ffts.op_id)
+            part = _part(task, context.op_id, family, context.aicpu.kernel, place)
+            if (part.size_field or 0) <= len(part.data):
+                part = part._replace(size_field=None)  # no executor that needs the size to be exact runs FFTS+
+            yield part._replace(ffts_op_id=ffts.op_id)
 
 
 def _fusion_parts(task: StoredTask, fusion: Message) -> Iterator[StoredTask]:
     for index, fused in enumerate(fusion.parts):
         if fused.task.HasField("aicpu"):
-            place = BlobPlace("task.aicpu.blob", "fusion.parts", index)
+            place = BlobPlace(numbers("Task", "fusion.parts"), index, numbers("FusionPart", "task.aicpu.blob"))
             family = _FAMILIES.get(fused.task.aicpu.context.kernel_type) or "aicpu"
             yield _part(task, fusion.op_id, family, fused.task.aicpu, place)
 
@@ -186,9 +185,3 @@ def _part(task: StoredTask, op_id: int, family: Family | None, kernel: Message, 
     processor: Processor = "host CPU" if family == "host" else "AICPU"
     part = StoredTask(task.position, task.kind, processor, op_id, family, library, function, blob_place=place)
     return part._replace(data=kernel.blob, size_field=getattr(kernel, "blob_size", None)) if family else part
-
-
-def _in_ffts(part: StoredTask, op_id: int) -> StoredTask:
-    if part.size_field is not None and part.size_field <= len(part.data):
-        part = part._replace(size_field=None)  # no executor that needs the size to be exact runs FFTS+
-    return part._replace(ffts_op_id=op_id)

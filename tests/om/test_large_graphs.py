@@ -37,6 +37,14 @@ def test_damage_is_found_at_the_same_place(run, monkeypatch):
     assert (run("list models --all"), expected.err.count("offset") > 10) == (expected, True)
 
 
+@pytest.mark.parametrize("run_size", [1, 200, 10_000])
+def test_an_op_without_an_id_or_a_name_does_not_shift_the_others(run_size, monkeypatch):
+    monkeypatch.setattr(wire, "_RUN", run_size)
+    ops = m.graph(m.op(5, "a", "A"), m.op(0, "b", "B"), m.field(6, m.field(21, 9)), m.op(7, "d", "D"))
+    model = om.read_model(m.om(m.partitions(ops, [m.kernel(7, kernel_type=2)])))
+    assert [(op.id, op.name, op.type) for op in model.ops] == [(5, "a", "A"), (0, "b", "B"), (9, "", ""), (7, "d", "D")]
+
+
 def test_patch_and_diff(run, monkeypatch):
     run("patch --op TopK --qos 1 -o expected.om", write("a.om", m.demo()))
     count_as_large(monkeypatch)
