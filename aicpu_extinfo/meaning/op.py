@@ -9,6 +9,8 @@ from .dtypes import DType
 # Who hands a task's blob to the runtime: one of the three loaders of a static graph, or a dynamic graph's executor.
 Loader = Literal["static kernel", "static tf", "static ffts", "dynamic", "dynamic ffts"]
 
+CACHE_UPDATE = "CacheUpdate"  # the type of a helper that the compiler adds beside an AICPU op
+
 
 class GraphTensor(NamedTuple):
     """A tensor as a model's graph describes it."""
@@ -104,6 +106,8 @@ class TaskLike(Protocol):
     def data(self) -> bytes: ...
     @property
     def node(self) -> Node | None: ...
+    @property
+    def serves(self) -> object: ...
     @property
     def reasons(self) -> tuple[Reason, ...]: ...
 

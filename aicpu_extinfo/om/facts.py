@@ -8,14 +8,11 @@ from typing import Literal, NamedTuple
 from ..phrases import bracketed, count
 from ..tensor import Shape
 from .model import Model, models_in, one_for_each_op
-from .neighbours import CONVERSION_TYPES, is_inserted
 from .ports import Port
 from .submodel import Submodel, first_text
-from .tasks import Siblings, flags_to_try
+from .tasks import Siblings, Task, flags_to_try
 
 GearKind = Literal["batch", "image size", "dims"]
-
-_ByProcessor = Mapping[str, Mapping[str, int]]
 
 _GEAR_KINDS: dict[int | None, GearKind] = {1: "batch", 2: "image size", 3: "dims"}
 _MAX_GEARS = 10_000
@@ -46,6 +43,7 @@ class ModelFacts(NamedTuple):
     task_types: Mapping[str, Mapping[str, int]]  # tasks by processor and op type, without those of runtime control
     conversions: Mapping[str, Mapping[str, int]]  # the same for the conversions that the compiler inserted
     flags_to_try: tuple[str, ...]  # for its AICPU ops: see `flags_to_try`
+    flags_for_all_tasks: tuple[str, ...]  # also for its Casts on AI Core
 
     @property
     def shapes(self) -> str:
@@ -76,7 +74,7 @@ def _describe(model: Model, siblings: Siblings) -> ModelFacts:
     root = submodels[0]
     gear_kind, gears = _gears(root)
     aicpu_ops = one_for_each_op(task for task in model.aicpu_ops if task.siblings is siblings)
-    task_types, conversions = _count_types(submodels)
+    tasks = [Task(task, submodel, siblings) for submodel in submodels for task in submodel.task_list.every_task]
     return ModelFacts(
         name=root.definition.name or model.name,
         soc=first_text(submodels, "soc_version"),
@@ -94,12 +92,13 @@ def _describe(model: Model, siblings: Siblings) -> ModelFacts:
         weight_size=_total(submodels, "weight_size"),
         streams=max(_recorded(submodels, "stream_num"), default=None),
         submodels=len(submodels),
-        tasks=_tally(task.processor for submodel in submodels for task in submodel.task_list.every_task),
+        tasks=_tally(task.processor for task in tasks),
         aicpu_ops=len(aicpu_ops),
         aicpu_types=_tally(task.op_type or "?" for task in aicpu_ops),
-        task_types=task_types,
-        conversions=conversions,
+        task_types=_types_by_processor(tasks),
+        conversions=_types_by_processor(task for task in tasks if task.is_inserted),
         flags_to_try=tuple(flags_to_try(aicpu_ops)),
+        flags_for_all_tasks=tuple(flags_to_try(tasks)),
     )
 
 
@@ -107,24 +106,12 @@ def _has_unknown_dims(ports: Sequence[Port]) -> bool:
     return any(dim < 0 for port in ports for dim in port.shape)
 
 
-def _count_types(submodels: Sequence[Submodel]) -> tuple[_ByProcessor, _ByProcessor]:
-    """The op types of all tasks, and those of the inserted conversions."""
-    types: dict[str, list[str]] = defaultdict(list)
-    conversions: dict[str, list[str]] = defaultdict(list)
-    for submodel in submodels:
-        for task in submodel.task_list.every_task:
-            if task.processor == "runtime control":
-                continue
-            op = submodel.op_of(task)
-            op_type = op.type if op else "?"
-            types[task.processor].append(op_type)
-            if op and op_type in CONVERSION_TYPES and is_inserted(op):
-                conversions[task.processor].append(op_type)
-    return _tally_each(types), _tally_each(conversions)
-
-
-def _tally_each(names: Mapping[str, list[str]]) -> _ByProcessor:
-    return MappingProxyType({processor: _tally(each) for processor, each in names.items()})
+def _types_by_processor(tasks: Iterable[Task]) -> Mapping[str, Mapping[str, int]]:
+    types = defaultdict(list)
+    for task in tasks:
+        if task.processor != "runtime control":
+            types[task.processor].append(task.op_type or "?")
+    return MappingProxyType({processor: _tally(each) for processor, each in types.items()})
 
 
 def _recorded(submodels: Sequence[Submodel], attribute: str) -> list[int]:

@@ -6,15 +6,19 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..meaning.op import CACHE_UPDATE
 from .graph import INPUT_TYPES, OUTPUT_TYPE, PARENT_INDEX, Edge, Graph, GraphOp, ModelDef
-
-CACHE_UPDATE = "CacheUpdate"
 
 CONVERSION_TYPES = ("Cast", "TransData", "TransDataRNN", "Transpose", "TransposeD")
 
-# More follows in the first kind of name if ops were fused. The second kind begins with the source op's name.
-_FOR_AI_CORE = re.compile(rf"trans_(?:{'|'.join(CONVERSION_TYPES)})_\d")
-_FOR_AICPU = re.compile(r"(?:^|_)Cast_InsertFor(Input|Output)\d+$")
+# The names that the compiler gives to its conversions. The first begins the name, and more follows if ops were fused.
+_COUNTED_NAME = re.compile(
+    rf"(?:trans_(?:{'|'.join(CONVERSION_TYPES)})"  # from the AI Core engine
+    r"|fusion_cast_op|fusion_format_transfer"  # in place of a chain of conversions
+    r"|insert_before_autofuse_cast_op)_\d"
+)
+_FOR_AICPU = re.compile(r"(?:^|_)Cast_InsertFor(Input|Output)\d+$")  # after the source op's name
+_FOR_CONDITION = re.compile(r"_Cast(?:_\d+)?$")
 _MAX_DEPTH = 64  # of subgraphs in subgraphs, or of added ops in a row. It also ends a loop in a damaged file.
 
 
@@ -29,7 +33,14 @@ def is_inserted(op: GraphOp) -> bool:
     """Whether the compiler added this op to convert a dtype or a layout."""
     if op.type not in CONVERSION_TYPES:
         return False
-    return bool(_FOR_AI_CORE.match(op.name) or _FOR_AICPU.search(op.name) or op.attrs.flag("_inserted_by_ge"))
+    name = op.name
+    if _COUNTED_NAME.match(name) or _FOR_AICPU.search(name):
+        return True
+    # The condition of a branch or a loop is cast to int32. A user's op may have such a name too, so its reader decides.
+    readers = op.consumers if _FOR_CONDITION.search(name) else ()
+    if any(reader.type == "StreamSwitch" or name == f"{reader.name}_Cast" for reader in readers):
+        return True
+    return op.has_flag("_inserted_by_ge")
 
 
 def is_added(op: GraphOp) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
@@ -13,6 +13,7 @@ from ..blob import Blob
 from ..meaning.item import Item
 from ..meaning.op import UNKNOWN_OP, Node, Op, Reason
 from .graph import GraphOp
+from .neighbours import is_inserted
 from .submodel import Submodel
 from .task_list import Family, Processor, StoredTask
 
@@ -163,6 +164,12 @@ class Task(NamedTuple):
         return ()
 
     @property
+    def is_inserted(self) -> bool:
+        """Whether its op is a conversion of a dtype or a layout that the compiler added."""
+        op = self.graph_op
+        return op is not None and is_inserted(op)
+
+    @property
     def serves(self) -> GraphOp | None:
         """For a CacheUpdate, the AICPU op that the compiler added it for."""
         op = self.graph_op
@@ -199,17 +206,20 @@ class Task(NamedTuple):
 def flags_to_try(tasks: Iterable[Task]) -> list[str]:
     """The flags of atc that may remove the inserted conversions among the tasks of one model. None is verified.
 
-    Each is one argument, without quotes, and takes the place of the same flag in the stored command. They change the
-    model's inputs or outputs.
+    Each flag is one argument, without quotes. Add the flags at the end of the stored command. They change the model's
+    inputs or outputs.
     """
     flags = []
     for survey, group in groupby(tasks, attrgetter("siblings.survey")):
-        on_aicpu, casts = [], []
-        for stored, owner, _ in group:
-            if stored.processor == "AICPU":
-                on_aicpu.append(owner.op_of(stored))
-            elif stored.processor == "AI Core" and stored.op_id in owner.ids_of_casts:
-                casts.append(owner.op_of(stored))
-        if wishes := survey.wishes(filter(None, on_aicpu), filter(None, casts)):
-            flags += survey.build.flags_for(wishes)
+        if wishes := survey.wishes(_conversion_candidates(group)):
+            flags += [f"--{name}={value}" for name, value in survey.build.flag_values(wishes).items()]
     return flags
+
+
+def _conversion_candidates(tasks: Iterable[Task]) -> Iterator[tuple[GraphOp, bool]]:
+    """The ops on AICPU, and the Casts on AI Core. Each comes with whether it is on AICPU."""
+    for stored, owner, _ in tasks:
+        is_on_aicpu = stored.processor == "AICPU"
+        is_candidate = is_on_aicpu or (stored.processor == "AI Core" and stored.op_id in owner.ids_of_casts)
+        if is_candidate and (op := owner.op_of(stored)):
+            yield op, is_on_aicpu

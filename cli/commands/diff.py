@@ -30,8 +30,9 @@ if TYPE_CHECKING:
 def command(before: str, after: str, all_facts: bool, style: str, counters: bool, reading: Reading) -> int:
     """Compare two blobs, or two models, field by field.
 
-    Exits 1 if they differ. Between models it compares the AICPU ops, and pairs those that the compiler has renumbered.
-    With --all it also compares the SoC, the compiler, the flags of atc, inputs, outputs, memory and task counts.
+    The exit code is 1 if A and B differ. For two models, diff compares the AICPU ops, even if the compiler has given
+    them new numbers. --all also compares the SoC, the compiler, the flags of atc, the inputs and outputs, the
+    memory and the task counts.
 
     \b
     Examples:
@@ -60,8 +61,8 @@ def _what_agrees(selects: bool, all_facts: bool) -> str:
     ops = "the AICPU ops that were picked" if selects else "their AICPU ops"
     agreed = f"the models differ, but they agree on {ops}"
     if all_facts:
-        return f"{agreed} and on what `info` shows; other ops are only counted, and weights are not compared"
-    return f"{agreed}; other ops and weights are not compared, and --all compares what `info` shows"
+        return f"{agreed} and on what `info` shows. Other ops are only counted, and weights are not compared"
+    return f"{agreed}. Other ops and weights are not compared. To compare what `info` shows too, give --all"
 
 
 def _only_item(source: Source, other: Source, reading: Reading) -> Item:

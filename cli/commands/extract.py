@@ -19,7 +19,7 @@ from ..views.tasks import unique_places
 def command(path: str, out: str, op: str | None, task: str | None) -> int:
     """Save a model's blobs as files.
 
-    Each is named after its sub-model, task and op. No file is ever overwritten.
+    Each file is named after the blob's sub-model, task and op, such as 0-3-head_cast.bin. No file is ever overwritten.
 
     \b
     Examples:

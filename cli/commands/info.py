@@ -17,8 +17,8 @@ from ..terminal import Pen, emit
 def command(paths: Sequence[str], style: str) -> int:
     """Show a model on one screen, or many in a table.
 
-    It shows how the model was compiled, its inputs and outputs, its memory, what its tasks are, and flags of atc to
-    try. Each PATH is a model or a folder.
+    You see how the model was compiled, its inputs and outputs, its memory, and where its tasks run. If flags of atc may
+    remove an op from AICPU, the output ends with those flags. Each PATH is a model or a folder.
 
     \b
     Examples:

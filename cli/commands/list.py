@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from itertools import chain
 
 import click
 
@@ -17,14 +17,16 @@ from ..views.task_lists import Listing, joined, listing_of
 
 @click.command("list", cls=Command)
 @paths_argument("PATH...")
-@click.option("--all", "all_tasks", is_flag=True, help="Every task, with the processor that runs it.")
+@click.option(
+    "--all", "all_tasks", is_flag=True, help="List every task, and mark the conversions that the compiler inserted."
+)
 @format_option("table", "json", "csv")
 @selector_options
 def command(paths: Sequence[str], all_tasks: bool, style: str, op: str | None, task: str | None) -> int:
     """List a model's AICPU ops, and why each is there.
 
-    A model does not store why an op is on AICPU, so the reasons are inferred. Tensors are shown as the graph has them.
-    Each PATH is a model or a folder.
+    A model does not store why an op is on AICPU, so extinfo infers the reasons from the graph. The shapes and dtypes
+    come from the graph too. Each PATH is a model or a folder.
 
     \b
     Examples:
@@ -32,59 +34,34 @@ def command(paths: Sequence[str], all_tasks: bool, style: str, op: str | None, t
       extinfo list model.om --all
       extinfo list models/ --format csv > aicpu.csv
     """
-    problems, request = Problems(), _TaskFilter(all_tasks, op, task, may_be_many(paths))
-    if style == "table":
-        has_match = _list_text(paths, request, problems)
-    else:
-        has_match = _list_rows(paths, request, problems, style)
-    if not has_match and request.selects and not problems:
-        raise BadValueError("no model has a task that matches; without --op and --task, all are listed")
-    return problems.report()
-
-
-class _TaskFilter(NamedTuple):
-    all_tasks: bool
-    op: str | None
-    task: str | None
-    is_many: bool
-
-    @property
-    def selects(self) -> bool:
-        return self.op is not None or self.task is not None
-
-    def tasks_of(self, source: ModelSource) -> list[om.Task]:
-        """Among many models, one without a match is no error."""
-        model = source.model
-        tasks = model.all_tasks if self.all_tasks else model.aicpu_ops
-        if self.is_many:
-            return om.matching(tasks, self.op, self.task)
-        return model.select(self.op, self.task, among=tasks)
-
-
-def _list_text(paths: Sequence[str], request: _TaskFilter, problems: Problems) -> bool:
+    problems, is_many, selects = Problems(), may_be_many(paths), (op, task) != (None, None)
     pen = Pen(sys.stdout)
 
-    def work(source: ModelSource) -> Listing | None:
-        tasks = request.tasks_of(source)
-        if request.selects and not tasks:
+    def tasks_of(source: ModelSource) -> list[om.Task]:
+        tasks = source.model.all_tasks if all_tasks else source.model.aicpu_ops
+        if is_many:  # a model without a match is then no error
+            return om.matching(tasks, op, task)
+        return source.model.select(op, task, among=tasks)
+
+    def as_text(source: ModelSource) -> Listing | None:
+        tasks = tasks_of(source)
+        if selects and not tasks:
             return None
-        return listing_of(pen, source, tasks, all_tasks=request.all_tasks, names_file=request.is_many)
+        return listing_of(pen, source, tasks, all_tasks=all_tasks, names_file=is_many)
 
-    listings = [each for each in for_each_model(paths, work, problems) if each]
-    emit(joined(pen, listings, request.is_many))
-    return bool(listings)
+    if style == "table":
+        listings = list(filter(None, for_each_model(paths, as_text, problems)))
+        has_match, lines = bool(listings), joined(pen, listings, is_many)
+    else:
+        from ..views.jsontext import json_lines
+        from ..views.tasks import csv_lines, task_rows
 
-
-def _list_rows(paths: Sequence[str], request: _TaskFilter, problems: Problems, style: str) -> bool:
-    from ..views.jsontext import json_lines
-    from ..views.tasks import csv_lines, task_json
-
-    def work(source: ModelSource) -> list[dict[str, Any]]:
-        origin = {"source": source.name} if request.is_many else {}
-        return [origin | task_json(task) for task in request.tasks_of(source)]
-
-    by_model = for_each_model(paths, work, problems)
-    rows = [row for each in by_model for row in each]
-    if rows or (by_model and not request.selects):
-        emit(json_lines(rows) if style == "json" else csv_lines(rows, has_source=request.is_many))
-    return bool(rows)
+        by_model = for_each_model(paths, lambda source: task_rows(source.name, tasks_of(source), is_many), problems)
+        rows = list(chain.from_iterable(by_model))
+        has_match = bool(rows if selects else by_model)
+        lines = json_lines(rows) if style == "json" else csv_lines(rows, has_source=is_many)
+    if has_match:
+        emit(lines)
+    elif not problems:
+        raise BadValueError("no model has a task that matches. To list all tasks, leave out --op and --task")
+    return problems.report()

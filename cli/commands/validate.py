@@ -69,25 +69,27 @@ def _data_flag(side: Side) -> Value:
 )
 @runtime_option("ge and device")
 @click.option("--strict/--no-strict", default=None, help="Fail on a warning too.")
-@click.option("--ignore", type=_RULE, multiple=True, help="Leave a rule out; `extinfo explain` lists them.")
+@click.option("--ignore", type=_RULE, multiple=True, help="Skip this rule. `extinfo explain` lists the rules.")
+@click.option("--input-data", type=_data_flag("input"), multiple=True, help="Check that FILE has the size of input N.")
 @click.option(
-    "--input-data", type=_data_flag("input"), multiple=True, help="Check a raw tensor file's size against an input."
+    "--output-data", type=_data_flag("output"), multiple=True, help="Check that FILE has the size of output N."
 )
-@click.option("--output-data", type=_data_flag("output"), multiple=True, help="The same for an output.")
-@click.option("--glob", metavar="G", multiple=True, help="In a folder, these files, not *.bin and *.om.")
-@click.option("--exclude", metavar="G", multiple=True, help="In a folder, not these files or folders.")
-@click.option("--force-exclude", is_flag=True, help="Apply the globs to named files too, as a pre-commit hook needs.")
-@click.option("--config", type=PATH, metavar="FILE", help="The settings. Default: the nearest above each file.")
+@click.option(
+    "--glob", metavar="G", multiple=True, help="In a folder, check the files that match. Default: *.bin and *.om."
+)
+@click.option("--exclude", metavar="G", multiple=True, help="In a folder, skip the files and folders that match.")
+@click.option("--force-exclude", is_flag=True, help="Apply --glob and --exclude to the files that you name too.")
+@click.option("--config", type=PATH, metavar="FILE", help="Use this settings file for every PATH.")
 @click.option("--isolated", is_flag=True, help="Read no settings file.")
 @click.option("--baseline", type=PATH, metavar="FILE", help="Fail on an AICPU op that this file does not have.")
-@click.option("--write-baseline", type=PATH, metavar="FILE", help="Record today's AICPU ops there, and check nothing.")
+@click.option("--write-baseline", type=PATH, metavar="FILE", help="Record the AICPU ops in FILE, and check nothing.")
 @click.option(
     "--format",
     "style",
     type=choice("text", "json", "junit", "sarif", "github"),
-    help="Default: text, or as the name of --report says.",
+    help="Default: text. With --report, the suffix of FILE chooses the format.",
 )
-@click.option("--report", type=PATH, metavar="FILE", help="Write --format there, and keep the text on the console.")
+@click.option("--report", type=PATH, metavar="FILE", help="Write the report to FILE, and still print the text.")
 @reading_options
 def command(
     paths: Sequence[str],
@@ -107,9 +109,11 @@ def command(
 ) -> int:
     """Tell whether the runtime will accept a blob.
 
-    Each PATH is a blob, a model or a folder. An error is what a runtime rejects or the settings forbid, and exits 1.
-    A warning is allowed but suspect. A model needs no flags, because its graph has the op's facts. For a bare blob,
-    what the flags and the settings do not say about the op is not checked.
+    Each PATH is a blob, a model or a folder. An error means that a runtime rejects the blob, or that your settings
+    forbid an op. The exit code is then 1. A warning means that the blob is accepted, but is probably wrong.
+
+    A model needs no flags, because its graph describes each op. A bare blob does not describe its op. To check that a
+    bare blob fits its op, give --inputs, --outputs and --shape-type.
 
     \b
     Examples:

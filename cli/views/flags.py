@@ -1,30 +1,26 @@
 """The flags of atc to try, with which `info` and `list` end."""
 
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 
-from aicpu_extinfo.phrases import listing
-
 from ..terminal import Pen
 
-_EFFECTS = {
-    "--input_fp16_nodes": "float16 inputs",
-    "--is_input_adjust_hw_layout": "the layout NC1HWC0 for inputs",
-    "--output_type": "float16 outputs",
-    "--is_output_adjust_hw_layout": "float16 outputs in the layout NC1HWC0",
-}
+_HOW_TO_USE = "Add the flags at the end of your atc command:"
+_FLOAT16 = "The inputs or outputs become float16, which has less precision and no value above 65,504."
+_LAYOUT = "Each `true` also changes the layout of an input or an output to NC1HWC0."
+_RENAMING = "In an ONNX or Caffe model, --out_nodes renames the outputs from NODE:INDEX:TENSOR to NODE:INDEX."
+_WARNINGS = {r"--is_\w+_adjust_hw_layout=": _LAYOUT, "--out_nodes=.*:": _RENAMING}  # by the flag that needs each
 
 
 def flag_lines(pen: Pen, by_model: Sequence[tuple[str, Sequence[str]]], is_named: bool) -> Iterator[str]:
     """Each model's flags are one line that is never wrapped, so that it can be pasted into a shell."""
-    names = {flag.partition("=")[0] for _, flags in by_model for flag in flags}
-    if not names:
+    every_flag = "\n".join(flag for _, flags in by_model for flag in flags)
+    if not every_flag:
         return
-    effects = listing(effect for name, effect in _EFFECTS.items() if name in names)
+    warnings = (text for pattern, text in _WARNINGS.items() if re.search(pattern, every_flag))
     yield ""
-    heading = pen("Flags to try", "title")
-    warning = "float16 has less precision, and no value above 65,504. Each flag replaces a stored one of its name"
-    yield pen.wrapped(f"{heading} at the end of the atc command (not verified). They give {effects}. {warning}:", "")
+    yield pen.wrapped(" ".join([pen("Flags to try", "title"), "(not verified).", _FLOAT16, *warnings, _HOW_TO_USE]), "")
     for title, flags in by_model:
         line = pen(" ".join(map(_quoted, flags)))
         if line and is_named:

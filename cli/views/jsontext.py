@@ -7,11 +7,12 @@ from typing import Any
 _NESTED_KEYS = frozenset(
     {"records", "tensors", "results", "findings", "differences", "runs", "rules", "blob", "model", "candidates"}
 )
+_encode = json.JSONEncoder(default=dict).encode  # by itself, `json` does not write read-only mappings
 
 
 def compact(value: object) -> str:
     # A CI runner takes ##[ for a command wherever it stands.
-    return json.dumps(value).replace("##", "#\\u0023")
+    return _encode(value).replace("##", "#\\u0023")
 
 
 def json_lines(value: Any, indent: str = "", prefix: str = "", suffix: str = "") -> Iterator[str]:

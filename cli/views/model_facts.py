@@ -1,6 +1,5 @@
 """What `info` shows."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
@@ -11,7 +10,7 @@ from aicpu_extinfo.phrases import bracketed, count
 
 from ..terminal import Pen
 from .flags import flag_lines
-from .table import table_lines
+from .table import aligned_lines
 
 Described = Sequence[tuple[str, ModelFacts]]  # each with its file
 
@@ -29,31 +28,24 @@ def facts_json(described: Described) -> Iterator[str]:
 
 
 def _facts_json(facts: ModelFacts) -> dict[str, object]:
-    members = {key: _plain(value) for key, value in facts._asdict().items()}
+    members = facts._asdict()
     for side, ports in (("inputs", facts.inputs), ("outputs", facts.outputs)):
         members[side] = [port._asdict() | {"shape": list(map(json_number, port.shape))} for port in ports]
     return members
 
 
-def _plain(value: object) -> object:
-    """`json` does not write read-only mappings."""
-    return {key: _plain(each) for key, each in value.items()} if isinstance(value, Mapping) else value
-
-
 def facts_table(pen: Pen, described: Described) -> Iterator[str]:
     if not described:
         return
-    folder = _shared_folder([source for source, _ in described]) if pen.is_terminal else ""
-    if folder:  # it would take the width that the names need
-        yield pen(f"In {folder}")
-    rows = [(pen(title.removeprefix(folder), "name"), *map(pen, _cells(facts))) for title, facts in _titled(described)]
-    yield from table_lines(pen, ("model", "SoC", *_NUMBER_COLUMNS), rows, _NUMBER_COLUMNS, max_padding=_LONGEST_PATH)
+    names = [pen(title, "name") for title, _ in _titled(described)]
+    headers, rows = ("SoC", *_NUMBER_COLUMNS), [list(map(pen, _cells(facts))) for _, facts in described]
+    named_rows = [[name, *row] for name, row in zip(names, rows, strict=True)]
+    lines = list(aligned_lines(pen, ("model", *headers), named_rows, _NUMBER_COLUMNS, _LONGEST_PATH))
+    if pen.wrapped(lines[0]) != lines[0]:  # too wide for the terminal, so each name gets a line of its own
+        figures = aligned_lines(pen, headers, rows, _NUMBER_COLUMNS)
+        lines = [f"{name}\n  {row}" for name, row in zip([pen("model", "title"), *names], figures, strict=True)]
+    yield from lines
     yield from _flags(pen, described, is_named=True)
-
-
-def _shared_folder(paths: list[str]) -> str:
-    start = os.path.commonprefix(paths)  # noqa: RUF071 (`commonpath` would respell them)
-    return start[: start.rfind(os.sep) + 1]
 
 
 def _cells(facts: ModelFacts) -> list[str]:
@@ -98,8 +90,11 @@ def _task_rows(pen: Pen, facts: ModelFacts) -> Iterator[tuple[str, str]]:
     for processor, types in facts.task_types.items():
         if processor != "AICPU":  # the last row has all of its types
             yield processor, pen(_most_frequent(types))
-    has_other_casts = "Cast" in _conversion_types(facts) and not facts.flags_to_try
-    yield "inserted", _conversions(facts) + ("; `list --all` may give flags to try" if has_other_casts else "")
+    has_more_flags = facts.flags_for_all_tasks != facts.flags_to_try
+    yield (
+        "inserted",
+        _conversions(facts) + ("; `list --all` gives flags for the Casts on AI Core" if has_more_flags else ""),
+    )
     yield "on AICPU", _with_tally(pen, count(facts.aicpu_ops, "op"), facts.aicpu_types) if facts.aicpu_ops else "no ops"
 
 

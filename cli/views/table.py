@@ -1,7 +1,7 @@
 """Tables. A terminal gets rich's, which wraps to fit; a pipe gets aligned lines that are never cut."""
 
 import sys
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import repeat
 from operator import itemgetter
 
@@ -14,31 +14,30 @@ _MAX_PADDING = 40  # a longer cell pushes its own row out, and does not widen th
 Row = Sequence[str]  # of cells that a pen has written
 
 
-def table_lines(
-    pen: Pen, headers: Row, rows: Sequence[Row], right_aligned: Collection[str] = (), max_padding: int = _MAX_PADDING
-) -> Iterator[str]:
+def table_lines(pen: Pen, headers: Row, rows: Sequence[Row], right_aligned: Collection[str] = ()) -> Iterator[str]:
     if (
         pen.is_terminal
         and len(rows) <= _MAX_RICH_ROWS
         and all(len(cell) < _MAX_RICH_CELL for row in rows for cell in row)
     ):
         return _fitted(pen, headers, rows, right_aligned)
-    titles = [pen(header, "title") for header in headers]
-    return _aligned([titles, *rows], [name in right_aligned for name in headers], max_padding)
+    return aligned_lines(pen, headers, rows, right_aligned)
 
 
-def _aligned(rows: Sequence[Row], is_right_aligned: Sequence[bool], max_padding: int) -> Iterator[str]:
-    """Column by column, which is several times as fast as cell by cell."""
-    padded: list[Iterator[str]] = []
-    for at, is_right in enumerate(is_right_aligned):
-        cells = map(itemgetter(at), rows)
-        if is_right:
-            padded.append(_padded(list(cells), str.rjust, max_padding))
-        elif at < len(is_right_aligned) - 1:
-            padded.append(_padded(list(cells), str.ljust, max_padding))
+def aligned_lines(
+    pen: Pen, headers: Row, rows: Sequence[Row], right_aligned: Collection[str], max_padding: int = _MAX_PADDING
+) -> Iterator[str]:
+    """No cell is broken. This works column by column, which is several times as fast as cell by cell."""
+    padded: list[Iterable[str]] = []
+    for at, header in enumerate(headers):
+        cells = [pen(header, "title"), *map(itemgetter(at), rows)]
+        if header in right_aligned:
+            padded.append(_padded(cells, str.rjust, max_padding))
+        elif at < len(headers) - 1:
+            padded.append(_padded(cells, str.ljust, max_padding))
         else:
             padded.append(cells)
-    return (line.rstrip(" ") for line in map("  ".join, zip(*padded, strict=True)))
+    return map(str.rstrip, map("  ".join, zip(*padded, strict=True)), repeat(" "))
 
 
 def _padded(cells: list[str], pad: Callable[[str, int], str], max_padding: int) -> Iterator[str]:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import groupby
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,7 +16,7 @@ from aicpu_extinfo.tensor import SIDES
 
 from ..terminal import Pen, separated
 from .flags import flag_lines
-from .table import table_lines
+from .table import aligned_lines
 
 if TYPE_CHECKING:
     from aicpu_extinfo.om import GraphOp, Model, Task
@@ -64,30 +66,24 @@ def _flags_by_model(source: ModelSource, tasks: Sequence[Task]) -> list[tuple[st
 
 def _without_aicpu_ops(pen: Pen, model: Model) -> Iterator[str]:
     yield "No op runs on AICPU, so there are no AICPU blobs."
-    described = om.describe(model)
-    if inserted := sum(sum(facts.conversions.get("AI Core", {}).values()) for facts in described):
-        tasks = count(sum(facts.tasks.get("AI Core", 0) for facts in described), "AI Core task")
+    on_ai_core = [task for task in model.all_tasks if task.processor == "AI Core"]
+    if inserted := sum(task.is_inserted for task in on_ai_core):
+        tasks = count(len(on_ai_core), "AI Core task")
         yield pen.wrapped(f"The compiler inserted {inserted:,} of {tasks} to convert tensors: --all lists them.", "")
 
 
 def _op_blocks(pen: Pen, tasks: Sequence[Task]) -> Iterator[str]:
     """A block for each op, so that neither a long name nor a long reason widens the others."""
-    helpers = _helpers_by_op(tasks)
-    folded = {helper for each in helpers.values() for helper in each}
-    for task in tasks:
-        if task not in folded:
-            yield ""
-            yield from _op_block(pen, task, helpers.pop(task.graph_op, []))
-
-
-def _helpers_by_op(tasks: Sequence[Task]) -> dict[GraphOp | None, list[Task]]:
-    """The CacheUpdates of each op that is listed. Any other CacheUpdate keeps a block of its own."""
     listed = {task.graph_op for task in tasks}
-    helpers: dict[GraphOp | None, list[Task]] = {}
+    helpers: dict[GraphOp | None, list[Task]] = defaultdict(list)
+    others = []
     for task in tasks:
+        # A CacheUpdate stands under the op that it serves, if that op is listed.
         if (served := task.serves) and served in listed:
-            helpers.setdefault(served, []).append(task)
-    return helpers
+            helpers[served].append(task)
+        else:
+            others.append(task)
+    return (line for task in others for line in ("", *_op_block(pen, task, helpers.pop(task.graph_op, []))))
 
 
 def _op_block(pen: Pen, task: Task, helpers: Sequence[Task]) -> Iterator[str]:
@@ -121,11 +117,14 @@ def _reason_rows(pen: Pen, task: Task) -> Iterator[tuple[str, str]]:
 
 
 def _task_table(pen: Pen, tasks: Sequence[Task]) -> Iterator[str]:
-    rows = []
+    """The name comes last. If it does not fit the terminal, it goes to the next line in one piece."""
+    rows, shown_type, is_inserted = [], cache(pen), om.is_inserted
     for task in tasks:
         stored, name, op_type = task.stored, "", ""
-        if op := task.graph_op:
-            name, op_type = pen(op.name, "name"), pen(op.type)
+        if op := task.owner.op_of(stored):
+            name, op_type = pen(op.name, "name"), op.type
+            op_type = shown_type(f"{op_type} (inserted)" if is_inserted(op) else op_type)
         processor = "AICPU (TensorFlow)" if stored.family == "tf" else stored.processor
-        rows.append((task.place, processor, stored.kind, name, op_type))
-    return table_lines(pen, ("task", "processor", "kind", "op", "type"), rows, right_aligned=["task"])
+        rows.append((task.place, processor, stored.kind, op_type, name))
+    lines = aligned_lines(pen, ("task", "processor", "kind", "type", "op"), rows, right_aligned=["task"])
+    return map(pen.wrapped, lines) if pen.is_terminal else lines

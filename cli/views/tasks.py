@@ -43,6 +43,11 @@ def blob_json(item: Item) -> dict[str, Any]:
     return (place_json(item.task) if item.task else {}) | ext.to_json(item)
 
 
+def task_rows(source: str, tasks: Iterable[Task], has_source: bool) -> list[dict[str, Any]]:
+    origin = {"source": source} if has_source else {}
+    return [origin | task_json(task) for task in tasks]
+
+
 def task_json(task: Task) -> dict[str, Any]:
     node = task.node
     return place_json(task) | {
@@ -55,6 +60,7 @@ def task_json(task: Task) -> dict[str, Any]:
         "inputs": [_tensor_json(tensor) for tensor in node.inputs] if node else [],
         "outputs": [_tensor_json(tensor) for tensor in node.outputs] if node else [],
         "reasons": [reason._asdict() for reason in task.reasons],
+        "inserted": task.is_inserted,
     }
 
 
@@ -73,12 +79,12 @@ def changes_json(of_model: Sequence[ext.Difference], changes: Iterable[OpChange]
 
 
 def csv_lines(rows: Iterable[dict[str, Any]], has_source: bool) -> Iterator[str]:
-    """`rows` come from `task_json`. The file is the last column, so that the others keep their numbers."""
+    """`rows` come from `task_rows`. A new column goes last, so that the released ones keep their numbers."""
     import csv
     import io
 
     text = io.StringIO()
-    columns = _CSV_COLUMNS.split() + (["source"] if has_source else [])
+    columns = _CSV_COLUMNS.split() + (["source"] if has_source else []) + ["inserted"]
     writer = csv.DictWriter(text, columns, extrasaction="ignore", lineterminator="\n")
     writer.writeheader()
     writer.writerows(map(_cells, rows))
@@ -88,6 +94,7 @@ def csv_lines(rows: Iterable[dict[str, Any]], has_source: bool) -> Iterator[str]
 def _cells(row: dict[str, Any]) -> dict[str, Any]:
     cells = {key: _spreadsheet_text(value) if isinstance(value, str) else value for key, value in row.items()}
     cells["reasons"] = ";".join(reason["id"] for reason in row["reasons"])
+    cells["inserted"] = str(row["inserted"]).lower()
     for side in SIDES:
         tensors = row[f"{side}s"]
         for key in ("dtype", "format"):

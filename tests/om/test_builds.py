@@ -25,7 +25,7 @@ def test_what_the_tasks_are(run):
     assert facts["conversions"] == {"AI Core": {"Cast": 2, "TransData": 1}, "AICPU": {"Cast": 1}}
     text = run("info a.om").out
     assert "3 Cast, 1 TransData, 1 Conv2D, 1 A, 1 B, 3 of other types\n" in text
-    assert "4 conversions (3 Cast, 1 TransData): 3 of 10 AI Core tasks, 1 of 1 AICPU task; `list --all` may" in text
+    assert "4 conversions (3 Cast, 1 TransData): 3 of 10 AI Core tasks, 1 of 1 AICPU task" in text
 
 
 @pytest.fixture
@@ -51,16 +51,49 @@ def test_many_models_make_one_table(folder, run):
     assert lines[-2:] == [f"  {folder[1]}", "    --input_fp16_nodes=x"]
 
 
-def test_a_terminal_shows_the_shared_folder_once(folder, run, monkeypatch):
+def test_a_terminal_breaks_no_name(folder, run, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
-    lines = run("info", *folder, terminals=["stdout"]).out.splitlines()
-    assert (lines[0], lines[3].split()[0]) == ("In models/", "a.om")
+    monkeypatch.setenv("COLUMNS", "80")
+    assert run("info", *folder, terminals=["stdout"]).out.splitlines()[:6:2] == ["model", *folder]
+    name = "encoder/layer_11/attention/self/query/" * 2
+    write("a.om", bytes(Network().add(name, "TopK", [], [])))
+    *_, row, rest = run("list a.om --all", terminals=["stdout"]).out.splitlines()
+    assert (row.split(), rest.strip()) == (["0:1", "AICPU", "Kernel", "TopK"], name)
+
+
+@pytest.mark.parametrize("facts", [{}, {"_single_op_scene": True}, {"framework_type": "MindSpore"}])
+def test_info_points_to_flags_only_if_list_has_them(facts, run):
+    write("a.om", bytes(Network({"a": NARROWED}, on_aicpu=False, **facts)))
+    assert ("list --all" in run("info a.om").out, "Flags to try" in run("list a.om --all").out) == (not facts,) * 2
+
+
+@pytest.mark.parametrize(
+    ("name", "op_type", "reader", "is_inserted"),
+    [
+        ("trans_TransData_3", "TransData", ("r", "Relu"), True),
+        ("fusion_cast_op_3", "Cast", ("r", "Relu"), True),
+        ("fusion_format_transfer_12", "TransData", ("r", "Relu"), True),
+        ("insert_before_autofuse_cast_op_0", "Cast", ("r", "Relu"), True),
+        ("branch_Cast", "Cast", ("branch", "If"), True),
+        ("less_Cast_1", "Cast", ("switch", "StreamSwitch"), True),
+        ("less_Cast", "Cast", ("r", "Relu"), False),
+        ("my/fusion_cast_op_3", "Cast", ("r", "Relu"), False),
+        ("fusion_cast_op_3", "Relu", ("r", "Relu"), False),
+    ],
+)
+def test_inserted_tasks_are_marked(name, op_type, reader, is_inserted, run):
+    network = Network().add(name, op_type, ["f32"], ["f16"], kernel_type=2)
+    write("a.om", bytes(network.add(*reader, ["f16"], [], [f"{name}:0"], kernel_type=2)))
+    assert [row["inserted"] for row in run("list a.om --all --format json").json] == [False, is_inserted, False]
+    rows = list(csv.DictReader(run("list a.om --all --format csv").out.splitlines()))
+    assert rows[1]["inserted"] == str(is_inserted).lower()
+    assert run("list a.om --all").out.count("(inserted)") == is_inserted
 
 
 def test_the_rows_of_many_models_name_their_file(folder, run):
     sources = [folder[0], *folder]
     assert [row["source"] for row in run("list models --format json").json] == sources
-    assert [row[-1] for row in csv.reader(run("list models --format csv").out.splitlines())] == ["source", *sources]
+    assert [row[19] for row in csv.reader(run("list models --format csv").out.splitlines())] == ["source", *sources]
 
 
 @pytest.mark.parametrize("style", ["table", "json"])

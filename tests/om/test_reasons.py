@@ -54,7 +54,7 @@ REASONS = [
     ([subject(**CAST), HELPER, net_output("u:0")], None, "inserted-at-output", "before an output"),
     ([subject(**CAST), net_output("relu:0")], None, "inserted-inside", "--precision_mode"),
     ([subject("x_Cast_InsertForInput3", "Cast", edges=["x:0"])], None, "inserted-at-input", "on input `x`"),
-    ([subject("trans_TransData_2_conv", "TransData")], None, "inserted-inside", "no flag removes it"),
+    ([subject("trans_TransData_2_conv", "TransData")], None, "inserted-inside", "no flag helps"),
     ([subject("trans_TransposeD_1trans_TransData_2", "TransData")], None, "inserted-inside", "between two ops"),
     ([subject("trans_layer_1", "Transpose")], None, "no-evidence", "no reason"),
     ([subject(**CAST, ins=[])], None, "no-evidence", "no reason"),

@@ -9,6 +9,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
+from ...phrases import listing
 from ...tensor import Side
 
 if TYPE_CHECKING:
@@ -47,6 +48,11 @@ class Build(NamedTuple):
 
     def port(self, wish: Wish) -> Port:
         return (self.inputs if wish.side == "input" else self.outputs)[wish.position]
+
+    def stored(self, *flags: str) -> str:
+        """Those of these flags that the command has, as a phrase. Empty if it has none of them."""
+        found = [f"`--{flag}`" for flag in flags if self.flags.get(flag)]
+        return listing(found) if found else ""
 
     def allows(self, wish: Wish) -> bool:
         """Whether atc has a flag for this, and the stored command does not have it already."""
@@ -102,12 +108,12 @@ class Build(NamedTuple):
     def _switched_on(self, flag: str) -> set[int]:
         return {at for at, word in enumerate(self.flags.get(flag, "").split(",")) if word.strip() == "true"}
 
-    def flags_for(self, wishes: Iterable[Wish]) -> list[str]:
-        """One argument for each flag. It replaces the stored flag of that name, so it repeats what that one holds."""
+    def flag_values(self, wishes: Iterable[Wish]) -> dict[str, str]:
+        """By the flag's name. atc keeps only the last of a repeated flag, so each value includes the stored one."""
         ordered = sorted(set(wishes))
         flags = self._input_flags([wish for wish in ordered if wish.side == "input"])
         flags |= self._output_flags([wish for wish in ordered if wish.side == "output"])
-        return [f"--{name}={value}" for name, value in flags.items() if value != self.flags.get(name)]
+        return {name: value for name, value in flags.items() if value != self.flags.get(name)}
 
     def _input_flags(self, wishes: list[Wish]) -> dict[str, str]:
         if not wishes:
@@ -136,13 +142,28 @@ class Build(NamedTuple):
         types = {node: "FP16" if at in as_float16 else self.output_type(at) for at, node in enumerate(nodes)}
         return ";".join(f"{node}:{dtype}" for node, dtype in types.items() if dtype)
 
+    @property
+    def _tensor_names(self) -> list[str]:
+        """An ONNX or Caffe output is named NODE:INDEX:TENSOR, and keeps that name only if `--out_nodes` gives TENSOR.
+
+        Empty unless every output has such a name. atc cannot mix the two forms, and reads a colon as NODE:INDEX.
+        """
+        names = [port.name.split(":")[2:] for port in self.outputs]
+        tensors = [parts[0] for parts in names if len(parts) == 1 and _can_be_typed(parts[0])]
+        return tensors if len(tensors) == len(names) else []
+
+    @property
+    def renames_outputs(self) -> bool:
+        """Whether the `--out_nodes` that we give would drop a tensor's name from an output's name."""
+        return not self._tensor_names and any(port.name.count(":") > 1 for port in self.outputs)
+
     def _flags_by_node(self, as_float16: Collection[int], packed: Collection[int]) -> dict[str, str]:
         """These need `--out_nodes`, which must name every output, or the others would be cut off."""
         positions = range(len(self.outputs))
         nodes = [self._output_node(position) or "" for position in positions]
         if not all(map(_can_be_typed, nodes)):
             return {}
-        flags = {"out_nodes": self.flags.get("out_nodes") or ";".join(nodes)}
+        flags = {"out_nodes": self.flags.get("out_nodes") or ";".join(self._tensor_names or nodes)}
         if as_float16:
             flags["output_type"] = self._types_by_node(nodes, as_float16)
         if packed:

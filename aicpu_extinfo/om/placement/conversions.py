@@ -1,9 +1,9 @@
 """A conversion that the compiler inserted, and how to get rid of it. That follows from what it converts, and where."""
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 from ...meaning.op import GraphTensor
+from ...tensor import Side
 from ..neighbours import Reach
 from .atc import Build, Wish
 from .precision import is_float, with_loss
@@ -11,13 +11,10 @@ from .precision import is_float, with_loss
 _PACKED = "NC1HWC0"
 _PLAIN_LAYOUTS = ("NCHW", "NHWC")
 # Wider integers are left out: other ops may read them as ids, which float16 would corrupt.
-_FIT_FOR_FLOAT16 = ("float64", "float32", "float16", "bfloat16", "uint8", "int8")
-_DEFAULT_PRECISION = {
-    "precision_mode": "force_fp16",
-    "precision_mode_v2": "fp16",
-    "keep_dtype": "",
-    "customize_dtypes": "",
-}
+FIT_FOR_FLOAT16 = ("float64", "float32", "float16", "bfloat16", "uint8", "int8")
+# atc refuses `--modify_mixlist` without a mixed precision mode, so these flags must be removed together.
+_PRECISION_FLAGS = ("precision_mode", "precision_mode_v2", "modify_mixlist", "keep_dtype", "customize_dtypes")
+_DEFAULT_MODES = ("force_fp16", "fp16")
 
 
 class Conversion(NamedTuple):
@@ -43,6 +40,13 @@ class Conversion(NamedTuple):
         return next((each.position for each in self.outputs if each.is_direct), None)
 
     @property
+    def side(self) -> Side | None:
+        """Whether it converts an input or an output of the model. None if it stands between two ops."""
+        if self.converted_input is not None:
+            return "input"
+        return None if self.converted_output is None else "output"
+
+    @property
     def change(self) -> str:
         """Such as "float32 to float16"."""
         if self.is_cast:
@@ -65,7 +69,7 @@ class Conversion(NamedTuple):
         port = self.build.port(wish)
         dtypes = {port.dtype, outer.dtype.name}
         if self.is_cast:
-            fit = _FIT_FOR_FLOAT16 if wish.side == "input" else ("float32", "float64")
+            fit = FIT_FOR_FLOAT16 if wish.side == "input" else ("float32", "float64")
             fits = inner.dtype.name == "float16" and dtypes.issubset(fit)
         else:
             is_plain = port.format in _PLAIN_LAYOUTS and len(port.shape) == len(outer.shape)
@@ -84,21 +88,25 @@ class Conversion(NamedTuple):
         return self._inside()
 
     def _with_flags(self, wish: Wish) -> str:
-        port = self.build.port(wish)
-        if wish.side == "input" and wish.is_packed:
-            flags = f"add `{port.name}` to `--input_fp16_nodes`, with `--is_input_adjust_hw_layout`"
-            return f"{flags}: your program must then give this input as float16 in {_PACKED}"
+        """What float16 loses is said once, with the flags of the whole model."""
+        port, form = self.build.port(wish), f"float16 in {_PACKED}" if wish.is_packed else "float16"
         if wish.side == "input":
-            aipp = "; for an image, AIPP (`--insert_op_conf`) keeps it uint8" if port.dtype == "uint8" else ""
-            effect = with_loss("your program must then give this input as float16", port.dtype, "float16")
-            return f"add `{port.name}` to `--input_fp16_nodes`: {effect}{aipp}"
+            layout = ", with `--is_input_adjust_hw_layout`" if wish.is_packed else ""
+            advice = (
+                f"add `{port.name}` to `--input_fp16_nodes`{layout}: your program must then give this input as {form}"
+            )
+            if port.dtype == "uint8" and not self.build.stored("dynamic_dims"):  # atc refuses AIPP beside that flag
+                advice += ". For an image, you can use AIPP (`--insert_op_conf`) instead, and the input stays uint8"
+            return advice
+        step = "try `--output_type=FP16`"
         if wish.is_packed:
-            flags = "try `--is_output_adjust_hw_layout`, with `--out_nodes`"
-            return f"{flags}: your program then reads output `{port.name}` as float16 in {_PACKED}"
-        flags = "try `--output_type=FP16`"
-        if any(each.dtype != "float16" for each in self.build.outputs if each is not port):
-            flags = "name this output as FP16 in `--output_type`, with `--out_nodes`"
-        return f"{flags}: your program then reads the same values from output `{port.name}` as float16"
+            step = "try `--is_output_adjust_hw_layout`, with `--out_nodes`"
+        elif any(each.dtype != "float16" for each in self.build.outputs if each is not port):
+            step = "name this output as FP16 in `--output_type`, with `--out_nodes`"
+        advice = f"{step}: your program then reads output `{port.name}` as {form}"
+        if self.build.renames_outputs and "out_nodes" in self.build.flag_values([wish]):
+            advice += ". `--out_nodes` also renames each output from NODE:INDEX:TENSOR to NODE:INDEX"
+        return advice
 
     def _at_input(self, name: str) -> str:
         if not self.is_cast:
@@ -106,8 +114,9 @@ class Conversion(NamedTuple):
         wanted = self.result.dtype.name
         step = f"export the model with this input as {wanted}"
         if self.source.dtype.name == "float16" and name in self.build.float16_inputs:
-            step = f"take `{name}` out of `--input_fp16_nodes`"
-        return with_loss(f"{step}: your program must then give it as {wanted}", self.source.dtype.name, wanted)
+            # The entries of the two flags are paired by their position.
+            step = f"take `{name}` out of {self.build.stored('input_fp16_nodes', 'is_input_adjust_hw_layout')}"
+        return with_loss(f"{step}: your program must then give this input as {wanted}", self.source.dtype.name, wanted)
 
     def _at_output(self, position: int) -> str:
         if not self.is_cast:
@@ -115,31 +124,32 @@ class Conversion(NamedTuple):
         computed = self.source.dtype.name
         step = f"export the model with this output as {computed}"
         if self.build.output_type(position):
-            step += ", and let `--output_type` leave it so"
-        return f"{step}: your program then reads it as {computed}, and converts it if need be"
+            step += ", and do not set its type with `--output_type`"
+        return f"{step}: your program then reads this output as {computed}"
 
     def _inside(self) -> str:
         source, result = self.source.dtype.name, self.result.dtype.name
         if self.kernel_served:
-            return f"the AICPU kernel of `{self.kernel_served}` needs it, so it goes away when that op leaves AICPU"
+            return f"move `{self.kernel_served}` off AICPU: only its AICPU kernel needs this Cast"
         if not self.is_cast:
-            return "no flag removes it: in the source model, replace or move one of the two ops that differ in layout"
+            return (
+                "no flag helps: the two ops need different layouts, so replace or move one of them in the source model"
+            )
         if not is_float(source) or not is_float(result):
-            return with_loss(f"in the source model, make the op before it give {result}", source, result)
-        return _between_floats(self.build.flags)
+            return with_loss(f"in the source model, make the op before this Cast give {result}", source, result)
+        return _between_floats(self.build)
 
 
-def _between_floats(flags: Mapping[str, str]) -> str:
-    for flag, default in _DEFAULT_PRECISION.items():
-        if flags.get(flag, default) != default:
-            return f"build without `--{flag}`, so that both sides may compute in float16: this lowers the precision"
+def _between_floats(build: Build) -> str:
+    if unwanted := build.stored(*(flag for flag in _PRECISION_FLAGS if build.flags.get(flag) not in _DEFAULT_MODES)):
+        return f"build without {unwanted}, so that both ops may compute in float16: this lowers the precision"
     mode = "--precision_mode=must_keep_origin_dtype"
-    if "precision_mode_v2" in flags:  # atc refuses the two flags together
+    if build.stored("precision_mode_v2"):  # atc refuses the two flags together
         mode = "--precision_mode_v2=origin"
     return f"try `{mode}`: each op then keeps the source model's precision, which may be slower or move ops to AICPU"
 
 
 def _in_layout(side: str, layout: str) -> str:
     if layout in _PLAIN_LAYOUTS:
-        return f"export the model with this {side} in {layout}: your program must then use that layout for it"
+        return f"export the model with this {side} in {layout}: your program must then use that layout"
     return f"no flag gives this {side} the layout {layout or 'that the model computes in'}"

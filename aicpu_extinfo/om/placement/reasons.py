@@ -9,14 +9,17 @@ from collections.abc import Callable, Iterable, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...meaning.op import Reason
+from ...meaning.op import CACHE_UPDATE, Reason
 from ...phrases import dashed, listing
 from ...records import DEPEND_COMPUTE, DEPEND_SHAPE_RANGE
+from ...tensor import Side
 from .precision import is_real, loss, with_loss
 
 if TYPE_CHECKING:  # `explain` reads this table, and should not have to load protobuf
     from ..graph import GraphOp
     from .situation import Situation
+
+Answer = str | tuple[str, str] | None
 
 
 class ReasonKind(NamedTuple):
@@ -28,15 +31,13 @@ class ReasonKind(NamedTuple):
     id: str
     summary: str
     remedy: str
-    test: Callable[[Situation], str | tuple[str, str] | None]
+    test: Callable[[Situation], Answer]
     is_final: bool  # if it holds, it is the only reason
 
 
 _DECLARED: dict[str, ReasonKind] = {}
 REASONS: Mapping[str, ReasonKind] = MappingProxyType(_DECLARED)
 """Every kind of reason, by id, in the order in which they are tested."""
-
-Answer = str | tuple[str, str] | None
 
 
 def _reason(
@@ -49,22 +50,34 @@ def _reason(
     return declare
 
 
+_FIXED_SHAPES = "build with a fixed `--input_shape`: the inputs then take only that shape"
+# With gears, atc refuses a fixed `--input_shape`. With `--input_shape_range`, it ignores one.
+_DYNAMIC_FLAGS = ("dynamic_batch_size", "dynamic_image_size", "dynamic_dims", "input_shape_range")
+
+
+def _with_fixed_shapes(facts: Situation) -> str:
+    unwanted = facts.survey.build.stored(*_DYNAMIC_FLAGS)
+    return f"remove {unwanted}, and {_FIXED_SHAPES}" if unwanted else _FIXED_SHAPES
+
+
 @_reason(
     "The kernel runs on the host's CPU. This is certain.",
-    "a fixed `--input_shape` removes shape arithmetic: the inputs then take only that shape",
+    _FIXED_SHAPES,
     is_final=True,
 )
 def host_cpu(facts: Situation) -> Answer:
-    return "it runs on the host's CPU, not on AICPU" if facts.family == "host" else None
+    if facts.family != "host":
+        return None
+    return "the op runs on the host's CPU, not on AICPU", _with_fixed_shapes(facts)
 
 
 @_reason(
     "A CacheUpdate, which some chips need beside an AICPU op. This is certain.",
-    "it goes away when its AICPU neighbour does",
+    "move the neighbouring op off AICPU, and the compiler no longer adds this helper",
     is_final=True,
 )
 def compiler_helper(facts: Situation) -> Answer:
-    if not facts.is_cache_update:
+    if facts.node.type != CACHE_UPDATE:
         return None
     served = facts.survey.op_served_by(facts.op)
     neighbour = f"the AICPU op `{served.name}`" if served else "an AICPU op"
@@ -73,7 +86,7 @@ def compiler_helper(facts: Situation) -> Answer:
 
 @_reason(
     "An attribute chooses its engine, or excludes AI Core. This is certain.",
-    "remove that setting where the graph is built (DVPP sets it by itself)",
+    "remove that attribute where the graph is built. The DVPP engine sets the attribute by itself",
     is_final=True,
 )
 def forced_engine(facts: Situation) -> Answer:
@@ -86,7 +99,7 @@ def forced_engine(facts: Situation) -> Answer:
 
 @_reason(
     "The kernel comes from an op package, which may be Huawei's. This is certain.",
-    "no flag moves it: supply an AI Core kernel, or use built-in ops",
+    "no flag moves this op: supply an AI Core kernel, or use built-in ops",
 )
 def custom_kernel(facts: Situation) -> Answer:
     return "its AICPU kernel comes from an op package" if facts.family == "custom" else None
@@ -94,45 +107,46 @@ def custom_kernel(facts: Situation) -> Answer:
 
 @_reason(
     "The compiler added the op to convert a model input. This is certain.",
-    "change the model's input to the dtype and layout that it uses inside. For float16: `--input_fp16_nodes`. "
+    "give the input in the dtype and layout that the model computes in. For float16, use `--input_fp16_nodes`. "
     "For NC1HWC0, add `--is_input_adjust_hw_layout`",
 )
 def inserted_at_input(facts: Situation) -> Answer:
-    conversion = facts.conversion
-    if conversion is None or conversion.converted_input is None:
-        return None
-    where = f"on input `{conversion.converted_input}`"
-    return f"the compiler added this {facts.node.type} {where}, from {conversion.change}", conversion.remedy
+    return _inserted(facts, "input")
 
 
 @_reason(
     "The compiler added the op to convert a model output. This is certain.",
-    "take the output as the model computes it, which changes it. Only for float16 values: `--output_type`, or for "
-    "NC1HWC0 `--is_output_adjust_hw_layout`",
+    "read the output in the dtype and layout that the model computes in. For float16, use `--output_type`. "
+    "For NC1HWC0, use `--is_output_adjust_hw_layout`",
 )
 def inserted_at_output(facts: Situation) -> Answer:
-    conversion = facts.conversion
-    if conversion is None or conversion.converted_input is not None or conversion.converted_output is None:
-        return None
-    where = "before an output of the model"
-    return f"the compiler added this {facts.node.type} {where}, from {conversion.change}", conversion.remedy
+    return _inserted(facts, "output")
 
 
 @_reason(
     "The compiler added the op between ops that differ in dtype or layout. This is certain.",
-    "between floats, try `--precision_mode`, which changes the precision. Otherwise change the source model",
+    "for a Cast between two float dtypes, try another `--precision_mode`. Otherwise change the source model",
 )
 def inserted_inside(facts: Situation) -> Answer:
+    return _inserted(facts, None)
+
+
+def _inserted(facts: Situation, side: Side | None) -> Answer:
     conversion = facts.conversion
-    if conversion is None or conversion.converted_input is not None or conversion.converted_output is not None:
+    if conversion is None or conversion.side != side:
         return None
-    return f"the compiler added this {facts.node.type} between two ops, from {conversion.change}", conversion.remedy
+    places = {
+        "input": f"on input `{conversion.converted_input}`",
+        "output": "before an output of the model",
+        None: "between two ops",
+    }
+    return f"the compiler added this {facts.node.type} {places[side]}, from {conversion.change}", conversion.remedy
 
 
-_AT_THE_EDGE = "a model input or output of this dtype changes too"
-_AS_TWO_PARTS = f"export the model with real and imaginary parts as two float tensors; {_AT_THE_EDGE}"
+_AT_THE_EDGE = "This may change the inputs or outputs of the model"
+_AS_TWO_PARTS = f"export the model with real and imaginary parts as two float tensors. {_AT_THE_EDGE}"
 _INSTEAD_OF_RARE = {
-    "float64": with_loss("export the model in float32", "float64", "float32") + f"; {_AT_THE_EDGE}",
+    "float64": with_loss("export the model in float32", "float64", "float32") + f". {_AT_THE_EDGE}",
     "string": "handle strings on the host, and give the model numbers: this changes its inputs or outputs",
     **dict.fromkeys(("complex32", "complex64", "complex128"), _AS_TWO_PARTS),
 }
@@ -140,7 +154,7 @@ _INSTEAD_OF_RARE = {
 
 @_reason(
     "A tensor is float64, complex or a string, which AI Core seldom accepts. This is likely the cause.",
-    "export the model in float32, which is less precise, and keep strings outside it",
+    "export the model in float32, which is less precise, and handle strings on the host",
 )
 def rare_dtype(facts: Situation) -> Answer:
     if found := facts.live_tensor(*_INSTEAD_OF_RARE):
@@ -151,7 +165,7 @@ def rare_dtype(facts: Situation) -> Answer:
 
 @_reason(
     "A tensor is int64 or uint64. This is a possible cause: newer chips accept int64 in many ops.",
-    f"export indices and labels as int32, if each value fits; {_AT_THE_EDGE}",
+    f"export indices and labels as int32, if each value fits. {_AT_THE_EDGE}",
 )
 def int64_dtype(facts: Situation) -> Answer:
     if found := facts.live_tensor("int64", "uint64"):
@@ -163,28 +177,34 @@ def int64_dtype(facts: Situation) -> Answer:
 _DATA_DEPENDENT = (DEPEND_SHAPE_RANGE, DEPEND_COMPUTE)
 
 
-@_reason(
-    "The size of an output depends on the data. This is likely the cause.",
-    "use a mask or TopK, whose size is fixed, or cut the model before it with `--out_nodes`, which changes its outputs",
-)
+_FIXED_SIZE = "use an op with a fixed output size, such as TopK. Or use `--out_nodes` to end the model before this op"
+
+
+@_reason("The size of an output depends on the data. This is likely the cause.", _FIXED_SIZE)
 def data_dependent_shape(facts: Situation) -> Answer:
-    is_dependent = facts.node.shape_type in _DATA_DEPENDENT
-    return "the size of its output depends on the data, which likely keeps it off AI Core" if is_dependent else None
+    if facts.node.shape_type not in _DATA_DEPENDENT:
+        return None
+    remedy = f"{_FIXED_SIZE}, which changes the model's outputs"
+    # atc refuses a type for a node that is no output, and it pairs the layouts with the outputs by their position.
+    if tied := facts.survey.build.stored("output_type", "is_output_adjust_hw_layout"):
+        remedy += f". Then change {tied} to fit the new outputs"
+    return "the size of its output depends on the data, which likely keeps the op off AI Core", remedy
 
 
-@_reason(
-    "A tensor has an unknown dim. This is a possible cause.",
-    "try a fixed `--input_shape`, or gears such as `--dynamic_dims`: the inputs then take only those shapes",
-)
+@_reason("A tensor has an unknown dim. This is a possible cause.", _FIXED_SHAPES)
 def dynamic_shape(facts: Situation) -> Answer:
-    is_dynamic = facts.node.has_unknown_dims and facts.node.shape_type not in _DATA_DEPENDENT
-    return "it has unknown dims, which AI Core may not accept for this op" if is_dynamic else None
+    if not facts.node.has_unknown_dims or facts.node.shape_type in _DATA_DEPENDENT:
+        return None
+    remedy = _with_fixed_shapes(facts)
+    # atc refuses gears beside each of these flags, or beside other gears.
+    if not facts.survey.build.stored(*_DYNAMIC_FLAGS, "input_hint_shape", "insert_op_conf"):
+        remedy += ". For a few shapes, use gears such as `--dynamic_dims`"
+    return "a tensor has an unknown dim, which AI Core may not accept for this op", remedy
 
 
 @_reason(
-    "Other ops of this type run on AI Core here, all with other dtypes. This is likely the cause, unless shapes or "
-    "attributes are.",
-    "cast its inputs to those dtypes in the source model, which may change values",
+    "In this model, other ops of this type run on AI Core, all with other dtypes. The dtypes are likely the cause.",
+    "in the source model, cast the op's inputs to those dtypes. The results may change",
 )
 def other_dtypes_on_ai_core(facts: Situation) -> Answer:
     on_ai_core = facts.survey.on_ai_core(facts.node.type)
@@ -205,7 +225,7 @@ def _casts_towards(op: GraphOp, models: Iterable[GraphOp]) -> str:
         return ""
     casts = min(choices, key=lambda casts: (sum(bool(loss(*pair)) for pair in casts.values()), len(casts)))
     steps = [with_loss(f"input {at} to {target}", source, target) for at, (source, target) in casts.items()]
-    return f"in the source model, cast {listing(steps)}; its results may change"
+    return f"in the source model, cast {listing(steps)}. The results may change"
 
 
 def _input_casts(op: GraphOp, model: GraphOp) -> dict[int, tuple[str, str]]:
@@ -218,7 +238,7 @@ def _input_casts(op: GraphOp, model: GraphOp) -> dict[int, tuple[str, str]]:
 
 @_reason(
     "None of the other reasons holds.",
-    "try a newer CANN, or another op in the source model",
+    "try a newer CANN, or use another op in the source model",
 )
 def no_evidence(facts: Situation) -> Answer:
     return f"the model shows no reason: this chip may have no AI Core kernel for {facts.node.type}"

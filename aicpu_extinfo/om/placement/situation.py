@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
-from ...meaning.op import Node
+from ...meaning.op import CACHE_UPDATE, Node
 from ..graph import GraphOp
 from ..neighbours import (
-    CACHE_UPDATE,
     Reach,
     feeders_of_outputs,
     is_inserted,
@@ -21,7 +20,7 @@ from ..ports import read_inputs, read_outputs
 from ..submodel import Submodel, first_text
 from ..task_list import Family
 from .atc import Build, Wish, read_flags
-from .conversions import Conversion
+from .conversions import FIT_FOR_FLOAT16, Conversion
 
 _CONSTANT_TYPES = ("Const", "Constant")
 
@@ -31,7 +30,7 @@ class Survey:
 
     def __init__(self, submodels: Sequence[Submodel]) -> None:
         self.submodels, self.root = submodels, submodels[0].definition
-        self._on_ai_core: dict[str, dict[object, GraphOp]] = {}
+        self.on_ai_core = cache(self._on_ai_core)
 
     @property
     def is_dynamic(self) -> bool:
@@ -67,21 +66,20 @@ class Survey:
             build=self.build,
         )
 
-    def wishes(self, on_aicpu: Iterable[GraphOp], casts_on_ai_core: Iterable[GraphOp]) -> set[Wish]:
-        """Those of the conversions among these ops."""
-        wishes = {wish for op in on_aicpu for wish in self._wishes_of(op, is_on_aicpu=True)}
+    def wishes(self, ops: Iterable[tuple[GraphOp, bool]]) -> set[Wish]:
+        """Those of the conversions among these ops. Each op comes with whether it is on AICPU."""
+        wishes: set[Wish] = set()
         # A model may have thousands of Casts. Those on its inputs come early, and the rest need not be decoded.
-        open_inputs = {Wish("input", at) for at, port in enumerate(self.build.inputs) if port.dtype != "float16"}
-        for op in casts_on_ai_core:
-            if (op.graph.name, op.name) in self._feeders or (open_inputs and self._input_before(op)):
-                found = self._wishes_of(op, is_on_aicpu=False)
-                wishes.update(found)
-                open_inputs.difference_update(found)
+        dtypes = set(FIT_FOR_FLOAT16) - {"float16"}
+        open_inputs = {Wish("input", at) for at, port in enumerate(self.build.inputs) if port.dtype in dtypes}
+        for op, is_on_aicpu in ops:
+            may_help = (
+                is_on_aicpu or (op.graph.name, op.name) in self._feeders or (open_inputs and self._input_before(op))
+            )
+            if may_help and (conversion := self.conversion(op, is_on_aicpu)):
+                wishes.update(conversion.wishes)
+                open_inputs.difference_update(conversion.wishes)
         return wishes
-
-    def _wishes_of(self, op: GraphOp, is_on_aicpu: bool) -> list[Wish]:
-        conversion = self.conversion(op, is_on_aicpu)
-        return conversion.wishes if conversion else []
 
     def _input_before(self, op: GraphOp) -> Reach | None:
         *between, source = [edge.producer for edge in way_back(self.root, op)] or [op]
@@ -115,12 +113,9 @@ class Survey:
                     sources.setdefault(op, producer)
         return readers | sources
 
-    def on_ai_core(self, op_type: str) -> Mapping[object, GraphOp]:
+    def _on_ai_core(self, op_type: str) -> Mapping[object, GraphOp]:
         """Of the ops of this type that have AI Core tasks, one for each of their `stored_dtypes`."""
-        if op_type not in self._on_ai_core:
-            ops = (op for each in self.submodels for op in each.ai_core_ops(op_type))
-            self._on_ai_core[op_type] = {op.stored_dtypes: op for op in ops}
-        return self._on_ai_core[op_type]
+        return {op.stored_dtypes: op for each in self.submodels for op in each.ai_core_ops(op_type)}
 
 
 class Situation:
@@ -128,7 +123,6 @@ class Situation:
 
     def __init__(self, family: Family | None, op: GraphOp, node: Node, survey: Survey) -> None:
         self.family, self.op, self.node, self.survey = family, op, node, survey
-        self.is_cache_update = node.type == CACHE_UPDATE
         self.conversion = survey.conversion(op, is_on_aicpu=True)
 
     def live_tensor(self, *dtypes: str) -> tuple[str, str] | None:
