@@ -18,6 +18,7 @@ def _first_match(op_type: str, patterns: Sequence[str]) -> str | None:
     """An op runs on AICPU, and the settings do not allow that for its type.
 
     The type matches `deny` in the `[aicpu]` table, or there is an `allow` list and the type matches nothing in it.
+    A CacheUpdate that serves another AICPU op needs no entry in `allow`.
 
     Move the op off AICPU: `extinfo list` gives the reasons and what to try. Or change the lists."""
 )
@@ -28,7 +29,7 @@ def op_not_allowed(ops: Sequence[TaskLike], policy: Policy) -> Iterator[OpHit]:
         op_type = task.op_type or "?"
         if pattern := _first_match(op_type, policy.deny):
             yield OpHit(task, f"{op_type} runs on AICPU, and the deny list has '{pattern}'")
-        elif policy.allow is not None and _first_match(op_type, policy.allow) is None:
+        elif policy.allow is not None and _first_match(op_type, policy.allow) is None and not task.serves:
             yield OpHit(task, f"{op_type} runs on AICPU, and is not in the allow list")
 
 
@@ -46,27 +47,28 @@ def shape_type_not_allowed(ops: Sequence[TaskLike], policy: Policy) -> Iterator[
     allowed = listing([SHAPE_TYPES.describe(each) for each in policy.shape_types] or ["none"], "or")
     for task in ops:
         # Kernels that take no blob have no shape type.
-        if task.family and task.node and task.node.shape_type not in policy.shape_types:
+        if task.family and task.node and task.node.shape_type not in policy.shape_types and not task.serves:
             yield OpHit(task, f"expected the shape type {allowed}, found {SHAPE_TYPES.name(task.node.shape_type)}")
 
 
 @model_rule(
     """A model has more AICPU ops than the settings allow.
 
-    `max-ops` in the `[aicpu]` table is the limit for each model. An op counts once, however many tasks it has.
+    `max-ops` in the `[aicpu]` table is the limit for each model. An op counts once, however many tasks it has. A
+    CacheUpdate that serves another AICPU op does not count.
 
     Move ops off AICPU: `extinfo list` gives the reasons and what to try. Or raise the limit."""
 )
 def too_many_ops(ops: Sequence[TaskLike], policy: Policy) -> Iterator[OpHit]:
-    if policy.max_ops is not None and len(ops) > policy.max_ops:
-        yield OpHit(None, f"expected at most {count(policy.max_ops, 'op')} on AICPU, found {len(ops):,}")
+    if policy.max_ops is not None and (found := sum(not task.serves for task in ops)) > policy.max_ops:
+        yield OpHit(None, f"expected at most {count(policy.max_ops, 'op')} on AICPU, found {found:,}")
 
 
 @model_rule(
     """A model has an AICPU op that its baseline does not have.
 
-    The baseline counts each model's AICPU ops by type and dtypes. Names and order play no part. If there is one op too
-    many of a kind, the new one cannot be told from the others, so each of them is reported.
+    The baseline counts each model's AICPU ops by type and dtypes. Names and order do not matter. If a model has three
+    ops of a kind and its baseline has two, we cannot tell which op is new, so all three are reported.
 
     Move the op off AICPU. If it is meant to be there, record it with `extinfo validate --write-baseline FILE`."""
 )

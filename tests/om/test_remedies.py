@@ -2,6 +2,7 @@
 
 import subprocess
 from itertools import count, pairwise
+from pathlib import Path
 
 import pytest
 
@@ -66,7 +67,8 @@ class Network:
 NARROWED, WIDENED, INDICES = ["f32", "f16"], ["f16", "f32"], ["i32", "i64"]
 PACKED, UNPACKED = ["f16", "f16 NC1HWC0"], ["f16 NC1HWC0", "f16"]
 MIXED = {"scores:0:y": WIDENED, "argmax:0:k": INDICES}
-BY_NODE = "--out_nodes=scores:0;argmax:0 --output_type=scores:0:FP16"
+FROM_TENSORFLOW = {"scores:0:Identity:0": WIDENED, "argmax:0:k": INDICES}
+BY_NODE = "--out_nodes=y;k --output_type=scores:0:FP16"
 FLAGS = {
     "two inputs": (Network({"a": NARROWED, "b": NARROWED}), "--input_fp16_nodes=a;b"),
     "one is stored": (Network({"b": NARROWED}, command="-input-fp16-nodes a"), "--input_fp16_nodes=a;b"),
@@ -91,6 +93,11 @@ FLAGS = {
     "indices": (Network({}, {"argmax:0": INDICES}), ""),
     "indices beside scores": (Network({}, MIXED), BY_NODE),
     "indices beside scores without names": (Network({}, MIXED, attr_model_out_nodes_name=[]), ""),
+    "a tensor's name that atc would take for a node": (
+        Network({}, FROM_TENSORFLOW),
+        "--out_nodes=scores:0;argmax:0 --output_type=scores:0:FP16",
+    ),
+    "stored tensors": (Network({}, MIXED, "--out_nodes=y;k"), "--output_type=scores:0:FP16"),
     "stored nodes": (Network({}, MIXED, "--out_nodes=p:1;q:0"), "--output_type=p:1:FP16"),
     "a stored type is kept": (Network({}, MIXED, "--output_type=FP32"), f"{BY_NODE};argmax:0:FP32"),
     "the type is stored": (Network({}, {"y:0": WIDENED}, "--output_type FP16"), ""),
@@ -115,6 +122,13 @@ def inside(source, result, command=""):
     return Network(command=command).add("trans_Cast_0", "Cast", [source], [result])
 
 
+def dynamic(command="", shape_type=1):
+    network, unknown = Network(command=command), [m.tensor([-1], m.FLOAT32)]
+    network.ops.append(m.op(50, "where", "Where", unknown, unknown, {"_unknown_shape_type": shape_type}))
+    network.tasks.append(m.kernel(50, b.ge_cpu()))
+    return network
+
+
 def beside_ai_core(ours, *theirs):
     network = Network().add("ours", "Add", ours, ours[:1])
     for number, dtypes in enumerate(theirs):
@@ -132,29 +146,53 @@ REMEDIES = [
     (Network({}, {"y:0": WIDENED}), "`--output_type=FP16`", "--out_nodes"),
     (Network({}, MIXED), "--out_nodes", "--output_type=FP16"),
     (Network({}, {"y:0": INDICES}), "this output as int32", "--"),
-    (Network({}, {"y:0": NARROWED}, "--output_type=FP16"), "let `--output_type` leave it", "FP16"),
+    (Network({}, {"y:0": NARROWED}, "--output_type=FP16"), "do not set its type with `--output_type`", "FP16"),
     (Network({}, {"y:0": UNPACKED}), "as float16 in NC1HWC0", "--output_type"),
     (Network({}, {"y:0": ["f16 FRACTAL_NZ", "f16"]}), "no flag gives this output the layout FRACTAL_NZ", "--"),
     (inside("f16", "f32"), "--precision_mode=must_keep_origin_dtype", "v2"),
     (inside("f16", "f32", "--precision_mode_v2=fp16"), "--precision_mode_v2=origin", "must_keep"),
     (inside("f16", "f32", "--keep_dtype ops.cfg"), "without `--keep_dtype`", "--precision_mode"),
+    (inside("f16", "f32", "--precision_mode=force_fp16 --precision_mode_v2="), "must_keep_origin_dtype", "v2"),
+    (
+        inside("f16", "f32", "--precision_mode=allow_mix_precision --modify_mixlist=a.json"),
+        "without `--precision_mode` and `--modify_mixlist`",
+        "try",
+    ),
+    (
+        inside("f16", "f32", "--modify_mixlist a.json --precision_mode_v2=mixed_float16"),
+        "without `--precision_mode_v2` and `--modify_mixlist`",
+        "try",
+    ),
+    (Network({"a": ["u8", "f16"]}, command="--dynamic_dims=1;2"), "`--input_fp16_nodes`", "AIPP"),
+    (
+        Network({"a": WIDENED}, command="--input_fp16_nodes=a;b --is_input_adjust_hw_layout=false,true"),
+        "out of `--input_fp16_nodes` and `--is_input_adjust_hw_layout`",
+        "export",
+    ),
+    (Network({}, FROM_TENSORFLOW), "renames each output", "--output_type=FP16"),
+    (Network({}, MIXED), "as FP16 in `--output_type`", "renames"),
+    (dynamic(), "gears such as `--dynamic_dims`", "remove"),
+    (dynamic("--insert_op_conf=a.cfg"), "a fixed `--input_shape`", "--dynamic_dims"),
+    (dynamic("--input_shape_range=[1~8]"), "remove `--input_shape_range`, and", "gears"),
+    (dynamic("--dynamic_batch_size=1,2"), "remove `--dynamic_batch_size`, and", "gears"),
+    (dynamic("--output_type=y:0:FP16", shape_type=3), "change `--output_type` to fit", "--input_shape"),
     (inside("i32", "f16"), "float16 changes integers above 2,048", "--"),
     (
         Network()
         .add("x_Cast_InsertForInput0", "Cast", ["f16"], ["f32"])
         .add("sort", "Sort", ["f32"], [], ["x_Cast_InsertForInput0:0"]),
-        "the AICPU kernel of `sort` needs it",
+        "move `sort` off AICPU",
         "--",
     ),
     (
         Network()
         .add("sort", "Sort", [], ["f32"])
         .add("sort_Cast_InsertForOutput4", "Cast", ["f32"], ["f16"], ["sort:0"]),
-        "the AICPU kernel of `sort` needs it",
+        "move `sort` off AICPU",
         "--",
     ),
     (beside_ai_core(["i32"], ["f32"]), "cast input 0 to float32 (float32 changes integers above", "--"),
-    (beside_ai_core(["u8", "i32"], ["f16", "f16"], ["i32", "i32"]), "cast input 0 to int32;", "float16"),
+    (beside_ai_core(["u8", "i32"], ["f16", "f16"], ["i32", "i32"]), "cast input 0 to int32.", "float16"),
     (beside_ai_core(["text"], ["f16"]), "handle strings on the host", "cast"),
     (beside_ai_core(["f64"]), "float32 has less precision", "strings"),
 ]
@@ -219,6 +257,59 @@ def test_each_model_of_a_bundle_has_its_own_flags(command, run):
     write("a.om", m.bundle(bytes(Network({"a": NARROWED})), bytes(Network({"b": NARROWED}))))
     lines = run(command, "a.om").out.splitlines()
     assert [line.strip() for line in lines[-3::2]] == ["--input_fp16_nodes=a", "--input_fp16_nodes=b"]
+
+
+def test_what_float16_loses_is_said_once(run):
+    write("a.om", bytes(Network({"a": NARROWED, "b": NARROWED}, MIXED)))
+    text = run("list a.om").out
+    assert (text.count("precision"), "renames" in text) == (1, False)
+    assert "renames the outputs" in run("info", write("b.om", bytes(Network({}, FROM_TENSORFLOW)))).out
+
+
+def with_helpers(*names):
+    network = Network(dict.fromkeys(names, NARROWED))
+    for number in range(len(names), 2 * len(names)):
+        network.add(f"helper{number}", "CacheUpdate", ["f16"], ["f16"], [f"trans_Cast_{number}:0"])
+    return network
+
+
+@pytest.mark.parametrize(
+    ("network", "settings", "offenders"),
+    [
+        (with_helpers("a", "b"), 'allow = ["Cast"]\nmax-ops = 2', []),
+        (with_helpers("a", "b"), "max-ops = 1", [None]),
+        (with_helpers("a"), 'allow = ["CacheUpdate"]', ["trans_Cast_1"]),
+        (with_helpers("a"), "shape-types = [2]", ["trans_Cast_1"]),
+        (with_helpers("a"), 'deny = ["CacheUpdate"]', ["helper1"]),
+        (Network().add("alone", "CacheUpdate", [], []), 'allow = ["Cast"]\nmax-ops = 0', ["alone", None]),
+    ],
+)
+def test_a_helper_follows_its_op(network, settings, offenders, run):
+    write("extinfo.toml", f"[aicpu]\n{settings}")
+    results = run("validate --format json", write("a.om", bytes(network))).json["results"]
+    broken = [each for each in results if any("allowed" in f["rule"] or "many" in f["rule"] for f in each["findings"])]
+    assert [each["op_name"] for each in broken] == offenders
+
+
+# As 0.2.0 and 0.3.0 wrote it for `with_helpers("a")`.
+RELEASED_BASELINE = """\
+# The AICPU ops that each model may have. `extinfo validate --write-baseline` writes this file.
+version = 1
+
+[models."a.om"]
+"CacheUpdate(float16) -> float16" = 1
+"Cast(float32) -> float16" = 1
+"""
+
+
+def test_a_released_baseline_still_counts_helpers(run):
+    write("baseline.toml", RELEASED_BASELINE)
+    same = run("validate --baseline baseline.toml", write("a.om", bytes(with_helpers("a"))))
+    assert ("not-in-baseline" in same.out, same.err) == (False, "")
+    run("validate a.om --write-baseline new.toml")
+    assert Path("new.toml").read_text() == RELEASED_BASELINE
+    write("a.om", bytes(with_helpers("a").add("more", "CacheUpdate", ["f16"], ["f16"], ["trans_Cast_1:0"])))
+    assert run("validate a.om --baseline baseline.toml").out.count("not-in-baseline") == 2
 
 
 def test_a_cache_update_is_folded_only_in_text(run):
