@@ -49,8 +49,10 @@ class Settings(NamedTuple):
 
 
 class NearestSettings:
-    """For each path, the nearest settings above it. The working folder's cover a path that has none, and then those
-    above a linked folder's target.
+    """For each path, the nearest settings above it.
+
+    If there are none, it takes the settings above the current folder. If there are none either, it resolves the
+    symbolic links in the path, and looks above the result.
 
     `overrides` are fields of `Settings`, and take the place of what the files say.
     """
