@@ -24,12 +24,24 @@ def mixed_blobs(count):
     return [random.choice(makers)(_entries(random.randint(1, 5)), _entries(random.randint(1, 3))) for _ in range(count)]
 
 
+def varied_blobs(count):
+    """Also with long names, optional records, other shape types and, mostly, few tensors, as real ops have."""
+    extras = {"ge-cpu": blobs.workspace, "ge-tf": blobs.update_addr, "mindspore": blobs.wait}
+    for number in range(count):
+        producer, make = random.choice(list(blobs.BY_PRODUCER.items()))
+        settings = {"kind": random.choice([1, 1, 2, 3])}
+        if producer in ("ge-tf", "aclnn", "aclnn-tf"):
+            settings["op"] = f"{'block/' * random.randint(0, 9)}op_{number}"
+        data = make(_entries(random.choice([1, 1, 2, 2, 3, 8])), _entries(random.choice([1, 1, 1, 2])), **settings)
+        yield data + (extras[producer]() if producer in extras and number % 3 == 0 else b"")
+
+
 def wide_blob(tensors):
     return blobs.aclnn(_entries(tensors // 2), _entries(tensors // 2))
 
 
 def folders(folder):
-    for number, data in enumerate(mixed_blobs(50_000)):
+    for number, data in enumerate(varied_blobs(50_000)):
         (folder / f"{number}.bin").write_bytes(data)
     validate, peer = extinfo("validate .", folder), Command(PYTHON, blob_peers.__file__, folder)
     ours, in_library, theirs = medians(validate, lambda: sum(result.ok for result in ext.check(folder)), peer)

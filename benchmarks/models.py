@@ -78,6 +78,10 @@ def run(folder):
     yield f"M.om: 46,000 ops, {origin}", f"{(folder / 'M.om').stat().st_size >> 20} MiB", "", ""
     yield from _beside_protobuf(folder)
     yield from _beside_a_tenth(folder)
+    if _REAL_MODEL.exists():
+        _write_made_up(folder / "M.om", 46_000)
+        yield "M.om: 46,000 ops, made up, each with a task", "", "", ""
+        yield from _beside_protobuf(folder)
     _write_made_up(folder / "heavy.om", 1000, weights=5 << 30)
     _write_made_up(folder / "light.om", 1000)
     heavy, light = medians(extinfo("info heavy.om", folder), extinfo("info light.om", folder))
