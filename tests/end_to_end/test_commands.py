@@ -68,9 +68,10 @@ def test_colour_and_width_follow_the_stream(line, run, monkeypatch):
 
 
 def test_a_long_table_stays_aligned_in_colour(run):
-    write("a.om", m.om(m.partitions(m.graph(m.op(1, "模型"), m.op(2, "abcd")), [m.kernel(1), m.kernel(2)] * 200)))
+    ops = m.graph(m.op(1, "first", "模型"), m.op(2, "second", "abcd"))
+    write("a.om", m.om(m.partitions(ops, [m.kernel(1), m.kernel(2)] * 200)))
     first, second = click.unstyle(run("list a.om --all", terminals=TTY).out).splitlines()[2:4]
-    assert second.index("Cast") - first.index("Cast") == 2  # each Chinese character is two columns wide
+    assert second.index("second") - first.index("first") == 2  # each Chinese character is two columns wide
 
 
 @pytest.mark.parametrize("terminals", [(), TTY])
