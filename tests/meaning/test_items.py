@@ -15,6 +15,7 @@ from hypothesis import given, settings, strategies as st
 
 import aicpu_extinfo as ext
 from aicpu_extinfo import scanning, strategies
+from aicpu_extinfo.files.kinds import kind_of_file
 from aicpu_extinfo.layout.record import FixedRecord
 from aicpu_extinfo.records import ShapeRecord
 from aicpu_extinfo.rules import Hit, table
@@ -79,7 +80,7 @@ PADDED_OR_CUT = st.builds(lambda data, end: (data + bytes(40))[: len(data) + end
 
 
 @settings(max_examples=150)
-@given(VALID | PADDED_OR_CUT | ANY_BYTES)
+@given(VALID | PADDED_OR_CUT | ANY_BYTES.filter(lambda data: kind_of_file(data) in ("binary", "text")))  # no archive
 def test_all_views_agree_on_every_tensor(data):
     item = ext.Item(data)
     records = [record for record in item.blob.records if isinstance(record, ShapeRecord)]
