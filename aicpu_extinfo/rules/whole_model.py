@@ -15,12 +15,12 @@ def _first_match(op_type: str, patterns: Sequence[str]) -> str | None:
 
 
 @model_rule(
-    """An op runs on AICPU, and the settings do not allow that for its type.
+    """An op runs on AICPU, but the settings do not allow its type on AICPU.
 
-    The type matches `deny` in the `[aicpu]` table, or there is an `allow` list and the type matches nothing in it.
-    A CacheUpdate that serves another AICPU op needs no entry in `allow`.
+    The `[aicpu]` table forbids the types that match `deny`. If the table has an `allow` list, it also forbids every
+    type that does not match that list. A CacheUpdate that serves another AICPU op needs no entry in `allow`.
 
-    Move the op off AICPU: `extinfo list` gives the reasons and what to try. Or change the lists."""
+    Move the op off AICPU: `extinfo list` gives the reasons and what to try. Or change `allow` or `deny`."""
 )
 def op_not_allowed(ops: Sequence[TaskLike], policy: Policy) -> Iterator[OpHit]:
     if policy.allow is None and not policy.deny:
@@ -37,9 +37,9 @@ def op_not_allowed(ops: Sequence[TaskLike], policy: Policy) -> Iterator[OpHit]:
     """An AICPU op has a shape type that the settings do not allow.
 
     With depend_shape_range or depend_compute, the output shape is known only after the kernel has run, so the host
-    must wait for the device. `shape-types` in the `[aicpu]` table lists the allowed ones.
+    must wait for the device. `shape-types` in the `[aicpu]` table lists the allowed shape types.
 
-    Use an op with a fixed output size, or add the shape type to the list."""
+    Use an op with a fixed output size, or add the shape type to `shape-types`."""
 )
 def shape_type_not_allowed(ops: Sequence[TaskLike], policy: Policy) -> Iterator[OpHit]:
     if policy.shape_types is None:
@@ -57,7 +57,7 @@ def shape_type_not_allowed(ops: Sequence[TaskLike], policy: Policy) -> Iterator[
     `max-ops` in the `[aicpu]` table is the limit for each model. An op counts once, however many tasks it has. A
     CacheUpdate that serves another AICPU op does not count.
 
-    Move ops off AICPU: `extinfo list` gives the reasons and what to try. Or raise the limit."""
+    Move ops off AICPU: `extinfo list` gives the reasons and what to try. Or raise `max-ops`."""
 )
 def too_many_ops(ops: Sequence[TaskLike], policy: Policy) -> Iterator[OpHit]:
     if policy.max_ops is not None and (found := sum(not task.serves for task in ops)) > policy.max_ops:
@@ -70,7 +70,7 @@ def too_many_ops(ops: Sequence[TaskLike], policy: Policy) -> Iterator[OpHit]:
     The baseline counts each model's AICPU ops by type and dtypes. Names and order do not matter. If a model has three
     ops of a kind and its baseline has two, we cannot tell which op is new, so all three are reported.
 
-    Move the op off AICPU. If it is meant to be there, record it with `extinfo validate --write-baseline FILE`."""
+    Move the op off AICPU. To accept the op, record it with `extinfo validate --write-baseline FILE`."""
 )
 def not_in_baseline(ops: Sequence[TaskLike], policy: Policy) -> Iterator[OpHit]:
     if policy.baseline is None:
