@@ -94,7 +94,7 @@ def grouped(defects: Iterable[Defect]) -> list[list[Defect]]:
     A parser that gets the usual form of a record wrong also fails on its odd forms, in many ways. All of that is one
     finding. If it rejects the plain blob itself, or checks almost nothing, no two defects can be told apart.
     """
-    defects = sorted(defects, key=lambda each: (not each.symptom.is_fatal, each.symptom.kind == "timeout"))
+    defects = sorted(defects, key=lambda each: not each.symptom.is_fatal)
     plain = [each for each in defects if each.example.tier == "plain" and not each.symptom.may_be_meant]
     broken = {each.subject for each in plain} - {None}
     unchecked = [each for each in defects if each.symptom.kind == "accepted" and not each.suggestion.records]

@@ -94,6 +94,8 @@ static int make_update(uint8_t *blob, size_t size, struct facts op) {
     int verdict = call_update(blob, size);
     if (!verdict && is_repeated) {
         uint8_t *result = exact_copy(blob, size);
+        fflush(NULL);
+        fputs("harness: the record is there twice, so the updated blob is parsed again\n", stderr);
         extinfo_parse(result, size, op.inputs, op.outputs, op.shape_type);
         free_copy(result, size);
     }

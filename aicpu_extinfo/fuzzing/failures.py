@@ -17,13 +17,6 @@ _SENTENCES = {
     "silence": "prints no {where} for some blobs",
     "update": "updates the blob wrongly{within}{how}",
 }
-# Huawei's own handlers set these without being asked: a new kernel id with each session id, and the others at load.
-_SET_BY_HANDLERS = (
-    "session_info.kernel_id",
-    "bitmap.static",
-    "workspace_info.workspace_size",
-    "workspace_info.workspace_addr",
-)
 
 
 class Symptom(NamedTuple):
@@ -37,6 +30,7 @@ class Symptom(NamedTuple):
     record: str = ""  # that was read wrongly
     mismatch: tuple[str, ...] = ()  # the right value, and the parser's
     is_unasked: bool = False  # the parser changed what no update names
+    may_be_meant: bool = False  # real handlers make such a change too
     update: Update | None = None  # if it showed during this update, and not during the parse
     has_ended: bool = False  # the process did not live on
     output: str = ""  # all that the parser and its sanitizer printed
@@ -70,11 +64,6 @@ class Symptom(NamedTuple):
     def is_vague(self) -> bool:
         """Whether it does not say where it comes from, so that only the blobs can tell two defects apart."""
         return (self.is_fatal or self.kind == "rejected") and not (self.place or self.line)
-
-    @property
-    def may_be_meant(self) -> bool:
-        """Whether the parser changed a field that real handlers also set by themselves."""
-        return self.is_unasked and self.place in _SET_BY_HANDLERS
 
     def __str__(self) -> str:
         where = f"{self.place} at {self.line}".strip() if self.line else self.place

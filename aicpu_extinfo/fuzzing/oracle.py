@@ -28,6 +28,7 @@ from .values import VALUE_LINE, printed_as, value_symptom
 
 OP_FACTS = ("inputs", "outputs", "shape_type")
 
+_OTHER_COPY = "it updates one copy of a record, and reads another"
 _UPDATED_VALUES = ("input shape", "output shape", "session_info session_id")
 
 
@@ -73,9 +74,11 @@ class Judge:
             self.accepted += 1
             yield from self.of_values(blob, answer.output)
             yield from self.of_update(blob, answer.written)
-            if example.update and answer.to_update and not answer.has_ended:
-                of_call = self._of_call(example, example.update, Blob(answer.written or b""), answer.to_update)
-                yield from (each._replace(update=example.update) for each in of_call)
+            if (update := example.update) and (reply := answer.to_update) and not answer.has_ended:
+                # The function may begin with a parse of its own, which prints the old values once more.
+                reply = reply._replace(output=reply.output.removeprefix(answer.output))
+                for symptom in self._of_call(example, update, Blob(answer.written or b""), reply):
+                    yield symptom._replace(update=update)
 
     def _is_disputed(self, finding: Finding) -> bool:
         """Two runtimes that reject a blob for different faults agree on no check that a parser must have."""
@@ -124,26 +127,17 @@ class Judge:
     def _of_result(self, update: Update, blob: Blob, copies: int, answer: Answer, may_stay: set[str]) -> list[Symptom]:
         """The parser may update the first copy of a record, the last, or all. But it must read the new value."""
         written, edits = Blob(answer.written or b""), update.edits
-        occurrences: list[Occurrence] = [None] if copies == 1 else [0, copies - 1, "all"]
+        occurrences: list[Occurrence] = [0] if copies == 1 else [0, copies - 1, "all"]
         results = [patch(blob, edits._replace(occurrence=each), force=True) for each in occurrences]
-        wanted = (
-            written if written in results else min(results, key=lambda each: sum(map(ne, bytes(each), bytes(written))))
-        )
+        wanted = results[0]
+        if copies > 1:
+            wanted = min(results, key=lambda each: sum(map(ne, bytes(each), bytes(written))))
         symptoms = self._differences(blob, wanted, answer.written, edits, may_stay)
         symptoms = symptoms or list(self.of_values(written, answer.output))
         if copies > 1 and not symptoms and written != blob:
-            # In the last result, every copy has the new value. The kernel id may be the handler's own.
-            stale = (each for each in self.of_values(results[-1], answer.output) if each.place in _UPDATED_VALUES)
-            return [
-                Symptom(
-                    "update",
-                    "it updates one copy of a record, and reads another",
-                    update.function,
-                    "",
-                    each.explanation,
-                )
-                for each in stale
-            ]
+            for stale in self.of_values(results[-1], answer.output):  # there, every copy has the new value
+                if stale.place in _UPDATED_VALUES:  # the kernel id may be the handler's own
+                    return [Symptom("update", _OTHER_COPY, update.function, explanation=stale.explanation)]
         return symptoms
 
     def _differences(

@@ -119,10 +119,10 @@ def _forms(case: Case) -> Iterator[Case]:
 
     pieces: list[Place] = [blob.tail, *reversed(blob.records)]
     for piece in pieces:
-        yield case._replace(data=blob.bytes_at(piece))
         # The smallest valid blob with this one piece. A name comes first, and anything else that is new comes last.
         records = {OpName.TYPE: b"", **BARE_RECORDS, getattr(piece, "type", -1): blob.bytes_at(piece)}
         yield case_of(b"".join(records.values()))
+        yield case._replace(data=blob.bytes_at(piece))
     yield from map(replaced, pieces)
     for size in (1, HEADER_SIZE, blob.tail.size // 2):
         yield replaced(blob.tail, blob.bytes_at(blob.tail)[:size])

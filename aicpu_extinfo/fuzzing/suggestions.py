@@ -15,7 +15,7 @@ from .targets import External
 def with_suggestions(target: External, defects: Sequence[Defect]) -> list[Defect]:
     """The same defects after a run. Those that some flags would leave out get these flags as their `suggestion`.
 
-    No suggestion hides a memory fault, a wrong value or a wrong update.
+    No suggestion hides a memory fault, a wrong value or a write out of place.
     """
     suggested: dict[Defect, Suggestion] = {}
     for suggestion, about in _options(target, defects):
@@ -25,7 +25,7 @@ def with_suggestions(target: External, defects: Sequence[Defect]) -> list[Defect
 
 
 def _options(target: External, defects: Sequence[Defect]) -> Iterator[tuple[Suggestion, list[Defect]]]:
-    """Each with the defects that it is for. The simplest come first, and a flag that the user gave stays as it is."""
+    """Each with the defects that it is for. The broadest come first, and a flag that the user gave stays as it is."""
     judge = target.judge
     verdicts = [each for each in defects if each.symptom.kind in ("accepted", "rejected")]
     if all(answer.accepts is not False for _, answer, _ in target.answers):
@@ -36,7 +36,7 @@ def _options(target: External, defects: Sequence[Defect]) -> Iterator[tuple[Sugg
         read = judge.records_read | {each.cause.record for each in defects if each.symptom.is_fatal}
         yield Suggestion("skips some records", records=tuple(each for each in RECORD_KINDS if each in read)), verdicts
     rejections = [each for each in verdicts if each.symptom.kind == "rejected" and each.cause.rule in RULES]
-    yield Suggestion(ignore=tuple({each.cause.rule: 0 for each in rejections})), rejections
+    yield Suggestion(ignore=tuple(dict.fromkeys(each.cause.rule for each in rejections))), rejections
     # If a function also goes wrong in another way, its change of such a field is probably a write out of place.
     faulty = {each.symptom.function for each in defects if each.is_writing and not each.symptom.may_be_meant}
     own_fields = [each for each in defects if each.symptom.may_be_meant and each.symptom.function not in faulty]

@@ -32,7 +32,6 @@ from ..records import (
 )
 from ..strategies import Case
 from ..tensor import (
-    DIMS,
     END,
     MAX_RANK,
     SIDES,
@@ -47,8 +46,8 @@ from .examples import Example, Update, case_of, with_count
 _ALIGNMENT = 8  # what a C compiler pads a struct to
 _PATTERN = 0x8877665544332211  # no two bytes are equal, so a swap, a shift or a cut changes the value
 # Each needs more bits than the one before, so the first that goes wrong tells how many bits a parser keeps.
-_LADDER = (*(2**bits + 1 for bits in (7, 8, 15, 16, 24, 31, 32, 48, 53)), DIMS.stop - 1)
-_STALE = tuple(range(101, 101 + MAX_RANK))
+_LADDER = (0x81, 0x101, 0x8001, 0x10001, 0x1000001, 0x80000001, 0x100000001, 0x20000000000001, 0x7FFFFFFFFFFFFFFF)
+_STALE = (101, 102, 103, 104, 105, 106, 107, 108)
 _USUAL_SHAPES: dict[Side, list[Shape]] = {"input": [(2, 3), (5, 7, 11), (13,)], "output": [(17, 19), (23, 29, 31, 37)]}
 _EDGE_TENSORS = {
     **{f"rank {rank}": encode_tensor(3, range(2, 2 + rank)) for rank in range(MAX_RANK + 1)},

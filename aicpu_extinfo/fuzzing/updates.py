@@ -13,6 +13,14 @@ from ..records import KINDS, ShapeRecord
 from ..tensor import END
 from .failures import Symptom
 
+# Huawei's own handlers set these without being asked: a new kernel id with each session id, and the others at load.
+_SET_BY_HANDLERS = (
+    "session_info.kernel_id",
+    "bitmap.static",
+    "workspace_info.workspace_size",
+    "workspace_info.workspace_addr",
+)
+
 
 def update_symptoms(
     before: Blob, wanted: Blob, written: bytes | None, edits: Edits, may_stay: Collection[str]
@@ -46,11 +54,19 @@ def _in_record(record: Record, old: bytes, ours: bytes, theirs: bytes, edits: Ed
         explanation = "{} {}: expected {}, found {}".format(*name, *mismatch)
         symptom = Symptom("update", "another value", f"{kind}.{name[1]}", "", explanation, mismatch=mismatch)
         if was == wanted and name not in asked:
-            yield symptom._replace(detail="a change that was not asked for", mismatch=(), is_unasked=True)
+            is_meant = symptom.place in _SET_BY_HANDLERS and not _is_partly_overwritten(wanted, found)
+            yield symptom._replace(
+                detail="a change that was not asked for", mismatch=(), is_unasked=True, may_be_meant=is_meant
+            )
         elif name[1] == "shape" and wanted == [*found[:-1], END]:
             yield symptom._replace(detail="no end marker")
         else:
             yield symptom._replace(detail="the old value stays") if was == found else symptom
+
+
+def _is_partly_overwritten(old: int, new: int) -> bool:
+    """A write that is a few bytes too long leaves the top byte of the next field as it was. Counting up does so too."""
+    return old >> 56 == new >> 56 != 0 and (new - old) % 256 != 1
 
 
 def _values(data: bytes, like: Record) -> dict[tuple[str, str], Any]:

@@ -12,7 +12,6 @@ from ..errors import BadValueError
 from ..layout.fields import Field
 from ..layout.notation import NUMBER
 from ..layout.record import Record
-from ..phrases import count
 from ..records import SHAPE_RECORDS, OpName, ShapeRecord
 from ..tensor import DTYPE_WORD
 from .failures import Symptom
@@ -82,7 +81,7 @@ def _stored(record: Record, printed: Printed) -> Any:
     holder: object = record
     if isinstance(record, ShapeRecord):
         if printed.position >= len(record.tensors):
-            return f"only {count(len(record.tensors), record.SIDE)}"
+            return "no such tensor"
         holder = record.tensors[printed.position]
     value = getattr(holder, printed.field)
     if isinstance(value, bytes):

@@ -75,7 +75,7 @@ class Report:
         if not defect.is_repeatable:
             rows["not repeatable: "] = "a fresh process did not show it again"
         if files:
-            rows["report: " if defect.symptom.kind == "sanitizer" else "output: "] = files.output
+            rows["output: "] = files.output
         else:
             rows["not saved: "] = "{1} inputs, {2} outputs, shape type {3}, bytes ".format(*case) + case.data.hex()
         yield from (pen.wrapped(f"{indent}{label}{pen(text)}", indent + "  ") for label, text in rows.items() if text)

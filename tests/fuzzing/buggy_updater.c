@@ -8,6 +8,7 @@ enum { HEADER = 8, ENTRY = 68, MAX_RANK = 8, SESSION = 5 };
 
 static uint8_t *first[SESSION + 1], *last[SESSION + 1]; /* the payloads, by type */
 static uint32_t counts[3];
+static int32_t op_shape_type;
 static uint64_t session_id;
 
 static int bug(const char *name) {
@@ -30,7 +31,7 @@ int extinfo_parse(uint8_t *blob, size_t size, uint32_t inputs, uint32_t outputs,
     size_t offset = 0;
     uint32_t header[2], index;
     memset(first, 0, sizeof first);
-    counts[1] = inputs, counts[2] = outputs;
+    counts[1] = inputs, counts[2] = outputs, op_shape_type = shape_type;
     for (; size - offset >= HEADER; offset += HEADER + (size_t)header[1]) {
         memcpy(header, blob + offset, HEADER);
         if (header[1] > size - offset - HEADER) return 1;
@@ -53,7 +54,7 @@ int extinfo_set_shape(uint8_t *blob, size_t size, int is_output, uint32_t index,
     const int type = is_output ? 2 : 1;
     const int64_t end = INT64_MIN;
     uint8_t *slots;
-    (void)blob, (void)size;
+    if (bug("parses-again")) extinfo_parse(blob, size, counts[1], counts[2], op_shape_type);
     if (!first[type] || index >= counts[type] || (rank == 0 && bug("no-scalar"))) return 1;
     if (rank > MAX_RANK) return !bug("any-rank");
     slots = first[type] + ENTRY * index + 4;
@@ -69,7 +70,8 @@ int extinfo_set_session_id(uint8_t *blob, size_t size, uint64_t id) {
     if (bug("id-32")) id = (uint32_t)id;
     if (bug("id-16")) id = (uint16_t)id;
     memcpy(first[SESSION], &id, 8);
-    if (bug("own-kernel-id")) first[SESSION][8]++;
-    first[SESSION][16] = !bug("no-flag");
+    if (bug("own-kernel-id")) memset(first[SESSION] + 8, 0, 8);
+    if (bug("nine-bytes")) first[SESSION][8] = 0x55;
+    first[SESSION][16] = 1;
     return 0;
 }

@@ -43,7 +43,7 @@ def test_the_sweep_has_every_rank_and_index_and_one_past_the_last():
 
 @pytest.mark.slow
 def test_a_correct_handler_has_no_finding(fuzz):
-    result = fuzz("", "--seed 3")
+    result = fuzz("parses-again", "--seed 3")  # that is no bug
     assert (result.code, result.err) == (0, "")
     assert re.search(r"1,\d+ updates compared", result.out)
 
@@ -75,9 +75,9 @@ def test_bugs_with_different_causes_are_different_findings(fuzz):
 
 
 @pytest.mark.slow
-def test_a_field_is_not_offered_to_ignore_beside_another_wrong_write(fuzz):
-    result = fuzz("own-kernel-id no-flag clears-slots no-scalar")
-    for words in ("session_info.flag", "dead_slots", "it refuses what `patch` does"):
+def test_a_field_is_that_is_partly_overwritten_is_not_offered_to_ignore(fuzz):
+    result = fuzz("nine-bytes clears-slots no-scalar")
+    for words in ("session_info.kernel_id", "dead_slots", "it refuses what `patch` does"):
         assert words in result.out
     assert "on purpose" not in result.out
 
