@@ -48,10 +48,10 @@ class Defect(NamedTuple):
         return symptom.kind == "update" or (symptom.is_fatal and bool(symptom.update))
 
     @property
-    def subject(self) -> str | None:
+    def subject(self) -> str:
         """The record that the parser gets wrong. Inputs and outputs count as one, since the same code serves both."""
         symptom = self.symptom
-        record = symptom.record or self.example.record
+        record = symptom.record or self.cause.record or self.example.record or ""
         if symptom.update:
             record = symptom.update.record.KIND
         elif symptom.kind == "update":  # of `--expect-patch`, which may be about any records
@@ -63,8 +63,8 @@ class Defect(NamedTuple):
         """The same for the defects that one change to the parser would probably fix."""
         if self.symptom.kind == "rejected":
             return "rejected"
-        if self.cause.rule:
-            return self.cause
+        if self.cause.rule:  # one check serves a record's length and its number of tensors
+            return self.subject if self.cause.record else self.cause
         return (self.is_writing, self.subject) if self.subject else self.identity
 
     def __str__(self) -> str:
@@ -96,13 +96,13 @@ def grouped(defects: Iterable[Defect]) -> list[list[Defect]]:
     """
     defects = sorted(defects, key=lambda each: not each.symptom.is_fatal)
     plain = [each for each in defects if each.example.tier == "plain" and not each.symptom.may_be_meant]
-    broken = {each.subject for each in plain} - {None}
+    leaders = {each.subject: each.group for each in plain if each.subject}
     unchecked = [each for each in defects if each.symptom.kind == "accepted" and not each.suggestion.records]
     is_all_one = len(unchecked) >= _MOST_CHECKS or any(
         each.symptom.kind == "rejected" and not each.subject for each in plain
     )
     groups: dict[Hashable, list[Defect]] = {}
     for defect in defects:
-        group = defect.subject if defect.subject in broken and defect.cause != CUT_OFF else defect.group
+        group = defect.group if defect.cause == CUT_OFF else leaders.get(defect.subject, defect.group)
         groups.setdefault(defect.suggestion if any(defect.suggestion) else is_all_one or group, []).append(defect)
     return list(groups.values())

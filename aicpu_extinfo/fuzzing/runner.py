@@ -11,7 +11,7 @@ from itertools import chain, islice
 
 from ..phrases import count as count_of
 from ..strategies import Case
-from .causes import causes_in, reason_to_refuse
+from .causes import NO_CAUSE, causes_in, reason_to_refuse
 from .defects import Defect, likely_cause
 from .examples import Example, Update
 from .failures import Symptom
@@ -59,7 +59,6 @@ class _Campaign:
 
     def __init__(self, target: Target, deadline: float, on_note: Callable[[str], object] | None) -> None:
         self._target, self._deadline, self._note = target, deadline, on_note or str
-        self._everywhere: set[Hashable] = set()  # the symptoms of the first, plain example, which no oddity causes
         self._tried: set[Hashable] = set()
         self._reported: set[Hashable] = set()
         self._strikes: Counter[Hashable] = Counter()  # by likeness; one hang is enough
@@ -94,10 +93,8 @@ class _Campaign:
         self._hangs_in_a_row = self._hangs_in_a_row + 1 if has_hung else 0
         if endings and (has_hung or endings[-1].update):
             self._strikes[_likeness(example, endings[-1].update)] += _MAX_STRIKES if has_hung else 1
-        if example is FIRST:
-            self._everywhere = {each.key for each in symptoms}
-            if endings and not has_hung:
-                self._why_stuck = "the parser crashes on a plain, valid blob"
+        if example is FIRST and endings and not has_hung:
+            self._why_stuck = "the parser crashes on a plain, valid blob"
         if self._hangs_in_a_row == MAX_HANGS_IN_A_ROW:
             self._why_stuck = f"{MAX_HANGS_IN_A_ROW} examples in a row got no answer"
 
@@ -106,7 +103,8 @@ class _Campaign:
         alone = symptom._replace(earlier=())
         suspect = likely_cause(alone, example.case)
         attempt = symptom.key, (suspect.rule, example.record) if symptom.is_vague else suspect
-        if symptom.key in self._everywhere or attempt in self._tried or (symptom.key, suspect) in self._reported:
+        # If a valid blob has the symptom too, then no oddity of this one is the cause.
+        if attempt in self._tried or self._reported & {(symptom.key, suspect), (symptom.key, NO_CAUSE)}:
             return
         reducer = Reducer(self._target, Defect(alone, example, suspect), self._may_stop)
         try:
