@@ -15,7 +15,33 @@ HANDLER = re.sub(r"(?m)^#(ifdef FIXED|endif)\n", "", (ROOT / "docs" / "examples"
 LIBFUZZER_SECONDS = 2  # about as long as a default run of ours
 
 # The mutants that behave as the handler does, by a part of their changed line. Each was read, by a language model.
-EQUIVALENT = {}
+EQUIVALENT = {
+    # No count, index, rank or offset is large enough for the narrower or signed type to matter.
+    "Handler(int32_t inputs",
+    "inputs, int32_t outputs",
+    "blob, uint32_t size",
+    "uint32_t offset = 0",
+    "int32_t Count(",
+    "is_output, int32_t index",
+    "for (int32_t axis",
+    "for (uint8_t axis",
+    "dims, int32_t rank",
+    "t kMaxRank = 8",
+    "t kEntrySize = 68",
+    "int32_t counts_[2]",
+    "int16_t shape_type",  # an op's shape type is 1 to 4
+    # A negative length becomes a huge size_t, and is rejected all the same.
+    "const int32_t length",
+    "length = Load<int32_t>",
+    "payload, int32_t length",
+    # Another check, or the range of the type, leaves no value on which the two differ.
+    "size > 1",
+    "dim <= kEnd",
+    "rank >= kMaxRank) return",
+    # A spare element.
+    "counts_[3];",
+    "entries_[3] =",
+}
 
 
 class Builder:

@@ -34,7 +34,12 @@ def _options(target: External, defects: Sequence[Defect]) -> Iterator[tuple[Sugg
         yield Suggestion("judges blobs as GE did in 2020", (GE_2020,)), verdicts
     if not judge.ignored.records:
         read = judge.records_read | {each.cause.record for each in defects if each.symptom.is_fatal}
-        yield Suggestion("skips some records", records=tuple(each for each in RECORD_KINDS if each in read)), verdicts
+        records = tuple(each for each in RECORD_KINDS if each in read)
+        # Under these flags, an update of a skipped record may do nothing. Any other wrong answer stays.
+        yield (
+            Suggestion("skips some records", records=records),
+            [each for each in defects if each.symptom.kind in ("accepted", "update")],
+        )
     rejections = [each for each in verdicts if each.symptom.kind == "rejected" and each.cause.rule in RULES]
     yield Suggestion(ignore=tuple(dict.fromkeys(each.cause.rule for each in rejections))), rejections
     # If a function also goes wrong in another way, its change of such a field is probably a write out of place.
