@@ -93,8 +93,8 @@ class _Campaign:
         self._hangs_in_a_row = self._hangs_in_a_row + 1 if has_hung else 0
         if endings and (has_hung or endings[-1].update):
             self._strikes[_likeness(example, endings[-1].update)] += _MAX_STRIKES if has_hung else 1
-        if example is FIRST and endings and not has_hung:
-            self._why_stuck = "the parser crashes on a plain, valid blob"
+        if example is FIRST and endings:
+            self._why_stuck = "the parser crashes or hangs on a plain, valid blob"
         if self._hangs_in_a_row == MAX_HANGS_IN_A_ROW:
             self._why_stuck = f"{MAX_HANGS_IN_A_ROW} examples in a row got no answer"
 

@@ -121,7 +121,9 @@ def test_a_crash_is_shrunk(run):
 
 @pytest.mark.slow
 def test_a_hung_child_and_its_children_are_killed(run):
-    result, found = fuzz(run, "sh -c 'sleep 60 & echo $! >> pids; wait'", "--timeout 0.1")
+    result, found = fuzz(
+        run, "sh -c 'test -e pids || exec touch pids; sleep 60 & echo $! >> pids; wait'", "--timeout 0.1"
+    )
     assert (result.code, "no answer within 0.1 s" in result.out, len(found), "stopped early" in result.err) == (
         1,
         True,
