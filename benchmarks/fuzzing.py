@@ -66,7 +66,7 @@ class Builder:
         return self._folder / "handler" if compiles else None
 
 
-def _seconds_for_each_example(*words, seconds=10):
+def _seconds_for_each_example(*words, seconds=15):
     summary = Command(EXTINFO, "fuzz", "--time", seconds, *words)().stdout.splitlines()[-1]
     return seconds / int(summary.split()[0].replace(b",", b""))
 

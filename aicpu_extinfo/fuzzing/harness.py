@@ -8,6 +8,7 @@ import shlex
 import struct
 import tempfile
 import time
+from array import array
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from itertools import islice
@@ -129,7 +130,7 @@ class _Session:
         head = _REQUEST.pack(size | _AN_UPDATE_FOLLOWS if update else size, case.inputs, case.outputs, case.shape_type)
         answer = self._ask(head + case.data, size, timeout)
         if update and answer.accepts:
-            dims = struct.pack(f"<{len(update.dims)}q", *update.dims)
+            dims = array("q", update.dims)  # the harness runs on this machine, so its byte order is ours
             head = _UPDATE.pack(_UPDATE_TARGETS.index(update.side), len(update.dims), update.number)
             answer = answer._replace(to_update=self._ask(head + dims, size, timeout))
         if then_end and not answer.has_ended:

@@ -90,7 +90,7 @@ class Judge:
             if not (printed := printed_as(name)):
                 self.unknown_fields.add(name)
                 continue
-            copies = [record for record in blob.records if type(record) is printed.record]
+            copies = tuple([record for record in blob.records if type(record) is printed.record])
             if copies and not self.ignored.leaves_out(printed):
                 self.tally["value"] += 1
                 self.records_read.add(printed.record.KIND)

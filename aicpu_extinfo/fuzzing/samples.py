@@ -20,11 +20,12 @@ _BATCH = 90  # valid cases, and as many that break a rule, so that a default run
 
 
 def samples(seed: int, functions: Sequence[str] = ()) -> Iterator[Example]:
-    """Endless. Each has an update for one of `functions`, if there are any."""
+    """Endless. If there are `functions`, each drawn case has an update, and so does a part of the variations."""
     chance = Random(seed)
     for batch in count():
         for example in _batch(chance, f"{seed} {batch}"):
-            update = _random_update(chance, example.case, functions) if functions else None
+            has_update = functions and (not example.record or chance.random() < 0.2)
+            update = _random_update(chance, example.case, functions) if has_update else None
             yield example._replace(update=update, tier="random")
 
 

@@ -55,7 +55,7 @@ class Reducer:
     def _shorter_histories(self) -> list[tuple[Example, ...]]:
         earlier = self.best.symptom.earlier
         half = len(earlier) // 2
-        return [earlier[half:], earlier[:half], earlier[1:], earlier[:-1]]
+        return [earlier[half:], earlier[:half]]
 
     def _shrink(self, may_add: Collection[str]) -> None:
         def works(form: Example) -> bool:
@@ -93,7 +93,7 @@ class Reducer:
 
 def _weight(case: Case) -> tuple[int, int, int]:
     """What shrinking lowers: the size, then the op's tensors, then the bytes that are not zero."""
-    return len(case.data), case.inputs + case.outputs, len(case.data) - case.data.count(0)
+    return len(case.data), case.inputs + case.outputs, -case.data.count(0)
 
 
 def _smaller_forms(example: Example) -> Iterator[Example]:
@@ -124,12 +124,11 @@ def _forms(case: Case) -> Iterator[Case]:
         yield case_of(b"".join(records.values()))
         yield case._replace(data=blob.bytes_at(piece))
     yield from map(replaced, pieces)
-    for size in (1, HEADER_SIZE, blob.tail.size // 2):
+    for size in (1, HEADER_SIZE):
         yield replaced(blob.tail, blob.bytes_at(blob.tail)[:size])
     for record in blob.records:
-        payload = blob.payload_at(record)
-        for length in (0, 1, len(payload) // 2):
-            yield replaced(record, frame(record.type, payload[:length]))
+        for length in (0, 1, record.length // 2):
+            yield replaced(record, frame(record.type, blob.payload_at(record)[:length]))
         yield replaced(record, default_record(record.type))
         if isinstance(record, ShapeRecord):
             entries = list(map(blob.bytes_at, record.tensors))

@@ -93,7 +93,8 @@ class External(Target):
     ) -> list[Symptom]:
         ignored, output = self.judge.ignored, answer.output
         symptoms = [*self._failures(answer), *self.judge.symptoms(example, answer, self.told)]
-        if answer.accepts:
+        # For silence and staleness, the variations of random blobs would only repeat the sweep, at a cost.
+        if answer.accepts and not (example.record and example.tier == "random"):
             symptoms += self._habits.symptoms(example, output, ignored)
         if answer.to_update:
             symptoms += (each._replace(update=example.update) for each in self._failures(answer.to_update))

@@ -61,6 +61,7 @@ def read_value(printed: Printed, text: str) -> Any:
     return text.strip()
 
 
+@lru_cache(maxsize=4096)
 def value_symptom(copies: Sequence[Record], name: str, printed: Printed, text: str) -> Symptom | None:
     """What is wrong with the value `text`, if anything. Real parsers disagree on which copy counts, so any may."""
     read = read_value(printed, text)
