@@ -64,14 +64,14 @@ class Job:
         has_workers = (
             len({each.stream.worker for joiner in self._joiners.values() for each in joiner.failures} - {""}) > 1
         )
-        incidents, starts = [], _starts(self.origins, machines)
+        incidents, starts = {}, _starts(self.origins, machines)
         self.latest_start = max(starts.values()) if len({host for host, _ in starts}) == 1 else None
         for machine, joiner in self._joiners.items():
             host, given = machines.name(machine), GivenFiles(origins[machine], self._with_device_lines)
             for failure in joiner.forget_older(_KEPT_OPEN) if forget else joiner.failures:
                 incident = to_incident(failure, host, _worker_of(failure) if has_workers else None, given)
                 if self._is_news(failure, incident):
-                    incidents.append(incident)
+                    incidents[incident] = failure.fields.get(f.LOGGERS_TIME)
         if forget:
             self._shown.clear()
         return runs_of(incidents, starts)
@@ -121,7 +121,7 @@ def _last_of_only_waits(failures: list[Event]) -> Event | None:
 def _worker_of(failure: Event) -> str | None:
     """A parent that relays its child's report puts its own name before that."""
     stream = failure.stream
-    return stream.worker if stream.worker and stream.pid in (None, failure.pid) else None
+    return stream.worker or None if stream.pid in (None, failure.pid) else None
 
 
 def _starts(origins: set[Origin], machines: Machines) -> Starts:

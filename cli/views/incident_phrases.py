@@ -24,7 +24,8 @@ def where_and_how_often(group: Sequence[Incident]) -> str:
 def where(group: Sequence[Incident]) -> str:
     hosts: dict[str, set[int]] = {}
     for each in group:
-        worker = each.worker if len(group) == 1 else None  # for many ranks, their devices are shorter to tell
+        # For many ranks, their devices are shorter to tell.
+        worker = f"worker {each.worker}" if each.worker and len(group) == 1 else None
         devices = hosts.setdefault(", ".join(filter(None, (each.host, worker))), set())
         if each.device_id is not None:
             devices.add(each.device_id)

@@ -141,8 +141,8 @@ def _notes(incident: Incident, run: Run) -> Iterator[str]:
 
 
 def _own_words(incident: Incident) -> list[str | None]:
-    """Its first words and its last."""
-    return [*incident.quotes[:1], incident.cause, *incident.last_words[-1:]]
+    """Its cause, its first other words and its last."""
+    return [incident.cause, *incident.quotes[:1], *incident.last_words[-1:]]
 
 
 def _about_waiters(followers: Sequence[Incident]) -> Iterator[str]:

@@ -121,6 +121,11 @@ DEATHS = [
     "2020-12-04 13:21:47.194876: F geop_npu.cc:570] GeOp7_0GEOP::::DoRunAsync Failed",
     "ERROR 07-13 06:02:00 [executor.py:9] Worker proc VllmWorker-3 died unexpectedly, shutting down executor.",
     "make[2]: *** [CMakeFiles/op.dir/build.make:76: op.o] Error 1",
+    "[node1:374576] Signal: Segmentation fault (11)",
+    "*** SIGSEGV received at time=1752386520 on cpu 3 ***",
+    "YOUR APPLICATION TERMINATED WITH THE EXIT STRING: Killed (signal 9)",
+    "mpirun detected that one or more processes exited with non-zero status",
+    "slurmstepd: error: *** JOB 12 ON n1 CANCELLED AT 2026-07-13T06:02:00 DUE TO TIME LIMIT ***",
     "AssertionError",
     "app.trainer - mylib.errors.ShapeError: rank 3 is too high",
     'Traceback (most recent call last):\n  File "a.py", line 1, in f\n    wait()\nKeyboardInterrupt',
@@ -133,6 +138,8 @@ NO_DEATHS = [
     "worker exited with code 0",
     "WARNING 07-13 06:02:00 [ops.py:21] ImportError: no module named fast_ops",
     'Exception ignored in: <function Pool.__del__>\nTraceback:\n  File "a.py", line 1\nOSError: x',
+    "[WARNING] NPU out of memory, retrying with batch size 8",
+    "INFO 07-13 06:02:00 [logger.py:41] Received request 7: prompt: 'my error code is 507018', params: none",
     "read 507018 samples, 0 failed",
 ]
 STEPS = "".join(f"step {step} loss 0.{step}\n" for step in range(2000))
@@ -189,6 +196,25 @@ def test_no_time_and_no_machine_hides_a_process(tmp_path_factory, processes, is_
     ] == []
     for run in runs:
         assert not (run.failures[0].only_waited and any(each.kind == "exception" for each in run.failures))
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        "RuntimeError: Connection reset by peer",
+        "terminate called after throwing an instance of 'E'\n  what():  Watchdog caught collective operation timeout",
+        "2026-07-13T06:05:00Z ValueError: an exception with a later time",
+    ],
+)
+def test_without_a_line_of_cann_the_first_failure_still_comes_first(later, run):
+    write("job/node0.log", later)
+    write("job/node1.log", "E0713 06:02:00.1 7 a.py:1] KeyError: 'mask'")
+    assert "KeyError" in run("log job").out.partition("\n\n")[0]
+
+
+def test_one_file_may_hold_several_runs(run):
+    text = run("log", stdin=b"2026-06-18 09:00:00 KeyError: 'old'\n2026-06-19 10:00:00 ValueError: new\n").out
+    assert text.index("ValueError") < text.index("Earlier failures") < text.index("KeyError")
 
 
 def test_the_rank_that_differs_is_shown(run):

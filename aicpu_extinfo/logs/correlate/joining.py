@@ -6,13 +6,14 @@ Files come in any order, and a line often lacks some of the ids. So the events t
 from __future__ import annotations
 
 from collections.abc import Callable
+from math import inf
 
 from ..parse.events import Event
 from ..tables import fields as f
 from ..tables.codes import WAIT
 from ..tables.engines import AICPU, ERROR_LINES, HCCL, PROGRAM
 from ..tables.patterns import JoinRole
-from ..tables.times import HOUR, MINUTE, gap
+from ..tables.times import HOUR, MINUTE, gap, loggers_seconds
 from .device import host_side_of
 from .index import ByKey, Timelines
 from .merging import attach_secondary, fits, is_collective, may_share_process, merge, nearest, share_thread, thin_quotes
@@ -217,8 +218,11 @@ def _is_cause_of(failure: Event, event: Event) -> bool:
         return False
     if event.engine is HCCL and (failure.engine is HCCL or is_collective(failure.fields)):
         return True  # each stream of a rank gives up at its own time
-    has_its_own_op = f.GE_OP in event.fields
-    is_secondary = (event.is_generic and not has_its_own_op) or f.ONLY_WAITED in event.fields
+    # `E89999: queryT(1) must be equal to ...`, seconds before a kernel fails, is a failure of its own.
+    came_first = f.REPORT_TEXT in event.fields and (event.moment or inf) + 1 < (failure.moment or 0)
+    is_secondary = (
+        event.is_generic and f.GE_OP not in event.fields and not came_first
+    ) or f.ONLY_WAITED in event.fields
     return is_secondary and gap(event.moment, failure.moment) <= _AFTERMATH
 
 
@@ -230,8 +234,11 @@ def _has_logged(failure: Event, lines: Event) -> bool:
 
 
 def _came_before(failure: Event, ending: Event) -> bool:
-    """Across files, only the pid ties the two."""
+    """Across files, only the pid ties the two. One file may hold several runs, each with an exception."""
     source, line = ending.place
+    times = (loggers_seconds(each.fields.get(f.LOGGERS_TIME)) for each in (failure, ending))
+    if failure.engine is PROGRAM and gap(*times) > 10 * MINUTE:
+        return False
     if source in failure.first_lines:
         return failure.first_lines[source] <= line and may_share_process(failure, ending)
     return ending.pid is not None and failure.pid == ending.pid and may_share_process(failure, ending)

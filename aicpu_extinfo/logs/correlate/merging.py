@@ -8,7 +8,7 @@ from typing import Any
 
 from ..parse.events import MANY_QUOTES, Event, thinned
 from ..tables import fields as f
-from ..tables.engines import OTHER
+from ..tables.engines import AICPU, OTHER
 from ..tables.fields import Fields, LogField
 from ..tables.times import HOUR, MINUTE, gap
 
@@ -91,6 +91,8 @@ def attach_secondary(failure: Event, other: Event) -> None:
     for field, value in other.fields.items():
         if field.is_of_process:
             failure.fields.setdefault(field, value)
+    if failure.engine is not AICPU:
+        failure.fields.add(f.CURRENT_DEVICE, other.fields.get(f.DEVICE))
     if failure.moment is None and other.moment is not None:
         failure.fields[f.TIME], failure.moment = other.fields[f.TIME], other.moment
     _add_lines(failure, other)

@@ -66,7 +66,9 @@ class ErrorReports:
         head = code_at and re.compile(_HEAD).search(entry.text, max(0, code_at.start() - 200))
         if not head:
             return None
-        is_of_next = self._latest.has_head and any(head.group("opening", "pid", "time"))
+        # torch_npu's own line ends what the exception says. The report after it may be about an earlier error.
+        has_ended = self._latest.has_head or f.USES_TORCH in self._latest.fields
+        is_of_next = has_ended and any(head.group("opening", "pid", "time"))
         if is_of_next or is_warning:
             self.begin(entry, is_warning)
         code, message = codes.report_code(head["code"] or head["titled"]), entry.text[head.end() :].strip()

@@ -6,7 +6,7 @@ Nothing here depends on the patterns, so it holds for logs whose wordings we hav
 import re
 
 from ..read.entries import Entry, Evidence
-from ..read.headers import HEADER_START
+from ..read.headers import HEADER_START, LONGEST_PREFIX
 from ..read.lines import REACH
 from ..tables.vocabulary import says_nothing
 from .events import LONGEST_QUOTE, Quote
@@ -18,7 +18,7 @@ _LONGEST_SOURCE = 200
 # onnxruntime's `[E:`. A metric such as `error: 0.25` is no level.
 _LEVEL = re.compile(
     r"(?P<warning>\bWARN(?:ING)?\b|Warning: |\bW\d{3,4} \d\d:|\d: W |\[W[: ])|"
-    r"\b(?:ERROR|CRITICAL|FATAL)\b|\bE\d{3,4} \d\d:|\d: [EF] |\[E[: ]|\[FAIL|(?:rror\]?|xception): (?!\d)"
+    r"\b(?:ERROR|CRITICAL|FATAL)\b|\bE\d{3,4} \d\d:|\d: [EF] |\[E[: ]|\[FAIL|Error\]|(?:rror\]?|xception): (?!\d)"
 )
 
 _FRAME = r'File "([^"]{1,1024})", line (\d{1,9})(?:, (in \S{1,200}))?'
@@ -32,26 +32,38 @@ _RAISED_AFTER_FRAME = (
     rf"(?P<exception>(?<![\w.'\"])(?<!except ){_EXCEPTION}(?:: .*|:?$)|"
     r"^(?:(?:[a-z_]\w{0,80}\.){1,12}\w{1,80}: .*|(?:\w{1,80}\.){0,12}(?:[A-Z][a-z]{1,40}){2,9}(?:: .*|$)))"
 )
-_SIGNALS = "Segmentation fault|Killed|Aborted|Bus error|段错误|已杀死"
-_DIED = "|".join(
-    (
-        # run.sh: line 9: 4117 Killed    python train.py
-        rf"(?:^|\d )(?:{_SIGNALS})(?:$|  | \(| process)|core dumped\)|核心已转储",
-        r"terminate called|^what\(\): |Fatal Python error: ",  # C++ and Python, before they abort
-        r"OOMKilled|oom[-_]kill|exited on signal",  # Kubernetes, Slurm and mpirun
-        r"(?:died|killed|terminated|[Rr]eceived|[Cc]aught|exited|Signal \d).{0,30}SIG(?:KILL|SEGV|ABRT|BUS)",
-        # failed (exitcode: -9) local_rank: 0 (pid: 35937), or: has exited with non-zero code: -6
-        r"(?:[Ee]xit ?code|[Ee]xited with (?:non-zero )?(?:code|status)|with return code|returncode)"
-        r"[ :=]{1,4}-?[1-9]\d{0,2}\b",
-        r"ATC run failed|died unexpectedly|\*\*\* \[.{0,400}\] Error \d",  # atc, vLLM and make
-    )
+_DIED = (
+    # A shell: `run.sh: line 9: 4117 Killed    python train.py`
+    r"(?:^|\d )(?:Killed|Aborted|Bus error|段错误|已杀死)(?:$|  | \(| process)|"
+    r"Segmentation fault|core dumped\)|核心已转储|"
+    # C++ and Python, before they abort
+    r"terminate called|^what\(\): |Fatal Python error: |"
+    # A signal handler or a launcher: `*** SIGSEGV received`, `Signal: Aborted (6)`, `exited on signal 9`
+    r"(?:\*\*\*|died|killed|terminated|[Rr]eceived|[Cc]aught|exited|Signal \d).{0,30} SIG(?:KILL|SEGV|ABRT|BUS)|"
+    r"Signal: \w.{0,30}\(\d|exited on signal|\(signal [1-9]|"
+    # A launcher: `failed (exitcode: -9) local_rank: 0 (pid: 35937)`, `has exited with non-zero code: -6`
+    r"(?:[Ee]xit ?code|[Ee]xited with (?:code|status)|with return code|returncode)[ :=]{1,20}-?[1-9]\d{0,2}\b|"
+    r"exited with non-zero|"
+    # Kubernetes, Slurm, Ray, vLLM, atc and make
+    r"OOMKilled|oom[-_]kill|CANCELLED AT|A worker died|killed due to|died unexpectedly|ATC run failed|"
+    r"\*\*\* \[.{0,400}\] Error \d"
 )
 _TENSORFLOW_ABORTS = r"\d: F "  # 2020-12-04 13:21:47.194876: F geop_npu.cc:570] DoRunAsync Failed
 _TROUBLE = (
     r"(?i)(?:fail(?:ed|ure|s)?|\berrors?|\berr)\b(?![:=] ?\d)|exception\b|invalid|timed? ?out\b(?![:=])|cannot|unable|"
     r"not found|no such|undefined|terminated|abort(?:ed|ing)?\b|失败|错误|异常"
 )
-_REASON = r"(?i)\bnot? |exceed|should|must|mismatch|missing|expected|Possible Cause|Solution"
+_REASON = r"(?i)\bnot? |exceed|should|must|mismatch|missing|expected|Possible Cause|Solution|^(?:host|rank) +: "
+_LOGGERS_TIME = r"(\d\d)[-/]?(\d\d)[ T_-](\d\d:\d\d:\d\d)"
+
+
+def loggers_time(text: str) -> str | None:
+    """Month, day and time, from `2026-07-13T06:02:00Z`, `ERROR 07-13 06:02:00` or `E0713 06:02:00`.
+
+    Of several prefixes, the last is the program's own.
+    """
+    found = re.findall(_LOGGERS_TIME, text[:LONGEST_PREFIX])
+    return "-".join(found[-1]) if found else None
 
 
 def level_of(entry: Entry) -> tuple[bool, bool]:

@@ -12,14 +12,14 @@ from collections.abc import Callable
 from ..read.entries import Entry
 from ..read.lines import REACH
 from ..tables import fields as f
-from ..tables.engines import AI_CORE, AICPU, ERROR_LINES, HCCL, PROGRAM
+from ..tables.engines import AI_CORE, AICPU, ERROR_LINES, HCCL, MEMORY, PROGRAM
 from ..tables.fields import Fields
 from ..tables.patterns import JoinRole, Pattern
 from ..tables.times import is_before
 from ..tables.vocabulary import keywords_below_error, says_nothing
 from .error_reports import HAS_REPORT_CODE, ErrorReports
 from .events import LONGEST_QUOTE, MANY_QUOTES, Event, Quote, is_of_device, thinned
-from .last_words import Tracebacks, has_died, level_of, may_give_reason
+from .last_words import Tracebacks, has_died, level_of, loggers_time, may_give_reason
 from .messages import code_event, messages_in, words_of
 
 _RUN_NO_KERNEL = ("HCCL", "TSCH", "KERNEL")  # modules of the device. The last is Linux.
@@ -86,7 +86,8 @@ class StreamReader:
             self._reports.begin(entry, is_warning="NPU warning" in words)
         elif entry.header and words.endswith(":"):
             self._reports.announce(entry, entry.header)
-        messages = messages_in(entry)
+        # A program that warns of a lack of memory goes on with less.
+        messages = [pair for pair in messages_in(entry) if not (is_warning and pair[0].engine is MEMORY)]
         is_frame, exception = self._tracebacks.read(entry, words)
         if is_frame and not messages and not HAS_REPORT_CODE.search(words):
             self._reports.extend(entry)
@@ -100,7 +101,7 @@ class StreamReader:
             events.insert(0, head[0])
         if ending := self._ending(entry, words, None if is_warning else exception):
             events.append(ending)
-        if head or exception:
+        if head or exception or words.startswith("Root Cause ("):  # torchrun then names the host and the rank
             self._message_ends = entry.place.line + (REACH if head else _LONGEST_EXCEPTION)
         self._give(entry, events)
         is_failure = any(event.engine for event in events)
@@ -147,7 +148,8 @@ class StreamReader:
             return None
         ending = Event(entry, Fields(), PROGRAM)
         ending.last_words.append(Quote(entry.place, (exception or words)[:LONGEST_QUOTE]))
-        if exception:
+        ending.fields.add(f.LOGGERS_TIME, loggers_time(entry.text))
+        if exception and "ChildFailedError" not in exception:  # that frame is the launcher's
             ending.fields.add(f.FRAME, self._tracebacks.frame)
         elif pid := re.search(r"\(pid: \[?(\d{1,10})", words):
             ending.fields[f.PID] = int(pid[1])

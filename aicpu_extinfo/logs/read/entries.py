@@ -79,7 +79,8 @@ class Entries:
             self._take(Entry(Evidence(self._source, number), self._plain, header, line[header.end :]))
             return
         self.flush(before=number - REACH)
-        line, path = line.lstrip("\ufeff\0"), None
+        # vLLM logs each request, and its user's text may say anything: `Received request 7: prompt: 'what is 507018?'`
+        line, path = line.lstrip("\ufeff\0").partition(" prompt: ")[0], None
         if grep := _GREP_PATH.match(line):
             path, line = grep[1], line[grep.end() :]
         outer: tuple[tuple[str, str], ...] = ()

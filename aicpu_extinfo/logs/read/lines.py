@@ -34,7 +34,10 @@ _HEAD = 24  # bytes at the start of a line, which hold its level and its module
 _BELOW_ERROR = rb"\[(?:INFO|DEBUG|WARNING|EVENT)\] [A-Z_]+\("
 _UP_TO_OTHER_HEAD = rb"(?s)(?:(?=%b).{%d})*.{%d}" % (_BELOW_ERROR, _HEAD, _HEAD)
 # A traceback, an exception, a report, or a line that was wrapped after a comma, a colon or its header.
-_GOES_ON = rb'File "|Traceback|terminate|Error|Exception|E\w\d{4}|,(?:\\r)?(?:\\n)?"[,}]|(?:[,:\[\]]|\):[\d.:-]+)\s*$'
+_GOES_ON = (
+    rb'File "|Traceback|terminate|Root Cause|Error|Exception|E\w\d{4}|'
+    rb',(?:\\r)?(?:\\n)?"[,}]|(?:[,:\[\]]|\):[\d.:-]+)\s*$'
+)
 _REST_OF_LINE = rb"[^\r\n]*"
 _NEXT_LINES = rb"(?:[^\n]{0,4096}\n){0,%d}[^\r\n]{0,4096}(?![^\r\n])" % REACH
 

@@ -1,5 +1,6 @@
 """What a failure means, and what to do next. Advice is given only where the log supports it."""
 
+import re
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -34,7 +35,7 @@ class GivenFiles:
         fields, root = failure.fields, failure.stream.origin.root
         folder, pid, device = self._root if root is None else root, failure.pid or "*", fields.get(f.DEVICE)
         if fields.keys().isdisjoint(_NAME_A_TASK) and failure.pid not in self._plogs:
-            advice = "Also give the plog, which names the task. $ASCEND_PROCESS_LOG_PATH may have moved that file."
+            advice = "Also give the whole plog, which names the task. $ASCEND_PROCESS_LOG_PATH may have moved it."
             return MissingFile(f"{folder}debug/plog/plog-{pid}_*.log", advice)
         is_in_file = any(source in self._with_device_lines for source in failure.first_lines)
         if is_in_file or failure.pid in self._device_logs:
@@ -79,11 +80,13 @@ def _best_code(engine: Engine, fields: Fields) -> codes.Code | None:
     return min(fitting, key=lambda code: (code.is_generic, not code.engine), default=None)
 
 
-def next_step_for(fields: Fields, missing: MissingFile | None) -> str | None:
+def next_step_for(fields: Fields, missing: MissingFile | None, cause: str | None) -> str | None:
     if f.HARDWARE_FAULT in fields:
         return (codes.host_code(fields.get(f.HARDWARE_CODE) or 0) or codes.HARDWARE_FAILED).next_step
     if f.NOT_LOADED in fields:
         return codes.NO_LIBRARY.next_step
+    if re.search("cannot open shared object|undefined symbol", cause or ""):  # the words of Linux's loader
+        return "A library did not load. Check that the library is installed, matches CANN, and is in LD_LIBRARY_PATH."
     if f.MEANING in fields:
         return fields.get(f.REMEDY)
     if fields.first(f.KERNEL_WORDS, f.ASSERTION):

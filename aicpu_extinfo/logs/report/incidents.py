@@ -1,6 +1,7 @@
 """An incident as an answer: what failed, where, the log's own words for why, and what to do next."""
 
 from collections.abc import Iterable
+from itertools import compress
 from typing import Literal, NamedTuple
 
 from ..correlate.merging import only_waited
@@ -66,12 +67,12 @@ class Incident(NamedTuple):
 def to_incident(failure: Event, host: str | None, worker: str | None, given: GivenFiles) -> Incident:
     fields, engine, kind = failure.fields, failure.engine or AICPU, _kind(failure)
     missing = given.missing(failure) if engine is AICPU and kind in ("exception", "timeout") else None
-    meaning, next_step = meaning_of(engine, fields), next_step_for(fields, missing)
-    if kind == "fallback":
-        meaning, next_step = about_fallback(fields)
     op_name, function, surfaced_in = _names(fields, engine, kind)
     op = op_name or fields.first(f.OP_TYPE, f.KERNEL) or (None if function in _ENTRY_POINTS else function)
-    cause, quotes, last_words = _own_words(failure, engine)
+    cause, quotes, last_words = _own_words(failure, engine, op)
+    meaning, next_step = meaning_of(engine, fields), next_step_for(fields, missing, cause)
+    if kind == "fallback":
+        meaning, next_step = about_fallback(fields)
     return Incident(
         *failure.place,
         kind=kind,
@@ -142,8 +143,8 @@ def _names(fields: Fields, engine: Engine, kind: IncidentKind) -> tuple[str | No
     return name, function, running
 
 
-def _own_words(failure: Event, engine: Engine) -> tuple[str | None, tuple[str, ...], tuple[str, ...]]:
-    """The cause, the quotes and the last words. No line is given twice, and a failure without ids never has none."""
+def _own_words(failure: Event, engine: Engine, op: str | None) -> tuple[str | None, tuple[str, ...], tuple[str, ...]]:
+    """The cause, the quotes and the last words. No line is given twice."""
     fields, quotes = failure.fields, thinned(sorted(failure.quotes))
     unexplained = [quote.text for quote in quotes if not quote.is_explained]
     last_words = [quote.text for quote in thinned(sorted(failure.last_words))]
@@ -151,9 +152,11 @@ def _own_words(failure: Event, engine: Engine) -> tuple[str | None, tuple[str, .
     is_only_quoted = engine.runs_kernels and (fields.get(f.REPORT_CODE) or "").endswith("9999")
     cause = fields.first(*_CAUSES, *(() if is_only_quoted else (f.REPORT_TEXT,)), f.LINE_TEXT)
     if engine in (PROGRAM, ERROR_LINES):
-        cause = next(iter(last_words or unexplained), None)
-    if not (cause or unexplained or f.TASK in fields):
-        unexplained = [quote.text for quote in quotes[:1] if quote.text not in last_words]
+        # C++ names the exception's type first, and its message in the next line.
+        cause = min(last_words or unexplained, key=lambda text: text.startswith("terminate called"), default=None)
+    if not (cause or op or (unexplained and f.TASK in fields)):  # we know too little to leave any line out
+        is_shown = (not each.is_explained or each.place in failure.evidence for each in quotes)
+        unexplained = [each.text for each in compress(quotes, is_shown) if each.text not in last_words]
 
     def others(texts: list[str]) -> tuple[str, ...]:
         return tuple([text for text in texts if not (cause and text.endswith(cause))])

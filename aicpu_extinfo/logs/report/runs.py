@@ -4,6 +4,7 @@ No log says to which run a process belongs, and clocks differ between machines. 
 the order, and never whether an incident is shown.
 """
 
+import re
 from collections.abc import Iterable, Mapping
 from itertools import groupby
 from math import inf
@@ -11,7 +12,7 @@ from typing import NamedTuple
 
 from ..read.entries import Evidence
 from ..tables.engines import HCCL
-from ..tables.times import DAY, HOUR, MINUTE, real_seconds, seconds
+from ..tables.times import DAY, HOUR, MINUTE, loggers_seconds, real_seconds, seconds
 from .incidents import Incident
 
 Starts = Mapping[tuple[str | None, int | None], str]
@@ -20,6 +21,9 @@ Starts = Mapping[tuple[str | None, int | None], str]
 _QUICKEST_RERUN = 10  # in seconds
 _ONE_RUN = 10 * MINUTE  # the failures of one run follow each other within this time
 _LONGEST_WAIT = 2 * HOUR  # unless a rank waited first. HCCL waits for 30 minutes by default.
+# What a process says when another one has died: `Connection reset by peer`, `Watchdog caught collective operation
+# timeout`, or a launcher's report that it stopped the rest.
+_OF_ANOTHER_PROCESS = r"(?i)by peer|broken pipe|timed? ?out\b|ChildFailedError|SIGTERM|exitcode\W+-15|root cause above"
 
 
 class Run(NamedTuple):
@@ -42,8 +46,8 @@ def in_order(runs: Iterable[Run]) -> list[Incident]:
     return sorted(by_line, key=lambda each: each.time or "") if all(each.time for each in by_line) else by_line
 
 
-def runs_of(incidents: list[Incident], starts: Starts) -> list[Run]:
-    """The newest first."""
+def runs_of(incidents: Mapping[Incident, str | None], starts: Starts) -> list[Run]:
+    """The newest first. Each incident comes with the time that a logger put before it, if there is one."""
     runs: list[list[_Timed]] = []
     for each in _in_time_order(incidents, starts):
         if not runs or _begins_a_run(each, runs[-1]):
@@ -52,10 +56,10 @@ def runs_of(incidents: list[Incident], starts: Starts) -> list[Run]:
     return [_as_run(members, number) for number, members in enumerate(runs, 1)][::-1]
 
 
-def _in_time_order(incidents: list[Incident], starts: Starts) -> list[_Timed]:
-    timed = []
+def _in_time_order(incidents: Mapping[Incident, str | None], starts: Starts) -> list[_Timed]:
+    timed, year = [], max(["2000", *(each.time[:4] for each in incidents if each.time)])
     for _, of_file in groupby(sorted(incidents, key=lambda each: each.evidence[0]), lambda each: each.source):
-        pairs = [(real_seconds(each.time), each) for each in of_file]
+        pairs = [(real_seconds(each.time) or loggers_seconds(incidents[each], year), each) for each in of_file]
         moment = next((logged for logged, _ in pairs if logged), inf)
         for logged, each in pairs:
             moment = logged or moment
@@ -72,10 +76,14 @@ def _begins_a_run(new: _Timed, run: list[_Timed]) -> bool:
     if any(_came_after(new, each) for each in on_same_host):
         return True
     # A wait may have any length, and its machine may be in another time zone.
-    if incident.only_waited or (not on_same_host and run[0].incident.only_waited):
+    if incident.only_waited or _blames_another(incident) or (not on_same_host and run[0].incident.only_waited):
         return pause > DAY
-    was_alive = (new.started or inf) < run[0].moment or incident.pid == run[-1].incident.pid
+    was_alive = (new.started or inf) < run[0].moment or incident.pid in {run[-1].incident.pid} - {None}
     return pause > (_LONGEST_WAIT if was_alive or incident.engine == HCCL.name else _ONE_RUN)
+
+
+def _blames_another(incident: Incident) -> bool:
+    return incident.kind == "error" and bool(re.search(_OF_ANOTHER_PROCESS, incident.cause or ""))
 
 
 def _came_after(new: _Timed, earlier: _Timed) -> bool:
@@ -96,7 +104,7 @@ def _as_run(members: list[_Timed], number: int) -> Run:
         incident = each.incident
         is_call = incident.kind == "error"
         was_survived = last_seen.get((incident.host, incident.pid), 0) > each.moment + _ONE_RUN
-        came_late = is_call and gave_up < each.moment < inf
+        came_late = (is_call and gave_up < each.moment < inf) or _blames_another(incident)
         # All entries of a report have the time of its head, which is the one that came first.
         return came_late, incident.only_waited, is_call and was_survived, each.moment, incident.report_code is None
 

@@ -104,6 +104,7 @@ SCHEDULER_PID = _Core("scheduler_pid", _decimal, identifies=True)
 CURRENT_DEVICE = _Core("current_device", _decimal, is_of_process=True)  # of the thread that noticed the error
 TIME = _Core("time", _text)
 DEVICE_TIME = _Core("device_time", _text)  # another clock, which is never compared with the host's
+LOGGERS_TIME = _Core("loggers_time", _text, is_of_process=True)  # it may be in any zone, so it only orders failures
 
 # The op's name, by who gave it, and its kernel.
 OP = _Core("op", _text, "op_name", regex=_NAME, identifies=True)

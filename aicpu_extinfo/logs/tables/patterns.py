@@ -556,5 +556,6 @@ CALLERS_AND_HEADINGS = (
     r"abort failure mode|is A(?:BORT|bort)|sync stream fail|[Ss]ynchronize(?: execute| device| streams?)? fail|"
     r"Synchronize streams|Execute model failed|Assert \(\((?:rt_ret\)|DoRtStreamSync)|Ascend error occurred|"
     r"he above exception|Kernel Run failed\. opType|^launch failed for |^Launch kernel failed: |Dump node \(|"
-    r"model (?:stream )?execute (?:task )?failed|^EXCEPTION TASK|Kernel error:$|Error Message(?: is )?:$"
+    r"model (?:stream )?execute (?:task )?failed|^EXCEPTION TASK|^Failures:$|^\[\]:$|"
+    r"Kernel error:$|Error Message(?: is )?:$"
 )

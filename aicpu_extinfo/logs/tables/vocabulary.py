@@ -12,18 +12,18 @@ SEARCH_KEYWORDS = (
     *("ERROR", "CRITICAL", "FATAL", "EXCEPTION", ": E ", ": F ", "[E:", "xception", 'File "', "Traceback", "rror code"),
     *("Segmentation", "re dumped", "Killed", "Aborted", "段错误", "已杀死", "核心已转储", "terminate called", " SIG"),
     *("om-kill", "om_kill", "xit code", "xitcode", "xited ", "th return code", "ATC run fa", "rrorCode", "[FUNC:"),
-    *("returncode", "died unex", "*** [", "[FAIL"),
+    *("returncode", " died", "*** [", "[FAIL", "Signal: ", "(signal ", "CANCELLED", "killed due", "Root Cause ("),
     # These may stand in the middle of any other keyword.
     *("&nbsp;", "\\u00"),
     # CANN writes every pattern after a level or inside a report. These are the ones that programs also print alone.
     *("l execut", "k execut", "Task run ", "U execution", "happen error", "serial number is", "errorStr", "times out"),
     *("u timeout", "ut of memory", "origin_op_name", "taskid: ", "] PID[", "Launch kernel f", "Kernel Run f", "Assert"),
     *("h failed for", "l aclnn", "r name is ", "on AiCore", "igh-priority", "AIC_INFO", "Fault RAS", "ne process fa"),
-    *("d as infoLen", "ext_info", "ExtInfo", "[Parse]["),
+    *("d as infoLen", "ext_info", "ExtInfo", "[Parse][", "ncName="),
 )
 # A healthy job may log `error: 0.25` or `loss 0.507018` on every line, so these are regular expressions.
 SEARCH_REGEXES = (
-    r'rror(\]?: [^0-9]|:? ?[\r\n\\"]|\(\x27)',
+    r'rror(\]|: [^0-9]|:? ?[\r\n\\"]|\(\x27)',
     *(rf"[^0-9.]{start}[0-9]{{2}}[^0-9]" for start in (5070, 5079, 2070, 1070)),
 )
 # The head of a report, `EZ1001:`, and of an error line in glog's layout, `E0713 06:02:00` or `[E713 06:02:00`.
