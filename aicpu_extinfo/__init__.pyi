@@ -28,6 +28,7 @@ from .errors import (
     FaultyError as FaultyError,
     RefusedError as RefusedError,
     UnreadableError as UnreadableError,
+    UnsupportedError as UnsupportedError,
 )
 from .forms import FORMS as FORMS, Form as Form
 from .forms.byte_parts import (
