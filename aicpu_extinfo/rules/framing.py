@@ -1,6 +1,7 @@
 """Rules on the bytes alone: do the lengths add up to the blob's size, and can each record have its length?"""
 
 from collections.abc import Iterator
+from operator import attrgetter
 
 from ..blob import Blob, is_big_endian, is_likely_header
 from ..layout.fields import Span
@@ -14,13 +15,11 @@ from .table import Hit, Logged, rule
 # What a C compiler makes of each struct when it is not packed.
 _UNPACKED_SIZES = {SessionInfo.TYPE: 24, AsyncWait.TYPE: 24, InputShape.TYPE: 72, OutputShape.TYPE: 72}
 
+_is_faulty = attrgetter("is_faulty")
+
 _IS_EMPTY = "the blob is empty"
 _WRONG_LENGTH = "a {record} record has {length:byte} instead of {size}"
 _WRONG_END = "the records end at offset {offset}, but the blob has {size:byte}"
-
-
-def _is_faulty(blob: Blob) -> bool:
-    return blob.is_faulty
 
 
 @rule(
