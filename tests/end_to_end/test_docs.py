@@ -78,6 +78,11 @@ def test_no_example_of_the_readme_has_stopped_working(page):
     assert not re.findall(r"\[exit (?!1\])\d+\]|No such file", page.read_text(encoding="utf-8"))
 
 
+@pages_with("```console")
+def test_no_example_has_lost_its_file(page):
+    assert "No such file" not in page.read_text(encoding="utf-8") or "transcripts" in page.parts
+
+
 @pages_with("```pycon")
 def test_python_examples(page, checkout):
     text = page.read_text(encoding="utf-8").replace("```", "\n")
