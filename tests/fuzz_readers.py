@@ -75,7 +75,7 @@ def read_model(data):
 
 
 def read_log(data):
-    logs.group_runs(logs.find_incidents(io.BytesIO(data), all_engines=True))
+    logs.find_incidents(io.BytesIO(data), fallbacks=True)
 
 
 def read_archive(data):

@@ -50,12 +50,13 @@ def printed_as(name: str) -> Printed | None:
 @lru_cache(maxsize=4096)  # most blobs repeat the values of an earlier one
 def read_value(printed: Printed, text: str) -> Any:
     """A number, a list of numbers, or text. What a logger puts behind a number or a list is left out."""
+    unpadded = re.sub(r"\b0+(?=\d)", "", text)  # printf's %04d pads with zeros, and never means octal
     try:
         if printed.number:
-            word = re.split(r"[^\w+-]", text)[0]
+            word = re.split(r"[^\w+-]", unpadded)[0]
             return printed.number.notation.read({"true": "1", "false": "0"}.get(word, word))
         if printed.record is not OpName:
-            return list(map(NUMBER.read, text.partition("]")[0].strip("[() ").replace(",", " ").split()))
+            return list(map(NUMBER.read, unpadded.partition("]")[0].strip("[() ").replace(",", " ").split()))
     except BadValueError:
         pass
     return text.strip()

@@ -9,7 +9,7 @@ import pytest
 
 import aicpu_extinfo as ext
 from aicpu_extinfo import fuzzing, strategies
-from aicpu_extinfo.fuzzing import own_parser
+from aicpu_extinfo.fuzzing import own_parser, values
 from aicpu_extinfo.fuzzing.ignoring import FIELD_NAMES
 from aicpu_extinfo.fuzzing.reports import crash_symptom, sanitizer_symptoms
 from aicpu_extinfo.fuzzing.samples import samples
@@ -322,3 +322,8 @@ def test_corpus(run):
     assert files == fuzzing.corpus_files(30)
     assert b'session_info_1="\\x05\\x00\\x00\\x00\\x11\\x00\\x00\\x00"\n' in files.pop("extinfo.dict")
     assert len(set(files.values())) == len(files) > 60
+
+
+def test_a_number_that_printf_padded_with_zeros_is_decimal():
+    assert values.read_value(values.printed_as("session_info.session_id"), "0010") == 10
+    assert values.read_value(values.printed_as("session_info.session_id"), "0x0010") == 16
