@@ -56,7 +56,7 @@ class Job:
         """
         events = self.grouper.take()
         self._with_device_lines.update(each.place.source for each in events if each.is_of_device)
-        machines = Machines(self.origins, events)
+        machines = Machines(self.origins)
         self._join(events, machines)
         origins: dict[Folder | None, list[Origin]] = defaultdict(list)
         for origin in self.origins:

@@ -207,11 +207,15 @@ def test_unknown_words_come_before_the_ranks_that_waited(run):
     assert text.count("the ring broke") == 1
 
 
-def test_a_launcher_joins_the_one_machine_that_knows_the_task(tmp_path):
+def test_a_launchers_line_stays_apart_if_its_pid_is_on_several_machines(tmp_path):
     for node in (1, 2):
         write(tmp_path / f"node{node}" / PLOG, host(f"{FAILED}task_id={node}."))
     write(tmp_path / "launcher.out", host(f"{FAILED}task_id=2, kernelName=Sort."))
-    assert {each.host: each.op for each in logs.find_incidents(tmp_path)} == {"node1": None, "node2": "Sort"}
+    assert {each.host: each.op for each in logs.find_incidents(tmp_path)} == {
+        "node1": None,
+        "node2": None,
+        None: "Sort",
+    }
 
 
 def test_numbered_files_with_one_pid_keep_their_own_causes(tmp_path):

@@ -1,4 +1,4 @@
-"""Merging the events that surely belong together, as they come. This keeps memory flat, however long the log is."""
+"""Merging the events that surely belong together, as they come."""
 
 from ..parse.events import Event
 from ..tables import fields as f
@@ -16,9 +16,9 @@ class Grouper:
     def __init__(self) -> None:
         self._device_threads = DeviceThreads(self._add_from_device)
         self.fallbacks: dict[object, Event] = {}
-        self._events: dict[Event, None] = {}  # in order
-        self._recent: dict[object, list[Event]] = {}  # the latest few of each kind
-        self._tasks = 0
+        self._events: list[Event] = []
+        self._latest: dict[object, Event] = {}  # of each kind
+        self._task_lines = 0  # no burst without ids goes on past such a line
 
     def __len__(self) -> int:
         return len(self._events)
@@ -32,64 +32,49 @@ class Grouper:
         elif event.is_of_device and event.role is not JoinRole.HOST:
             self._device_threads.add(event)
         elif event.engine in (PROGRAM, ERROR_LINES):
-            self._events[event] = None
+            self._events.append(event)
         elif event.role is JoinRole.REFUSAL:
             self._add_refusal(writer, event)
-        elif f.TASK in fields:
-            self._add_with_ids((writer, event.report, *event.threads, fields.get(f.STREAM), fields[f.TASK]), event)
         else:
-            fields.pop(f.STREAM, None)  # the one that was waited on
-            kind = event.engine, event.is_generic, f.TIMED_OUT in fields, f.ONLY_WAITED in fields
-            self._add_without_ids((writer, event.report, *event.threads, kind, self._tasks), event)
+            self._add_to_burst((writer, event.report, *event.threads), event)
 
-    def _begin(self, key: object, event: Event) -> None:
-        self._events[event] = None
-        self._recent.setdefault(key, []).append(event)
+    def _merge_or_begin(self, key: object, event: Event, seconds: float) -> None:
+        latest = self._latest.get(key)
+        if latest and gap(latest.moment, event.moment) < seconds and fits(latest, event):
+            merge(latest, event)
+        else:
+            self._latest[key] = event
+            self._events.append(event)
 
-    def _joins_latest(self, key: object, event: Event, seconds: float) -> bool:
-        for latest in self._recent.get(key, ())[-1:]:
-            if gap(latest.moment, event.moment) < seconds and fits(latest, event):
-                merge(latest, event)
-                return True
-        return False
+    def _add_to_burst(self, writer: object, event: Event) -> None:
+        """A burst is what one thread, or one report, says about one task at one moment.
 
-    def _add_with_ids(self, key: object, event: Event) -> None:
-        """What one thread, or one report, says about one task at one moment."""
-        if not self._joins_latest(key, event, _BURST_SECONDS):
-            self._begin(key, event)
-            self._tasks += 1
-
-    def _add_without_ids(self, key: object, event: Event) -> None:
-        """Each later call repeats a failure, and may do so without end: `ErrCode=507018, desc=[aicpu exception]`.
-
-        Between two tasks, only the latest moment is kept apart from the rest. That moment may belong to the next task,
-        since such a line often stands just before its task's line.
+        A line without ids, such as `ErrCode=507018, desc=[aicpu exception]`, may stand just before its task's line or
+        long after. So such lines are merged only with their like, and find their task later.
         """
-        if self._joins_latest(key, event, _BURST_SECONDS):
-            return
-        recent = self._recent.get(key, [])
-        if len(recent) > 1 and fits(recent[-2], recent[-1]):
-            merge(recent[-2], recent[-1])
-            del self._events[recent.pop()]
-        self._begin(key, event)
+        fields = event.fields
+        about: object = fields.get(f.STREAM), fields.get(f.TASK)
+        if f.TASK not in fields:
+            fields.pop(f.STREAM, None)  # the one that was waited on
+            about = event.engine, event.is_generic, f.TIMED_OUT in fields, f.ONLY_WAITED in fields, self._task_lines
+        self._task_lines += f.TASK in fields
+        self._merge_or_begin((writer, about), event, _BURST_SECONDS)
 
     def _add_from_device(self, failure: Event) -> None:
         """Without ids, a kernel that fails again and again in the same way is one failure."""
         said = frozenset(pair for pair in failure.fields.items() if pair[0] is not f.DEVICE_TIME)
-        if not self._joins_latest((failure.stream, said), failure, _BURST_SECONDS):
-            self._begin((failure.stream, said), failure)
+        self._merge_or_begin((failure.stream, said), failure, _BURST_SECONDS)
 
     def _add_refusal(self, writer: object, event: Event) -> None:
         """A parser's callers repeat its refusal in the next lines: `[Parse][KernelExtInfo] failed, op:a`."""
         is_of_caller, event.is_generic = event.is_generic, False
-        is_near = any(event.place.line - each.place.line < _CALLER_LINES for each in self._recent.get(writer, ())[-1:])
-        if not (is_of_caller and is_near and self._joins_latest(writer, event, _CALLER_SECONDS)):
-            self._begin(writer, event)
+        is_near = event.place.line - self._latest.get(writer, event).place.line < _CALLER_LINES
+        self._merge_or_begin(writer, event, _CALLER_SECONDS if is_of_caller and is_near else 0)
 
     def take(self) -> list[Event]:
         """All that has come since the last time, in the order of files and lines."""
         self._device_threads.flush()
-        events, self._events, self._recent = sorted(self._events, key=lambda each: each.place), {}, {}
+        events, self._events, self._latest = sorted(self._events, key=lambda each: each.place), [], {}
         proofs: dict[object, Event] = {}
         for event in events:
             event.settle()

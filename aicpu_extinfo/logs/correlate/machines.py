@@ -7,7 +7,6 @@ from itertools import takewhile
 
 from ..parse.events import Event
 from ..read.paths import Folder, Origin
-from ..tables import fields as f
 
 
 class Machines:
@@ -17,13 +16,13 @@ class Machines:
     the same name.
     """
 
-    def __init__(self, origins: Collection[Origin], events: Collection[Event]) -> None:
+    def __init__(self, origins: Collection[Origin]) -> None:
         folders = _folders_of_machines(origins)
         self._is_one = len(folders) < 2
         self._shared_start = _shared_parts(folders)
         self._shared_end = _shared_parts([folder[self._shared_start :][::-1] for folder in folders])
         self._folders = folders
-        # The machines that each sign fits: a folder above theirs, a name, a pid or a task.
+        # The machines that each sign fits: a folder above theirs, a name or a pid.
         self._by_sign: dict[object, set[Folder]] = defaultdict(set)
         for folder in folders:
             for sign in (*(folder[:depth] for depth in range(len(folder) + 1)), *folder):
@@ -31,12 +30,6 @@ class Machines:
         for origin in origins:
             if origin.pid is not None and origin.folder in folders:
                 self._by_sign[origin.pid].add(origin.folder)
-        for event in events:
-            if f.TASK in event.fields and event.stream.origin.folder in folders:
-                self._by_sign[_task_of(event)].add(event.stream.origin.folder)
-        self._of_process = {
-            (event.stream, event.pid): self._only_one(_task_of(event)) for event in events if f.TASK in event.fields
-        }
 
     def of_file(self, origin: Origin) -> Folder | None:
         """`job/node1/out/train.log` and `job/stdout/node1.log` are both of `job/node1`."""
@@ -46,9 +39,8 @@ class Machines:
         return self._only_one(*above, origin.name.partition(".")[0], *reversed(origin.folder))
 
     def of(self, event: Event) -> Folder | None:
-        """A launcher logs for all machines. Then the pid or the task must tell, and None means that neither does."""
-        by_file = self.of_file(event.stream.origin)
-        return by_file or self._only_one(event.pid) or self._of_process.get((event.stream, event.pid))
+        """A launcher logs for all machines. Then the pid must tell, and None means that it does not."""
+        return self.of_file(event.stream.origin) or self._only_one(event.pid)
 
     def _only_one(self, *signs: object) -> Folder | None:
         return next((min(fitting) for fitting in map(self._by_sign.get, signs) if fitting and len(fitting) == 1), None)
@@ -58,10 +50,6 @@ class Machines:
         if folder is None or self._is_one:
             return None
         return "/".join(folder[self._shared_start : len(folder) - self._shared_end]) or "."
-
-
-def _task_of(event: Event) -> object:
-    return event.pid, event.fields.get(f.STREAM), event.fields[f.TASK]
 
 
 def _folders_of_machines(origins: Collection[Origin]) -> set[Folder]:
