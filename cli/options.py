@@ -21,7 +21,7 @@ FLAG_ORDER = "extinfo.flag_order"
 _OUTPUT_IS_A_TENSOR = "--output means an output tensor; use -o to name the file to write"
 
 
-class Command(click.Command):
+class StrictCommand(click.Command):
     """Remembers the order of its flags, and refuses one that is given twice, where click would keep the last."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

@@ -5,11 +5,11 @@ from aicpu_extinfo.errors import Blame
 from aicpu_extinfo.files import STDIN, name_of, open_binary
 
 from ..destinations import write_file
-from ..options import PATH, Command, dtypes_option, force_option, out_option
+from ..options import PATH, StrictCommand, dtypes_option, force_option, out_option
 from ..overwriting import require_safe
 
 
-@click.command("build", cls=Command)
+@click.command("build", cls=StrictCommand)
 @click.argument("path", metavar="[JSON]", type=PATH, default=STDIN)
 @out_option("FILE", "Write the blob to this file. Default: standard output.")
 @force_option("Write the blob even if it fails `validate`, or if a reader would see other dtypes than the JSON has.")

@@ -11,7 +11,7 @@ from aicpu_extinfo.errors import Blame
 from aicpu_extinfo.files import STDIN
 
 from ..inputs import load_with_notes
-from ..options import PATH, Command, Reading, format_option, reading_options
+from ..options import PATH, Reading, StrictCommand, format_option, reading_options
 from ..problems import FAILED, FINE, Problems
 from ..terminal import Pen, emit, message, printable
 from ..views.differences import change_lines, difference_lines
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from aicpu_extinfo.om import ModelFacts
 
 
-@click.command("diff", cls=Command)
+@click.command("diff", cls=StrictCommand)
 @click.argument("before", metavar="A", type=PATH)
 @click.argument("after", metavar="B", type=PATH)
 @click.option("--all", "all_facts", is_flag=True, help="Between models, compare what `info` shows too.")

@@ -10,7 +10,7 @@ from aicpu_extinfo.logs import code_named, code_names
 from aicpu_extinfo.om import REASONS
 from aicpu_extinfo.phrases import dashed, unknown_name
 
-from ..options import Command, Value
+from ..options import StrictCommand, Value
 from ..terminal import Pen, emit
 from ..views import explanations
 
@@ -18,7 +18,7 @@ _OF_THE_FORMAT = [name for each in definitions() for name in (each.name, *each.u
 _NAMES = list(dict.fromkeys([*RULES, *REASONS, *_OF_THE_FORMAT]))
 
 
-@click.command("explain", cls=Command, context_settings={"ignore_unknown_options": True})  # -1 is a code
+@click.command("explain", cls=StrictCommand, context_settings={"ignore_unknown_options": True})  # -1 is a code
 @click.argument("subject", metavar="[RECORD|RULE|REASON|CODE]", type=Value("NAME", str, _NAMES), required=False)
 def command(subject: str | None) -> None:
     """Explain a record, a rule, a reason or an error code.

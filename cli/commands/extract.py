@@ -6,13 +6,13 @@ from aicpu_extinfo.files import STDIN
 from aicpu_extinfo.phrases import file_stem
 
 from ..destinations import write_new_files
-from ..options import PATH, Command, out_option, selector_options
+from ..options import PATH, StrictCommand, out_option, selector_options
 from ..problems import Problems
 from ..terminal import emit, message, printable
 from ..views.tasks import unique_places
 
 
-@click.command("extract", cls=Command)
+@click.command("extract", cls=StrictCommand)
 @click.argument("path", metavar="MODEL", type=PATH, default=STDIN)
 @out_option("DIR", "The folder to write to.", required=True)
 @selector_options

@@ -14,7 +14,7 @@ from aicpu_extinfo.errors import PROBLEMS, Blame, UnreadableError, blamed
 from aicpu_extinfo.phrases import count, dashed
 
 from ..destinations import write_new_files
-from ..options import INDEX, PATH, Command, out_option, runtime_option
+from ..options import INDEX, PATH, StrictCommand, out_option, runtime_option
 from ..problems import FAILED, FINE, describe
 from ..progress import progress
 from ..terminal import Pen, emit, message
@@ -58,7 +58,7 @@ class _Flags(NamedTuple):
         return ext.fuzzing.JudgeFlags(self.runtimes, self.expect_patch, self.records, self.ignore)
 
 
-@click.command("fuzz", cls=Command)
+@click.command("fuzz", cls=StrictCommand)
 @click.option("--exec", "command_line", metavar="COMMAND", help="A parser that is started for each blob.")
 @click.option("--harness", metavar="PROGRAM", type=PATH, help="A parser in our harness, which is much faster.")
 @runtime_option("only where ge and device agree")
@@ -143,7 +143,7 @@ def _read_edit_flags(text: str) -> ext.Edits:
     """The edits that some flags of `patch` give, written as one argument."""
     from ..edit_options import edit_options
 
-    command = click.command(cls=Command)(edit_options(lambda edits: edits))
+    command = click.command(cls=StrictCommand)(edit_options(lambda edits: edits))
     try:
         with command.make_context("patch", shlex.split(text)) as context:
             edits: ext.Edits = command.invoke(context)

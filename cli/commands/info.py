@@ -6,12 +6,12 @@ import click
 from aicpu_extinfo import om
 
 from ..inputs import for_each_model, may_be_many
-from ..options import Command, format_option, paths_argument
+from ..options import StrictCommand, format_option, paths_argument
 from ..problems import Problems
 from ..terminal import Pen, emit
 
 
-@click.command("info", cls=Command)
+@click.command("info", cls=StrictCommand)
 @paths_argument("PATH...")
 @format_option("table", "json")
 def command(paths: Sequence[str], style: str) -> int:

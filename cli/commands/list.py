@@ -9,13 +9,13 @@ import click
 from aicpu_extinfo import BadValueError, ModelSource, om
 
 from ..inputs import for_each_model, may_be_many
-from ..options import Command, format_option, paths_argument, selector_options
+from ..options import StrictCommand, format_option, paths_argument, selector_options
 from ..problems import Problems
 from ..terminal import Pen, emit
 from ..views.task_lists import Listing, joined, listing_of
 
 
-@click.command("list", cls=Command)
+@click.command("list", cls=StrictCommand)
 @paths_argument("PATH...")
 @click.option(
     "--all", "all_tasks", is_flag=True, help="List every task, and mark the conversions that the compiler inserted."

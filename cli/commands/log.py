@@ -9,7 +9,7 @@ import click
 from aicpu_extinfo.files import STDIN, on_processes
 from aicpu_extinfo.phrases import count
 
-from ..options import PATH, Command, format_option, paths_argument
+from ..options import PATH, StrictCommand, format_option, paths_argument
 from ..problems import FAILED, Problems
 from ..progress import progress
 from ..terminal import Pen, message
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from aicpu_extinfo.om import Model
 
 
-@click.command("log", cls=Command)
+@click.command("log", cls=StrictCommand)
 @paths_argument("[LOG]...")
 @click.option("--since", metavar="TIME", help="Leave out older lines. TIME is a date and time, or an age such as 2h.")
 @click.option("--model", "model_path", metavar="MODEL", type=PATH, help="Show each failed op's blob and findings.")

@@ -4,12 +4,12 @@ from aicpu_extinfo import FAULTS, PRODUCERS, DTypeChoice, Edits, ProducerName, d
 
 from ..destinations import write_file
 from ..edit_options import edit_options, template_of
-from ..options import INDEX, Command, Value, choice, dtypes_option, force_option, from_option, out_option
+from ..options import INDEX, StrictCommand, Value, choice, dtypes_option, force_option, from_option, out_option
 from ..overwriting import require_safe
 from ..terminal import message
 
 
-@click.command("new", cls=Command)
+@click.command("new", cls=StrictCommand)
 @click.option("--producer", type=choice(*PRODUCERS), required=True, help="The program whose blobs to imitate.")
 @click.option("--inputs", type=INDEX, help="The number of inputs. Default: as many as the edits need.")
 @click.option("--outputs", type=INDEX, help="The number of outputs. Default: as many as the edits need.")

@@ -11,12 +11,12 @@ from aicpu_extinfo.files import STDIN
 from aicpu_extinfo.phrases import file_stem, numbered
 
 from ..inputs import load_with_notes
-from ..options import Command, Reading, format_option, paths_argument, reading_options
+from ..options import Reading, StrictCommand, format_option, paths_argument, reading_options
 from ..problems import FAILED, FINE, Problems
 from ..terminal import Pen, emit, message, separated
 
 
-@click.command("parse", cls=Command)
+@click.command("parse", cls=StrictCommand)
 @paths_argument("[FILE]...")
 @format_option("table", "hex", "trace", "json", "c")
 @click.option("--name", metavar="NAME", help="The name of the array, for --format c. Default: ext_info.")

@@ -16,13 +16,13 @@ from ..destinations import Replacements, is_standard_output
 from ..edit_options import edit_options, template_of
 from ..inputs import load_with_notes
 from ..locks import taking_turns
-from ..options import PATH, Command, Reading, force_option, out_option, paths_argument, reading_options
+from ..options import PATH, Reading, StrictCommand, force_option, out_option, paths_argument, reading_options
 from ..overwriting import Content, is_same_file, require_all_safe
 from ..progress import progress
 from ..terminal import Pen, emit, message
 
 
-@click.command("patch", cls=Command)
+@click.command("patch", cls=StrictCommand)
 @paths_argument("[FILE]...")
 @edit_options
 @click.option("--plan", metavar="FILE", type=PATH, help="Take the edits for each op from a TOML file.")

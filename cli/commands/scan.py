@@ -7,14 +7,14 @@ from aicpu_extinfo.files import name_of, on_processes
 from aicpu_extinfo.phrases import count, file_stem
 from aicpu_extinfo.scanning import Found, scan_file
 
-from ..options import Command, file_argument, format_option, out_option
+from ..options import StrictCommand, file_argument, format_option, out_option
 from ..problems import Problems
 from ..progress import progress
 from ..terminal import Pen, emit, message
 from ..views.found import found_json, found_table
 
 
-@click.command("scan", cls=Command)
+@click.command("scan", cls=StrictCommand)
 @file_argument
 @out_option("DIR", "Save the blobs in this folder.")
 @format_option("table", "json")

@@ -8,11 +8,11 @@ from aicpu_extinfo.tensor import Side
 
 from ..destinations import write_file
 from ..inputs import load_with_notes
-from ..options import INDEX, OUTPUT_INDEX, Command, Reading, choice, file_argument, out_option, reading_options
+from ..options import INDEX, OUTPUT_INDEX, Reading, StrictCommand, choice, file_argument, out_option, reading_options
 from ..overwriting import require_safe
 
 
-@click.command("shape", cls=Command)
+@click.command("shape", cls=StrictCommand)
 @file_argument
 @click.option("--input", "input_at", type=INDEX, help="Print this input. The first input is 0.")
 @click.option("--output", "output_at", type=OUTPUT_INDEX, help="Print this output. The first output is 0.")

@@ -30,8 +30,8 @@ from ..inputs import hint_at_form
 from ..options import (
     INDEX,
     PATH,
-    Command,
     Reading,
+    StrictCommand,
     Value,
     choice,
     paths_argument,
@@ -60,7 +60,7 @@ def _data_flag(side: Side) -> Value:
     return Value("N=FILE", read)
 
 
-@click.command("validate", cls=Command)
+@click.command("validate", cls=StrictCommand)
 @paths_argument("[PATH]...")
 @click.option("--inputs", type=INDEX, help="How many inputs the op has.")
 @click.option("--outputs", type=INDEX, help="How many outputs the op has.")

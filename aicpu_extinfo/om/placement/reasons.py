@@ -19,7 +19,7 @@ if TYPE_CHECKING:  # `explain` reads this table, and should not have to load pro
     from ..graph import GraphOp
     from .situation import Situation
 
-Answer = str | tuple[str, str] | None
+Grounds = str | tuple[str, str] | None
 
 
 class ReasonKind(NamedTuple):
@@ -31,7 +31,7 @@ class ReasonKind(NamedTuple):
     id: str
     summary: str
     remedy: str
-    test: Callable[[Situation], Answer]
+    test: Callable[[Situation], Grounds]
     is_final: bool  # if it holds, it is the only reason
 
 
@@ -42,8 +42,8 @@ REASONS: Mapping[str, ReasonKind] = MappingProxyType(_DECLARED)
 
 def _reason(
     summary: str, remedy: str, *, is_final: bool = False
-) -> Callable[[Callable[[Situation], Answer]], ReasonKind]:
-    def declare(test: Callable[[Situation], Answer]) -> ReasonKind:
+) -> Callable[[Callable[[Situation], Grounds]], ReasonKind]:
+    def declare(test: Callable[[Situation], Grounds]) -> ReasonKind:
         name = dashed(test.__name__)
         return _DECLARED.setdefault(name, ReasonKind(name, summary, remedy, test, is_final))
 
@@ -65,7 +65,7 @@ def _with_fixed_shapes(facts: Situation) -> str:
     _FIXED_SHAPES,
     is_final=True,
 )
-def host_cpu(facts: Situation) -> Answer:
+def host_cpu(facts: Situation) -> Grounds:
     if facts.family != "host":
         return None
     return "the op runs on the host's CPU, not on AICPU", _with_fixed_shapes(facts)
@@ -76,7 +76,7 @@ def host_cpu(facts: Situation) -> Answer:
     "move the neighbouring op off AICPU, and the compiler no longer adds this helper",
     is_final=True,
 )
-def compiler_helper(facts: Situation) -> Answer:
+def compiler_helper(facts: Situation) -> Grounds:
     if facts.node.type != CACHE_UPDATE:
         return None
     served = facts.survey.op_served_by(facts.op)
@@ -89,7 +89,7 @@ def compiler_helper(facts: Situation) -> Answer:
     "remove that attribute where the graph is built. The DVPP engine sets the attribute by itself",
     is_final=True,
 )
-def forced_engine(facts: Situation) -> Answer:
+def forced_engine(facts: Situation) -> Grounds:
     attrs = facts.op.attrs
     if (engine := attrs.text("_specified_engine_name")) and attrs.text("_specified_kernel_lib_name"):
         return f"its attribute `_specified_engine_name` asks for {engine}"
@@ -101,7 +101,7 @@ def forced_engine(facts: Situation) -> Answer:
     "The kernel comes from an op package, which may be Huawei's. This is certain.",
     "no flag moves this op: supply an AI Core kernel, or use built-in ops",
 )
-def custom_kernel(facts: Situation) -> Answer:
+def custom_kernel(facts: Situation) -> Grounds:
     return "its AICPU kernel comes from an op package" if facts.family == "custom" else None
 
 
@@ -110,7 +110,7 @@ def custom_kernel(facts: Situation) -> Answer:
     "give the input in the dtype and layout that the model computes in. For float16, use `--input_fp16_nodes`. "
     "For NC1HWC0, add `--is_input_adjust_hw_layout`",
 )
-def inserted_at_input(facts: Situation) -> Answer:
+def inserted_at_input(facts: Situation) -> Grounds:
     return _inserted(facts, "input")
 
 
@@ -119,7 +119,7 @@ def inserted_at_input(facts: Situation) -> Answer:
     "read the output in the dtype and layout that the model computes in. For float16, use `--output_type`. "
     "For NC1HWC0, use `--is_output_adjust_hw_layout`",
 )
-def inserted_at_output(facts: Situation) -> Answer:
+def inserted_at_output(facts: Situation) -> Grounds:
     return _inserted(facts, "output")
 
 
@@ -127,11 +127,11 @@ def inserted_at_output(facts: Situation) -> Answer:
     "The compiler added the op between ops that differ in dtype or layout. This is certain.",
     "for a Cast between two float dtypes, try another `--precision_mode`. Otherwise change the source model",
 )
-def inserted_inside(facts: Situation) -> Answer:
+def inserted_inside(facts: Situation) -> Grounds:
     return _inserted(facts, None)
 
 
-def _inserted(facts: Situation, side: Side | None) -> Answer:
+def _inserted(facts: Situation, side: Side | None) -> Grounds:
     conversion = facts.conversion
     if conversion is None or conversion.side != side:
         return None
@@ -156,7 +156,7 @@ _INSTEAD_OF_RARE = {
     "A tensor is float64, complex or a string, which AI Core seldom accepts. This is likely the cause.",
     "export the model in float32, which is less precise, and handle strings on the host",
 )
-def rare_dtype(facts: Situation) -> Answer:
+def rare_dtype(facts: Situation) -> Grounds:
     if found := facts.live_tensor(*_INSTEAD_OF_RARE):
         tensor, dtype = found
         return f"{tensor} is {dtype}, which AI Core likely does not accept", _INSTEAD_OF_RARE[dtype]
@@ -167,7 +167,7 @@ def rare_dtype(facts: Situation) -> Answer:
     "A tensor is int64 or uint64. This is a possible cause: newer chips accept int64 in many ops.",
     f"export indices and labels as int32, if each value fits. {_AT_THE_EDGE}",
 )
-def int64_dtype(facts: Situation) -> Answer:
+def int64_dtype(facts: Situation) -> Grounds:
     if found := facts.live_tensor("int64", "uint64"):
         tensor, dtype = found
         return f"{tensor} is {dtype}, which AI Core may not accept for this op"
@@ -181,7 +181,7 @@ _FIXED_SIZE = "use an op with a fixed output size, such as TopK. Or use `--out_n
 
 
 @_reason("The size of an output depends on the data. This is likely the cause.", _FIXED_SIZE)
-def data_dependent_shape(facts: Situation) -> Answer:
+def data_dependent_shape(facts: Situation) -> Grounds:
     if facts.node.shape_type not in _DATA_DEPENDENT:
         return None
     remedy = f"{_FIXED_SIZE}, which changes the model's outputs"
@@ -192,7 +192,7 @@ def data_dependent_shape(facts: Situation) -> Answer:
 
 
 @_reason("A tensor has an unknown dim. This is a possible cause.", _FIXED_SHAPES)
-def dynamic_shape(facts: Situation) -> Answer:
+def dynamic_shape(facts: Situation) -> Grounds:
     if not facts.node.has_unknown_dims or facts.node.shape_type in _DATA_DEPENDENT:
         return None
     remedy = _with_fixed_shapes(facts)
@@ -206,7 +206,7 @@ def dynamic_shape(facts: Situation) -> Answer:
     "In this model, other ops of this type run on AI Core, all with other dtypes. The dtypes are likely the cause.",
     "in the source model, cast the op's inputs to those dtypes. The results may change",
 )
-def other_dtypes_on_ai_core(facts: Situation) -> Answer:
+def other_dtypes_on_ai_core(facts: Situation) -> Grounds:
     on_ai_core = facts.survey.on_ai_core(facts.node.type)
     others = list(dict.fromkeys(op.signature for op in on_ai_core.values()))
     if not others or facts.op.stored_dtypes in on_ai_core or facts.op.signature in others:
@@ -240,7 +240,7 @@ def _input_casts(op: GraphOp, model: GraphOp) -> dict[int, tuple[str, str]]:
     "None of the other reasons holds.",
     "try a newer CANN, or use another op in the source model",
 )
-def no_evidence(facts: Situation) -> Answer:
+def no_evidence(facts: Situation) -> Grounds:
     return f"the model shows no reason: this chip may have no AI Core kernel for {facts.node.type}"
 
 
