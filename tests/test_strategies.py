@@ -56,7 +56,8 @@ def test_100_examples_cut_off_the_records_that_parsers_read_early(number):
         cut_off.add(ext.Blob(case.data).overrun)
 
     collect()
-    assert cut_off >= {(0, 4), (7, 4), (11, 16)}
+    assert (0, 4) in cut_off  # the shape type, which GE's handler of 2020 reads past the end
+    assert len(cut_off) > 6  # which of the others a run reaches depends on the seed, and on the version of Hypothesis
 
 
 @given(strategies.sound_blobs() | strategies.faulty_blobs())
