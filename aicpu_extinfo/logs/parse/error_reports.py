@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 
 from ..read.entries import Entry
-from ..read.headers import LineHeader
 from ..read.lines import REACH
 from ..tables import codes, fields as f
 from ..tables.fields import Fields
@@ -39,11 +38,19 @@ class ErrorReports:
     def begin(self, entry: Entry, is_warning: bool = False) -> None:
         self._latest, self._ends = ErrorReport(is_warning), entry.place.line + 2 * REACH
 
-    def announce(self, entry: Entry, header: LineHeader) -> None:
-        """`[ERROR] SESSION(4117,python):... Ascend error occurred, error message:` says whose the next report is."""
-        self.begin(entry)
-        self._latest.fields.add(f.PID, header.pid)
-        self._latest.fields.add(f.TIME, header.time)
+    def note_start(self, entry: Entry, words: str) -> None:
+        """A traceback begins a report, and so do these lines. torch_npu prints the first if a call fails at exit.
+
+        [W npu.cpp:316] Warning: NPU warning, error code is 100037[Error]:
+        [ERROR] SESSION(4117,python):... Ascend error occurred, error message:
+        """
+        is_warning = "NPU warning, error code" in words
+        if is_warning or words.startswith("Traceback (most"):
+            self.begin(entry, is_warning)
+        elif entry.header and words.endswith(":"):
+            self.begin(entry)
+            self._latest.fields.add(f.PID, entry.header.pid)
+            self._latest.fields.add(f.TIME, entry.header.time)
 
     def extend(self, entry: Entry) -> ErrorReport | None:
         """Gives the report that the entry is now a part of. A line with a header says itself whose it is."""

@@ -81,11 +81,7 @@ class StreamReader:
             self._quote(entry, words, _is_explained(words, known))
 
     def _read_on_host(self, entry: Entry, words: str, is_error: bool, is_warning: bool) -> bool:
-        # torch_npu prints a whole report as a warning if a call fails at exit.
-        if words.startswith("Traceback (most") or "NPU warning, error code" in words:
-            self._reports.begin(entry, is_warning="NPU warning" in words)
-        elif entry.header and words.endswith(":"):
-            self._reports.announce(entry, entry.header)
+        self._reports.note_start(entry, words)
         # A program that warns of a lack of memory goes on with less.
         messages = [pair for pair in messages_in(entry) if not (is_warning and pair[0].engine is MEMORY)]
         is_frame, exception = self._tracebacks.read(entry, words)
@@ -95,24 +91,25 @@ class StreamReader:
                 self._quote(entry, words, is_explained=True)
             return True
         is_explained = _is_explained(words, messages)
-        events = self._events_of(entry, messages, is_error)
         is_in_message = not is_explained and self._is_in_message(entry.place.line, words)
-        if head := self._reports.read_head(entry, events, is_warning):
-            events.insert(0, head[0])
-        if ending := self._ending(entry, words, None if is_warning else exception):
-            events.append(ending)
+
+        events = self._events_of(entry, messages, is_error)
+        head, text = self._reports.read_head(entry, events, is_warning) or (None, words)
+        ending = self._ending(entry, words, None if is_warning else exception)
+        events = [event for event in (head, *events, ending) if event]
+        self._give(entry, events)
         if head or exception or words.startswith("Root Cause ("):  # torchrun then names the host and the rank
             self._message_ends = entry.place.line + (REACH if head else _LONGEST_EXCEPTION)
-        self._give(entry, events)
-        is_failure = any(event.engine for event in events)
-        if not (is_error or is_failure or head or is_in_message or (entry.is_of_report and " " in words)):
+
+        is_of_report = head or (entry.is_of_report and " " in words)
+        if not (is_error or is_of_report or is_in_message or any(event.engine for event in events)):
             return bool(events)
         if words.endswith((":", "[")) and not is_explained:
             self._reason_ends = entry.place.line + REACH
-        of_cores = (event.fields.first(f.CORE_ERROR, f.HOST_WORDS) for event in events if event.engine is AI_CORE)
-        core_error = next(filter(None, of_cores), None)
-        if text := core_error or (head[1] if head else words):
-            group = self._quote(entry, text, not core_error and (is_explained or bool(ending)))
+        if core_error := _core_error(events):
+            self._quote(entry, core_error, is_explained=False)
+        elif text:
+            group = self._quote(entry, text, is_explained or bool(ending))
             is_plain = not (events or messages or self._reason_ends or self._reports.around(entry))
             self.only_counted_in = group if is_plain else None
         return True
@@ -180,6 +177,12 @@ class StreamReader:
         event.quotes.append(Quote(entry.place, text[:LONGEST_QUOTE], is_explained))
         event.times += 1
         return event
+
+
+def _core_error(events: list[Event]) -> str | None:
+    """The words among a core's registers. Each core may have other words, and only one can be the cause."""
+    of_cores = (event.fields.first(f.CORE_ERROR, f.HOST_WORDS) for event in events if event.engine is AI_CORE)
+    return next(filter(None, of_cores), None)
 
 
 def _is_explained(words: str, messages: list[tuple[Pattern, Event]]) -> bool:
