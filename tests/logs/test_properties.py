@@ -159,6 +159,11 @@ def test_the_end_of_a_log_is_shown_if_its_words_are_unknown(run):
     assert ("cannot map the ring" in text, "closing" in text, "gives up" in text) == (True, False, True)
 
 
+def test_a_traceback_that_was_cut_off_never_gets_the_answer_of_a_healthy_job(run):
+    text = run("log", stdin=b'Traceback (most recent call last):\n  File "a.py", line 1, in f\n    g()\n').out
+    assert (HEALTHY in text, "Traceback" in text) == (False, True)
+
+
 def test_a_folder_with_a_skipped_file_never_gets_the_answer_of_a_healthy_job(run):
     write("job/a.log", STEPS)
     assert HEALTHY in run("log job").out

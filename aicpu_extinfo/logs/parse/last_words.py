@@ -18,7 +18,8 @@ _LONGEST_SOURCE = 200
 # onnxruntime's `[E:`. A metric such as `error: 0.25` is no level.
 _LEVEL = re.compile(
     r"(?P<warning>\bWARN(?:ING)?\b|Warning: |\bW\d{3,4} \d\d:|\d: W |\[W[: ])|"
-    r"\b(?:ERROR|CRITICAL|FATAL)\b|\bE\d{3,4} \d\d:|\d: [EF] |\[E[: ]|\[FAIL|Error\]|(?:rror\]?|xception): (?!\d)"
+    r"\b(?:ERROR|CRITICAL|FATAL)\b|\bE\d{3,4} \d\d:|\d: [EF] |\[E[: ]|\[FAIL|Error\]|"
+    r"Traceback \(most|(?:rror\]?|xception): (?!\d)"
 )
 
 _FRAME = r'File "([^"]{1,1024})", line (\d{1,9})(?:, (in \S{1,200}))?'
