@@ -9,7 +9,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from aicpu_extinfo_cli import destinations, locks
+from aicpu_extinfo_cli import destinations, locks, overwriting
 from rich.cells import cell_len
 
 import aicpu_extinfo as ext
@@ -111,6 +111,18 @@ def test_concurrent_patches_each_take_effect_or_fail(tmp_path):
     took_effect = [process.wait(timeout=60) == 0 for process in processes]
     assert [each.shape == (7,) for each in ext.parse(path.read_bytes()).inputs] == took_effect
     assert all(took_effect) if os.name == "posix" else any(took_effect)
+
+
+def test_a_file_is_itself_even_while_another_run_replaces_it(tmp_path, monkeypatch):
+    path, identity_of = write(tmp_path / "a.bin", CPU), overwriting.identity_of
+
+    def look_and_replace(file):
+        identity = identity_of(file)
+        write(tmp_path / "new.bin", CPU).replace(path)
+        return identity
+
+    monkeypatch.setattr(overwriting, "identity_of", look_and_replace)
+    assert overwriting.is_same_file(str(path), str(path))
 
 
 @on_linux
