@@ -7,7 +7,7 @@ from aicpu_extinfo.logs import Code
 from aicpu_extinfo.om import REASONS, ReasonKind
 from aicpu_extinfo.phrases import listing
 
-from ..terminal import Pen
+from ..terminal import Pen, separated
 from .table import table_lines
 
 
@@ -42,10 +42,7 @@ def of_reason(pen: Pen, kind: ReasonKind) -> Iterator[str]:
 
 
 def of_definitions(pen: Pen, found: Iterable[Definition]) -> Iterator[str]:
-    for position, definition in enumerate(found):
-        if position:
-            yield ""
-        yield from _of_definition(pen, definition)
+    return separated(_of_definition(pen, each) for each in found)
 
 
 def _of_definition(pen: Pen, definition: Definition) -> Iterator[str]:

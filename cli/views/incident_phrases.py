@@ -69,6 +69,10 @@ def when(incident: Incident, with_place: bool) -> str:
     return ", ".join(filter(None, (incident.time, place, *known)))
 
 
+def first_line(incident: Incident) -> str:
+    return f"{incident.source}:{incident.line}"
+
+
 def files_and_lines(evidence: Iterable[Evidence]) -> list[str]:
     """Each file with its lines, such as run.log:3-9,14."""
     by_source: dict[str, set[int]] = {}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from aicpu_extinfo.logs import Incident, OpFinder, OpMatch, Run, group_alike
 
-from .incident_phrases import files_and_lines, shortened, what_others_did, when, where, where_and_how_often
+from .incident_phrases import files_and_lines, first_line, shortened, what_others_did, when, where, where_and_how_often
 from .page import MAX_LISTED, MAX_QUOTES, MAX_ROWS, Page
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class TextReport:
         first = group[0]
         time = f"{first.time[:10]} {first.time[11:19]}  " if first.time else ""
         why = shortened(first.cause or next(iter(first.quotes), first.message), _LONGEST_IN_A_LINE)
-        return self._pen.wrapped(f"  {time}{self._headline(group, run)}: {self._pen(f'{why} ({_place(first)})')}")
+        return self._pen.wrapped(f"  {time}{self._headline(group, run)}: {self._pen(f'{why} ({first_line(first)})')}")
 
     def _failure_lines(self, group: Sequence[Incident], run: Run) -> Iterator[str]:
         page, first = self._page, group[0]
@@ -106,10 +106,6 @@ class TextReport:
         yield from (finding_text(self._pen, "in the model", f"offset {each.offset}: ", each) for each in findings)
         if not findings:
             yield self._pen("The stored blob has no finding.", "good")
-
-
-def _place(incident: Incident) -> str:
-    return f"{incident.source}:{incident.line}"
 
 
 def _about_engine(incident: Incident) -> str | None:

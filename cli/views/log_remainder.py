@@ -6,7 +6,7 @@ from itertools import groupby
 from aicpu_extinfo.logs import Incident, OtherErrors, Quote, Search
 from aicpu_extinfo.phrases import count
 
-from .incident_phrases import files_and_lines
+from .incident_phrases import files_and_lines, first_line
 from .page import MAX_LISTED, MAX_QUOTES, MAX_ROWS, Page
 
 _TO_THE_MINUTE = len("2026-03-14-09:26")
@@ -59,6 +59,6 @@ def _show_ends(page: Page, ends: Sequence[Sequence[Quote]]) -> None:
 
 def _fallbacks(page: Page, alike: Sequence[Incident]) -> Iterator[str]:
     yield page.sentence(f"Warning: {count(len(alike), 'op')} may have fallen back to AICPU", "warning")
-    yield from page.rows("op", (f"{each.op} ({each.source}:{each.line})" for each in alike), most=len(alike))
+    yield from page.rows("op", (f"{each.op} ({first_line(each)})" for each in alike), most=len(alike))
     yield from page.rows("meaning", [alike[0].message])
     yield from page.rows("next", [alike[0].next_step])
