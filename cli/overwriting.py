@@ -29,8 +29,9 @@ def identity_of(path: str | int) -> tuple[int, int] | None:
 def is_same_file(destination: str, path: str) -> bool:
     """The names are compared too, because another run may replace the file between the two looks at it."""
     identity = identity_of(os.path.join(os.curdir, destination))  # as a destination, "-" is not standard input
-    has_same_name = path != STDIN and os.path.realpath(destination) == os.path.realpath(path)
-    return identity is not None and (has_same_name or identity == identity_of(path))
+    if identity is None:
+        return False
+    return identity == identity_of(path) or (path != STDIN and os.path.realpath(destination) == os.path.realpath(path))
 
 
 def require_safe(destination: str | None, content: Content, inputs: Iterable[str | None] = ()) -> None:

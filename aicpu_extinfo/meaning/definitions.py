@@ -80,8 +80,9 @@ def definitions_named(name: str) -> list[Definition]:
     A name may be given as C++ has it: `aicpu::FWKAdapter::ExtInfo`, `SessionInfo.sessFlag` or `info->infoLen`.
     """
     parts = list(map(folded, re.split(r"::|->|\.", name)))
-    named = [each for each in definitions() if any(folded(own) in parts for own in (each.name, *each.upstream))]
-    return named or [each for each in definitions() if parts[-1] in map(folded, each.inner_names)]
+    known = definitions()
+    named = [each for each in known if any(folded(own) in parts for own in (each.name, *each.upstream))]
+    return named or [each for each in known if parts[-1] in map(folded, each.inner_names)]
 
 
 def _fields_of(struct: Any) -> Iterator[FieldLayout]:

@@ -47,8 +47,8 @@ class Report:
     def summary(self, ran: str) -> str:
         if known := ext.fuzzing.grouped(each for each in self.defects if each in self._known):
             ran += f", {count(len(known), 'known finding')} left out"
-        if self.new:
-            return self.pen(f"{ran}: {count(len(self.new), 'finding')}", "error")
+        if new := self.new:
+            return self.pen(f"{ran}: {count(len(new), 'finding')}", "error")
         return self.pen(f"{ran}: no findings", "good")
 
     def finding_lines(self) -> Iterator[str]:

@@ -73,9 +73,8 @@ class Entries:
         self._wrapped: dict[LogStream, tuple[int, str]] = {}  # first halves, each with its line
 
     def read(self, number: int, line: str) -> None:
-        header = header_of(line)
         is_whole = not self._wrapped and not _NEEDS_CARE.search(line)
-        if is_whole and header and not _is_first_half(line, header):
+        if is_whole and (header := header_of(line)) and not _is_first_half(line, header):
             self._take(Entry(Evidence(self._source, number), self._plain, header, line[header.end :]))
             return
         self.flush(before=number - REACH)
