@@ -10,7 +10,7 @@ from aicpu_extinfo.files import STDIN, on_processes
 from aicpu_extinfo.phrases import count
 
 from ..options import PATH, StrictCommand, format_option, paths_argument
-from ..problems import FAILED, Problems
+from ..problems import FAILED, FINE, Problems
 from ..progress import progress
 from ..terminal import Pen, message
 
@@ -70,7 +70,7 @@ def command(
         message("note", f"--since left out {count(search.job.left_out, 'older incident')}")
     if search.files_read > 1 or search.files_skipped or search.has_folders:
         message("note", f"{count(search.files_read, 'file')} read")
-    return code or (FAILED if exit_code and has_failed else code)
+    return max(code, FAILED if exit_code and has_failed else FINE)
 
 
 def _show_json(search: Search, model: Model | None, fallbacks: bool) -> bool:

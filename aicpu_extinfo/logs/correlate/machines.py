@@ -18,7 +18,6 @@ class Machines:
 
     def __init__(self, origins: Collection[Origin]) -> None:
         folders = _folders_of_machines(origins)
-        self._is_one = len(folders) < 2
         self._shared_start = _shared_parts(folders)
         self._shared_end = _shared_parts([folder[self._shared_start :][::-1] for folder in folders])
         self._folders = folders
@@ -47,7 +46,7 @@ class Machines:
 
     def name(self, folder: Folder | None) -> str | None:
         """The part of the path that tells this machine from the others."""
-        if folder is None or self._is_one:
+        if folder is None or len(self._folders) < 2:
             return None
         return "/".join(folder[self._shared_start : len(folder) - self._shared_end]) or "."
 
