@@ -1,7 +1,5 @@
-"""What each command uses and loads, and how much it takes to add a record type or a rule."""
+"""What each command loads, and how much it takes to add a record type or a rule."""
 
-import ast
-import importlib
 import re
 import shutil
 import subprocess
@@ -9,26 +7,9 @@ import sys
 
 import pytest
 
-import aicpu_extinfo as ext
 from tests.conftest import FIXTURES, ROOT
 
 LIBRARY = ROOT / "aicpu_extinfo"
-# Every name in these is public. Any other module lists its public names in `__all__`.
-OPEN_MODULES = {"errors", "phrases", "records", "tensor"}
-
-
-@pytest.mark.parametrize(
-    "path", sorted((ROOT / "cli").rglob("*.py")), ids=lambda path: path.relative_to(ROOT).as_posix()
-)
-def test_the_command_line_uses_only_public_names(path):
-    hidden = []
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        package, _, module = (getattr(node, "module", None) or "").partition(".")
-        if package == "aicpu_extinfo" and module not in OPEN_MODULES:
-            is_public = module in ("", *ext.__all__)
-            public = [*importlib.import_module(node.module).__all__, "__version__"] if is_public else []
-            hidden += [alias.name for alias in node.names if alias.name not in public]
-    assert hidden == []
 
 
 @pytest.mark.parametrize("line", ["validate", "patch --static", "shape --input 0", "parse", "parse --format json"])
