@@ -1,0 +1,1 @@
+"""Why the offsets of a blob do not add up, and the blob that its writer meant."""
