@@ -2,15 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
 from typing import IO, BinaryIO, NamedTuple, cast
-
-import yara_x
 
 from .blob import MAX_BLOB_SIZE, Blob
 from .errors import Blame, OnProblem, Problem, blamed
 from .files.chunks import ENDLESS, Chunk, Window, chunks
-from .files.literal_search import compiled, offsets_in
 from .files.parallel import Mapper
 from .files.streams import PIECE_SIZE, Path, Reader, Stream, name_of, open_binary, path_of, pieces_of
 from .files.unpacking import Member, OnProgress, members
@@ -33,8 +29,6 @@ from .tensor import Tensor
 
 __all__ = ["Found", "scan", "scan_file"]
 
-_Scanner = yara_x.Rules | yara_x.Scanner
-
 _TYPE_SIZE = HEADER_SIZE // 2
 _LOOK_BACK = HEADER_SIZE + LONGEST_NAME + HEADER_SIZE
 _LOOK_AHEAD = 64  # longer than the anchor
@@ -50,7 +44,18 @@ def _type(record_type: int) -> bytes:
     return HEADER_CODEC.pack(record_type, 0)[:_TYPE_SIZE]
 
 
+def _any_of(choices: Iterable[bytes]) -> bytes:
+    return b"(?:%b)" % b"|".join(map(re.escape, choices))
+
+
 # The anchor. Every producer writes shape_type, then perhaps bitmap and topic_type, then input_shape.
+# The pattern starts at the first record's length. Its type is four zeros, at which a search would stop all the time.
+_ANCHOR = re.compile(
+    re.escape(_header(ShapeType)[_TYPE_SIZE:])
+    + b"(?<=%b)" % re.escape(_header(ShapeType))
+    + _any_of(ShapeType.value.codec.pack(value) for value in (0, *SHAPE_TYPES.names))
+    + _any_of(_type(declared.TYPE) for declared in (*_ADDED_LATER, InputShape))
+)
 _UP_TO_INPUTS = re.compile(
     b".{%d}" % (HEADER_SIZE + ShapeType.UNIT)
     + b"".join(b"(?:%b.{%d})?" % (re.escape(_header(declared)), declared.UNIT) for declared in _ADDED_LATER)
@@ -59,23 +64,11 @@ _UP_TO_INPUTS = re.compile(
 )
 
 
-def _any_of(choices: Iterable[bytes]) -> str:
-    return f"({' | '.join(choice.hex(' ') for choice in choices)})"
-
-
-@cache
-def _anchor_rules() -> yara_x.Rules:
-    """YARA-X looks for the anchor's first bytes, with the vector instructions of whatever processor it runs on."""
-    values = _any_of(ShapeType.value.codec.pack(value) for value in (0, *SHAPE_TYPES.names))
-    next_types = _any_of(_type(declared.TYPE) for declared in (*_ADDED_LATER, InputShape))
-    pattern = f"{_header(ShapeType).hex(' ')} {values} {next_types}"
-    return compiled([f"{{ {pattern} }}"])
-
-
-def _candidates(search: _Scanner, data: bytes) -> list[int]:
-    if ShapeType.UNIT not in data:  # this byte of the header is never in empty pages, and is looked for much faster
-        return []
-    return sorted(offsets_in(search.scan(data)))
+def _candidates(data: bytes) -> Iterator[int]:
+    position = data.find(ShapeType.UNIT)  # passes over empty pages ten times as fast as the pattern does
+    while position >= 0 and (match := _ANCHOR.search(data, position)):
+        yield match.start() - _TYPE_SIZE
+        position = match.start() + 1
 
 
 class Found(NamedTuple):
@@ -123,7 +116,7 @@ def scan_file(
 
 def _in_stream(member: Member) -> Iterator[Found]:
     window = Window(member.read)
-    for start, end in _runs(window, _anchor_rules()):
+    for start, end in _runs(window):
         yield Found(window.offset + start, Blob(window.data[start:end]), member.name)
 
 
@@ -170,14 +163,12 @@ def _joined(slices: list[Found]) -> Found:
 
 
 def _runs_in(chunk: Chunk) -> list[tuple[int, int]]:
-    # A scanner saves a third of the time, but is bound to its thread. So a stream, which any thread may read, has none.
-    scanner = yara_x.Scanner(_anchor_rules())
     with chunk.window(_LOOK_BACK) as window:
-        runs = _runs(window, scanner, chunk.start, chunk.end)
+        runs = _runs(window, chunk.start, chunk.end)
         return [(window.offset + start, window.offset + end) for start, end in runs]
 
 
-def _runs(window: Window, search: _Scanner, start: int = 0, end: int = ENDLESS) -> Iterator[tuple[int, int]]:
+def _runs(window: Window, start: int = 0, end: int = ENDLESS) -> Iterator[tuple[int, int]]:
     """The bounds of each run of records whose anchor lies from `start` to `end`. They count from the window's start."""
     position, claimed = start - window.offset, 0
     while window.offset + position < end and (window.reach(position + PIECE_SIZE // 2) or position < len(window.data)):
@@ -185,7 +176,7 @@ def _runs(window: Window, search: _Scanner, start: int = 0, end: int = ENDLESS) 
         if not window.is_final:
             searched -= _LOOK_AHEAD
         limit = min(end - window.offset, searched)
-        for anchor in _candidates(search, window.data):
+        for anchor in _candidates(window.data):
             if max(position, claimed) <= anchor < limit and (bounds := _bounds(window, anchor, claimed)):
                 _, claimed = bounds
                 yield bounds
