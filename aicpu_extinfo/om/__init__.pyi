@@ -1,4 +1,5 @@
 from .attributes import Attrs as Attrs
+from .comparing import Comparison as Comparison, compare_models as compare_models
 from .fact_changes import diff_facts as diff_facts
 from .facts import ModelFacts as ModelFacts, describe as describe
 from .folders import model_files as model_files

@@ -30,6 +30,8 @@ class Model:
     """
 
     def __init__(self, file: IO[bytes], *, may_stay_open: bool = False) -> None:
+        file_name = getattr(file, "name", None)
+        self._source = file_name if isinstance(file_name, str) else None
         source = FileBytes(file, may_stay_open)
         self._container, self._size = Container(source), source.size
         families: list[list[Submodel]] = []
@@ -51,6 +53,11 @@ class Model:
         """The full name. The file's header holds only its first 31 bytes."""
         roots = self._roots
         return (roots[0].definition.name if len(roots) == 1 else "") or self._container.name
+
+    @property
+    def source(self) -> str | None:
+        """The name of the file that it was read from, if that has one."""
+        return self._source
 
     @property
     def soc(self) -> str | None:

@@ -203,6 +203,12 @@ class Task(NamedTuple):
         return f"<Task {self.place}: {self.kind} on {self.processor}>"
 
 
+def require_sound_ops(tasks: Iterable[Task]) -> None:
+    """Decode the tasks' ops now, so that damage in them is reported while the caller still knows the file."""
+    for task in tasks:
+        task.owner.node_of(task.stored)
+
+
 def flags_to_try(tasks: Iterable[Task]) -> list[str]:
     """The flags of atc that may remove the inserted conversions among the tasks of one model. None is verified.
 

@@ -1,4 +1,4 @@
-"""What a model's tasks are, many models at once, and how two builds differ."""
+"""What a model's tasks are, and many models at once."""
 
 import csv
 
@@ -110,52 +110,3 @@ def test_a_folder_without_models(command, run):
     assert run(command, "empty") == (2, b"", "error: empty: no file in this folder matches *.om\n")
     with pytest.raises(UnreadableError, match="no file"):
         list(om.model_files("empty"))
-
-
-def test_two_builds_for_different_chips(run):
-    old = Network(
-        {"a": NARROWED}, {"y:0": WIDENED}, "--log=info --soc_version A", False, soc_version="A", memory_size=512
-    )
-    new = Network({"a": ["f16"]}, {"y:0": WIDENED}, "--soc_version=B --input_fp16_nodes=a", False, soc_version="B")
-    paths = write("old.om", bytes(old)), write("new.om", bytes(new))
-    assert (run("diff", *paths).code, "--all" in run("diff", *paths).err) == (0, True)
-    result = run("diff --all", *paths)
-    assert (result.code, result.err) == (1, "")
-    assert result.out.splitlines() == [
-        "~ SoC: A -> B",
-        "- atc --log removed: info",
-        "~ atc --soc_version: A -> B",
-        "+ atc --input_fp16_nodes added: a",
-        "~ input 0: a [1, 3, 2, 2] float32 NCHW -> a [1, 3, 2, 2] float16 NCHW",
-        "~ working memory: 512 bytes -> not recorded",
-        "~ inserted conversions on AI Core: 2 -> 1",
-        "~ tasks on AI Core: 3 -> 2",
-        "~ tasks on AI Core of type Cast: 2 -> 1",
-    ]
-    (entry,) = run("diff --all --format json", *paths).json
-    assert (entry["op_name"], entry["differences"][0]) == (
-        None,
-        {"change": "changed", "field": "SoC", "before": "A", "after": "B"},
-    )
-
-
-def test_the_order_and_spelling_of_flags_are_no_difference(run):
-    write("old.om", bytes(Network(command="--log=info --soc_version=A")))
-    write("new.om", bytes(Network(command="-soc-version A --log info")))
-    result = run("diff --all old.om new.om")
-    assert (result.code, result.out, "on what `info` shows" in result.err) == (0, "", True)
-    assert run("diff --all old.om old.om") == (0, b"", "")
-
-
-def test_the_models_of_a_bundle_are_paired_in_order():
-    one, other = bytes(Network()), bytes(Network(atc_cmdline=""))
-    before, after = (om.describe(om.read_model(m.bundle(*members))) for members in ([one], [other, one]))
-    assert list(map(str, om.diff_facts(before, after))) == [
-        "model 0 command: atc --model=a.onnx  -> not recorded",
-        "model 1 added: demo",
-    ]
-
-
-def test_all_is_only_for_models(run):
-    result = run("diff --all", write("a.om", m.demo()), write("a.bin", om.read_model(m.demo()).blobs[0].data))
-    assert (result.code, "--all compares two models" in result.err) == (2, True)

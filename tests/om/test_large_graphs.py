@@ -52,7 +52,7 @@ def test_patch_and_diff(run, monkeypatch):
     assert Path("a.om").read_bytes() == Path("expected.om").read_bytes()
     assert run("diff a.om expected.om") == (0, b"", "")
     write("b.om", Path("a.om").read_bytes().replace(b"head/matmul", b"head/MATMUL"))
-    assert "the models differ" in run("diff a.om b.om").err
+    assert "the models agree on" in run("diff a.om b.om").err
 
 
 def test_a_file_that_is_overwritten(tmp_path, monkeypatch):

@@ -454,7 +454,7 @@ def test_a_large_graph(run):
     write("a.om", data)
     write("b.om", data.replace(b"xxx", b"xxy", 1))
     assert run("patch a.om --task 0 --placement host_first").data == data.replace(b.topic(), b.topic(0x30))
-    assert ["models differ" in run("diff a.om", other).err for other in ("a.om", "b.om")] == [False, True]
+    assert ["the models agree on" in run("diff a.om", other).err for other in ("a.om", "b.om")] == [False, True]
 
 
 def nested(depth):

@@ -178,7 +178,7 @@ def test_renumbered_ops_are_paired(tf, run):
     old = build(("trans_Cast_0", "x:0"), ("trans_Cast_1", "relu:0"), tf=tf)
     new = build(("trans_Cast_0", "relu:0"), ("trans_Cast_12", "x:0"), tf=tf)
     result = run("diff", write("old.om", old), write("new.om", new))
-    assert (result.code, result.out, "agree on their AICPU ops" in result.err) == (0, "", True)
+    assert (result.code, result.out, "and the AICPU ops" in result.err) == (0, "", True)
     assert run("diff old.om old.om") == (0, b"", "")
 
 
