@@ -185,6 +185,7 @@ class WorkspaceInfo(
 KINDS = Names({number: declared.KIND for number, declared in RECORD_TYPES.items()}, "FWK_ADPT_EXT_")
 RECORD_NUMBERS = bounds_of(Int32sl)
 SHAPE_RECORDS: dict[Side, type[ShapeRecord]] = {"input": InputShape, "output": OutputShape}
+ALWAYS_WRITTEN = frozenset({ShapeType.TYPE, InputShape.TYPE, OutputShape.TYPE})  # by every producer
 
 
 def read_record_type(kind: object) -> int:

@@ -4,12 +4,10 @@ from collections.abc import Iterator
 
 from ..layout.record import RECORD_TYPES, kind_of
 from ..phrases import count
-from ..records import InputShape, OpName, OutputShape, ShapeRecord, ShapeType, UnknownRecord
+from ..records import ALWAYS_WRITTEN, OpName, ShapeRecord, UnknownRecord
 from ..runtimes import HOSTS
 from .scope import Scope
 from .table import Hit, Logged, rule
-
-_ALWAYS_WRITTEN = frozenset({ShapeType.TYPE, InputShape.TYPE, OutputShape.TYPE})
 
 
 @rule(
@@ -21,13 +19,13 @@ _ALWAYS_WRITTEN = frozenset({ShapeType.TYPE, InputShape.TYPE, OutputShape.TYPE})
 
     Insert the record with `extinfo patch --add`, or rebuild the blob.""",
     HOSTS,
-    only_if=lambda scope: not scope.types >= _ALWAYS_WRITTEN,
+    only_if=lambda scope: not scope.types >= ALWAYS_WRITTEN,
     spares_bare_blobs=True,
 )
 def missing_record(scope: Scope, _: Scope) -> Iterator[Hit]:
     if not scope.records or scope.blob.overrun:
         return
-    for record_type in sorted(_ALWAYS_WRITTEN - scope.types):
+    for record_type in sorted(ALWAYS_WRITTEN - scope.types):
         declared, node = RECORD_TYPES[record_type], scope.op.node
         message = f"expected one {kind_of(record_type)} record, found none"
         if node and issubclass(declared, ShapeRecord) and node.gets_dims_written(declared.SIDE):
