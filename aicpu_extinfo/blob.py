@@ -262,7 +262,7 @@ def begins_like_a_blob(blob: Blob) -> bool:
     if blob.records:
         return not blob.is_faulty and not any(isinstance(record, UnknownRecord) for record in blob.records)
     if blob.overrun:
-        return is_likely_header(*blob.overrun) or is_big_endian(blob.to_bytes())
+        return is_likely_header(*blob.overrun) or _is_big_endian(blob.to_bytes())
     return not len(blob)
 
 
@@ -277,6 +277,6 @@ def is_likely_header(record_type: int, length: int) -> bool:
     return length > 0 and record_type in RECORD_TYPES and RECORD_TYPES[record_type].can_have(length)
 
 
-def is_big_endian(data: bytes) -> bool:
+def _is_big_endian(data: bytes) -> bool:
     length, record_type = HEADER_CODEC.unpack(data[:HEADER_SIZE][::-1])
     return is_likely_header(record_type, length) and HEADER_SIZE + length <= len(data)
