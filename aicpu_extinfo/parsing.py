@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .blob import Blob
+from .blob import Blob, begins_like_a_blob
 from .errors import FaultyError
 from .meaning.item import BlobLike, as_blob
 from .runtimes import RUNTIMES
@@ -22,6 +22,16 @@ def parse(data: BlobLike) -> Blob:
     return blob
 
 
+def is_meant_as_blob(blob: Blob) -> bool:
+    """Whether these bytes begin like a blob, or would do so if their writer had not made one mistake."""
+    if begins_like_a_blob(blob):
+        return True
+    from .alignment.diagnosis import diagnose
+
+    diagnosis = diagnose(blob)
+    return bool(diagnosis and diagnosis.reading)
+
+
 def faults(blob: BlobLike) -> list[Finding]:
     """What makes a blob faulty, whatever its op."""
     if not as_blob(blob).is_faulty:
@@ -29,4 +39,4 @@ def faults(blob: BlobLike) -> list[Finding]:
     from .rules import RULES
     from .rules.validator import Validator
 
-    return Validator(RUNTIMES, rules=[rule for rule in RULES.values() if rule.is_framing]).check(blob)
+    return Validator(RUNTIMES, rules=[rule for rule in RULES.values() if rule.is_framing]).faults(blob)

@@ -13,7 +13,7 @@ from .files.kinds import HEAD_SIZE, describe_file, is_meant_as_model, kind_of_fi
 from .files.streams import STDIN, Path, name_of, open_binary, seekable_copy, size_of, stamp_of
 from .forms import FORMS, Form
 from .meaning.item import Item
-from .parsing import parse
+from .parsing import is_meant_as_blob, parse
 from .phrases import count
 
 if TYPE_CHECKING:
@@ -170,7 +170,7 @@ def _read_source(name: str, file: BinaryIO, request: _LoadOptions, path: str | N
     if request.must_be_model or is_meant_as_model(name, head):
         return _read_model(name, head, file, request, path)
     blob = Blob(head)
-    if request.was_found and request.form == "binary" and not begins_like_a_blob(blob):
+    if request.was_found and request.form == "binary" and not is_meant_as_blob(blob):
         return BlobSource(name, blob, is_foreign=True)
     if _is_whole(blob, request.form):
         return BlobSource(name, blob)

@@ -56,13 +56,23 @@ def _name_of(blob: Blob) -> bytes:
     return (blob.op_name or "op").encode()
 
 
-def _overrun(blob: Blob, choose: PickOne) -> Blob | bytes:
-    """The blob is cut off inside a payload, or a header claims more than there is."""
+def _overrun(blob: Blob, choose: PickOne) -> bytes:
+    """The blob is cut off inside a payload, or after a header that claims far more than there is."""
     record = choose([each for each in reversed(blob.records) if each.length])
     if choose(["cut", "claim"]) == "cut":
         return bytes(blob)[: record.offset + record.size - choose(range(1, record.length + 1))]
-    header = HEADER_CODEC.pack(choose([record.type, OpName.TYPE]), choose([len(blob), *_HUGE_LENGTHS]))
-    return blob.spliced([(record, header + blob.payload_at(record))])
+    # A name can have any length. With another type, the length would be the writer's mistake.
+    return bytes(blob)[: record.offset] + HEADER_CODEC.pack(OpName.TYPE, choose(_HUGE_LENGTHS)) + b"\0"
+
+
+def _misaligned(blob: Blob, choose: PickOne) -> Blob:
+    """Bytes come between two records, or a record of a fixed size has a wrong length in its header."""
+    record = choose([each for each in blob.records[:-1] if not each.REPEATS])
+    if choose(["gap", "length"]) == "gap":
+        gap = choose([b"\0", b"\xff"]) * choose([4, 1, 2, 3, 7, 8, 12])
+        return blob.spliced([(Span(record.offset + record.size, 0), gap)])
+    length = choose([record.size, record.length + 1, 0, len(blob), *_HUGE_LENGTHS])
+    return blob.spliced([(Span(record.offset, HEADER_SIZE), HEADER_CODEC.pack(record.type, length))])
 
 
 def _stray_bytes(blob: Blob, choose: PickOne) -> bytes:
@@ -73,7 +83,8 @@ def _stray_bytes(blob: Blob, choose: PickOne) -> bytes:
 def _wrong_length(blob: Blob, choose: PickOne) -> Blob:
     """Any length is right for a name. 7 more bytes are what a compiler adds to a session that is not packed."""
     record = choose([each for each in blob.records if each.UNIT > 1])
-    length = record.length + choose([1, -1, 7, -3])
+    lengths = [record.length + change for change in (1, -1, 7, -3)]
+    length = choose([each for each in lengths if each != record.length + record.length % 2])  # that would be rounding
     return _with_payload(blob, record, blob.payload_at(record).ljust(length, b"\0")[:length])
 
 
@@ -124,6 +135,7 @@ def _bad_field(field: Field, values: Sequence[int]) -> Breaker:
 _BREAKERS: dict[str, Breaker] = {
     "empty-blob": lambda blob, _: b"",
     "payload-overrun": _overrun,
+    "misaligned": _misaligned,
     "stray-bytes": _stray_bytes,
     "zero-padding": lambda blob, choose: bytes(blob) + bytes(choose(range(HEADER_SIZE, 65))),
     "record-length": _wrong_length,

@@ -30,7 +30,7 @@ class Slice(NamedTuple):
 class Item:
     """A blob with its slices, its dtype numbering, its op and its origin. `read` makes these."""
 
-    __slots__ = ("_blob", "_numbering", "_op", "_slices", "_source", "_task", "_tensors")
+    __slots__ = ("_blob", "_dtypes", "_numbering", "_op", "_slices", "_source", "_task", "_tensors")
 
     def __init__(
         self,
@@ -41,7 +41,7 @@ class Item:
         task: TaskLike | None = None,
     ) -> None:
         self._blob = blob if isinstance(blob, Blob) else as_blob(blob)
-        self._op, self._source, self._task = op, source, task
+        self._dtypes, self._op, self._source, self._task = dtypes, op, source, task
         if task:
             dtypes = _dtypes_in(task, dtypes)
         self._numbering = guess_numbering(self._blob, dtypes)
@@ -52,6 +52,11 @@ class Item:
     def blob(self) -> Blob:
         """The bytes and their records."""
         return self._blob
+
+    @property
+    def dtypes(self) -> DTypes:
+        """The numbering that was asked for, which may be "auto"."""
+        return self._dtypes
 
     @property
     def numbering(self) -> Numbering:
@@ -140,6 +145,10 @@ class Item:
         """Other bytes in the same context, such as the result of an edit."""
         return Item(blob, self._numbering, self._op, self._source, self._task)
 
+    def reread(self, blob: Blob) -> "Item":
+        """As `with_blob`, but a guessed numbering is guessed again, since a repair shows more of the records."""
+        return Item(blob, self._dtypes, self._op, self._source, self._task)
+
     def _read_slices(self) -> None:
         """Done when first asked for, since checking a valid blob does not need it."""
         if not self._slices:
@@ -205,7 +214,7 @@ def as_item(data: BlobLike, dtypes: DTypes = "auto", op: Op = UNKNOWN_OP) -> Ite
     if dtypes == "auto" and op is UNKNOWN_OP:
         return data
     if dtypes == "auto":
-        dtypes = data.numbering
+        dtypes = data.dtypes
     return Item(data.blob, dtypes, data.op.overlaid(op), data.source, data.task)
 
 

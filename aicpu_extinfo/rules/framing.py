@@ -3,17 +3,14 @@
 from collections.abc import Iterator
 from operator import attrgetter
 
-from ..blob import Blob, is_big_endian, is_likely_header
+from ..blob import Blob, is_likely_header
 from ..layout.fields import Span
-from ..layout.record import HEADER_SIZE, RECORD_TYPES, WRAPPING_LENGTH, Record, kind_of
+from ..layout.record import HEADER_SIZE, RECORD_TYPES, WRAPPING_LENGTH, kind_of
 from ..phrases import count, hex_preview
-from ..records import AsyncWait, InputShape, MalformedRecord, OutputShape, SessionInfo
+from ..records import MalformedRecord, OutputShape
 from ..runtimes import DEVICE, GE_2020, HOSTS, RUNTIMES, Runtime
 from .scope import ForeignFile, Scope
-from .table import Hit, Logged, rule
-
-# What a C compiler makes of each struct when it is not packed.
-_UNPACKED_SIZES = {SessionInfo.TYPE: 24, AsyncWait.TYPE: 24, InputShape.TYPE: 72, OutputShape.TYPE: 72}
+from .table import Hit, Logged, diagnosed_rule, rule
 
 _is_faulty = attrgetter("is_faulty")
 
@@ -54,8 +51,7 @@ def empty_blob(blob: Blob, scope: Scope) -> Iterator[Hit]:
     workspace_info record, the host also writes past the end. The device does not notice the fault, and can loop forever
     on a length near 2^32. So this is an error under every runtime.
 
-    Get the whole blob, or fix the length. Integers are little-endian, and a length does not include the 8-byte
-    header.""",
+    Get the whole blob, or fix the length.""",
     RUNTIMES,
     [
         Logged(
@@ -77,8 +73,6 @@ def payload_overrun(blob: Blob, scope: Scope) -> Iterator[Hit]:
 
 
 def _overrun_cause(tail: bytes, record_type: int, length: int) -> str:
-    if is_big_endian(tail):
-        return ": the header makes sense as big-endian, but blobs are little-endian"
     if not tail.strip():
         return ": these bytes are white space, as a text tool adds"
     if length >= WRAPPING_LENGTH:
@@ -88,6 +82,19 @@ def _overrun_cause(tail: bytes, record_type: int, length: int) -> str:
     return ": this is probably not a record header"
 
 
+misaligned = diagnosed_rule(
+    "misaligned",
+    """A record does not start where the length before it says.
+
+    The format has no alignment: each record starts at the byte after the payload before it. After one wrong offset, the
+    runtime reads bytes that are not records. So `validate` gives one finding, at the first wrong offset, and reports
+    nothing that was read after it. If one mistake of the writer explains the whole blob, the finding names that
+    mistake. The finding is an error under each runtime that rejects the blob.
+
+    Correct the writer as the finding says. `extinfo patch --repair` writes the blob that was meant.""",
+)
+
+
 @rule(
     Blob,
     """One to seven bytes follow the last record.
@@ -95,8 +102,8 @@ def _overrun_cause(tail: bytes, record_type: int, length: int) -> str:
     Records are packed and must end exactly where the blob ends. The device ignores extra bytes that are too few for a
     record header. The host rejects them, and logs an offset that is less than the blob's length.
 
-    Remove the extra bytes. A newline usually comes from `echo` or an editor. Zeros usually come from a size that was
-    rounded up.""",
+    Remove the extra bytes, or run `extinfo patch --repair`. A newline usually comes from `echo` or an editor. Zeros
+    usually come from a size that was rounded up.""",
     HOSTS,
     payload_overrun.logged[:1],
     only_if=_is_faulty,
@@ -124,7 +131,8 @@ def stray_bytes(blob: Blob, scope: Scope) -> Iterator[Hit]:
     A blob has no terminator. A parser reads eight zero bytes as a shape_type record of length 0, and every parser
     rejects such a record.
 
-    Remove the zeros. Pass the length of the blob, not the size of the buffer that holds the blob.""",
+    Remove the zeros, or run `extinfo patch --repair`. Pass the length of the blob, not the size of the buffer that
+    holds the blob.""",
     RUNTIMES,
     [
         Logged(
@@ -171,24 +179,13 @@ def zero_padding(blob: Blob, scope: Scope) -> Iterator[Hit]:
 )
 def record_length(record: MalformedRecord, scope: Scope) -> Iterator[Hit]:
     declared = RECORD_TYPES[record.type]
-    message = _describe_length(record, declared)
+    expected = f"a multiple of {declared.UNIT}" if declared.REPEATS else str(declared.UNIT)
     spared_by: list[Runtime] = [runtime for runtime in RUNTIMES if runtime not in declared.CHECKED_BY]
     if record.offset in scope.skipped:
         spared_by.append(DEVICE)
     if declared is OutputShape and scope.is_computed("output"):
         spared_by.append(GE_2020)
-    yield Hit(record, message, spared_by)
-
-
-def _describe_length(record: MalformedRecord, declared: type[Record]) -> str:
-    unpacked = _UNPACKED_SIZES.get(record.type)
-    expected, seems_unpacked = str(declared.UNIT), record.length == unpacked
-    if declared.REPEATS:
-        expected, seems_unpacked = f"a multiple of {expected}", unpacked is not None and record.length % unpacked == 0
-    message = f"{record.kind} must have {expected} bytes, found {record.length:,}"
-    if seems_unpacked:
-        return f"{message}: an unpacked struct has {unpacked} bytes"
-    return message
+    yield Hit(record, f"{record.kind} must have {expected} bytes, found {record.length:,}", spared_by)
 
 
 @rule(

@@ -1,6 +1,7 @@
 """How a rule is declared. `validate`, `explain`, SARIF, `log` and the rules page all read this table."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, TypeVar
 
@@ -110,6 +111,8 @@ class Rule(NamedTuple):
         return [" ".join(paragraph.split()) for paragraph in self.documentation.split("\n\n")]
 
 
+RuleHit = tuple[Rule, Hit]
+
 _DECLARED: dict[str, Rule] = {}
 RULES: Mapping[str, Rule] = MappingProxyType(_DECLARED)
 """Every declared rule, by name."""
@@ -158,6 +161,11 @@ def model_rule(documentation: str) -> Callable[[Callable[[Sequence[TaskLike], Po
     return lambda check: _declare(Rule(dashed(check.__name__), (), None, check, documentation))
 
 
+def diagnosed_rule(name: str, documentation: str) -> Rule:
+    """Declare a rule that has no check. Its finding takes the place of other rules' findings, and has their verdict."""
+    return _declare(Rule(name, RUNTIMES, (), lambda subject, scope: (), documentation, is_framing=True))
+
+
 def _declare(declared: Rule) -> Rule:
     _DECLARED[declared.name] = declared
     return declared
@@ -172,6 +180,10 @@ class RulesBySubject(dict[type, list[_Step]]):
     def __init__(self, rules: Iterable[Rule], ignored: frozenset[str]) -> None:
         self.offered = list(rules)
         self.chosen = [each for each in self.offered if each.name not in ignored]
+
+    @cached_property
+    def with_none_ignored(self) -> "RulesBySubject":
+        return RulesBySubject(self.offered, frozenset())
 
     def __missing__(self, subject: type) -> list[_Step]:
         rules = (each for each in self.chosen if each.subject and issubclass(subject, each.subject))

@@ -1,6 +1,7 @@
 """Running the rules."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from ..arguments import one_of, read_index
@@ -10,8 +11,9 @@ from ..meaning.op import UNKNOWN_OP, Op, Reason, TaskLike
 from ..phrases import more_like_it
 from ..records import ShapeType
 from ..runtimes import CURRENT, RUNTIMES, Runtime
+from .framing import misaligned
 from .scope import ForeignFile, Scope
-from .table import Hit, Policy, Rule, RulesBySubject, Severity, declared_rules, rule_named
+from .table import Hit, Policy, Rule, RuleHit, RulesBySubject, Severity, declared_rules, rule_named
 
 MAX_FINDINGS_PER_RULE = 50
 _SEVERITIES: tuple[Severity, ...] = ("error", "warning")
@@ -93,15 +95,25 @@ class Validator:
     def check(self, blob: BlobLike, op: Op = UNKNOWN_OP, dtypes: DTypes = "auto") -> list[Finding]:
         """The findings in one blob, by offset."""
         item = as_item(blob, dtypes, op)
-        hits = self._hits(item)
+        hits = self._diagnosed_hits(item, names_repair=True) if item.blob.is_faulty else _hits(self._rules, item)
         if not hits:
             return []
         return self._findings(hits, item)
 
+    def faults(self, blob: BlobLike) -> list[Finding]:
+        """As `check`, for a faulty blob whose findings an error may quote. An error names no command."""
+        item = as_item(blob)
+        return self._findings(self._diagnosed_hits(item, names_repair=False), item)
+
+    def check_as_parsed(self, blob: BlobLike, op: Op = UNKNOWN_OP) -> list[Finding]:
+        """Every fault that a parser meets on its walk, even after a wrong offset. The verdicts are those of `check`."""
+        item = as_item(blob, op=op)
+        return self._findings(_hits(self._rules, item), item)
+
     def check_foreign(self, head: BlobLike) -> list[Finding]:
         """All that there is to say about a file that a folder search found, and that does not begin like a blob."""
         item = as_item(head)
-        return self._findings(self._run([ForeignFile(item.blob)], Scope(item, (), is_sliced=False)), item)
+        return self._findings(_run(self._rules, [ForeignFile(item.blob)], Scope(item, (), is_sliced=False)), item)
 
     def check_model(self, ops: Sequence[TaskLike], policy: Policy) -> Iterator[tuple[TaskLike | None, Finding]]:
         """The findings of the rules for whole models, given one task for each AICPU op. Each comes with its task."""
@@ -114,29 +126,16 @@ class Validator:
                         finding = finding._replace(offset=task.offset, size=len(task.data), reasons=task.reasons)
                     yield task, finding
 
-    def _hits(self, item: Item) -> list[tuple[Rule, Hit]]:
-        blob, op = item.blob, item.op
-        slices = blob.slices
-        # These subjects stand for the whole blob, so they are checked once, with the first slice.
-        wholes: tuple[object, ...] = (blob, item) if op is UNKNOWN_OP else (blob, op, item)
-        hits = []
-        for records in slices:
-            scope = Scope(item, records, len(slices) > 1)
-            hits += self._run((*wholes, *records, *scope.odd_shapes(), scope, op.node), scope)
-            wholes = ()
-        return hits
+    def _diagnosed_hits(self, item: Item, *, names_repair: bool) -> list[RuleHit]:
+        """A rule that is ignored still counts for the verdict on a mistake."""
+        from .one_cause import with_one_cause
 
-    def _run(self, subjects: Iterable[object], scope: Scope) -> list[tuple[Rule, Hit]]:
-        rules = self._rules
-        return [
-            (rule, hit)
-            for subject in subjects
-            for only_if, check, rule in rules[type(subject)]
-            if only_if is None or only_if(subject)
-            for hit in check(subject, scope)
-        ]
+        if misaligned not in self._rules.offered:
+            return _hits(self._rules, item)
+        hits = with_one_cause(item, partial(_hits, self._rules.with_none_ignored), names_repair=names_repair)
+        return [(rule, hit) for rule, hit in hits if rule in self._rules.chosen]
 
-    def _findings(self, hits: Iterable[tuple[Rule, Hit]], item: Item) -> list[Finding]:
+    def _findings(self, hits: Iterable[RuleHit], item: Item) -> list[Finding]:
         findings = (self._finding(rule, hit, item.offset) for rule, hit in hits)
         return sorted(_folded(findings), key=lambda finding: finding.offset)
 
@@ -146,6 +145,29 @@ class Validator:
         by_runtime: Severity = "warning" if self._runtimes.isdisjoint(rejected_by) else "error"
         severity = self._severities.get(rule.name, by_runtime)
         return Finding(rule.name, severity, blob_start + place.offset, message, place.size, rejected_by, place.offset)
+
+
+def _hits(rules: RulesBySubject, item: Item) -> list[RuleHit]:
+    blob, op = item.blob, item.op
+    slices = blob.slices
+    # These subjects stand for the whole blob, so they are checked once, with the first slice.
+    wholes: tuple[object, ...] = (blob, item) if op is UNKNOWN_OP else (blob, op, item)
+    hits = []
+    for records in slices:
+        scope = Scope(item, records, len(slices) > 1)
+        hits += _run(rules, (*wholes, *records, *scope.odd_shapes(), scope, op.node), scope)
+        wholes = ()
+    return hits
+
+
+def _run(rules: RulesBySubject, subjects: Iterable[object], scope: Scope) -> list[RuleHit]:
+    return [
+        (rule, hit)
+        for subject in subjects
+        for only_if, check, rule in rules[type(subject)]
+        if only_if is None or only_if(subject)
+        for hit in check(subject, scope)
+    ]
 
 
 def _folded(findings: Iterable[Finding]) -> list[Finding]:

@@ -26,7 +26,7 @@ ONE_FINDING = [
     ),
     (SOUND[:124], "payload-overrun", 116, 8, ALL, "68 bytes short"),
     (b.name()[:-1], "payload-overrun", 0, 11, ALL, "cut off"),
-    (struct.pack(">iIi", 0, 4, 1), "payload-overrun", 0, 12, ALL, "big-endian"),
+    (SOUND[:12] + b"\0" + SOUND[12:], "misaligned", 12, 1, ALL, "shape_type is followed by 1 stray byte (00)"),
     (struct.pack(">iI", 0, 4), "payload-overrun", 0, 8, ALL, "not a record header"),
     (SOUND + struct.pack("<iI", 4, 2**32 - 8), "payload-overrun", 217, 8, ALL, "wraps"),
     (SOUND + struct.pack("<iI", 4, 2**32 - 9), "payload-overrun", 217, 8, ALL, "not a record header"),
@@ -41,14 +41,14 @@ ONE_FINDING = [
     (SOUND + b"\x09\0", "stray-bytes", 217, 2, HOSTS, "cut off in its header"),
     (SOUND + bytes(8), "zero-padding", 217, 8, ALL, "1 empty shape_type record"),
     (SOUND * 2 + bytes(19), "zero-padding", 434, 19, ALL, "19 bytes of zero padding, which reads as 2 empty"),
-    (SOUND[:192] + b.record(5, bytes(24)), "record-length", 192, 32, ALL, "must have 17 bytes, found 24: an unpacked"),
+    (SOUND[:192] + b.record(5, bytes(24)), "record-length", 192, 32, ALL, "not packed"),
     (
         HEAD + b.record(1, bytes(144)) + OUT,
         "record-length",
         40,
         152,
         ALL,
-        "multiple of 68 bytes, found 144: an unpacked",
+        "input_shape declares 144 bytes, not 136",
     ),
     (b.shape_type() + b.bitmap(1) + b.record(1, b"?") + OUT, "record-length", 28, 9, HOSTS, "found 1"),
     (SOUND + b.record(3), "record-length", 217, 8, "ge", "update_addr must have 4 bytes, found 0"),
@@ -217,7 +217,7 @@ def test_every_fault_is_reported_in_order():
 
 
 def test_faults_of_the_whole_are_reported_once_for_a_sliced_blob():
-    assert messages(SOUND * 2 + b"\n") == ["expected the end of the blob, found 1 byte (0a): a trailing newline"]
+    assert [each.rule for each in ext.validate(SOUND * 2 + b"\n")] == ["stray-bytes"]
     assert outline(SOUND + b.ge_cpu(ins=[]), inputs=1) == [("tensor-count", "error", 257)]
 
 
