@@ -9,7 +9,9 @@ from typing import Any
 import click
 
 import aicpu_extinfo as ext
-from aicpu_extinfo import BLOB_OPTIONS, TENSOR_OPTIONS, Edits, Option, TensorEdit
+from aicpu_extinfo.editing.edits import Edits
+from aicpu_extinfo.editing.operations import TensorEdit
+from aicpu_extinfo.editing.options import BLOB_OPTIONS, REPAIR, TENSOR_OPTIONS, Option
 from aicpu_extinfo.tensor import SIDES
 
 from .options import FLAG_ORDER, INDEX, OUTPUT_INDEX, PATH, Callback, Decorator, Value, stacked
@@ -21,6 +23,8 @@ _TENSOR_FLAGS = {side: f"--{side}" for side in SIDES} | {each.attribute: f"--{ea
 def _flag(option: Option, *, is_repeatable: bool = False) -> Decorator:
     if option.opposite:
         return click.option(f"--{option.name}/--{option.opposite}", option.attribute, default=None, help=option.help)
+    if option.is_switch:
+        return click.option(f"--{option.name}", option.attribute, flag_value=True, default=None, help=option.help)
     return click.option(
         f"--{option.name}",
         option.attribute,
@@ -37,8 +41,9 @@ _options = stacked(
         "--output", type=OUTPUT_INDEX, multiple=True, help="Apply the next --shape, --dtype and --range to output N."
     ),
     *(_flag(option, is_repeatable=True) for option in TENSOR_OPTIONS),
-    *map(_flag, BLOB_OPTIONS),
+    *(_flag(option) for option in BLOB_OPTIONS if option is not REPAIR),
 )
+repair_option = _flag(REPAIR)  # a new blob needs no repair
 
 
 def edit_options(callback: Callback) -> Callback:

@@ -72,8 +72,8 @@ def test_ranges_and_every_slice(run):
 
 
 def test_a_model_is_copied_once(run, monkeypatch):
-    copies = []
-    monkeypatch.setattr(ext.om, "patched_copy", lambda *given: copies.append(1) or patching.patched_copy(*given))
+    copies, patched_copy = [], patching.patched_copy
+    monkeypatch.setattr(patching, "patched_copy", lambda *given: copies.append(1) or patched_copy(*given))
     write("plan.toml", "[[edit]]\nop = 'TopK'\nqos = 1\n[[edit]]\ntask = 3\nplacement = 'host_first'")
     assert run("patch --plan plan.toml -o new.om", write("a.om", m.demo())).code == 0
     topics = [item.blob.find(ext.records.TopicType).value for item in ext.read("new.om")]

@@ -50,6 +50,7 @@ class Edits(NamedTuple):
     remove: Sequence[str | int] = ()
     occurrence: Occurrence = None
     set: Sequence[str | Assignment] | Mapping[str, object] = ()  # any field, as RECORD.FIELD=VALUE
+    repair: bool | None = None  # first undo the one mistake of the blob's writer
 
     @property
     def is_empty(self) -> bool:

@@ -28,7 +28,12 @@ class Option(NamedTuple):
     help: str
     choices: Iterable[str] = ()
     is_repeatable: bool = False
-    opposite: str | None = None  # a switch has no value, but a second name that turns it off
+    opposite: str | None = None  # a second name, which turns a switch off
+
+    @property
+    def is_switch(self) -> bool:
+        """Whether the flag is given without a value."""
+        return self.read is read_switch
 
 
 def _read_occurrence(value: object) -> Occurrence:
@@ -69,7 +74,9 @@ TENSOR_OPTIONS = (
 )
 _TENSOR_KEYS = [option.name for option in TENSOR_OPTIONS]
 _SET_HELP = "Set a field, such as topic_type.qos=3. Use the names that JSON or `diff` shows. Not for tensors."
+REPAIR = Option("repair", "repair", read_switch, "", "Undo the one mistake that misaligned the blob.")
 BLOB_OPTIONS = (
+    REPAIR,
     Option("set", "set", read_assignments, "RECORD.FIELD=VALUE", _SET_HELP, FIELDS, is_repeatable=True),
     _field("session-id", "N", "Set the session id, and turn the session flag on."),
     _field("kernel-id", "N", "Set the kernel id, which is the key in the device's kernel cache."),

@@ -37,14 +37,25 @@ def patch(
     Unless forced, refuse a result that is faulty, has an error which `blob` did not have, or has dtypes that would
     read as other types.
     """
-    item = as_item(blob, dtypes, op)
-    result = apply_edits(item, edits_or_flags(edits, flags), force)
+    item, edits = as_item(blob, dtypes, op), edits_or_flags(edits, flags)
+    item = starting_point(item, edits)
+    result = apply_edits(item, edits, force)
     if not force:
         require_no_harm(item, result)
     return result
 
 
+def starting_point(item: Item, edits: Edits) -> Item:
+    """The blob that the edits of records and fields apply to."""
+    if not edits.repair:
+        return item
+    from .repairing import repaired
+
+    return repaired(item)
+
+
 def apply_edits(item: Item, edits: Edits, force: bool) -> Blob:
+    item = starting_point(item, edits)
     try:
         return _apply(item, edits, force)
     except RefusedError as error:
@@ -82,12 +93,31 @@ def _apply(item: Item, edits: Edits, force: bool) -> Blob:
 def require_no_harm(item: Item, result: Blob) -> None:
     after = item.with_blob(result)
     refuse_for("the result would be faulty", faults(after))
-    if errors := errors_in(validate(after)):
-        old_errors = Counter(error.rule for error in errors_in(validate(item)))
-        new_rules = Counter(error.rule for error in errors) - old_errors
-        refuse_for("the runtime would reject the result", [error for error in errors if error.rule in new_rules])
+    refuse_for("the runtime would reject the result", errors_in(new_findings(item, result)))
     if not item.task and Item(result).numbering is not Item(item.blob).numbering:
         require_same_dtypes(result, item.numbering)
+
+
+def new_findings(item: Item, result: Blob) -> list[Finding]:
+    """The findings in `result` that `item` did not have. An edit may move a record, so offsets do not count."""
+    findings = validate(item.with_blob(result))
+    if not findings:
+        return []
+    old = Counter(map(_without_place, validate(item)))
+    new = []
+    for finding in findings:
+        if old[_without_place(finding)]:
+            old[_without_place(finding)] -= 1
+        else:
+            new.append(finding)
+    return new
+
+
+def _without_place(finding: Finding) -> tuple[str, ...]:
+    """An error counts by its rule, so that an edit may bring a wrong number of tensors nearer to the right one."""
+    if finding.severity == "error":
+        return (finding.rule,)
+    return finding.rule, finding.message
 
 
 def require_same_dtypes(blob: Blob, meant: Numbering) -> None:

@@ -1,12 +1,19 @@
 import click
 
-from aicpu_extinfo import FAULTS, PRODUCERS, DTypeChoice, Edits, ProducerName, dtype_notes, new
+from aicpu_extinfo.arguments import DTypeChoice
+from aicpu_extinfo.editing.breaking import FAULTS
+from aicpu_extinfo.editing.creating import new
+from aicpu_extinfo.editing.edits import Edits
+from aicpu_extinfo.editing.patch import dtype_notes
+from aicpu_extinfo.meaning.producers import PRODUCERS, ProducerName
+from aicpu_extinfo.rules.validator import validate
 
 from ..destinations import write_file
 from ..edit_options import edit_options, template_of
 from ..options import INDEX, StrictCommand, Value, choice, dtypes_option, force_option, from_option, out_option
 from ..overwriting import require_safe
 from ..terminal import message
+from ..views.new_findings import warn_of
 
 
 @click.command("new", cls=StrictCommand)
@@ -50,3 +57,5 @@ def command(
     write_file(out, [bytes(blob)])
     for note in dtype_notes(edits, blob):
         message("note", note)
+    if fault is None:
+        warn_of(validate(blob, dtypes=dtypes), "the new blob")

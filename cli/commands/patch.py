@@ -13,18 +13,20 @@ from aicpu_extinfo.errors import Blame
 from aicpu_extinfo.files import STDIN, Stamp
 
 from ..destinations import Replacements, is_standard_output
-from ..edit_options import edit_options, template_of
+from ..edit_options import edit_options, repair_option, template_of
 from ..inputs import load_with_notes
 from ..locks import taking_turns
 from ..options import PATH, Reading, StrictCommand, force_option, out_option, paths_argument, reading_options
 from ..overwriting import Content, is_same_file, require_all_safe
 from ..progress import progress
 from ..terminal import Pen, emit, message
+from ..views.new_findings import warn_of
 
 
 @click.command("patch", cls=StrictCommand)
 @paths_argument("[FILE]...")
 @edit_options
+@repair_option
 @click.option("--plan", metavar="FILE", type=PATH, help="Take the edits for each op from a TOML file.")
 @out_option("FILE|DIR/", "Write the result to this file or folder. Default: standard output.")
 @click.option("--in-place", is_flag=True, help="Replace FILE with the result.")
@@ -51,6 +53,7 @@ def command(
     \b
     Examples:
       extinfo patch blob.bin --output 0 --shape 4,8 -o new.bin
+      extinfo patch misaligned.bin --repair -o good.bin
       extinfo patch blob.bin --session-id 7 --static --in-place
       extinfo patch blob.bin --set topic_type.host_cpu=true -o new.bin
       extinfo patch model.om --op TopK --placement host_first -o new.om
@@ -73,7 +76,7 @@ def command(
         else:
             _require_safe(changes, paths, destinations, other_inputs)
             _write(changes, destinations, stamps, folder)
-    _point_out_surprises(changes)
+    _point_out_surprises(changes, edits)
 
 
 def _check_edits(edits: ext.Edits, plan: str | None, reading: Reading) -> None:
@@ -174,17 +177,18 @@ def _chunks(change: Change) -> Iterator[bytes]:
 def _preview(pen: Pen, changes: Sequence[Change]) -> Iterator[str]:
     from ..views.differences import difference_lines
 
-    for before, after, _ in (edited for change in changes for edited in change.blobs):
-        yield pen(before.title, "title")
-        yield from difference_lines(pen, ext.diff(before, before.with_blob(after)))
+    for edited in chain.from_iterable(change.blobs for change in changes):
+        start = edited.start
+        yield pen(start.title, "title")
+        yield from difference_lines(pen, ext.diff(start, start.with_blob(edited.after)))
 
 
-def _point_out_surprises(changes: Sequence[Change]) -> None:
+def _point_out_surprises(changes: Sequence[Change], edits: ext.Edits) -> None:
     if not any(change.alters_bytes for change in changes):
-        message("note", "no byte changed: the blob already held these values")
-    for before, after, notes in chain.from_iterable(change.blobs for change in changes):
-        for note in notes:
-            message("note", f"{before.title}: {note}")
-        was, now = (ext.numbering_of(blob).name for blob in (before.blob, after))
-        if was != now and was == before.numbering.name and not before.task:
-            message("note", f"the new record order implies dtypes {now}; read the result with --dtypes {was}")
+        is_only_repair = edits == ext.Edits(repair=True)
+        reason = "there is nothing to repair" if is_only_repair else "the blob already held these values"
+        message("note", f"no byte changed: {reason}")
+    for edited in chain.from_iterable(change.blobs for change in changes):
+        for note in edited.notes:
+            message("note", f"{edited.before.title}: {note}")
+        warn_of(edited.new_findings, edited.before.title)
