@@ -12,6 +12,7 @@ from ..meaning.tensors import TensorInfo
 from ..phrases import as_text, bracketed, count, hex_preview, more_like_it
 from ..records import Bitmap, MalformedRecord, RawRecord, ShapeRecord, TopicType
 from ..tensor import END, MAX_RANK, SPACES
+from .placed import placed_records
 
 Role = Literal["header", "value", "dim", "marker", "dead", "raw", "repeats", "unclaimed"]
 
@@ -76,13 +77,26 @@ def folded_records(blob: Blob) -> Iterator[tuple[Record, int]]:
 
 def parts(blob: BlobLike, dtypes: DTypes = "auto") -> Iterator[Part]:
     """The parts in order. Together they cover the blob exactly."""
-    item = as_item(blob, dtypes)
+    placed = placed_records(as_item(blob, dtypes))
+    for part in _parts_of(placed.item):
+        yield from map(_unclaimed, placed.extra_at(part.span.offset))
+        if part.role == "header" and placed.is_recovered(part.span):
+            part = part._replace(label=f"{part.label} (recovered)")
+        yield part._replace(span=placed.span_of(part.span))
+    yield from map(_unclaimed, placed.extra_at(len(placed.item.blob)))
+
+
+def _parts_of(item: Item) -> Iterator[Part]:
     for record, copies in folded_records(item.blob):
         yield _header(record.offset, record.type, record.length)
         yield from _payload_parts(item, record)
         if copies:
             yield Part(Span(record.offset + record.size, copies * record.size), "repeats", more_like_it(copies))
     yield from _tail_parts(item.blob)
+
+
+def _unclaimed(span: Span) -> Part:
+    return Part(span, "unclaimed", f"unclaimed: {count(span.size, 'byte')}")
 
 
 def _header(offset: int, record_type: int, length: int) -> Part:
@@ -97,7 +111,7 @@ def _tail_parts(blob: Blob) -> Iterator[Part]:
     if blob.is_padded:
         yield Part(rest, "unclaimed", "zero padding")
     elif rest.size:
-        yield Part(rest, "unclaimed", f"unclaimed: {count(rest.size, 'byte')}")
+        yield _unclaimed(rest)
 
 
 def _payload_parts(item: Item, record: Record) -> Iterator[Part]:

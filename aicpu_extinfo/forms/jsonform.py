@@ -19,6 +19,7 @@ from ..phrases import json_number
 from ..records import KINDS, ShapeRecord, UnknownRecord, read_record_type
 from ..tensor import DIMS, MAX_RANK, SPACE_SLOTS, SPACES, ZERO_SLOTS, Shape, Tensors, encode_tensor
 from .byte_parts import holds_text
+from .placed import before_wrong_offset
 
 if TYPE_CHECKING:
     from ..rules.validator import Finding
@@ -35,13 +36,14 @@ def to_json(blob: BlobLike, dtypes: DTypes = "auto") -> Json:
     """The blob as plain dicts and lists. Offsets count from the start of the blob."""
     item = as_item(blob, dtypes)
     blob = item.blob
+    readable = before_wrong_offset(item)
     records = [
-        {"type": KINDS.name(record.type), "offset": record.offset, **_record_values(item, record)}
-        for record in blob.records
+        {"type": KINDS.name(record.type), "offset": record.offset, **_record_values(readable, record)}
+        for record in readable.blob.records
     ]
-    document: Json = {"version": VERSION, "dtypes": item.numbering.name, "records": records}
-    if blob.tail.size:
-        document["tail"] = blob.bytes_at(blob.tail).hex()
+    document: Json = {"version": VERSION, "dtypes": readable.numbering.name, "records": records}
+    if tail := bytes(blob)[readable.blob.tail.offset :]:
+        document["tail"] = tail.hex()
     if blob.is_faulty:
         document["faults"] = [_fault_values(item, fault) for fault in faults(item)]
     return document

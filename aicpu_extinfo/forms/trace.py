@@ -6,11 +6,12 @@ from ..meaning.item import BlobLike, DTypes, as_item
 from ..meaning.tensors import TensorInfo
 from ..phrases import bracketed
 from ..records import ShapeRecord
+from .placed import placed_records
 
 
 def trace_lines(blob: BlobLike, dtypes: DTypes = "auto") -> Iterator[str]:
     """A line for each shape record. What is not known is left out."""
-    item = as_item(blob, dtypes)
+    item = placed_records(as_item(blob, dtypes)).item
     for record in item.blob.records:
         if isinstance(record, ShapeRecord):
             yield f"{record.SIDE} tensor: {', '.join(map(_trace, item.tensors_of(record)))}".rstrip()

@@ -3,52 +3,96 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
+from typing import TYPE_CHECKING, NamedTuple
 
-import aicpu_extinfo as ext
-from aicpu_extinfo import Item, Record, TensorInfo, folded_records, kind_of, summarize
+from aicpu_extinfo.forms.byte_parts import folded_records, summarize
+from aicpu_extinfo.forms.placed import PlacedRecords, placed_records
+from aicpu_extinfo.layout.fields import Span
+from aicpu_extinfo.layout.record import Record, kind_of
+from aicpu_extinfo.meaning.item import Item
+from aicpu_extinfo.meaning.tensors import TensorInfo
 from aicpu_extinfo.phrases import count, hex_preview, more_like_it
 from aicpu_extinfo.records import ShapeRecord
 
 from ..terminal import Pen
 from .table import Row, table_lines
 
+if TYPE_CHECKING:
+    from aicpu_extinfo.rules.validator import Finding
+
+_RECOVERED = "* recovered: the record as its writer meant it. The runtime does not read it so."
+
+
+class _Entry(NamedTuple):
+    """One record, or other bytes, with a line for each of its values."""
+
+    span: Span
+    kind: str
+    values: Sequence[str]
+
 
 def heading(pen: Pen, item: Item) -> str:
+    placed = placed_records(item)
+    shown = placed.item
     facts = [count(len(item.blob), "byte") + (f" at offset {item.offset} of the file" if item.task else "")]
-    if len(item.slices) > 1:
-        facts.append(f"read as {len(item.slices)} slices")
-    facts.append(f"producer {item.producer.name if item.producer else 'unknown'}")
-    facts.append("dtypes none (see --dtypes)" if item.numbering.name == "none" else f"dtypes {item.numbering.name}")
+    if len(shown.slices) > 1:
+        facts.append(f"read as {len(shown.slices)} slices")
+    facts.append(f"producer {placed.producer.name if placed.producer else 'unknown'}")
+    facts.append("dtypes none (see --dtypes)" if shown.numbering.name == "none" else f"dtypes {shown.numbering.name}")
     return pen.wrapped(f"{pen(item.title, 'title')}: {pen(', '.join(facts))}")
 
 
-def record_table(pen: Pen, item: Item, faults: Sequence[ext.Finding]) -> Iterator[str]:
+def record_table(pen: Pen, item: Item, faults: Sequence[Finding]) -> Iterator[str]:
     yield heading(pen, item)
-    placed = list(_placed_rows(pen, item))
-    placed += [(fault.offset_in_blob, ("", "", pen("error", "error"), pen(fault.message, "bad"))) for fault in faults]
-    rows = [row for _, row in sorted(placed, key=lambda pair: pair[0])]
+    placed = placed_records(item)
+    rows_by_offset = [(entry.span.offset, row) for entry in _entries(pen, item, placed) for row in _rows(pen, entry)]
+    rows_by_offset += [(fault.offset_in_blob, _fault_row(pen, fault)) for fault in faults]
+    rows = [row for _, row in sorted(rows_by_offset, key=itemgetter(0))]
     offset = "in blob" if item.task else "offset"
     yield from table_lines(pen, (offset, "size", "record", "value"), rows, right_aligned=(offset, "size"))
+    if any(map(placed.is_recovered, placed.item.blob.records)):
+        yield pen.wrapped(pen(_RECOVERED, "faint"))
 
 
-def _placed_rows(pen: Pen, item: Item) -> Iterator[tuple[int, Row]]:
-    def rows(offset: int, size: int, kind: str, values: Sequence[str]) -> Iterator[tuple[int, Row]]:
-        yield offset, (str(offset), pen(str(size), "faint"), pen(kind, "name"), values[0])
-        yield from ((offset, ("", "", "", value)) for value in values[1:])
+def _rows(pen: Pen, entry: _Entry) -> Iterator[Row]:
+    first, *others = entry.values
+    yield str(entry.span.offset), pen(str(entry.span.size), "faint"), pen(entry.kind, "name"), first
+    for value in others:
+        yield "", "", "", value
 
-    blob = item.blob
-    for record, copies in folded_records(blob):
-        values = _record_lines(pen, item, record)
+
+def _fault_row(pen: Pen, fault: Finding) -> Row:
+    return "", "", pen("error", "error"), pen(fault.message, "bad")
+
+
+def _entries(pen: Pen, item: Item, placed: PlacedRecords) -> Iterator[_Entry]:
+    shown = placed.item
+    for record, copies in folded_records(shown.blob):
+        yield from (_unclaimed(item, span) for span in placed.extra_at(record.offset))
+        values = _record_lines(pen, shown, record)
         if copies:
             values.append(pen(more_like_it(copies), "faint"))
-        yield from rows(record.offset, record.size, record.kind, values)
-    if blob.overrun:
-        record_type, _ = blob.overrun
-        values = [_tensor_line(pen, tensor) for tensor in item.cut_off_tensors()]
-        yield from rows(*blob.tail, f"({kind_of(record_type)})", values or [hex_preview(blob.payload_at(blob.tail))])
-    elif blob.tail.size:
-        value = "zero padding" if blob.is_padded else hex_preview(blob.bytes_at(blob.tail))
-        yield from rows(*blob.tail, "(unclaimed)", [value])
+        mark = "*" if placed.is_recovered(record) else ""
+        yield _Entry(placed.span_of(record), record.kind + mark, values)
+    yield from (_unclaimed(item, span) for span in placed.extra_at(len(shown.blob)))
+    if shown.blob.tail.size:
+        yield _tail(pen, shown)
+
+
+def _unclaimed(item: Item, span: Span) -> _Entry:
+    return _Entry(span, "(unclaimed)", [hex_preview(item.blob.bytes_at(span))])
+
+
+def _tail(pen: Pen, item: Item) -> _Entry:
+    blob = item.blob
+    if blob.is_padded:
+        return _Entry(blob.tail, "(unclaimed)", ["zero padding"])
+    if not blob.overrun:
+        return _unclaimed(item, blob.tail)
+    record_type, _ = blob.overrun
+    tensors = [_tensor_line(pen, tensor) for tensor in item.cut_off_tensors()]
+    return _Entry(blob.tail, f"({kind_of(record_type)})", tensors or [hex_preview(blob.payload_at(blob.tail))])
 
 
 def _record_lines(pen: Pen, item: Item, record: Record) -> list[str]:
