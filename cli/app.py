@@ -13,7 +13,7 @@ from .problems import MISUSE, report
 from .terminal import message, printable, remark
 
 _INTERRUPTED = 130
-_COMMANDS = "log info list parse validate patch diff shape build new extract scan explain fuzz"
+_COMMANDS = "parse validate patch diff shape new build explain fuzz info list extract log scan"
 
 
 class _Commands(click.Group):
@@ -60,10 +60,11 @@ def extinfo(context: click.Context) -> None:
 
     \b
     Examples:
-      extinfo log ~/ascend/log
-      extinfo list model.om
       extinfo parse blob.bin
-      extinfo validate models/
+      extinfo validate blobs/ model.om
+      extinfo patch blob.bin --repair -o good.bin
+      extinfo list model.om
+      extinfo log ~/ascend/log
     """
     if context.invoked_subcommand is None:
         remark(context.get_help())
