@@ -1,6 +1,5 @@
 """Finding blobs in any file: a core dump, a launch-argument buffer, a library."""
 
-import re
 from collections.abc import Iterable, Iterator
 from typing import IO, BinaryIO, NamedTuple, cast
 
@@ -9,66 +8,12 @@ from .errors import Blame, OnProblem, Problem, blamed
 from .files.chunks import ENDLESS, Chunk, Window, chunks
 from .files.parallel import Mapper
 from .files.streams import PIECE_SIZE, Path, Reader, Stream, name_of, open_binary, path_of, pieces_of
-from .files.unpacking import Member, OnProgress, members
-from .layout.record import HEADER_CODEC, HEADER_SIZE, RECORD_TYPES, Record
+from .files.unpacking import OnProgress, members
+from .meaning.carving import LONGEST_HEAD, LOOK_AHEAD, anchors_in, extent_around
 from .meaning.item import Item
-from .meaning.producers import PRODUCERS, Producer, guess_producer
-from .records import (
-    LONGEST_NAME,
-    SHAPE_RECORDS,
-    SHAPE_TYPES,
-    Bitmap,
-    IndexRecord,
-    InputShape,
-    OpName,
-    OutputShape,
-    ShapeType,
-    TopicType,
-)
-from .tensor import Tensor
+from .meaning.producers import guess_producer
 
 __all__ = ["Found", "scan", "scan_file"]
-
-_TYPE_SIZE = HEADER_SIZE // 2
-_LOOK_BACK = HEADER_SIZE + LONGEST_NAME + HEADER_SIZE
-_LOOK_AHEAD = 64  # longer than the anchor
-_LONGEST_DAMAGED = 256  # a wrong length above this is not believed, and only the header is kept
-_ADDED_LATER = (Bitmap, TopicType)  # older GE releases wrote the same order without these
-
-
-def _header(declared: type[ShapeType | Bitmap | TopicType]) -> bytes:
-    return HEADER_CODEC.pack(declared.TYPE, declared.UNIT)
-
-
-def _type(record_type: int) -> bytes:
-    return HEADER_CODEC.pack(record_type, 0)[:_TYPE_SIZE]
-
-
-def _any_of(choices: Iterable[bytes]) -> bytes:
-    return b"(?:%b)" % b"|".join(map(re.escape, choices))
-
-
-# The anchor. Every producer writes shape_type, then perhaps bitmap and topic_type, then input_shape.
-# The pattern starts at the first record's length. Its type is four zeros, at which a search would stop all the time.
-_ANCHOR = re.compile(
-    re.escape(_header(ShapeType)[_TYPE_SIZE:])
-    + b"(?<=%b)" % re.escape(_header(ShapeType))
-    + _any_of(ShapeType.value.codec.pack(value) for value in (0, *SHAPE_TYPES.names))
-    + _any_of(_type(declared.TYPE) for declared in (*_ADDED_LATER, InputShape))
-)
-_UP_TO_INPUTS = re.compile(
-    b".{%d}" % (HEADER_SIZE + ShapeType.UNIT)
-    + b"".join(b"(?:%b.{%d})?" % (re.escape(_header(declared)), declared.UNIT) for declared in _ADDED_LATER)
-    + b"(?=%b...\0)" % re.escape(_type(InputShape.TYPE)),
-    re.DOTALL,
-)
-
-
-def _candidates(data: bytes) -> Iterator[int]:
-    position = data.find(ShapeType.UNIT)  # passes over empty pages ten times as fast as the pattern does
-    while position >= 0 and (match := _ANCHOR.search(data, position)):
-        yield match.start() - _TYPE_SIZE
-        position = match.start() + 1
 
 
 class Found(NamedTuple):
@@ -107,31 +52,70 @@ def scan_file(
         path = path_of(file, opened)
         for member in members(opened, lambda problem: report(blamed(problem, name)), on_progress):
             if member.is_unpacked or path is None:
-                yield from _with_slices_joined(_in_stream(member))
+                runs = _runs(Window(member.read))
             else:
-                yield from _with_slices_joined(_in_chunks(path, opened, mapper, on_progress))
+                runs = _runs_of_file(path, mapper, on_progress)
+            yield from _with_slices_joined(_without_overlaps(runs, member.name))
     if problems:
         raise problems[0]
 
 
-def _in_stream(member: Member) -> Iterator[Found]:
-    window = Window(member.read)
-    for start, end in _runs(window):
-        yield Found(window.offset + start, Blob(window.data[start:end]), member.name)
+class _Run(NamedTuple):
+    """The records around one anchor. The blob begins at one of `starts`, and `data` at the first of them."""
+
+    starts: list[int]
+    data: bytes
 
 
-def _in_chunks(path: str, file: BinaryIO, mapper: Mapper, on_progress: OnProgress | None) -> Iterator[Found]:
-    claimed, parts = 0, chunks(path)
+def _runs_of_file(path: str, mapper: Mapper, on_progress: OnProgress | None) -> Iterator[_Run]:
+    parts = chunks(path)
     for chunk, runs in zip(parts, mapper(_runs_in, parts), strict=True):
-        for start, end in runs:
-            if start >= claimed:  # not inside a blob that began in the chunk before
-                claimed = end
-                yield Found(file.seek(start), Blob(file.read(end - start)))
+        yield from runs
         if on_progress:
             on_progress(chunk.end - chunk.start)
 
 
+def _runs_in(chunk: Chunk) -> list[_Run]:
+    with chunk.window(LONGEST_HEAD) as window:
+        return list(_runs(window, chunk.start, chunk.end))
+
+
+def _runs(window: Window, start: int = 0, end: int = ENDLESS) -> Iterator[_Run]:
+    """Those whose anchor lies from `start` to `end` in the stream."""
+    run_end = 0
+    for anchor in _anchors(window, start, end):
+        if anchor >= run_end and (extent := extent_around(window, anchor - window.offset)):
+            run_end = window.offset + extent.end
+            yield _Run([window.offset + each for each in extent.starts], window.data[extent.starts[0] : extent.end])
+
+
+def _anchors(window: Window, start: int, end: int) -> Iterator[int]:
+    """Their offsets in the stream. The window slides along, and holds the bytes before each anchor that is given."""
+    while start < end:
+        window.reach(start - window.offset + PIECE_SIZE // 2)
+        is_last_piece, stop = window.is_final, window.offset + len(window.data)
+        if not is_last_piece:
+            stop -= LOOK_AHEAD  # an anchor here may be cut in two, so it is left for the next round
+        for anchor in anchors_in(window.data):
+            if start <= window.offset + anchor < min(stop, end):
+                yield window.offset + anchor
+        if is_last_piece:
+            return
+        window.drop(max(0, stop - LONGEST_HEAD - window.offset))
+        start = stop
+
+
+def _without_overlaps(runs: Iterable[_Run], member: str | None) -> Iterator[Found]:
+    """A record that adjoins two anchors belongs to the earlier one."""
+    taken_up_to = 0
+    for starts, data in runs:
+        if free := [start for start in starts if start >= taken_up_to]:
+            taken_up_to = starts[0] + len(data)
+            yield Found(free[0], Blob(data[free[0] - starts[0] :]), member)
+
+
 def _with_slices_joined(runs: Iterable[Found]) -> Iterator[Found]:
+    """For an FFTS+ task, GE writes one whole blob for each thread, back to back. Together they are the task's blob."""
     slices: list[Found] = []
     for found in runs:
         if slices and not _is_next_slice(slices, found):
@@ -160,136 +144,3 @@ def _joined(slices: list[Found]) -> Found:
     if len(slices) == 1:
         return first
     return first._replace(blob=Blob(b"".join(bytes(found.blob) for found in slices)))
-
-
-def _runs_in(chunk: Chunk) -> list[tuple[int, int]]:
-    with chunk.window(_LOOK_BACK) as window:
-        runs = _runs(window, chunk.start, chunk.end)
-        return [(window.offset + start, window.offset + end) for start, end in runs]
-
-
-def _runs(window: Window, start: int = 0, end: int = ENDLESS) -> Iterator[tuple[int, int]]:
-    """The bounds of each run of records whose anchor lies from `start` to `end`. They count from the window's start."""
-    position, claimed = start - window.offset, 0
-    while window.offset + position < end and (window.reach(position + PIECE_SIZE // 2) or position < len(window.data)):
-        searched = len(window.data)
-        if not window.is_final:
-            searched -= _LOOK_AHEAD
-        limit = min(end - window.offset, searched)
-        for anchor in _candidates(window.data):
-            if max(position, claimed) <= anchor < limit and (bounds := _bounds(window, anchor, claimed)):
-                _, claimed = bounds
-                yield bounds
-        dropped = max(0, limit - _LOOK_BACK)
-        window.drop(dropped)
-        position, claimed = limit - dropped, claimed - dropped
-
-
-def _bounds(window: Window, anchor: int, earliest: int) -> tuple[int, int] | None:
-    """Where the blob around an anchor starts and ends, or None if it is not one.
-
-    The bytes after a blob may look like more records, and those before it like a name. So each producer's order is
-    tried, with and without the name, and the longest run that one of them would write is taken.
-    """
-    if not _has_both_shape_headers(window, anchor):
-        return None
-    walked = _walk(window, anchor)
-    name_at = _name_before(window.data, anchor, earliest)
-    runs = []
-    for producer in PRODUCERS.values():
-        start = name_at if producer.order[0] == OpName.TYPE else anchor
-        if start is not None and (end := _end_for(producer, window, walked, anchor)):
-            runs.append((start, end))
-    if not runs:
-        return None
-    start, end = max(runs, key=lambda run: (run[1], -run[0]))
-    # Three records with no tensors are just seven small integers, which any table may hold.
-    is_evident = end - start > 3 * HEADER_SIZE + ShapeType.UNIT
-    if is_evident and end - start <= MAX_BLOB_SIZE:
-        return start, end
-    return None
-
-
-def _has_both_shape_headers(window: Window, anchor: int) -> bool:
-    """A cheap test that nearly every false anchor fails."""
-    up_to_inputs = _UP_TO_INPUTS.match(window.data, anchor)
-    if not up_to_inputs:
-        return False
-    _, length = HEADER_CODEC.unpack_from(window.data, up_to_inputs.end())
-    outputs_at = up_to_inputs.end() + HEADER_SIZE + length
-    if length % Tensor.size or length > MAX_BLOB_SIZE or not window.reach(outputs_at + _TYPE_SIZE):
-        return False
-    return window.data.startswith(_type(OutputShape.TYPE), outputs_at)
-
-
-def _walk(window: Window, offset: int) -> dict[int, int]:
-    """By type, the ends of the records that follow one another, while each is new, whole and plausible."""
-    ends: dict[int, int] = {}
-    lengths: dict[int, int] = {}
-    while window.reach(offset + HEADER_SIZE):
-        record_type, length = HEADER_CODEC.unpack_from(window.data, offset)
-        declared = RECORD_TYPES.get(record_type, OpName)
-        if declared is OpName or record_type in ends or length > MAX_BLOB_SIZE or not declared.can_have(length):
-            break
-        if issubclass(declared, IndexRecord):
-            tensors = lengths.get(SHAPE_RECORDS[declared.SIDE].TYPE, 0) // Tensor.size
-            if not 0 < length // declared.UNIT <= tensors:
-                break
-        offset += HEADER_SIZE + length
-        if not window.reach(offset):
-            break
-        ends[record_type], lengths[record_type] = offset, length
-    return ends
-
-
-def _end_for(producer: Producer, window: Window, walked: dict[int, int], end: int) -> int | None:
-    """Where the blob ends if this producer wrote it. None if a record is missing that the producer always writes."""
-    unclaimed = list(walked)
-    may_be_absent = (*producer.optional, *(declared.TYPE for declared in _ADDED_LATER))
-    for record_type in producer.order:
-        if record_type == OpName.TYPE:
-            continue
-        is_required = record_type not in may_be_absent
-        if unclaimed and unclaimed[0] == record_type:
-            end = walked[unclaimed.pop(0)]
-        elif not unclaimed and (damaged_end := _end_of_damaged(window, end, record_type, is_required)):
-            return damaged_end
-        elif is_required:
-            return None
-    return end
-
-
-def _end_of_damaged(window: Window, offset: int, expected: int, is_required: bool) -> int | None:
-    """The end of a record of the expected type that is cut off or has a wrong length, if one stands here.
-
-    Leaving it out would give a valid blob of another producer, with other dtypes.
-    """
-    if not window.reach(offset + HEADER_SIZE):
-        rest = window.data[offset:]
-        if is_required and rest and _type(expected).startswith(rest[:_TYPE_SIZE]):  # cut off in its header
-            return len(window.data)
-        return None
-    declared = RECORD_TYPES[expected]
-    record_type, length = HEADER_CODEC.unpack_from(window.data, offset)
-    # After a whole blob, any small integer may equal the type of an optional record. So that needs more evidence.
-    is_near = not declared.REPEATS and declared.UNIT // 2 <= length <= 2 * declared.UNIT
-    if record_type != expected or not (is_required or is_near):
-        return None
-    end = offset + HEADER_SIZE + _believed_length(declared, length)
-    window.reach(end)
-    return min(end, len(window.data))
-
-
-def _believed_length(declared: type[Record], length: int) -> int:
-    if length <= _LONGEST_DAMAGED or (declared.can_have(length) and length <= MAX_BLOB_SIZE):
-        return length
-    return 0
-
-
-def _name_before(data: bytes, offset: int, earliest: int) -> int | None:
-    """A name holds no NUL and its header ends in one, so there is one place to look."""
-    name_at = data.rfind(b"\0", max(0, offset - LONGEST_NAME - 1), offset) + 1
-    start = name_at - HEADER_SIZE
-    if start >= max(earliest, 0) and data[start:name_at] == HEADER_CODEC.pack(OpName.TYPE, offset - name_at):
-        return start
-    return None

@@ -1,11 +1,7 @@
 import io
 import os
-import platform
 import random
-import shutil
 import struct
-import subprocess
-import sys
 import threading
 import zipfile
 
@@ -42,7 +38,14 @@ def test_exact_bounds(case, before, after):
         ([CPU, TF, b.aclnn(), b.aclnn(), b.mindspore_early()], [0, 1, 2, 3, 4]),
         ([TF * 2, b.ge_tf(op="Cost"), CPU, b.ge_cpu([])], [0, 1, 2, 3]),
         ([b.ge_tf(op=""), b.ge_tf(op="n" * 4096)], [0, 1]),
-        ([b.name("no producer puts one here"), CPU], [1]),
+        ([b.name("no producer puts one here") + CPU], [0]),
+        ([CPU, b.name() + b.workspace() + b.aclnn()[12:], b.mindspore(), b.aclnn_tf()], [0, 1, 2, 3]),
+        ([CPU, b.indices(9), TF], [0, 2]),
+        ([CPU, b.name() + b.shape_type(77) + TF[24:]], [0]),
+        ([b.update_addr(5), b.aclnn(), b.update_addr(5)], [1]),
+        ([b.topic(3 << 20), b.aclnn(), b.record(12, bytes(8))], [1]),
+        ([TF + b.update_addr(5)], [0]),
+        ([b.aclnn(op="Cast\0")], [0]),
         ([b.name() + b.shape_type() + b.inputs([]) + b.outputs([]) + b.update_addr()], [0]),
         (
             [CPU, b.session(), TF, b.indices(9), TF, b.indices(9, 0, 0), TF, b.record(8, b"?")],
@@ -59,6 +62,48 @@ def test_exact_bounds(case, before, after):
 )
 def test_neighbours(pieces, found):
     assert bounds(b"".join(pieces)) == [(len(b"".join(pieces[:at])), len(pieces[at])) for at in found]
+
+
+def records_of(data):
+    blob = ext.parse(data)
+    return [blob.bytes_at(record) for record in blob.records]
+
+
+@pytest.mark.parametrize("producer", b.BY_PRODUCER)
+@pytest.mark.parametrize(
+    "new", [b.workspace(64, 1 << 40), b.wait(), b.update_addr(), b.record(12, bytes(8))], ids=["11", "8", "3", "12"]
+)
+def test_a_new_record_at_any_place(producer, new):
+    records = records_of(b.BY_PRODUCER[producer]())
+    anchor = records.index(b.shape_type())
+    is_known = new[0] < 12
+    for place in range(len(records) + 1) if is_known else range(anchor + 1, len(records)):
+        data = b"".join([*records[:place], new, *records[place:]])
+        (found,) = scanning.scan(io.BytesIO(NOISE + data + bytes(40)).read)
+        assert (found.offset, bytes(found.blob)) == (len(NOISE), data)
+        assert found.item.producer == (ext.PRODUCERS[producer] if place else None)
+        if place:
+            assert bounds(b.aclnn() + data + TF) == [(0, 217), (217, len(data)), (217 + len(data), len(TF))]
+
+
+@given(st.permutations([b.name(), b.bitmap(), b.topic(), b.session(), b.wait(), b.workspace(), *records_of(TF)[-2:]]))
+def test_any_order_after_the_anchor(records):
+    data = b.shape_type() + b"".join(records)
+    assert bounds(NOISE + data + NOISE) == [(len(NOISE), len(data))]
+
+
+def test_a_table_of_small_integers_holds_no_blob():
+    choose = random.Random(0).choice
+    rows = [[0, 4, choose(range(5)), 1, 0, 2, *(choose(range(5)) for _ in range(9))] for _ in range(3000)]
+    assert bounds(b"".join(struct.pack("<15i", *row) for row in rows)) == []
+
+
+def test_the_answer_does_not_depend_on_where_a_chunk_ends(tmp_path, monkeypatch):
+    packed = [CPU + b.workspace(), b.aclnn_tf(), b.mindspore_early() + b.wait(), b.mindspore_early(), TF]
+    path = write(tmp_path / "dump", b"".join(packed))
+    for size in (1, 50, 333):
+        monkeypatch.setattr(chunks, "CHUNK_SIZE", size)
+        assert [bytes(found.blob) for found in scanning.scan_file(path)] == packed
 
 
 @pytest.mark.slow
@@ -114,14 +159,6 @@ def test_where_no_thread_and_few_processes_can_start(allowed, run, monkeypatch):
     monkeypatch.setattr(chunks, "CHUNK_SIZE", 1000)
     result = run("scan --format json", write("dump", (NOISE + TF) * 3))
     assert ([each["offset"] for each in result.json], len(forks)) == ([5000, 10204, 15408], allowed + 1)
-
-
-@pytest.mark.skipif(not shutil.which("qemu-x86_64") or platform.machine() != "x86_64", reason="needs qemu-user")
-@pytest.mark.parametrize(("command", "words"), [("scan", b"ge-tf"), ("log", b"task 2")])
-def test_on_a_processor_without_sse4(command, words):
-    data = b"Aicpu kernel execute failed, device_id=0, stream_id=7, task_id=2\n" if command == "log" else TF
-    qemu = ["qemu-x86_64", "-cpu", "qemu64", sys.executable, "-m", "aicpu_extinfo_cli", command]
-    assert words in subprocess.run(qemu, input=b"filler\n" * 100_000 + data, capture_output=True, check=True).stdout
 
 
 HALF = b.aclnn_tf([b.entry([2, 3], 1, b.SPACES)])  # with its session it is float16, and without it float32

@@ -1,13 +1,13 @@
 """Who writes blobs, in what record order, and so what the dtype words mean."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from ..arguments import DTYPE_CHOICES, DTypeChoice, one_of
 from ..blob import Blob
 from ..layout.record import Record, type_of
-from ..records import OpName, SessionInfo, ShapeRecord, TopicType, default_record
+from ..records import Bitmap, OpName, SessionInfo, ShapeRecord, TopicType, default_record
 from ..tensor import END_SLOTS, SPACE_SLOTS, ZERO_SLOTS, Shape, Side, Tensor
 from . import dtypes
 from .dtypes import Numbering
@@ -58,9 +58,10 @@ PRODUCERS: dict[ProducerName, Producer] = {
 }
 COMMON_ORDER = (4, 0, 6, 7, 1, 2, 8, 9, 10, 5, 11, 3)  # for a record that the blob's producer never writes
 
-# With the first record, these tell producers apart.
+# Two producers that begin with the same record differ in whether they write one of these.
 _TELLING = frozenset({OpName.TYPE, TopicType.TYPE, SessionInfo.TYPE})
 _REQUIRED = frozenset(record_type for producer in PRODUCERS.values() for record_type in producer.required)
+_ADDED_LATER = (Bitmap.TYPE, TopicType.TYPE)  # older GE releases wrote the same order without these
 _USUAL_RECORDS = 64  # longer lists of types are not worth the memory of a cache
 
 
@@ -112,6 +113,31 @@ def _fits(producer: Producer, types: tuple[int, ...], is_cut_off: bool) -> bool:
     if producer.numbering is dtypes.MINDSPORE:  # its session record came later
         return True
     return _TELLING.intersection(required) <= set(types)
+
+
+@lru_cache(maxsize=256)
+def next_types(types: tuple[int, ...]) -> Mapping[int, bool]:
+    """What some producer writes right after records of these types. For each type: whether it always writes it."""
+    expected: dict[int, bool] = {}
+    for producer in PRODUCERS.values():
+        for record_type in _rest_of_order(producer, types):
+            is_required = record_type in producer.required and record_type not in _ADDED_LATER
+            expected[record_type] = is_required or expected.get(record_type, False)
+            if is_required:
+                break
+    return expected
+
+
+def _rest_of_order(producer: Producer, types: tuple[int, ...]) -> tuple[int, ...]:
+    """Empty unless the producer's blobs begin with `types`. A later release may add optional records at any place."""
+    known = [each for each in types if each in producer.order or each in _REQUIRED]
+    if known[-1] not in producer.order:
+        return ()
+    length = producer.order.index(known[-1]) + 1
+    may_be_absent = (*producer.optional, *_ADDED_LATER)
+    if known != [each for each in producer.order[:length] if each in known or each not in may_be_absent]:
+        return ()
+    return producer.order[length:]
 
 
 def guess_numbering(blob: Blob, choice: DTypeChoice | Numbering = "auto") -> Numbering:
