@@ -11,5 +11,6 @@ from .patching import Write as Write, patch_model as patch_model, patched_copy a
 from .placement.reasons import REASONS as REASONS, ReasonKind as ReasonKind
 from .ports import Port as Port
 from .submodel import Submodel as Submodel
-from .task_list import Family as Family, Processor as Processor
+from .task_kinds import Processor as Processor
+from .task_list import Family as Family
 from .tasks import Task as Task, flags_to_try as flags_to_try

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..meaning.op import CACHE_UPDATE
-from .graph import INPUT_TYPES, OUTPUT_TYPE, PARENT_INDEX, Edge, Graph, GraphOp, ModelDef
+from .graph import INPUT_TYPES, OUTPUT_TYPE, PARENT_INDEX, Edge, Graph, GraphOp
+from .model_def import ModelDef
 
 CONVERSION_TYPES = ("Cast", "TransData", "TransDataRNN", "Transpose", "TransposeD")
 

@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 from ..phrases import as_text
 from ..tensor import Shape
 from .descriptors import read_tensor
-from .graph import INPUT_TYPES, OUTPUT_TYPE, GraphOp, ModelDef
+from .graph import INPUT_TYPES, OUTPUT_TYPE, GraphOp
+from .model_def import ModelDef
 from .schema import Message
 
 Aipp = Literal["static", "dynamic"]

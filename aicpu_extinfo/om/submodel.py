@@ -9,7 +9,8 @@ from itertools import count, repeat
 from ..meaning.op import Loader, Node
 from .container import Partitions
 from .file_bytes import FileBytes, Loaded
-from .graph import INPUT_TYPES, OUTPUT_TYPE, Graph, GraphOp, ModelDef
+from .graph import INPUT_TYPES, OUTPUT_TYPE, Graph, GraphOp
+from .model_def import ModelDef
 from .schema import numbers
 from .task_list import StoredTask, TaskList
 from .wire import damaged, follow

@@ -15,7 +15,8 @@ from ..meaning.op import UNKNOWN_OP, Node, Op, Reason
 from .graph import GraphOp
 from .neighbours import is_inserted
 from .submodel import Submodel
-from .task_list import Family, Processor, StoredTask
+from .task_kinds import Processor
+from .task_list import Family, StoredTask
 
 if TYPE_CHECKING:
     from ..rules.validator import Finding, Validator
