@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ..phrases import as_text
@@ -11,44 +11,61 @@ from .schema import Message
 _CODED = "\0"
 _BASE = 127
 
+Strings = Sequence[bytes]  # if an attribute's text is coded too, it is stored as an index into these
+
 
 def _code(index: int) -> str:
-    """A zero, then the digits in base 127, the lowest first, each stored plus one."""
+    """The key that stands for the name at `index`.
+
+    It is a zero, and then the digits of the index in base 127. The lowest digit is first, and each is stored plus one.
+    """
     digits = [index % _BASE]
     while index := index // _BASE:
         digits.append(index % _BASE)
     return _CODED + "".join(chr(digit + 1) for digit in digits)
 
 
-def _entries(model_attrs: Mapping[str, Message]) -> Iterator[tuple[str, Sequence[bytes]]]:
-    """Each name in a model's dictionary, with the strings that its values index, if they do."""
+def _entries(model_attrs: Mapping[str, Message]) -> Iterator[tuple[str, Strings]]:
+    """Each name in a model's dictionary, with its strings. Those are empty unless the attribute's text is coded."""
 
     def listed(key: str, field: str) -> Sequence[Any]:
         return getattr(model_attrs[key].list, field) if key in model_attrs else ()
 
-    flags, strings = listed("attrs_use_string_value", "flags"), listed("attr_value_enum", "texts")
+    flags = listed("attrs_use_string_value", "flags")
+    with_coded_text = {index for index, flag in enumerate(flags) if flag}
+    strings = listed("attr_value_enum", "texts")
     for index, name in enumerate(listed("attr_name_enum", "texts")):
-        yield as_text(name), strings if any(flags[index : index + 1]) else ()
+        yield as_text(name), strings if index in with_coded_text else ()
 
 
 class Dictionary:
-    """For each attribute's name, the keys that it can be stored under."""
+    """To save space, newer compilers store a short key in place of each attribute's name. This gives the names.
+
+    A later sub-model may add a dictionary of its own to that of the first, which is its `root`.
+    """
 
     def __init__(self, model_attrs: Mapping[str, Message], root: Dictionary | None) -> None:
-        # For each key: its name and, if its value is a coded string, the list that the value indexes.
-        self.meanings: dict[str, tuple[str, Sequence[bytes]]] = dict(root.meanings) if root else {}
-        for index, (name, values) in enumerate(_entries(model_attrs)):
-            if root and name in root.meanings:  # a sub-model's own dictionary may give a key of the root's
-                name, root_values = root.meanings[name]
-                values = values or root_values
-            self.meanings[_code(index)] = name, values
-        self.keys: dict[str, list[tuple[str, Sequence[bytes]]]] = {}
-        for key, (name, values) in self.meanings.items():
-            self.keys.setdefault(name, []).append((key, values))
+        inherited = root._by_key if root else {}
+        self._by_key: dict[str, tuple[str, Strings]] = dict(inherited)
+        for index, (name, strings) in enumerate(_entries(model_attrs)):
+            if name in inherited:  # what stands for the name is itself a key of the root's
+                name, root_strings = inherited[name]
+                strings = strings or root_strings
+            self._by_key[_code(index)] = name, strings
+        self.keys_by_name: dict[str, list[tuple[str, Strings]]] = {}
+        for key, (name, strings) in self._by_key.items():
+            self.keys_by_name.setdefault(name, []).append((key, strings))
 
-    def explains(self, values: Mapping[str, Message]) -> bool:
+    def explains(self, keys: Iterable[str]) -> bool:
         """Whether each coded key has a name."""
-        return all(key in self.meanings for key in values if key[:1] == _CODED)
+        return all(key in self._by_key for key in keys if key[:1] == _CODED)
+
+    def may_be_in(self, stored: bytes, name: str) -> bool:
+        """False if these protobuf bytes cannot hold the attribute. That is much quicker to find out than decoding."""
+        if name.encode() in stored:
+            return True
+        # A coded key has two or three bytes, which are common by chance. Its length before it makes it rare.
+        return any(bytes([len(key)]) + key.encode() in stored for key, _ in self.keys_by_name.get(name, ()))
 
 
 PLAIN = Dictionary({}, None)  # the attributes of models and graphs are never coded
@@ -62,12 +79,13 @@ class Attrs:
     def __init__(self, values: Mapping[str, Message], dictionary: Dictionary = PLAIN) -> None:
         self._values, self._dictionary = values, dictionary
 
-    def _find(self, name: str) -> tuple[Message, Sequence[bytes]]:
-        for key, strings in self._dictionary.keys.get(name, ()):
+    def _find(self, name: str) -> tuple[Message, Strings]:
+        for key, strings in self._dictionary.keys_by_name.get(name, ()):
             if key in self._values:
                 return self._values[key], strings
-        # Not `get`: on a protobuf map it takes several times as long.
-        return (self._values[name] if name in self._values else None), ()  # noqa: SIM401
+        if name in self._values:  # on a protobuf map, `get` takes several times as long
+            return self._values[name], ()
+        return None, ()
 
     def flag(self, name: str) -> bool:
         value, _ = self._find(name)

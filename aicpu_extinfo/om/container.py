@@ -11,7 +11,7 @@ from ..files import kinds
 from ..layout.fields import Span
 from ..phrases import as_text, count
 from .file_bytes import FileBytes, Loaded
-from .schema import numbers
+from .schema import field_numbers
 from .wire import damaged, follow
 
 HEADER = cs.Struct(
@@ -166,7 +166,7 @@ class Container:
             raise damaged("this part of the flow model has neither a model nor the name of a file", part.offset)
 
     def _field(self, part: Span, name: str) -> Span | None:
-        found = follow(Loaded(self._source, 0), part.offset, part.end, *numbers("FlowPart", name))
+        found = follow(Loaded(self._source, 0), part.offset, part.end, *field_numbers("FlowPart", name))
         return next((Span(start, end - start) for start, end in reversed(found)), None)
 
     def _start(self, span: Span) -> bytes:

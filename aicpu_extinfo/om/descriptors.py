@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from ..meaning.dtypes import GE
+from ..meaning.dtypes import GE, DType
 from ..meaning.op import GraphTensor
 from ..phrases import as_text
 from .attributes import Attrs, Dictionary
 from .schema import Message
 
-# A graph numbers dtypes in a third way: GE's number for each, in the graph's order.
-_GE_NUMBERS = (28, 0, 1, 2, 4, 6, 7, 3, 9, 8, 10, 12, 11, 13, *range(14, 28), *range(29, 44))
-# The attribute `__tensor_desc_data_type__` replaces the dtype, in a fourth numbering.
-_OVERRIDE_NUMBERS = {13: 25, 33: 33} | {number: number for number in range(14, 23)}
 _UNDEFINED = GE.dtypes[GE.words["undefined"]]
+# A graph does not number its dtypes as a blob does. This lists GE's number for the graph's dtype 0, 1, 2 and so on.
+_GE_NUMBERS = (28, 0, 1, 2, 4, 6, 7, 3, 9, 8, 10, 12, 11, 13, *range(14, 28), *range(29, 44))
+_BY_GRAPH_NUMBER = {number: GE.dtypes.get(ge_number, _UNDEFINED) for number, ge_number in enumerate(_GE_NUMBERS)}
+# The attribute `__tensor_desc_data_type__` overrides the dtype, and has numbers of its own.
+_GE_NUMBERS_BY_OVERRIDE = {13: 25, 33: 33} | {number: number for number in range(14, 23)}
+_BY_OVERRIDE = {number: GE.dtypes[ge_number] for number, ge_number in _GE_NUMBERS_BY_OVERRIDE.items()}
 
 _FORMATS = {
     0: "NCHW", 1: "NHWC", 2: "ND", 3: "NC1HWC0", 4: "FRACTAL_Z", 12: "NC1HWC0_C04", 13: "FRACTAL_Z_C04", 14: "CHWN",
@@ -27,16 +29,21 @@ _RESERVED_FORMATS = ("FORMAT_RESERVED", "RESERVED", "UNDEFINED")
 
 def read_tensor(descriptor: Message, dictionary: Dictionary) -> GraphTensor:
     attrs = Attrs(descriptor.attrs, dictionary)
-    override, format_number = attrs.number("__tensor_desc_data_type__"), attrs.number("format_for_int")
+    dtype, tensor_format = _dtype(descriptor, attrs), _format(descriptor, attrs)
+    is_absent = dtype is _UNDEFINED and tensor_format in _RESERVED_FORMATS
+    return GraphTensor(dtype, tuple(descriptor.shape.numbers[:]), tensor_format, is_absent)
+
+
+def _dtype(descriptor: Message, attrs: Attrs) -> DType:
+    override = attrs.number("__tensor_desc_data_type__")
     if override is not None:
-        ge_number = _OVERRIDE_NUMBERS.get(override, -1)
-    else:
-        ge_number = _GE_NUMBERS[descriptor.dtype] if 0 <= descriptor.dtype < len(_GE_NUMBERS) else -1
-    dtype = GE.dtypes.get(ge_number, _UNDEFINED)
-    if format_number is None:
-        layout = as_text(descriptor.layout)
-    else:
-        format_number &= 0xFF  # the higher bytes are a sub-format
-        layout = _FORMATS.get(format_number) or str(format_number)
-    is_absent = dtype is _UNDEFINED and layout in _RESERVED_FORMATS
-    return GraphTensor(dtype, tuple(descriptor.shape.numbers), layout, is_absent)
+        return _BY_OVERRIDE.get(override, _UNDEFINED)
+    return _BY_GRAPH_NUMBER.get(descriptor.dtype, _UNDEFINED)
+
+
+def _format(descriptor: Message, attrs: Attrs) -> str:
+    number = attrs.number("format_for_int")
+    if number is None:
+        return as_text(descriptor.layout)
+    number &= 0xFF  # the higher bytes are a sub-format
+    return _FORMATS.get(number) or str(number)

@@ -19,6 +19,9 @@ class Loaded(NamedTuple):
     data: Any  # indexed and sliced like bytes. For a message that holds weights or is large, it reads from the file.
     offset: int
 
+    def part(self, start: int, end: int) -> "Loaded":
+        return Loaded(self.data[start:end], self.offset + start)
+
     def pieces(self) -> Iterator[bytes]:
         return (self.data[start : start + _PIECE] for start in range(0, len(self.data), _PIECE))
 

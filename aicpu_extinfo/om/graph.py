@@ -1,11 +1,11 @@
-"""A sub-model's graphs, with their ops and edges. An op is decoded only when something asks for it."""
+"""A graph, with its ops and edges. An op is decoded only as far as something asks for it."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache, cached_property
-from itertools import chain, count
+from functools import cache, cached_property, lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from ..meaning.op import GraphTensor
@@ -13,14 +13,20 @@ from ..phrases import as_text
 from .attributes import Attrs, Dictionary
 from .descriptors import read_tensor
 from .file_bytes import Loaded
-from .schema import Message, decode, numbers
-from .wire import Range, WireField, damaged, ranges_of, runs_of_fields
+from .schema import Message, decode, field_number
+from .wire import Range, WireField, damaged, ranges_of, runs_of_fields, text_of
 
 INPUT_TYPES = ("Data", "RefData", "AippData", "AnnData")
 OUTPUT_TYPE = "NetOutput"
 PARENT_INDEX = "_parent_node_index"  # which input or output of the parent op a subgraph's own one stands for
 
 _WRAPPER_TYPE = "FrameworkOp"  # its real type is in an attribute
+_OP_FIELD = field_number("Graph", "ops")
+_LONGEST_OUTPUT_NUMBER = 9  # digits
+# A decoded op takes tens of kilobytes, and filling fresh memory is slow. So only the last few are kept.
+_DECODED_OPS_KEPT = 8
+
+StoredDtypes = tuple[tuple[int, ...], tuple[int, ...]]
 
 
 class Edge(NamedTuple):
@@ -30,25 +36,23 @@ class Edge(NamedTuple):
     output: int
 
 
-def _split(edge: bytes) -> tuple[bytes, int | None]:
-    """An edge is stored as NAME:OUTPUT. It is empty for an absent input, and a control edge has the output -1."""
-    name, _, output = edge.rpartition(b":")
-    return name, int(output) if output.isdigit() and len(output) < 10 else None
-
-
 class GraphOp:
     """One op of a graph."""
 
-    __slots__ = ("_decoded", "_graph", "_index")
+    __slots__ = ("_graph", "_index")
 
     def __init__(self, graph: Graph, index: int) -> None:
         self._graph, self._index = graph, index
-        self._decoded: Message = None
 
     @property
     def graph(self) -> Graph:
         """The graph that the op is in."""
         return self._graph
+
+    @property
+    def index(self) -> int:
+        """Its position among the ops of its graph."""
+        return self._index
 
     @property
     def id(self) -> int:
@@ -64,86 +68,68 @@ class GraphOp:
     def type(self) -> str:
         """The op's type. For a FrameworkOp it is the type that it stands for."""
         stored = self._graph.outlines.types[self._index]
-        if stored != _WRAPPER_TYPE:
-            return stored
-        known = self._graph.real_types
-        if self._index not in known:
-            known[self._index] = self.attrs.text("original_type") or stored
-        return known[self._index]
+        if stored == _WRAPPER_TYPE:
+            return self._graph.wrapped_type_of(self._index)
+        return stored
 
     @property
     def message(self) -> Message:
         """The op as protobuf decodes it."""
-        if self._decoded is None:
-            decoded = self._view("Op")
-            if not self._graph.dictionary.explains(decoded.attrs):
-                _, start, _ = self._graph.op_fields[self._index]
-                raise damaged("this op has an attribute that no dictionary names", self._graph.loaded.offset + start)
-            self._decoded = decoded
-        return self._decoded
-
-    def _view(self, view: str) -> Message:
-        _, start, end = self._graph.op_fields[self._index]
-        return decode(view, self._graph.loaded, start, end)
+        return self._graph.message_of(self._index)
 
     @property
     def attrs(self) -> Attrs:
         """The op's attributes."""
         return self.attrs_of(self.message)
 
-    def has_flag(self, name: str) -> bool:
-        """As `attrs.flag`, for a flag that few ops have. Searching the bytes is much quicker than decoding them."""
-        _, start, end = self._graph.op_fields[self._index]
-        stored = self._graph.loaded.data[start:end]
-        return (name in self._graph.dictionary.keys or name.encode() in stored) and self.attrs.flag(name)
-
-    def attrs_of(self, message: Message) -> Attrs:
+    def attrs_of(self, descriptor: Message) -> Attrs:
         """The attributes of one of the op's tensor descriptors."""
-        return Attrs(message.attrs, self._graph.dictionary)
+        return Attrs(descriptor.attrs, self._graph.dictionary)
+
+    def has_rare_flag(self, name: str) -> bool:
+        """As `attrs.flag`, but it does not decode an op that lacks the flag."""
+        return self._graph.dictionary.may_be_in(self._graph.bytes_of(self._index), name) and self.attrs.flag(name)
 
     @property
     def inputs(self) -> tuple[GraphTensor, ...]:
         """Every declared input, absent ones too."""
-        return tuple([read_tensor(descriptor, self._graph.dictionary) for descriptor in self.message.inputs])
+        return self._graph.tensors_of(self._index).inputs
 
     @property
     def outputs(self) -> tuple[GraphTensor, ...]:
         """The outputs."""
-        return tuple([read_tensor(descriptor, self._graph.dictionary) for descriptor in self.message.outputs])
+        return self._graph.tensors_of(self._index).outputs
 
     @property
     def signature(self) -> str:
         """Its type and dtypes, which stay the same when the compiler renames or reorders ops."""
-        sides = self.inputs, self.outputs
-        given, made = (", ".join(tensor.dtype.name for tensor in side if not tensor.is_absent) for side in sides)
-        return f"{self.type}({given}) -> {made or 'nothing'}"
-
-    @property
-    def stored_dtypes(self) -> tuple[tuple[int, ...], ...]:
-        """The dtype numbers of its inputs and of its outputs. This is much quicker than reading the tensors."""
-        message = self._view("OpDtypes")
-        return tuple([tuple([tensor.dtype for tensor in side]) for side in (message.inputs, message.outputs)])
+        return f"{self.type}({_dtype_names(self.inputs)}) -> {_dtype_names(self.outputs) or 'nothing'}"
 
     def edge(self, position: int) -> Edge | None:
         """Where an input comes from in the same graph. None if it is absent."""
-        edges = (self._decoded or self._view("OpLinks")).edges
-        name, output = _split(edges[position]) if 0 <= position < len(edges) else (b"", None)
-        producer = None if output is None else self._graph.find(name)
-        return Edge(producer, output) if producer and output is not None else None
+        edges = self._graph.links_of(self._index).edges
+        if 0 <= position < len(edges):
+            return self._graph.resolve(edges[position])
+        return None
+
+    @property
+    def edges(self) -> list[Edge]:
+        """Where the inputs come from, without the absent ones."""
+        return list(filter(None, map(self._graph.resolve, self._graph.links_of(self._index).edges)))
 
     @property
     def producers(self) -> tuple[GraphOp | None, ...]:
         """For each input, the op that it comes from."""
-        edges = map(self.edge, range(len(self.message.inputs)))
+        edges = map(self.edge, range(len(self.inputs)))
         return tuple(edge.producer if edge else None for edge in edges)
 
     @property
     def consumers(self) -> tuple[GraphOp, ...]:
         """The ops that read one of its outputs."""
-        return tuple(map(self._graph.op, self._graph.readers.get(self._graph.outlines.names[self._index], ())))
+        return self._graph.consumers_of(self._index)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, GraphOp) and (self._graph, self._index) == (other._graph, other._index)
+        return isinstance(other, GraphOp) and self._graph is other._graph and self._index == other._index
 
     def __hash__(self) -> int:
         return hash((self._graph, self._index))
@@ -152,64 +138,118 @@ class GraphOp:
         return f"<GraphOp {self.name} ({self.type})>"
 
 
+def _dtype_names(tensors: tuple[GraphTensor, ...]) -> str:
+    return ", ".join(tensor.dtype.name for tensor in tensors if not tensor.is_absent)
+
+
 class _Outlines(NamedTuple):
+    """What is read of every op. Each list has an entry for each op, in the order of the graph."""
+
     ids: list[int]
     names: list[bytes]
     types: list[str]
 
 
+class _Tensors(NamedTuple):
+    inputs: tuple[GraphTensor, ...]
+    outputs: tuple[GraphTensor, ...]
+
+
+class _Links(NamedTuple):
+    edges: list[bytes]
+    subgraphs: list[bytes]
+
+
+class _OpRun(NamedTuple):
+    """A stretch of the graph's bytes, and the ops in it. Protobuf copies what it skips, so it gets one at a time."""
+
+    where: Range
+    ops: list[WireField]
+
+
 class Graph:
-    """The main graph or a subgraph."""
+    """The main graph or a subgraph. Its methods name an op by its index, and `GraphOp` wraps them."""
 
     def __init__(self, loaded: Loaded, where: Range, dictionary: Dictionary) -> None:
-        self.loaded, self.dictionary = loaded, dictionary
-        name_field, op_field, attr_field = (numbers("Graph", name)[0] for name in ("name", "ops", "attrs"))
-        self.op_fields: list[WireField] = []
-        self.real_types: dict[int, str] = {}  # of the FrameworkOps that have been decoded, by their index
-        self._runs: list[tuple[Range, list[WireField]]] = []  # each with its ops
-        others: list[WireField] = []
-        for run, fields in runs_of_fields(loaded, *where):
-            ops = [field for field in fields if field[0] == op_field]
-            self._runs.append((run, ops))
-            self.op_fields += ops
-            if len(ops) < len(fields):
-                others += [field for field in fields if field[0] != op_field]
-        self.name = last_text(loaded, others, name_field)
-        attrs = (decode("Attr", loaded, *where) for where in ranges_of(others, attr_field))
-        self.attrs = Attrs({as_text(attr.key): attr.value for attr in attrs})
+        self._loaded, self.dictionary = loaded, dictionary
+        self._runs: list[_OpRun] = []
+        other_fields: list[WireField] = []
+        for start, end, fields in runs_of_fields(loaded, *where):
+            self._runs.append(_OpRun((start, end), [field for field in fields if field[0] == _OP_FIELD]))
+            other_fields += [field for field in fields if field[0] != _OP_FIELD]
+        self._op_fields = list(chain.from_iterable(run.ops for run in self._runs))
+        self.name = text_of(loaded, other_fields, field_number("Graph", "name"))
+        self.attrs = _read_attrs(loaded, ranges_of(other_fields, field_number("Graph", "attrs")))
+        self.message_of = lru_cache(_DECODED_OPS_KEPT)(self._read_message)
+        self.tensors_of = cache(self._read_tensors)
+        self.links_of = cache(self._read_links)
+        self.wrapped_type_of = cache(self._read_wrapped_type)
 
     @cached_property
     def outlines(self) -> _Outlines:
-        """Protobuf copies what it skips, so it is given one run at a time and never the whole graph."""
         ids: list[int] = []
         names: list[bytes] = []
         types: list[bytes] = []
-        for run, ops in self._runs:
-            merged = decode("OutlineRun", self.loaded, *run).ops
-            if len(merged.ids) == len(merged.names) == len(merged.types) == len(ops):
-                ids += merged.ids[:]
-                names += merged.names[:]
-                types += merged.types[:]
-                continue
-            for _, start, end in ops:  # an id of 0 or an empty name is not stored, so the columns do not line up
-                one = decode("Outlines", self.loaded, start, end)
-                ids += one.ids[-1:] or [0]
-                names += one.names[-1:] or [b""]
-                types += one.types[-1:] or [b""]
-        return _Outlines(ids, names, list(map(cache(as_text), types)))
+        for run in self._runs:
+            for some_ids, some_names, some_types in self._outlines_in(run):
+                ids += some_ids
+                names += some_names
+                types += some_types
+        type_names = {stored: as_text(stored) for stored in set(types)}
+        return _Outlines(ids, names, [type_names[stored] for stored in types])
 
-    def op(self, index: int) -> GraphOp:
-        """Each call gives a fresh one, so that a decoded op is freed as soon as its user is done."""
-        return GraphOp(self, index)
+    def _outlines_in(self, run: _OpRun) -> Iterator[tuple[list[int], list[bytes], list[bytes]]]:
+        merged = decode("OutlineRun", self._loaded, *run.where).ops
+        if len(merged.ids) == len(merged.names) == len(merged.types) == len(run.ops):
+            yield merged.ids[:], merged.names[:], merged.types[:]
+            return
+        # Protobuf does not store an id of 0 or an empty name. The merged lists do not show which op lacks one.
+        for _, start, end in run.ops:
+            one = decode("Outlines", self._loaded, start, end)
+            yield one.ids[-1:] or [0], one.names[-1:] or [b""], one.types[-1:] or [b""]
+
+    def bytes_of(self, index: int) -> bytes:
+        _, start, end = self._op_fields[index]
+        stored: bytes = self._loaded.data[start:end]
+        return stored
+
+    def _decode(self, view: str, index: int) -> Message:
+        _, start, end = self._op_fields[index]
+        return decode(view, self._loaded, start, end)
+
+    def _read_message(self, index: int) -> Message:
+        message = self._decode("Op", index)
+        if not self.dictionary.explains(message.attrs):
+            _, start, _ = self._op_fields[index]
+            raise damaged("this op has an attribute that no dictionary names", self._loaded.offset + start)
+        return message
+
+    def _read_tensors(self, index: int) -> _Tensors:
+        message = self.message_of(index)
+        inputs = [read_tensor(descriptor, self.dictionary) for descriptor in message.inputs]
+        outputs = [read_tensor(descriptor, self.dictionary) for descriptor in message.outputs]
+        return _Tensors(tuple(inputs), tuple(outputs))
+
+    def _read_links(self, index: int) -> _Links:
+        message = self._decode("OpLinks", index)
+        return _Links(message.edges[:], message.subgraphs[:])
+
+    def _read_wrapped_type(self, index: int) -> str:
+        return GraphOp(self, index).attrs.text("original_type") or _WRAPPER_TYPE
+
+    def stored_dtypes_of(self, index: int) -> StoredDtypes:
+        """The dtype numbers of an op's inputs and of its outputs. This is much quicker than reading the tensors."""
+        message = self._decode("OpDtypes", index)
+        return tuple(message.inputs.numbers[:]), tuple(message.outputs.numbers[:])
 
     @property
     def ops(self) -> Iterator[GraphOp]:
-        return map(self.op, range(len(self.op_fields)))
+        return (GraphOp(self, index) for index in range(len(self._op_fields)))
 
     def ops_of_type(self, *types: str) -> list[GraphOp]:
         """By their stored type, in the order of the graph."""
         indices = (index for each in types for index in self._by_type.get(each, ()))
-        return list(map(self.op, sorted(indices)))
+        return [GraphOp(self, index) for index in sorted(indices)]
 
     @cached_property
     def _by_type(self) -> dict[str, list[int]]:
@@ -220,24 +260,47 @@ class Graph:
 
     @cached_property
     def _by_name(self) -> dict[bytes, int]:
-        return dict(zip(self.outlines.names, count()))
+        names = self.outlines.names
+        return dict(zip(names, range(len(names)), strict=True))
 
     def find(self, name: bytes) -> GraphOp | None:
-        return self.op(self._by_name[name]) if name in self._by_name else None
+        index = self._by_name.get(name)
+        return None if index is None else GraphOp(self, index)
 
-    def links(self) -> Iterator[tuple[int, Message]]:
-        return enumerate(chain.from_iterable(decode("LinksRun", self.loaded, *run).ops for run, _ in self._runs))
+    def resolve(self, stored_edge: bytes) -> Edge | None:
+        """None unless the edge carries data from an op of this graph."""
+        name, output = _split_edge(stored_edge)
+        if output is not None and (producer := self.find(name)):
+            return Edge(producer, output)
+        return None
+
+    def all_links(self) -> Iterator[tuple[int, Message]]:
+        """Each op's index, with its `edges` and `subgraphs`."""
+        return enumerate(chain.from_iterable(decode("LinksRun", self._loaded, *run.where).ops for run in self._runs))
+
+    def consumers_of(self, index: int) -> tuple[GraphOp, ...]:
+        readers = self._readers.get(self.outlines.names[index], ())
+        return tuple(GraphOp(self, reader) for reader in dict.fromkeys(readers))
 
     @cached_property
-    def readers(self) -> dict[bytes, dict[int, None]]:
+    def _readers(self) -> dict[bytes, list[int]]:
         """By an op's name, the ops that read from it. The file stores an edge only with its reader."""
-        readers: dict[bytes, dict[int, None]] = {}
-        for index, links in self.links():
-            for name, output in map(_split, links.edges):
+        readers = defaultdict(list)
+        for index, links in self.all_links():
+            for name, output in map(_split_edge, links.edges):
                 if output is not None:
-                    readers.setdefault(name, {})[index] = None
+                    readers[name].append(index)
         return readers
 
 
-def last_text(loaded: Loaded, fields: list[WireField], wanted: int) -> str:
-    return next((as_text(loaded.data[start:end]) for number, start, end in reversed(fields) if number == wanted), "")
+def _read_attrs(loaded: Loaded, ranges: list[Range]) -> Attrs:
+    attrs = (decode("Attr", loaded, *where) for where in ranges)
+    return Attrs({as_text(attr.key): attr.value for attr in attrs})
+
+
+def _split_edge(stored: bytes) -> tuple[bytes, int | None]:
+    """An edge is stored as NAME:OUTPUT. It is empty for an absent input, and a control edge has the output -1."""
+    name, _, output = stored.rpartition(b":")
+    if output.isdigit() and len(output) <= _LONGEST_OUTPUT_NUMBER:
+        return name, int(output)
+    return name, None

@@ -2,38 +2,40 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cached_property
 
 from ..phrases import as_text
 from .attributes import Attrs, Dictionary
 from .file_bytes import Loaded
-from .graph import Graph, GraphOp, last_text
-from .schema import decode, numbers
-from .wire import Range, delimited_fields, follow, ranges_of
+from .graph import Graph, GraphOp
+from .schema import Message, decode, field_number, field_numbers
+from .wire import Range, delimited_fields, follow, ranges_of, text_of
+
+_TASKS = "tasks"  # the attribute in which the compiler keeps a second copy of the task list
 
 
 class ModelDef:
-    """The MODEL_DEF partition: the model's attributes, and its graphs as one flat list."""
+    """A sub-model's attributes, and its graphs as one flat list. `root` is that of the file's first sub-model."""
 
     def __init__(self, loaded: Loaded, root: ModelDef | None) -> None:
         self.loaded = loaded
-        name_field, graph_field, attr_field = (numbers("Model", name)[0] for name in ("name", "graphs", "attrs"))
         fields = delimited_fields(loaded, 0, len(loaded.data))
-        self.name = last_text(loaded, fields, name_field)
-        self.stored_tasks: Range | None = None  # the compiler keeps a second copy of the task list in an attribute
-        values = {}
-        (key_field,) = numbers("Attr", "key")
-        for start, end in ranges_of(fields, attr_field):
-            key = last_text(loaded, delimited_fields(loaded, start, end), key_field)
-            if key != "tasks":  # which is large, and is not decoded
-                values[key] = decode("Attr", loaded, start, end).value
-            elif copies := follow(loaded, start, end, *numbers("Attr", "value.data")):
-                self.stored_tasks = copies[-1]
+        self.name = text_of(loaded, fields, field_number("Model", "name"))
+        attr_ranges = {self._key_at(where): where for where in ranges_of(fields, field_number("Model", "attrs"))}
+        self.copy_of_tasks = self._data_at(attr_ranges.pop(_TASKS, None))  # it is large, so it is not decoded
+        values = {key: decode("Attr", loaded, *where).value for key, where in attr_ranges.items()}
         self.attrs = Attrs(values)
-        inherited = root.dictionary if root else None
-        has_own = "attr_name_enum" in values
-        self.dictionary: Dictionary = inherited if inherited and not has_own else Dictionary(values, inherited)
-        self.graphs = [Graph(loaded, where, self.dictionary) for where in ranges_of(fields, graph_field)]
+        self.dictionary: Dictionary = _dictionary_of(values, root)
+        graph_ranges = ranges_of(fields, field_number("Model", "graphs"))
+        self.graphs = [Graph(loaded, where, self.dictionary) for where in graph_ranges]
+
+    def _key_at(self, attr: Range) -> str:
+        return text_of(self.loaded, delimited_fields(self.loaded, *attr), field_number("Attr", "key"))
+
+    def _data_at(self, attr: Range | None) -> Range | None:
+        found = follow(self.loaded, *attr, *field_numbers("Attr", "value.data")) if attr else []
+        return found[-1] if found else None
 
     def main_ops(self, *types: str) -> list[GraphOp]:
         """The ops of these types in the first graph. The inputs and outputs of the model are among them."""
@@ -44,15 +46,37 @@ class ModelDef:
         return {graph.name: graph for graph in self.graphs}
 
     def subgraphs_of(self, op: GraphOp) -> list[Graph]:
-        names = map(as_text, op.message.subgraphs)
+        return self._graphs_named(op.graph.links_of(op.index).subgraphs)
+
+    def graphs_below(self, op: GraphOp) -> list[Graph]:
+        """The op's subgraphs, then theirs, and so on."""
+        graphs = self.subgraphs_of(op)
+        seen = set(graphs)
+        for graph in graphs:  # the list grows while it is walked
+            for _, links in graph.all_links():
+                nested = self._graphs_named(links.subgraphs)
+                graphs += [each for each in nested if each not in seen]
+                seen.update(nested)
+        return graphs
+
+    def _graphs_named(self, stored_names: Iterable[bytes]) -> list[Graph]:
+        names = map(as_text, stored_names)
         return [self._graphs_by_name[name] for name in names if name in self._graphs_by_name]
 
     @cached_property
     def parents(self) -> dict[str, GraphOp]:
         """By a subgraph's name, the op that calls it."""
         return {
-            as_text(name): graph.op(index)
+            as_text(name): GraphOp(graph, index)
             for graph in self.graphs
-            for index, links in graph.links()
+            for index, links in graph.all_links()
             for name in links.subgraphs
         }
+
+
+def _dictionary_of(attr_values: dict[str, Message], root: ModelDef | None) -> Dictionary:
+    if root is None:
+        return Dictionary(attr_values, None)
+    if "attr_name_enum" in attr_values:
+        return Dictionary(attr_values, root.dictionary)
+    return root.dictionary

@@ -41,7 +41,7 @@ def is_inserted(op: GraphOp) -> bool:
     readers = op.consumers if _FOR_CONDITION.search(name) else ()
     if any(reader.type == "StreamSwitch" or name == f"{reader.name}_Cast" for reader in readers):
         return True
-    return op.has_flag("_inserted_by_ge")
+    return op.has_rare_flag("_inserted_by_ge")
 
 
 def is_added(op: GraphOp) -> bool:

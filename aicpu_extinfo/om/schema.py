@@ -13,7 +13,8 @@ from .wire import damaged, delimited_fields
 
 Message = Any  # the classes are made at run time
 
-# The bodies that hold nothing for us but an op id: their field in a task, and the op id's field in them.
+# A task keeps its details in one of many fields, which we call its body. From these bodies we need only the op's id.
+# Each entry gives the body's field number in the task, and the id's field number in the body.
 _PLAIN_BODIES = {
     "hccl": (25, 8),
     "event": (26, 1),
@@ -35,7 +36,8 @@ _PLAIN_BODIES = {
     "update": (52, 1),
 }
 
-# message: {field: (number, type)}; [a type] is repeated, and {a type} is a map from names to it.
+# For each message, the number and the type of each field. "[Task]" is a repeated Task, and "{Value}" is a map from a
+# name to a Value.
 _MESSAGES: dict[str, dict[str, tuple[int, str]]] = {
     "TaskList": {"tasks": (10, "[Task]")},
     "Task": {
@@ -69,14 +71,16 @@ _MESSAGES: dict[str, dict[str, tuple[int, str]]] = {
     "FusionKernel": {"context": (1, "Context"), "library": (4, "bytes"), "name": (5, "bytes"), "blob": (6, "bytes")},
     "Model": {"name": (1, "bytes"), "graphs": (7, "[Graph]"), "attrs": (11, "[Attr]")},
     "Graph": {"name": (1, "bytes"), "ops": (6, "[Op]"), "attrs": (11, "[Attr]")},
-    # Nearly all of an op's bytes are attributes. These three views of it do not decode them.
+    # Nearly all of an op's bytes are attributes. These views of an op declare a few other fields, and protobuf skips
+    # the rest. A run is any stretch of a graph's fields.
     "Outlines": {"names": (1, "[bytes]"), "types": (2, "[bytes]"), "ids": (21, "[int64]")},
     "OpLinks": {"edges": (5, "[bytes]"), "subgraphs": (35, "[bytes]")},
-    "OpDtypes": {"inputs": (33, "[TensorDtype]"), "outputs": (34, "[TensorDtype]")},
-    "LinksRun": {"ops": (6, "[OpLinks]")},  # any run of a graph's fields
-    # `ops` is not declared as repeated here, so protobuf merges all ops of a run into three columns.
+    "LinksRun": {"ops": (6, "[OpLinks]")},
+    # If a message occurs many times in a field that is not declared as repeated, protobuf merges the copies, and joins
+    # their repeated fields. So the next two views give flat lists, without a Python object for each op or tensor.
     "OutlineRun": {"ops": (6, "Outlines")},
-    "TensorDtype": {"dtype": (2, "int64")},
+    "OpDtypes": {"inputs": (33, "Dtypes"), "outputs": (34, "Dtypes")},
+    "Dtypes": {"numbers": (2, "[int64]")},
     "Op": {
         "edges": (5, "[bytes]"),
         "attrs": (10, "{Value}"),
@@ -135,8 +139,13 @@ def _make_classes() -> dict[str, Any]:
 _CLASSES = _make_classes()
 
 
+def field_number(message: str, name: str) -> int:
+    number, _ = _MESSAGES[message][name]
+    return number
+
+
 @cache
-def numbers(message: str, path: str) -> tuple[int, ...]:
+def field_numbers(message: str, path: str) -> tuple[int, ...]:
     """The field numbers along a dotted path of field names."""
     found = []
     for name in path.split("."):

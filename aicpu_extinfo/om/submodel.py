@@ -4,55 +4,73 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
-from itertools import count, repeat
+from itertools import repeat
 
-from ..meaning.op import Loader, Node
+from ..meaning.op import GraphTensor, Loader, Node
 from .container import Partitions
 from .file_bytes import FileBytes, Loaded
 from .graph import INPUT_TYPES, OUTPUT_TYPE, Graph, GraphOp
 from .model_def import ModelDef
-from .schema import numbers
+from .schema import field_number
 from .task_list import StoredTask, TaskList
 from .wire import damaged, follow
 
-# Ops that need no task. Any other op that the compiler has not given to an engine without kernels needs one.
-_PASSIVE_TYPES = {*INPUT_TYPES, OUTPUT_TYPE, "Const", "Constant", "FileConstant", "Variable", "NoOp", "Reshape"}
-_PASSIVE_TYPES |= {"Squeeze", "Unsqueeze", "ExpandDims", "Identity", "Shape", "Rank", "Size", "PartitionedCall"}
+# The engines whose ops get a task. For an op that names no engine, its type decides.
 _KERNEL_ENGINES = ("AIcoreEngine", "VectorEngine", "aicpu_ascend_kernel", "aicpu_tf_kernel")
+_TYPES_WITHOUT_TASK = {
+    *INPUT_TYPES, OUTPUT_TYPE, "Const", "Constant", "FileConstant", "Variable", "NoOp", "Reshape", "Squeeze",
+    "Unsqueeze", "ExpandDims", "Identity", "Shape", "Rank", "Size", "PartitionedCall",
+}  # fmt: skip
 
-_Places = dict[int | None, tuple[Graph, int]]  # by an op's id: its graph, and its index there
+_OpsById = dict[int | None, tuple[Graph, int]]  # each op as its graph and its index there
 
 
 class Submodel:
-    """A graph with its own task list. A dynamic model has several, and a static one has one."""
+    """A graph with its own task list. A dynamic model has several, and a static one has one.
+
+    The first sub-model of a model is its root. It holds the inputs and outputs, and a copy of all the others' graphs.
+    """
 
     def __init__(self, number: int, file: FileBytes, where: Partitions, root: Submodel | None) -> None:
         self.number, self.root = number, root or self
         self.is_one_of_many, self.is_signed = where.is_one_of_many, where.is_signed
-        loaded = file.load_graph(*where.graph)
-        self.definition: ModelDef = ModelDef(loaded, root.definition if root else None)
-        is_only_a_dictionary = where.is_one_of_many and where.is_root and loaded.data
-        if not self.definition.graphs and not is_only_a_dictionary:
-            raise damaged("its MODEL_DEF has no graph", loaded.offset)
+        self.definition: ModelDef = ModelDef(file.load_graph(*where.graph), root.definition if root else None)
+        self._require_graph()
         self.task_list = TaskList(file.load(*where.tasks) if where.tasks else Loaded(b"", 0))
-        if not self.task_list.loaded.data and where.is_compiled and self._needs_tasks():
-            raise damaged("its graph is compiled, but the partition with its tasks is missing or empty", loaded.offset)
-        self.node_of = cache(self._describe)
-        self._places_below = cache(self._find_places_below)
+        if where.is_compiled:
+            self._require_tasks()
+        self.node_of = cache(self._read_node)
+        self._ops_below = cache(self._find_ops_below)
+
+    @property
+    def _is_root_of_many(self) -> bool:
+        return self.is_one_of_many and self.root is self
+
+    def _require_graph(self) -> None:
+        """Only a root can do without one, since it may hold nothing but the dictionary of attributes."""
+        loaded = self.definition.loaded
+        if not self.definition.graphs and not (self._is_root_of_many and loaded.data):
+            raise damaged("its MODEL_DEF has no graph", loaded.offset)
+
+    def _require_tasks(self) -> None:
+        """An empty partition is left out of the file, so a missing one is damage only if there must be tasks."""
+        if not self.task_list.loaded.data and self._needs_tasks():
+            message = "its graph is compiled, but the partition with its tasks is missing or empty"
+            raise damaged(message, self.definition.loaded.offset)
 
     def _needs_tasks(self) -> bool:
-        """An empty partition is left out of the file, so a missing one is damage only if there must be tasks."""
-        if copy := self.definition.stored_tasks:
-            return bool(follow(self.definition.loaded, *copy, *numbers("TaskList", "tasks")))
-        if self.is_one_of_many and self.root is self:  # its graphs are copies of those of the later sub-models
+        if copy := self.definition.copy_of_tasks:
+            return bool(follow(self.definition.loaded, *copy, field_number("TaskList", "tasks")))
+        if self._is_root_of_many:  # the later sub-models hold the tasks for its ops
             return False
-        return any(map(_needs_task, (op for graph in self.definition.graphs[:1] for op in graph.ops)))
+        return any(map(_needs_task, self.definition.graphs[0].ops))
 
     def ai_core_ops(self, op_type: str) -> Iterator[GraphOp]:
         """The ops of one type that have an AI Core task and no AICPU task."""
         for graph in self.definition.graphs:
             for op in graph.ops_of_type(op_type):
-                if op.id in self._ai_core_ids and GraphOp(*self._places[op.id]) == op:
+                op_id = op.id
+                if op_id in self._ai_core_ids and self._ops_by_id[op_id] == (graph, op.index):
                     yield op
 
     @cached_property
@@ -73,66 +91,67 @@ class Submodel:
         return any(graph.attrs.flag(flag) for graph in self.definition.graphs[:1] for flag in flags)
 
     @cached_property
+    def is_single_op(self) -> bool:
+        """Whether it belongs to a model that atc made with `--singleop`."""
+        return self.root.definition.attrs.flag("_single_op_scene")
+
+    @cached_property
     def copy_differs(self) -> bool:
         """Whether the second copy of the task list, if there is one, differs from the one that the loader reads."""
-        copy = self.definition.stored_tasks
-        return copy is not None and self.definition.loaded.data[slice(*copy)] != self.task_list.loaded.data
+        copy = self.definition.copy_of_tasks
+        return copy is not None and self.definition.loaded.part(*copy).data != self.task_list.loaded.data
 
     def offsets_of_copies(self, task: StoredTask) -> list[int]:
         """Each place in the file where the task's blob is stored."""
-        offset, copy = self.task_list.offset_of(task), self.definition.stored_tasks
+        offset, copy = self.task_list.offset_of(task), self.definition.copy_of_tasks
         if copy is None or self.copy_differs:
             return [offset]
         copy_start, _ = copy
-        return [offset, self.definition.loaded.offset + copy_start + offset - self.task_list.loaded.offset]
+        in_list = offset - self.task_list.loaded.offset
+        return [offset, self.definition.loaded.offset + copy_start + in_list]
 
     def op_of(self, task: StoredTask) -> GraphOp | None:
-        """A decoded op takes many kilobytes, and filling fresh memory is slow. So an ordinary op is not kept."""
-        place = self._places.get(task.op_id)
+        """The op that the loader finds for a task."""
+        found = self._ops_by_id.get(task.op_id)
         if task.ffts_op_id is not None:
-            place = self._places_below(task.ffts_op_id).get(task.op_id, place)
-        return place and GraphOp(*place)
+            found = self._ops_below(task.ffts_op_id).get(task.op_id, found)
+        return found and GraphOp(*found)
 
     @cached_property
-    def _places(self) -> _Places:
-        """A dynamic sub-model numbers its first graph's ops apart from the others, so that graph wins."""
+    def _ops_by_id(self) -> _OpsById:
+        """A dynamic sub-model numbers the ops of its first graph separately. If an id clashes, that graph wins."""
         graphs = self.definition.graphs
-        return _places_in(graphs[1:] + graphs[:1] if self.is_dynamic else graphs)
+        if self.is_dynamic:
+            graphs = graphs[1:] + graphs[:1]
+        return _index_by_id(graphs)
 
-    def _find_places_below(self, op_id: int) -> _Places:
-        """An FFTS+ part's op is in a subgraph of the task's own op. In a dynamic sub-model its id is not unique."""
-        outer = self._places.get(op_id)
-        graphs = self.definition.subgraphs_of(GraphOp(*outer)) if outer else []
-        seen = set(graphs)
-        for graph in graphs:  # the list grows while it is walked
-            for index, links in graph.links():
-                nested = self.definition.subgraphs_of(graph.op(index)) if links.subgraphs else []
-                graphs += [each for each in nested if each not in seen]
-                seen.update(nested)
-        return _places_in(reversed(graphs))
+    def _find_ops_below(self, op_id: int) -> _OpsById:
+        """The op of an FFTS+ part is in a subgraph of the whole task's op. Other graphs may use its id again."""
+        if op_id not in self._ops_by_id:
+            return {}
+        return _index_by_id(reversed(self.definition.graphs_below(GraphOp(*self._ops_by_id[op_id]))))
 
-    def _describe(self, task: StoredTask) -> Node | None:
+    def _read_node(self, task: StoredTask) -> Node | None:
         op = self.op_of(task)
         if op is None:
             return None
-        attrs, inputs, loader = op.attrs, op.inputs, self._loader(task)
-        aligned = len(inputs)
-        # An absent input keeps its entry only if the op asks for that, and the loader is one that looks.
+        attrs, loader = op.attrs, self._loader(task)
+        inputs, aligned_inputs = op.inputs, len(op.inputs)
+        # An absent input keeps its entry only if the op asks for that. Two of the loaders ignore the request.
         if loader in ("static tf", "static ffts") or not attrs.flag("optional_input_placeholder"):
-            aligned = next((position for position, tensor in enumerate(inputs) if tensor.is_absent), aligned)
-            inputs = tuple(tensor for tensor in inputs if not tensor.is_absent)
+            inputs, aligned_inputs = _without_absent(inputs)
         return Node(
             name=op.name,
             type=op.type,
             shape_type=attrs.number("_unknown_shape_type") or 0,
             inputs=inputs,
             outputs=op.outputs,
-            aligned_inputs=aligned,
+            aligned_inputs=aligned_inputs,
             loader=loader,
             has_all_shape=attrs.flag("_AllShape"),
             is_forced_dynamic=attrs.flag("_force_unknown_shape"),
             is_blocking=attrs.flag("_is_blocking_op"),
-            in_single_op_model=self.root.definition.attrs.flag("_single_op_scene"),
+            in_single_op_model=self.is_single_op,
         )
 
     def _loader(self, task: StoredTask) -> Loader:
@@ -144,18 +163,30 @@ class Submodel:
         return "static tf" if task.family == "tf" else "static kernel"
 
 
-def _places_in(graphs: Iterable[Graph]) -> _Places:
-    """A later duplicate id wins."""
-    places: _Places = {}
+def _without_absent(inputs: tuple[GraphTensor, ...]) -> tuple[tuple[GraphTensor, ...], int]:
+    """The inputs that are present, and how many of them stand before the first absent one."""
+    for position, tensor in enumerate(inputs):
+        if tensor.is_absent:
+            return tuple(each for each in inputs if not each.is_absent), position
+    return inputs, len(inputs)
+
+
+def _index_by_id(graphs: Iterable[Graph]) -> _OpsById:
+    """If several ops have one id, the last wins."""
+    ops: _OpsById = {}
     for graph in graphs:
-        places.update(zip(graph.outlines.ids, zip(repeat(graph), count()), strict=False))
-    return places
+        ids = graph.outlines.ids
+        graph_and_index = zip(repeat(graph), range(len(ids)), strict=False)
+        ops.update(zip(ids, graph_and_index, strict=True))
+    return ops
 
 
 def first_text(submodels: Iterable[Submodel], attribute: str) -> str | None:
+    """A text attribute of the model, from the first sub-model that records it."""
     return next(filter(None, (submodel.definition.attrs.text(attribute) for submodel in submodels)), None)
 
 
 def _needs_task(op: GraphOp) -> bool:
-    engine = op.attrs.text("_ge_attr_op_kernel_lib_name")
-    return engine in _KERNEL_ENGINES if engine else op.type not in _PASSIVE_TYPES
+    if engine := op.attrs.text("_ge_attr_op_kernel_lib_name"):
+        return engine in _KERNEL_ENGINES
+    return op.type not in _TYPES_WITHOUT_TASK

@@ -6,7 +6,10 @@ Processor = Literal["AI Core", "AICPU", "host CPU", "tiling", "HCCL", "DSA", "DV
 
 
 class TaskKind(NamedTuple):
-    """A type of task. It alone says which body counts: compilers from 7.0 on write an unused one beside it."""
+    """A type of task. `body` names the field that holds its details.
+
+    The type must choose the body, because compilers from 7.0 on also write a second body that nothing uses.
+    """
 
     name: str
     body: str | None = None

@@ -1,25 +1,26 @@
 """A sub-model's tasks as they are stored, and the four places in which one can keep a blob."""
 
-from collections.abc import Iterator
-from functools import cache, partial
+from collections.abc import Callable
+from functools import cache, cached_property, partial
 from itertools import chain
 from typing import Literal, NamedTuple
 
 from ..phrases import as_text
 from .file_bytes import Loaded
-from .schema import Message, decode, numbers
+from .schema import Message, decode, field_number, field_numbers
 from .task_kinds import OWN_ID, TASK_KINDS, Processor, TaskKind
-from .wire import follow, runs_of_fields
+from .wire import Range, follow, ranges_of, runs_of_fields
 
 Family = Literal["aicpu", "custom", "host", "tf"]
 
-# By kernel type. Only those with a family have their blob read. FFTS+ numbers its kernel types in its own way.
+# The kernel types that run on AICPU. The loader reads a blob only for those that have a family.
 _FAMILIES: dict[int, Family | None] = {1: None, 5: None, 6: "aicpu", 7: "custom", 8: "host", 10: None}
-_FFTS_FAMILIES: dict[int, Family] = {1: "tf", 2: "aicpu", 4: "custom"}
+_FFTS_FAMILIES: dict[int, Family] = {1: "tf", 2: "aicpu", 4: "custom"}  # FFTS+ has kernel types of its own
 _DVPP_KERNEL = 9
+_TASK_FIELD = field_number("TaskList", "tasks")
 
 
-class BlobPlace(NamedTuple):
+class BlobPath(NamedTuple):
     """The way from a task to its blob, as field numbers. The offset is looked for only when it is needed."""
 
     to_parts: tuple[int, ...]  # empty, unless it is an FFTS+ or fusion task
@@ -27,8 +28,8 @@ class BlobPlace(NamedTuple):
     to_blob: tuple[int, ...]
 
 
-_IN_KERNEL = BlobPlace((), 0, numbers("Task", "kernel.blob"))
-_IN_TF_KERNEL = BlobPlace((), 0, numbers("Task", "tf_kernel.blob"))
+_IN_KERNEL = BlobPath((), 0, field_numbers("Task", "kernel.blob"))
+_IN_TF_KERNEL = BlobPath((), 0, field_numbers("Task", "tf_kernel.blob"))
 
 
 class StoredTask(NamedTuple):
@@ -43,7 +44,7 @@ class StoredTask(NamedTuple):
     kernel: str = ""
     data: bytes = b""
     size_field: int | None = None
-    blob_place: BlobPlace | None = None  # every AICPU task has one
+    blob_path: BlobPath | None = None  # every AICPU task has one, even without a blob
     ffts_op_id: int | None = None  # of the op that a whole FFTS+ task belongs to
 
 
@@ -52,70 +53,112 @@ class TaskList:
 
     def __init__(self, loaded: Loaded) -> None:
         self.loaded = loaded
-        runs = [run for run, _ in runs_of_fields(loaded, 0, len(loaded.data))]
-        messages = chain.from_iterable(decode("TaskList", loaded, *run).tasks for run in runs)
+        self._runs = list(runs_of_fields(loaded, 0, len(loaded.data)))
+        messages = chain.from_iterable(decode("TaskList", loaded, run.start, run.end).tasks for run in self._runs)
         self.every_task: list[StoredTask] = []
         for position, message in enumerate(messages):
-            self.every_task += _read_task(position, message)
-        self.on_aicpu = [task for task in self.every_task if task.blob_place]
-        self._follow = cache(partial(follow, loaded))  # each list of tasks or of parts is walked once
+            kind = TASK_KINDS.get(message.type) or TaskKind(f"type {message.type}")
+            self.every_task += _READERS.get(kind.body, _read_plain)(position, kind, message)
+        self.on_aicpu = [task for task in self.every_task if task.blob_path]
+        self._find_parts = cache(partial(follow, loaded))  # an FFTS+ task can have thousands, so it is walked once
+
+    @cached_property
+    def _task_ranges(self) -> list[Range]:
+        return ranges_of(chain.from_iterable(run.fields for run in self._runs), _TASK_FIELD)
 
     def offset_of(self, task: StoredTask) -> int:
         """Where its blob is in the file, or the task if it has none."""
-        where = self._follow(0, len(self.loaded.data), *numbers("TaskList", "tasks"))[task.position]
-        if task.blob_place and task.data:
-            to_parts, index, to_blob = task.blob_place
-            where = follow(self.loaded, *self._follow(*where, *to_parts)[index], *to_blob)[-1]
+        where = self._task_ranges[task.position]
+        if task.blob_path and task.data:
+            to_parts, part, to_blob = task.blob_path
+            where = self._find_parts(*where, *to_parts)[part]
+            where = follow(self.loaded, *where, *to_blob)[-1]
         start, _ = where
         return self.loaded.offset + start
 
 
-def _read_task(position: int, message: Message) -> list[StoredTask]:
-    """The task itself or, if it has AICPU parts, one entry for each of those."""
-    name, body, processor = TASK_KINDS.get(message.type) or TaskKind(f"type {message.type}")
-    if body == OWN_ID:
-        return [StoredTask(position, name, processor, message.id)]
-    if body is None or not (message.HasField(body) or body == "tf_kernel"):
+# Each reader gives the task itself or, if the task has AICPU parts, one entry for each of those.
+
+
+def _read_plain(position: int, kind: TaskKind, message: Message) -> list[StoredTask]:
+    """A task of which we need only the op's id. Some tasks belong to no op."""
+    op_id = None
+    if kind.body and message.HasField(kind.body):
+        op_id = getattr(message, kind.body).op_id
+    return [StoredTask(position, kind.name, kind.processor, op_id)]
+
+
+def _read_own_id(position: int, kind: TaskKind, message: Message) -> list[StoredTask]:
+    return [StoredTask(position, kind.name, kind.processor, message.id)]
+
+
+def _read_kernel(position: int, kind: TaskKind, message: Message) -> list[StoredTask]:
+    """The same type of task runs AI Core kernels and AICPU kernels. The kernel's own type tells them apart."""
+    name, body, processor = kind
+    if not message.HasField(body):
         return [StoredTask(position, name, processor)]
-    content = getattr(message, body)
-    if body in ("kernel", "handle_kernel"):
-        context = content.context
-        kernel_type = context.kernel_type
-        task = StoredTask(position, name, "DVPP" if kernel_type == _DVPP_KERNEL else processor, context.op_id)
-        if kernel_type in _FAMILIES and body == "kernel" and processor != "tiling":
-            return [_part(task, context.op_id, _FAMILIES[kernel_type], content, _IN_KERNEL)]
-        return [task]
-    task = StoredTask(position, name, processor, content.op_id)
-    if body == "tf_kernel":
-        return [_part(task, content.op_id, "tf", content, _IN_TF_KERNEL)]
-    if body == "ffts":
-        return list(_ffts_parts(task, content)) or [task]
-    if body == "fusion":
-        return list(_fusion_parts(task, content)) or [task]
+    kernel = getattr(message, body)
+    context = kernel.context
+    kernel_type = context.kernel_type
+    if kernel_type == _DVPP_KERNEL:
+        processor = "DVPP"
+    task = StoredTask(position, name, processor, context.op_id)
+    if kernel_type in _FAMILIES and body == "kernel" and processor != "tiling":
+        return [_on_aicpu(task, _FAMILIES[kernel_type], kernel, _IN_KERNEL)]
     return [task]
 
 
-def _ffts_parts(task: StoredTask, ffts: Message) -> Iterator[StoredTask]:
-    for index, context in enumerate(ffts.contexts):
-        if context.HasField("aicpu"):
-            place = BlobPlace(numbers("Task", "ffts.contexts"), index, numbers("FftsContext", "aicpu.kernel.blob"))
-            family = _FFTS_FAMILIES.get(context.aicpu.kernel_type)
-            part = _part(task, context.op_id, family, context.aicpu.kernel, place)
-            if (part.size_field or 0) <= len(part.data):
-                part = part._replace(size_field=None)  # no executor that needs the size to be exact runs FFTS+
-            yield part._replace(ffts_op_id=ffts.op_id)
+def _read_tf_kernel(position: int, kind: TaskKind, message: Message) -> list[StoredTask]:
+    task = StoredTask(position, kind.name, kind.processor, message.tf_kernel.op_id)
+    return [_on_aicpu(task, "tf", message.tf_kernel, _IN_TF_KERNEL)]
 
 
-def _fusion_parts(task: StoredTask, fusion: Message) -> Iterator[StoredTask]:
-    for index, fused in enumerate(fusion.parts):
-        if fused.task.HasField("aicpu"):
-            place = BlobPlace(numbers("Task", "fusion.parts"), index, numbers("FusionPart", "task.aicpu.blob"))
-            family = _FAMILIES.get(fused.task.aicpu.context.kernel_type) or "aicpu"
-            yield _part(task, fusion.op_id, family, fused.task.aicpu, place)
+def _read_ffts(position: int, kind: TaskKind, message: Message) -> list[StoredTask]:
+    (task,) = _read_plain(position, kind, message)
+    contexts = enumerate(message.ffts.contexts)
+    return [_ffts_part(task, index, context) for index, context in contexts if context.HasField("aicpu")] or [task]
 
 
-def _part(task: StoredTask, op_id: int, family: Family | None, kernel: Message, place: BlobPlace) -> StoredTask:
-    library, function = (as_text(getattr(kernel, field, b"")) for field in ("library", "name"))
-    processor: Processor = "host CPU" if family == "host" else "AICPU"
-    part = StoredTask(task.position, task.kind, processor, op_id, family, library, function, blob_place=place)
-    return part._replace(data=kernel.blob, size_field=getattr(kernel, "blob_size", None)) if family else part
+def _ffts_part(task: StoredTask, index: int, context: Message) -> StoredTask:
+    path = BlobPath(field_numbers("Task", "ffts.contexts"), index, field_numbers("FftsContext", "aicpu.kernel.blob"))
+    part = _on_aicpu(task, _FFTS_FAMILIES.get(context.aicpu.kernel_type), context.aicpu.kernel, path)
+    # The executors that need an exact size do not run FFTS+. So the size matters only if it reaches past the blob.
+    if (part.size_field or 0) <= len(part.data):
+        part = part._replace(size_field=None)
+    return part._replace(op_id=context.op_id, ffts_op_id=task.op_id)
+
+
+def _read_fusion(position: int, kind: TaskKind, message: Message) -> list[StoredTask]:
+    (task,) = _read_plain(position, kind, message)
+    parts = enumerate(message.fusion.parts)
+    return [_fusion_part(task, index, part.task.aicpu) for index, part in parts if part.task.HasField("aicpu")] or [
+        task
+    ]
+
+
+def _fusion_part(task: StoredTask, index: int, kernel: Message) -> StoredTask:
+    path = BlobPath(field_numbers("Task", "fusion.parts"), index, field_numbers("FusionPart", "task.aicpu.blob"))
+    return _on_aicpu(task, _FAMILIES.get(kernel.context.kernel_type) or "aicpu", kernel, path)
+
+
+def _on_aicpu(task: StoredTask, family: Family | None, kernel: Message, path: BlobPath) -> StoredTask:
+    """`task`, with what its AICPU kernel adds. Not each type of kernel has each field."""
+    return task._replace(
+        processor="host CPU" if family == "host" else "AICPU",
+        family=family,
+        library=as_text(getattr(kernel, "library", b"")),
+        kernel=as_text(getattr(kernel, "name", b"")),
+        data=kernel.blob if family else b"",
+        size_field=getattr(kernel, "blob_size", None) if family else None,
+        blob_path=path,
+    )
+
+
+_READERS: dict[str | None, Callable[[int, TaskKind, Message], list[StoredTask]]] = {
+    OWN_ID: _read_own_id,
+    "kernel": _read_kernel,
+    "handle_kernel": _read_kernel,
+    "tf_kernel": _read_tf_kernel,
+    "ffts": _read_ffts,
+    "fusion": _read_fusion,
+}

@@ -97,7 +97,7 @@ class Task(NamedTuple):
     @property
     def is_aicpu(self) -> bool:
         """Whether it makes its op an AICPU op. Kernels of that engine that run on the host count too."""
-        return self.stored.blob_place is not None
+        return self.stored.blob_path is not None
 
     @property
     def is_ffts(self) -> bool:

@@ -2,75 +2,100 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from ..errors import UnreadableError
+from ..phrases import as_text
 from .file_bytes import Loaded
 
 MAX_FIELDS = 1_000_000  # in one message: the tasks of a sub-model, or the ops of a graph
 
-_VARINT, _DELIMITED = 0, 2
-_FIXED_SIZES = {1: 8, 5: 4}
+_VARINT, _DELIMITED = 0, 2  # wire types, which are the lowest three bits of a tag
+_FIXED_SIZES = {1: 8, 5: 4}  # by wire type
 _LONGEST_VARINT = 10
 _LONGEST_HEAD = 2 * _LONGEST_VARINT  # a tag and a size
 _RUN = 256 << 10  # bytes: few calls, and still within the processor's cache
-_SHORT_TAGS = frozenset(number << 3 | _DELIMITED for number in range(1, 16))
+_SHORT_TAGS = frozenset(number << 3 | _DELIMITED for number in range(1, 16))  # those that take one byte
 
 Range = tuple[int, int]  # a start and an end
 WireField = tuple[int, int, int]  # its number, and the start and end of its payload
+
+
+class Run(NamedTuple):
+    """Some consecutive fields of a large message. Their bytes are a valid message of the same type."""
+
+    start: int
+    end: int
+    fields: list[WireField]  # the length-delimited ones
 
 
 def damaged(what: str, offset: int) -> UnreadableError:
     return UnreadableError(f"the model is damaged: {what}", offset)
 
 
-def delimited_fields(loaded: Loaded, position: int, end: int) -> list[WireField]:
-    """The length-delimited fields of the message from `position` to `end`."""
-    fields, _, _ = _walk(loaded, 0, position, end, end, MAX_FIELDS)
-    return fields
+def delimited_fields(loaded: Loaded, start: int, end: int) -> list[WireField]:
+    """The length-delimited fields of the message from `start` to `end`."""
+    return _Walk(loaded).run(loaded, start, end, end).fields
 
 
-def runs_of_fields(loaded: Loaded, position: int, end: int) -> Iterator[tuple[Range, list[WireField]]]:
-    """The same for a large message, in runs of whole fields."""
-    allowed = MAX_FIELDS
-    while position < end:
-        stop = min(position + _RUN, end)
-        window = Loaded(loaded.data[position : min(stop + _LONGEST_HEAD, end)], loaded.offset + position)
-        fields, size, allowed = _walk(window, position, 0, stop - position, end - position, allowed)
-        yield (position, position + size), fields
-        position += size
+def runs_of_fields(loaded: Loaded, start: int, end: int) -> Iterator[Run]:
+    """The same for a large message, which may still be in its file. It is read one run at a time."""
+    walk = _Walk(loaded)
+    while start < end:
+        stop = min(start + _RUN, end)
+        # The head of the run's last field may reach past `stop`. Its payload is not needed.
+        window = loaded.part(start, min(stop + _LONGEST_HEAD, end))
+        run = walk.run(window, start, stop, end)
+        yield run
+        start = run.end
 
 
-def _walk(
-    loaded: Loaded, base: int, position: int, stop: int, end: int, allowed: int
-) -> tuple[list[WireField], int, int]:
-    """The fields that begin before `stop`, the position after them, and how many more fields are allowed.
+class _Walk:
+    """Steps through the fields of one message, and refuses a message that has too many."""
 
-    `base` is added to the start and the end of each field.
-    """
-    data = loaded.data
-    fields: list[WireField] = []
-    for still_allowed in range(allowed, -1, -1):
-        if position >= stop:
-            return fields, position, still_allowed
-        # Nearly every op and task has a tag of one byte and a size of one or two, so that case is decoded in place.
-        tag, start = data[position], position + 2
-        if tag not in _SHORT_TAGS or start >= end or ((size := data[position + 1]) >= 0x80 and data[start] >= 0x80):
-            tag, start, size = _field_head(loaded, position, end)
-        elif size >= 0x80:
-            size += (data[start] - 1) * 0x80
-            start += 1
-        if start + size > end:
-            raise damaged(f"a field declares {size:,} bytes, found {end - start:,}", loaded.offset + position)
-        position = start + size
-        if tag & 7 == _DELIMITED:
-            fields.append((tag >> 3, base + start, base + position))
-    limit = f"a model may have {MAX_FIELDS:,} tasks, ops or other fields in one list at most"
-    raise UnreadableError(limit, loaded.offset + position)
+    def __init__(self, loaded: Loaded) -> None:
+        self._offset = loaded.offset
+        self._fields_seen = 0
+
+    def run(self, window: Loaded, start: int, stop: int, end: int) -> Run:
+        """The fields that begin from `start` to `stop`, in a message that ends at `end`. `window` holds their heads."""
+        shift = window.offset - self._offset
+        position, window_stop, window_end = start - shift, stop - shift, end - shift
+        fields: list[WireField] = []
+        for seen in range(self._fields_seen, MAX_FIELDS + 1):
+            if position >= window_stop:
+                self._fields_seen = seen
+                return Run(start, position + shift, fields)
+            tag, payload, size = _field_head(window, position, window_end)
+            if payload + size > window_end:
+                message = f"a field declares {size:,} bytes, found {window_end - payload:,}"
+                raise damaged(message, window.offset + position)
+            position = payload + size
+            if tag & 7 == _DELIMITED:
+                fields.append((tag >> 3, payload + shift, position + shift))
+        limit = f"a model may have {MAX_FIELDS:,} tasks, ops or other fields in one list at most"
+        raise UnreadableError(limit, window.offset + position)
 
 
 def _field_head(loaded: Loaded, position: int, end: int) -> tuple[int, int, int]:
-    """The tag of the field at `position`, and the start and size of what is left of the field."""
+    """The tag of the field at `position`, and the start and size of its payload.
+
+    Nearly every op and task has a tag of one byte and a size of one or two. Those need no loop.
+    """
+    data = loaded.data
+    tag = data[position]
+    if tag in _SHORT_TAGS and position + 2 < end:
+        low = data[position + 1]
+        if low < 0x80:
+            return tag, position + 2, low
+        high = data[position + 2]
+        if high < 0x80:
+            return tag, position + 3, low & 0x7F | high << 7
+    return _any_field_head(loaded, position, end)
+
+
+def _any_field_head(loaded: Loaded, position: int, end: int) -> tuple[int, int, int]:
     tag, start = _varint(loaded, position, end)
     number, wire_type = tag >> 3, tag & 7
     if number and wire_type in _FIXED_SIZES:
@@ -78,10 +103,13 @@ def _field_head(loaded: Loaded, position: int, end: int) -> tuple[int, int, int]
     if not number or wire_type not in (_DELIMITED, _VARINT):
         raise damaged(f"expected a protobuf field, found the tag {tag:#x}", loaded.offset + position)
     value, start = _varint(loaded, start, end)
-    return tag, start, value if wire_type == _DELIMITED else 0
+    if wire_type == _VARINT:  # the number was its whole value
+        return tag, start, 0
+    return tag, start, value
 
 
 def _varint(loaded: Loaded, start: int, end: int) -> tuple[int, int]:
+    """The number at `start`, and the position after it."""
     data, position, value, shift = loaded.data, start, 0, 0
     while position < end and shift < 7 * _LONGEST_VARINT:
         byte = data[position]
@@ -93,8 +121,17 @@ def _varint(loaded: Loaded, start: int, end: int) -> tuple[int, int]:
     raise damaged("a protobuf number does not end", loaded.offset + start)
 
 
-def ranges_of(fields: list[WireField], wanted: int) -> list[Range]:
+def ranges_of(fields: Iterable[WireField], wanted: int) -> list[Range]:
     return [(start, end) for number, start, end in fields if number == wanted]
+
+
+def text_of(loaded: Loaded, fields: Iterable[WireField], wanted: int) -> str:
+    """A text field. If it is stored several times the last one counts, and if it is not stored it is empty."""
+    ranges = ranges_of(fields, wanted)
+    if not ranges:
+        return ""
+    start, end = ranges[-1]
+    return as_text(loaded.data[start:end])
 
 
 def follow(loaded: Loaded, start: int, end: int, *path: int) -> list[Range]:

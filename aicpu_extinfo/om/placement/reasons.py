@@ -209,7 +209,7 @@ def dynamic_shape(facts: Situation) -> Grounds:
 def other_dtypes_on_ai_core(facts: Situation) -> Grounds:
     on_ai_core = facts.survey.on_ai_core(facts.node.type)
     others = list(dict.fromkeys(op.signature for op in on_ai_core.values()))
-    if not others or facts.op.stored_dtypes in on_ai_core or facts.op.signature in others:
+    if not others or facts.op.graph.stored_dtypes_of(facts.op.index) in on_ai_core or facts.op.signature in others:
         return None
     shown = "; ".join(others[:3]) + ("; and more" if len(others) > 3 else "")
     message = f"its dtypes are likely the cause: on AI Core this model has only {shown}"

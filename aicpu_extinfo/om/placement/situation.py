@@ -106,7 +106,7 @@ class Survey:
         readers: dict[GraphOp, GraphOp] = {}
         sources: dict[GraphOp, GraphOp] = {}
         for op in ops:
-            for producer in filter(None, op.producers):
+            for producer, _ in op.edges:
                 if op in served:
                     readers[producer] = op
                 if producer in served:
@@ -115,7 +115,7 @@ class Survey:
 
     def _on_ai_core(self, op_type: str) -> Mapping[object, GraphOp]:
         """Of the ops of this type that have AI Core tasks, one for each of their `stored_dtypes`."""
-        return {op.stored_dtypes: op for each in self.submodels for op in each.ai_core_ops(op_type)}
+        return {op.graph.stored_dtypes_of(op.index): op for each in self.submodels for op in each.ai_core_ops(op_type)}
 
 
 class Situation:
