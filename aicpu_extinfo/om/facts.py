@@ -7,15 +7,17 @@ from typing import Literal, NamedTuple
 
 from ..phrases import bracketed, count
 from ..tensor import Shape
-from .model import Model, models_in, one_for_each_op
+from .model import Model, members_of
+from .neighbours import CONVERSION_TYPES, is_inserted
 from .ports import Port
 from .submodel import Submodel, first_text
-from .tasks import Siblings, Task, flags_to_try
+from .tasks import Member, Task, flags_to_try, one_for_each_op
 
 GearKind = Literal["batch", "image size", "dims"]
 
 _GEAR_KINDS: dict[int | None, GearKind] = {1: "batch", 2: "image size", 3: "dims"}
 _MAX_GEARS = 10_000
+_UNKNOWN_TYPE = "?"  # for a task whose op is not in the graph
 
 
 class ModelFacts(NamedTuple):
@@ -54,8 +56,7 @@ class ModelFacts(NamedTuple):
         elif not self.gears:
             words.append("static")
         if self.gears:
-            gears = ", ".join(str(gear[0]) if len(gear) == 1 else bracketed(gear) for gear in self.gears)
-            words.append(f"{count(len(self.gears), 'gear')} of {self.gear_kind or 'shape'}: {gears}")
+            words.append(_gear_words(self.gear_kind, self.gears))
         if self.is_single_op:
             words.append("a single-op model")
         if self.submodels > 1:
@@ -63,20 +64,26 @@ class ModelFacts(NamedTuple):
         return "; ".join(words)
 
 
+def _gear_words(kind: GearKind | None, gears: Sequence[Shape]) -> str:
+    """Such as "3 gears of batch: 1, 2, 4"."""
+    values = ", ".join(str(gear[0]) if len(gear) == 1 else bracketed(gear) for gear in gears)
+    return f"{count(len(gears), 'gear')} of {kind or 'shape'}: {values}"
+
+
 def describe(model: Model) -> list[ModelFacts]:
     """One entry for an ordinary model. A flow model or a bundle gives one for each model in it."""
-    return [_describe(model, siblings) for siblings in models_in(model)]
+    return [_facts_of(member, member.name or model.name) for member in members_of(model)]
 
 
-def _describe(model: Model, siblings: Siblings) -> ModelFacts:
-    survey = siblings.survey
-    submodels, build = survey.submodels, survey.build
-    root = submodels[0]
-    gear_kind, gears = _gears(root)
-    aicpu_ops = one_for_each_op(task for task in model.aicpu_ops if task.siblings is siblings)
-    tasks = [Task(task, submodel, siblings) for submodel in submodels for task in submodel.task_list.every_task]
+def _facts_of(member: Member, name: str) -> ModelFacts:
+    submodels, build = member.submodels, member.survey.build
+    gear_kind, gears = _gears(member.root)
+    # An input with gears has unknown dims too, but each gear is a static graph.
+    has_open_shapes = _has_unknown_dims(build.inputs + build.outputs) and not gears
+    aicpu_ops = one_for_each_op(member.aicpu_ops)
+    census = _Census(member)
     return ModelFacts(
-        name=root.definition.name or model.name,
+        name=name,
         soc=first_text(submodels, "soc_version"),
         compiler=first_text(submodels, "atc_version"),
         opp=first_text(submodels, "opp_version"),
@@ -84,34 +91,55 @@ def _describe(model: Model, siblings: Siblings) -> ModelFacts:
         command=first_text(submodels, "atc_cmdline"),
         inputs=build.inputs,
         outputs=build.outputs,
-        is_dynamic=survey.is_dynamic or (_has_unknown_dims(build.inputs + build.outputs) and not gears),
-        is_single_op=root.definition.attrs.flag("_single_op_scene"),
+        is_dynamic=member.survey.is_dynamic or has_open_shapes,
+        is_single_op=member.root.is_single_op,
         gear_kind=gear_kind,
         gears=gears,
         memory_size=_total(submodels, "memory_size"),
         weight_size=_total(submodels, "weight_size"),
         streams=max(_recorded(submodels, "stream_num"), default=None),
         submodels=len(submodels),
-        tasks=_tally(task.processor for task in tasks),
+        tasks=_tally(census.processors),
         aicpu_ops=len(aicpu_ops),
-        aicpu_types=_tally(task.op_type or "?" for task in aicpu_ops),
-        task_types=_types_by_processor(tasks),
-        conversions=_types_by_processor(task for task in tasks if task.is_inserted),
+        aicpu_types=_tally(task.op_type or _UNKNOWN_TYPE for task in aicpu_ops),
+        task_types=_tallies(census.types),
+        conversions=_tallies(census.conversion_types),
         flags_to_try=tuple(flags_to_try(aicpu_ops)),
-        flags_for_all_tasks=tuple(flags_to_try(tasks)),
+        flags_for_all_tasks=tuple(flags_to_try(census.conversions)),
     )
+
+
+class _Census:
+    """Goes through a model's tasks once, since there may be a hundred thousand."""
+
+    def __init__(self, member: Member) -> None:
+        self.processors: list[str] = []  # of each task
+        self.types: dict[str, list[str]] = defaultdict(list)  # by processor, the op type of each task
+        self.conversion_types: dict[str, list[str]] = defaultdict(list)  # the same for the inserted conversions
+        self.conversions: list[Task] = []
+        for submodel in member.submodels:
+            self._add_tasks(submodel, member)
+
+    def _add_tasks(self, submodel: Submodel, member: Member) -> None:
+        for stored in submodel.task_list.every_task:
+            processor = stored.processor
+            self.processors.append(processor)
+            if processor == "runtime control":
+                continue
+            op = submodel.op_of(stored)
+            op_type = (op and op.type) or _UNKNOWN_TYPE
+            self.types[processor].append(op_type)
+            if op and op_type in CONVERSION_TYPES and is_inserted(op):
+                self.conversion_types[processor].append(op_type)
+                self.conversions.append(Task(stored, submodel, member))
 
 
 def _has_unknown_dims(ports: Sequence[Port]) -> bool:
     return any(dim < 0 for port in ports for dim in port.shape)
 
 
-def _types_by_processor(tasks: Iterable[Task]) -> Mapping[str, Mapping[str, int]]:
-    types = defaultdict(list)
-    for task in tasks:
-        if task.processor != "runtime control":
-            types[task.processor].append(task.op_type or "?")
-    return MappingProxyType({processor: _tally(each) for processor, each in types.items()})
+def _tallies(names_by_processor: Mapping[str, Iterable[str]]) -> Mapping[str, Mapping[str, int]]:
+    return MappingProxyType({processor: _tally(names) for processor, names in names_by_processor.items()})
 
 
 def _recorded(submodels: Sequence[Submodel], attribute: str) -> list[int]:
@@ -125,11 +153,12 @@ def _total(submodels: Sequence[Submodel], attribute: str) -> int | None:
 
 
 def _tally(names: Iterable[str]) -> Mapping[str, int]:
+    """How often each name occurs, the most frequent first."""
     return MappingProxyType(dict(Counter(names).most_common()))
 
 
 def _gears(root: Submodel) -> tuple[GearKind | None, tuple[Shape, ...]]:
-    """A Case op without `_batch_num` is ordinary control flow."""
+    """The compiler puts each gear into one branch of a Case op. A Case op without `_batch_num` is the user's own."""
     for case in root.definition.main_ops("Case"):
         attrs = case.attrs
         if number := attrs.number("_batch_num"):

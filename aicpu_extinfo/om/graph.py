@@ -26,8 +26,6 @@ _LONGEST_OUTPUT_NUMBER = 9  # digits
 # A decoded op takes tens of kilobytes, and filling fresh memory is slow. So only the last few are kept.
 _DECODED_OPS_KEPT = 8
 
-StoredDtypes = tuple[tuple[int, ...], tuple[int, ...]]
-
 
 class Edge(NamedTuple):
     """Where an input comes from."""
@@ -104,6 +102,11 @@ class GraphOp:
     def signature(self) -> str:
         """Its type and dtypes, which stay the same when the compiler renames or reorders ops."""
         return f"{self.type}({_dtype_names(self.inputs)}) -> {_dtype_names(self.outputs) or 'nothing'}"
+
+    @property
+    def stored_dtypes(self) -> object:
+        """Equal for ops whose tensors store the same dtype numbers. This is much quicker to get than `signature`."""
+        return self._graph.stored_dtypes_of(self._index)
 
     def edge(self, position: int) -> Edge | None:
         """Where an input comes from in the same graph. None if it is absent."""
@@ -237,8 +240,8 @@ class Graph:
     def _read_wrapped_type(self, index: int) -> str:
         return GraphOp(self, index).attrs.text("original_type") or _WRAPPER_TYPE
 
-    def stored_dtypes_of(self, index: int) -> StoredDtypes:
-        """The dtype numbers of an op's inputs and of its outputs. This is much quicker than reading the tensors."""
+    def stored_dtypes_of(self, index: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """The dtype numbers of an op's inputs and of its outputs. Protobuf leaves out 0, which is no dtype."""
         message = self._decode("OpDtypes", index)
         return tuple(message.inputs.numbers[:]), tuple(message.outputs.numbers[:])
 

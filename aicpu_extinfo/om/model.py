@@ -16,11 +16,11 @@ from ..errors import BadValueError
 from ..files.streams import Path
 from ..meaning.selection import by_name, by_position
 from ..phrases import count, listing
-from .container import Container
+from .container import Container, Partitions
 from .file_bytes import FileBytes
 from .graph import GraphOp
 from .submodel import Submodel, first_text
-from .tasks import Siblings, Task
+from .tasks import Member, Task, one_for_each_op as one_for_each_op, require_sound_ops
 
 
 class Model:
@@ -32,27 +32,17 @@ class Model:
     def __init__(self, file: IO[bytes], *, may_stay_open: bool = False) -> None:
         file_name = getattr(file, "name", None)
         self._source = file_name if isinstance(file_name, str) else None
-        source = FileBytes(file, may_stay_open)
-        self._container, self._size = Container(source), source.size
-        families: list[list[Submodel]] = []
-        for number, where in enumerate(self._container.submodels):
-            if where.is_root:
-                families.append([Submodel(number, source, where, None)])
-            else:
-                families[-1].append(Submodel(number, source, where, families[-1][0]))
-        self._siblings = {each: siblings for siblings in map(Siblings, families) for each in siblings.submodels}
-        self._submodels, self._roots = tuple(self._siblings), [family[0] for family in families]
-
-    @property
-    def submodels(self) -> tuple[Submodel, ...]:
-        """The sub-models, through the whole file."""
-        return self._submodels
+        file_bytes = FileBytes(file, may_stay_open)
+        self._container, self._size = Container(file_bytes), file_bytes.size
+        self._members = _read_members(file_bytes, self._container.submodels)
+        self._submodels = [submodel for member in self._members for submodel in member.submodels]
 
     @property
     def name(self) -> str:
         """The full name. The file's header holds only its first 31 bytes."""
-        roots = self._roots
-        return (roots[0].definition.name if len(roots) == 1 else "") or self._container.name
+        if len(self._members) == 1:
+            return self._members[0].name or self._container.name
+        return self._container.name
 
     @property
     def source(self) -> str | None:
@@ -75,14 +65,14 @@ class Model:
         return list(self._container.external_files)
 
     @property
-    def tasks(self) -> list[Task]:
-        """The AICPU tasks."""
-        return [Task(task, each, its) for each, its in self._siblings.items() for task in each.task_list.on_aicpu]
-
-    @property
     def all_tasks(self) -> list[Task]:
         """Every task, on any processor."""
-        return [Task(task, each, its) for each, its in self._siblings.items() for task in each.task_list.every_task]
+        return [
+            Task(stored, submodel, member)
+            for member in self._members
+            for submodel in member.submodels
+            for stored in submodel.task_list.every_task
+        ]
 
     @property
     def aicpu_ops(self) -> list[Task]:
@@ -93,11 +83,8 @@ class Model:
         return list(self._aicpu_ops)
 
     @cached_property
-    def _aicpu_ops(self) -> tuple[Task, ...]:
-        tasks = self.tasks
-        with_blob = {_op_key(task) for task in tasks if task.data}
-        first_of_op = set(one_for_each_op(tasks))
-        return tuple(task for task in tasks if task.data or (task in first_of_op and _op_key(task) not in with_blob))
+    def _aicpu_ops(self) -> list[Task]:
+        return [task for member in self._members for task in member.aicpu_ops]
 
     @property
     def blobs(self) -> list[Task]:
@@ -107,7 +94,7 @@ class Model:
     @property
     def ops(self) -> Iterator[GraphOp]:
         """Every op. The first sub-model of a file has a copy of all the others' graphs, so only its ops are given."""
-        return (op for root in self._roots for graph in root.definition.graphs for op in graph.ops)
+        return (op for member in self._members for graph in member.root.definition.graphs for op in graph.ops)
 
     def find(self, name: str) -> GraphOp | None:
         """The op with exactly this name."""
@@ -119,19 +106,17 @@ class Model:
     ) -> list[Task]:
         """The blobs of `op` (an exact name or type, else a glob) and `task` ("[SUBMODEL:]N"). No match is an error."""
         chosen = matching(self.blobs if among is None else among, op, task)
-        if not chosen and (op, task) != (None, None):
+        if not chosen and (op is not None or task is not None):
             raise self.nothing_matches(op, task)
         return chosen
 
     def nothing_matches(self, op: str | None, task: str | int | None) -> BadValueError:
         """The error for a selection that finds nothing. If it fits other tasks, the error says where those run."""
         wanted = listing(f"the {name} {value}" for name, value in (("op", op), ("task", task)) if value is not None)
-        others = one_for_each_op(each for each in matching(self.all_tasks, op, task) if each.processor != "tiling")
-        if not others:
-            return BadValueError(f"no blob matches {wanted}; `extinfo list` shows the AICPU ops")
-        places = Counter("AICPU without a blob" if each.is_aicpu else each.processor for each in others)
-        where = listing(f"{count(n, 'op')} {'runs' if n == 1 else 'run'} on {place}" for place, n in places.items())
-        return BadValueError(f"no blob matches {wanted}: {where}")
+        others = [each for each in matching(self.all_tasks, op, task) if each.processor != "tiling"]
+        if others:
+            return BadValueError(f"no blob matches {wanted}: {_where_they_run(others)}")
+        return BadValueError(f"no blob matches {wanted}; `extinfo list` shows the AICPU ops")
 
     def equals_apart_from_weights(self, other: Model) -> bool:
         """Whether the two files have the same size, name, graphs and tasks."""
@@ -147,21 +132,29 @@ class Model:
         return f"<Model {self.name}: {count(len(one_for_each_op(self._aicpu_ops)), 'AICPU op')}>"
 
 
-def models_in(model: Model) -> list[Siblings]:
+def _read_members(file: FileBytes, partitions: Iterable[Partitions]) -> list[Member]:
+    groups: list[list[Submodel]] = []
+    for number, where in enumerate(partitions):
+        if where.is_root:
+            groups.append([Submodel(number, file, where, root=None)])
+        else:
+            groups[-1].append(Submodel(number, file, where, root=groups[-1][0]))
+    return list(map(Member, groups))
+
+
+def members_of(model: Model) -> list[Member]:
     """One for an ordinary model, and one for each model in a flow model or a bundle."""
-    return list(dict.fromkeys(model._siblings.values()))
+    return list(model._members)
 
 
-def _op_key(task: Task) -> tuple[int, int | None, int | None]:
-    return task.submodel, task.op_id, task.stored.ffts_op_id
-
-
-def one_for_each_op(tasks: Iterable[Task]) -> tuple[Task, ...]:
-    """An op counts once, however many tasks it has."""
-    firsts: dict[object, Task] = {}
-    for task in tasks:
-        firsts.setdefault(_op_key(task), task)
-    return tuple(firsts.values())
+def _where_they_run(tasks: Iterable[Task]) -> str:
+    """Such as "2 ops run on AI Core and 1 op runs on AICPU without a blob"."""
+    ops = one_for_each_op(tasks)
+    by_processor = Counter("AICPU without a blob" if task.is_aicpu else task.processor for task in ops)
+    return listing(
+        f"{count(number, 'op')} {'runs' if number == 1 else 'run'} on {processor}"
+        for processor, number in by_processor.items()
+    )
 
 
 def matching(tasks: Sequence[Task], op: str | None, position: str | int | None) -> list[Task]:
@@ -176,9 +169,8 @@ def read_model(file: Path | Bytes | IO[bytes]) -> Model:
             return read_model(opened)
     if isinstance(file, bytes | bytearray | memoryview):
         file = io.BytesIO(file)
-    if not isinstance(file, io.IOBase) and not hasattr(file, "seek"):
+    if not hasattr(file, "seek"):
         raise BadValueError(f"expected a model's path, bytes or open file, found {file!r:.60}")
     model = Model(file)
-    for task in model.aicpu_ops:
-        task.item()
+    require_sound_ops(model.aicpu_ops)
     return model

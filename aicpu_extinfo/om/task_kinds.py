@@ -12,7 +12,7 @@ class TaskKind(NamedTuple):
     """
 
     name: str
-    body: str | None = None
+    body: str = ""
     processor: Processor = "runtime control"
 
 
@@ -67,6 +67,6 @@ TASK_KINDS = {
     46: TaskKind("MemEventWait", "event"),
     47: TaskKind("FusionKernel", "fusion", "AI Core"),
     48: TaskKind("KernelLaunchV2", "kernel", "AI Core"),
-    49: TaskKind("CcuKernel", None, "CCU"),
+    49: TaskKind("CcuKernel", processor="CCU"),
     50: TaskKind("CustomKernel", "kernel", "AI Core"),
 }

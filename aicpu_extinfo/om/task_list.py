@@ -130,10 +130,8 @@ def _ffts_part(task: StoredTask, index: int, context: Message) -> StoredTask:
 
 def _read_fusion(position: int, kind: TaskKind, message: Message) -> list[StoredTask]:
     (task,) = _read_plain(position, kind, message)
-    parts = enumerate(message.fusion.parts)
-    return [_fusion_part(task, index, part.task.aicpu) for index, part in parts if part.task.HasField("aicpu")] or [
-        task
-    ]
+    fused = enumerate(part.task for part in message.fusion.parts)
+    return [_fusion_part(task, index, each.aicpu) for index, each in fused if each.HasField("aicpu")] or [task]
 
 
 def _fusion_part(task: StoredTask, index: int, kernel: Message) -> StoredTask:
@@ -154,7 +152,7 @@ def _on_aicpu(task: StoredTask, family: Family | None, kernel: Message, path: Bl
     )
 
 
-_READERS: dict[str | None, Callable[[int, TaskKind, Message], list[StoredTask]]] = {
+_READERS: dict[str, Callable[[int, TaskKind, Message], list[StoredTask]]] = {
     OWN_ID: _read_own_id,
     "kernel": _read_kernel,
     "handle_kernel": _read_kernel,

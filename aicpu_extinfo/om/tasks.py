@@ -20,19 +20,31 @@ from .task_list import Family, StoredTask
 
 if TYPE_CHECKING:
     from ..rules.validator import Finding, Validator
-    from .placement.situation import Survey
+    from .placement.survey import Survey
 
 
-class Siblings:
-    """The sub-models of one model. A flow model or a bundle holds several models."""
+class Member:
+    """One compiled model, with all its sub-models. A flow model or a bundle has several, and any other file has one."""
 
     def __init__(self, submodels: Sequence[Submodel]) -> None:
-        self.submodels = submodels
+        self.submodels, self.root = submodels, submodels[0]
+
+    @property
+    def name(self) -> str:
+        return self.root.definition.name
+
+    @cached_property
+    def aicpu_ops(self) -> list[Task]:
+        """See `Model.aicpu_ops`."""
+        tasks = [Task(stored, each, self) for each in self.submodels for stored in each.task_list.on_aicpu]
+        ops_with_blob = {_op_key(task) for task in tasks if task.data}
+        stand_ins = {task for task in one_for_each_op(tasks) if _op_key(task) not in ops_with_blob}
+        return [task for task in tasks if task.data or task in stand_ins]
 
     @cached_property
     def survey(self) -> Survey:
-        """Checking and extracting need none, and do not load its modules."""
-        from .placement.situation import Survey
+        """Only the reasons and the flags need this, so `validate` and `extract` do not load its modules."""
+        from .placement.survey import Survey
 
         return Survey(self.submodels)
 
@@ -42,7 +54,7 @@ class Task(NamedTuple):
 
     stored: StoredTask
     owner: Submodel
-    siblings: Siblings
+    member: Member
 
     @property
     def position(self) -> int:
@@ -161,7 +173,7 @@ class Task(NamedTuple):
             from .placement.reasons import reasons_for
             from .placement.situation import Situation
 
-            return reasons_for(Situation(self.family, op, node, self.siblings.survey))
+            return reasons_for(Situation(self.family, op, node, self.member.survey))
         return ()
 
     @property
@@ -174,7 +186,7 @@ class Task(NamedTuple):
     def serves(self) -> GraphOp | None:
         """For a CacheUpdate, the AICPU op that the compiler added it for."""
         op = self.graph_op
-        return self.siblings.survey.op_served_by(op) if op else None
+        return self.member.survey.op_served_by(op) if op else None
 
     @property
     def needs_check(self) -> bool:
@@ -210,6 +222,19 @@ def require_sound_ops(tasks: Iterable[Task]) -> None:
         task.owner.node_of(task.stored)
 
 
+def _op_key(task: Task) -> tuple[int, int | None, int | None]:
+    """Equal for the tasks of one op. An id is unique only in its sub-model, and in its FFTS+ task."""
+    return task.owner.number, task.stored.op_id, task.stored.ffts_op_id
+
+
+def one_for_each_op(tasks: Iterable[Task]) -> tuple[Task, ...]:
+    """The first task of each op, so that an op counts once."""
+    firsts: dict[object, Task] = {}
+    for task in tasks:
+        firsts.setdefault(_op_key(task), task)
+    return tuple(firsts.values())
+
+
 def flags_to_try(tasks: Iterable[Task]) -> list[str]:
     """The flags of atc that may remove the inserted conversions among the tasks of one model. None is verified.
 
@@ -217,9 +242,10 @@ def flags_to_try(tasks: Iterable[Task]) -> list[str]:
     inputs or outputs.
     """
     flags = []
-    for survey, group in groupby(tasks, attrgetter("siblings.survey")):
-        if wishes := survey.wishes(_conversion_candidates(group)):
-            flags += [f"--{name}={value}" for name, value in survey.build.flag_values(wishes).items()]
+    for member, its_tasks in groupby(tasks, attrgetter("member")):
+        survey = member.survey
+        wishes = survey.wishes(_conversion_candidates(its_tasks))
+        flags += [f"--{name}={value}" for name, value in survey.build.flag_values(wishes).items()]
     return flags
 
 

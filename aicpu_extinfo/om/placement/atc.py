@@ -30,7 +30,7 @@ def read_flags(command: str) -> dict[str, str]:
 
 
 class Wish(NamedTuple):
-    """That an input or an output of the model be float16, and perhaps NC1HWC0 as well."""
+    """A change that would remove a conversion: make an input or an output float16, and perhaps NC1HWC0 as well."""
 
     side: Side
     position: int
@@ -49,7 +49,7 @@ class Build(NamedTuple):
     def port(self, wish: Wish) -> Port:
         return (self.inputs if wish.side == "input" else self.outputs)[wish.position]
 
-    def stored(self, *flags: str) -> str:
+    def flags_among(self, *flags: str) -> str:
         """Those of these flags that the command has, as a phrase. Empty if it has none of them."""
         found = [f"`--{flag}`" for flag in flags if self.flags.get(flag)]
         return listing(found) if found else ""
@@ -58,9 +58,13 @@ class Build(NamedTuple):
         """Whether atc has a flag for this, and the stored command does not have it already."""
         if self.is_single_op or not _can_be_typed(self.port(wish).name):
             return False
-        if self.framework == "MindSpore":  # atc ignores every flag that names one of its nodes
-            return wish == Wish("output", 0) and len(self.outputs) == 1 and self.output_type(0) != "FP16"
+        if self.framework == "MindSpore":
+            return self._allows_without_node(wish)
         return self._allows_input(wish) if wish.side == "input" else self._allows_output(wish)
+
+    def _allows_without_node(self, wish: Wish) -> bool:
+        """For a MindSpore model, atc ignores every flag that names a node. That leaves only `--output_type=FP16`."""
+        return wish == Wish("output", 0) and len(self.outputs) == 1 and self.output_type(0) != "FP16"
 
     def _allows_input(self, wish: Wish) -> bool:
         port = self.port(wish)
@@ -92,7 +96,7 @@ class Build(NamedTuple):
         """The type that the command gives an output, such as FP16."""
         for entry in self._entries("output_type"):
             node, _, dtype = entry.rpartition(":")
-            if node in ("", self._output_node(position)):
+            if not node or node == self._output_node(position):  # a type without a node holds for every output
                 return dtype
         return None
 
@@ -111,9 +115,9 @@ class Build(NamedTuple):
     def flag_values(self, wishes: Iterable[Wish]) -> dict[str, str]:
         """By the flag's name. atc keeps only the last of a repeated flag, so each value includes the stored one."""
         ordered = sorted(set(wishes))
-        flags = self._input_flags([wish for wish in ordered if wish.side == "input"])
-        flags |= self._output_flags([wish for wish in ordered if wish.side == "output"])
-        return {name: value for name, value in flags.items() if value != self.flags.get(name)}
+        input_flags = self._input_flags([wish for wish in ordered if wish.side == "input"])
+        output_flags = self._output_flags([wish for wish in ordered if wish.side == "output"])
+        return {name: value for name, value in (input_flags | output_flags).items() if value != self.flags.get(name)}
 
     def _input_flags(self, wishes: list[Wish]) -> dict[str, str]:
         if not wishes:
@@ -132,11 +136,13 @@ class Build(NamedTuple):
             return {}
         packed = self._packed_outputs | {wish.position for wish in wishes if wish.is_packed}
         as_float16 = {wish.position for wish in wishes} - packed
-        others = (port for position, port in enumerate(self.outputs) if position not in as_float16)
-        # A type without a node holds for every output, also for one of integers.
-        if not packed and all(port.dtype == "float16" for port in others):
+        if not packed and self.other_outputs_are_float16(as_float16):
             return {"output_type": "FP16"}
         return self._flags_by_node(as_float16, packed)
+
+    def other_outputs_are_float16(self, positions: Collection[int]) -> bool:
+        """Only then is `--output_type=FP16` safe. It changes every output, also one of integers."""
+        return all(port.dtype == "float16" for position, port in enumerate(self.outputs) if position not in positions)
 
     def _types_by_node(self, nodes: list[str], as_float16: Collection[int]) -> str:
         types = {node: "FP16" if at in as_float16 else self.output_type(at) for at, node in enumerate(nodes)}
@@ -163,7 +169,8 @@ class Build(NamedTuple):
         nodes = [self._output_node(position) or "" for position in positions]
         if not all(map(_can_be_typed, nodes)):
             return {}
-        flags = {"out_nodes": self.flags.get("out_nodes") or ";".join(self._tensor_names or nodes)}
+        out_nodes = self.flags.get("out_nodes") or ";".join(self._tensor_names or nodes)
+        flags = {"out_nodes": out_nodes}
         if as_float16:
             flags["output_type"] = self._types_by_node(nodes, as_float16)
         if packed:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from ...meaning.op import GraphTensor
 from ...tensor import Side
 from ..neighbours import Reach
+from ..ports import Port
 from .atc import Build, Wish
 from .precision import is_float, with_loss
 
@@ -56,57 +57,40 @@ class Conversion(NamedTuple):
     @property
     def wishes(self) -> list[Wish]:
         """The changes to the model's inputs or outputs that would make it needless, if flags can make them."""
-        is_packed = not self.is_cast
-        if is_packed and not self.is_on_aicpu:  # the host would be slower at this than AI Core
+        # Without a change of layout on AI Core, the user's program would have to make it, and the host is slower.
+        if not self.is_cast and not self.is_on_aicpu:
             return []
-        if self.input and self._helps(wish := Wish("input", self.input.position, is_packed), self.source, self.result):
-            return [wish]
-        wishes = (Wish("output", each.position, is_packed) for each in self.outputs)
-        return [wish for wish in wishes if self._helps(wish, self.result, self.source)]
+        return self._input_wishes() or self._output_wishes()
+
+    def _input_wishes(self) -> list[Wish]:
+        if self.input is None:
+            return []
+        wish = Wish("input", self.input.position, is_packed=not self.is_cast)
+        return [wish] if self._helps(wish, outer=self.source, inner=self.result) else []
+
+    def _output_wishes(self) -> list[Wish]:
+        wishes = (Wish("output", each.position, is_packed=not self.is_cast) for each in self.outputs)
+        return [wish for wish in wishes if self._helps(wish, outer=self.result, inner=self.source)]
 
     def _helps(self, wish: Wish, outer: GraphTensor, inner: GraphTensor) -> bool:
         """`outer` is its tensor on the side of the model's input or output, and `inner` the one that ops compute on."""
         port = self.build.port(wish)
-        dtypes = {port.dtype, outer.dtype.name}
         if self.is_cast:
-            fit = FIT_FOR_FLOAT16 if wish.side == "input" else ("float32", "float64")
-            fits = inner.dtype.name == "float16" and dtypes.issubset(fit)
+            fits = _float16_removes_cast(wish.side, port, outer, inner)
         else:
-            is_plain = port.format in _PLAIN_LAYOUTS and len(port.shape) == len(outer.shape)
-            fits = inner.format == _PACKED and is_plain and dtypes <= {"float16", "float32"}
+            fits = _packing_removes_conversion(port, outer, inner)
         return fits and self.build.allows(wish)
 
     @property
     def remedy(self) -> str:
         """What to try, and what that changes."""
         if wishes := self.wishes:
-            return self._with_flags(wishes[0])
+            return _advice_for(wishes[0], self.build)
         if self.converted_input is not None:
             return self._at_input(self.converted_input)
         if self.converted_output is not None:
             return self._at_output(self.converted_output)
         return self._inside()
-
-    def _with_flags(self, wish: Wish) -> str:
-        """What float16 loses is said once, with the flags of the whole model."""
-        port, form = self.build.port(wish), f"float16 in {_PACKED}" if wish.is_packed else "float16"
-        if wish.side == "input":
-            layout = ", with `--is_input_adjust_hw_layout`" if wish.is_packed else ""
-            advice = (
-                f"add `{port.name}` to `--input_fp16_nodes`{layout}: your program must then give this input as {form}"
-            )
-            if port.dtype == "uint8" and not self.build.stored("dynamic_dims"):  # atc refuses AIPP beside that flag
-                advice += ". For an image, you can use AIPP (`--insert_op_conf`) instead, and the input stays uint8"
-            return advice
-        step = "try `--output_type=FP16`"
-        if wish.is_packed:
-            step = "try `--is_output_adjust_hw_layout`, with `--out_nodes`"
-        elif any(each.dtype != "float16" for each in self.build.outputs if each is not port):
-            step = "name this output as FP16 in `--output_type`, with `--out_nodes`"
-        advice = f"{step}: your program then reads output `{port.name}` as {form}"
-        if self.build.renames_outputs and "out_nodes" in self.build.flag_values([wish]):
-            advice += ". `--out_nodes` also renames each output from NODE:INDEX:TENSOR to NODE:INDEX"
-        return advice
 
     def _at_input(self, name: str) -> str:
         if not self.is_cast:
@@ -115,7 +99,7 @@ class Conversion(NamedTuple):
         step = f"export the model with this input as {wanted}"
         if self.source.dtype.name == "float16" and name in self.build.float16_inputs:
             # The entries of the two flags are paired by their position.
-            step = f"take `{name}` out of {self.build.stored('input_fp16_nodes', 'is_input_adjust_hw_layout')}"
+            step = f"take `{name}` out of {self.build.flags_among('input_fp16_nodes', 'is_input_adjust_hw_layout')}"
         return with_loss(f"{step}: your program must then give this input as {wanted}", self.source.dtype.name, wanted)
 
     def _at_output(self, position: int) -> str:
@@ -140,11 +124,54 @@ class Conversion(NamedTuple):
         return _between_floats(self.build)
 
 
+def _float16_removes_cast(side: Side, port: Port, outer: GraphTensor, inner: GraphTensor) -> bool:
+    replaceable = FIT_FOR_FLOAT16 if side == "input" else ("float32", "float64")
+    return inner.dtype.name == "float16" and port.dtype in replaceable and outer.dtype.name in replaceable
+
+
+def _packing_removes_conversion(port: Port, outer: GraphTensor, inner: GraphTensor) -> bool:
+    is_plain = port.format in _PLAIN_LAYOUTS and len(port.shape) == len(outer.shape)
+    return inner.format == _PACKED and is_plain and {port.dtype, outer.dtype.name} <= {"float16", "float32"}
+
+
+def _advice_for(wish: Wish, build: Build) -> str:
+    """This does not say what float16 loses. That is said once, with the flags of the whole model."""
+    form = f"float16 in {_PACKED}" if wish.is_packed else "float16"
+    if wish.side == "input":
+        return _input_advice(wish, build, form)
+    return _output_advice(wish, build, form)
+
+
+def _input_advice(wish: Wish, build: Build, form: str) -> str:
+    port = build.port(wish)
+    step = f"add `{port.name}` to `--input_fp16_nodes`"
+    if wish.is_packed:
+        step += ", with `--is_input_adjust_hw_layout`"
+    advice = f"{step}: your program must then give this input as {form}"
+    if port.dtype == "uint8" and not build.flags_among("dynamic_dims"):  # atc refuses AIPP beside that flag
+        advice += ". For an image, you can use AIPP (`--insert_op_conf`) instead, and the input stays uint8"
+    return advice
+
+
+def _output_advice(wish: Wish, build: Build, form: str) -> str:
+    if wish.is_packed:
+        step = "try `--is_output_adjust_hw_layout`, with `--out_nodes`"
+    elif build.other_outputs_are_float16({wish.position}):
+        step = "try `--output_type=FP16`"
+    else:
+        step = "name this output as FP16 in `--output_type`, with `--out_nodes`"
+    advice = f"{step}: your program then reads output `{build.port(wish).name}` as {form}"
+    if build.renames_outputs and "out_nodes" in build.flag_values([wish]):
+        advice += ". `--out_nodes` also renames each output from NODE:INDEX:TENSOR to NODE:INDEX"
+    return advice
+
+
 def _between_floats(build: Build) -> str:
-    if unwanted := build.stored(*(flag for flag in _PRECISION_FLAGS if build.flags.get(flag) not in _DEFAULT_MODES)):
+    not_at_default = [flag for flag in _PRECISION_FLAGS if build.flags.get(flag) not in _DEFAULT_MODES]
+    if unwanted := build.flags_among(*not_at_default):
         return f"build without {unwanted}, so that both ops may compute in float16: this lowers the precision"
     mode = "--precision_mode=must_keep_origin_dtype"
-    if build.stored("precision_mode_v2"):  # atc refuses the two flags together
+    if build.flags_among("precision_mode_v2"):  # atc refuses the two flags together
         mode = "--precision_mode_v2=origin"
     return f"try `{mode}`: each op then keeps the source model's precision, which may be slower or move ops to AICPU"
 

@@ -18,8 +18,8 @@ def is_float(dtype: str) -> bool:
     return dtype in _FLOATS
 
 
-def _values(dtype: str) -> range | None:
-    """Those of an integer dtype."""
+def _integer_range(dtype: str) -> range | None:
+    """The values of an integer dtype. None for any other dtype."""
     if dtype == "bool":
         return range(2)
     match = _INTEGER.fullmatch(dtype)
@@ -31,14 +31,14 @@ def _values(dtype: str) -> range | None:
 
 def is_real(dtype: str) -> bool:
     """Whether it is one of the ordinary integer and float dtypes, between which a Cast makes sense."""
-    return is_float(dtype) or _values(dtype) is not None
+    return is_float(dtype) or _integer_range(dtype) is not None
 
 
 def loss(source: str, target: str) -> str | None:
-    """None if `target` holds every value of `source`, or if one of the two is not `is_real`."""
-    if given := _values(source):
+    """What a cast loses, in words. None if `target` holds every value of `source`, or a dtype is not `is_real`."""
+    if given := _integer_range(source):
         return _integer_loss(given, target)
-    if is_float(source) and _values(target):
+    if is_float(source) and _integer_range(target):
         return f"{target} drops fractions, and each value must fit in it"
     if is_float(source) and is_float(target):
         return _float_loss(source, target)
@@ -46,7 +46,7 @@ def loss(source: str, target: str) -> str | None:
 
 
 def _integer_loss(given: range, target: str) -> str | None:
-    if (held := _values(target)) and (given[0] < held[0] or given[-1] > held[-1]):
+    if (held := _integer_range(target)) and (given[0] < held[0] or given[-1] > held[-1]):
         return f"each value must fit in {target}"
     if is_float(target) and given[-1] > (limit := 2 ** _FLOATS[target].digits):
         return f"{target} changes integers above {limit:,}"
