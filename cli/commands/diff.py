@@ -79,7 +79,7 @@ def _diff_models(
     from aicpu_extinfo.om.comparing import compare_models
 
     from ..views.jsontext import json_lines
-    from ..views.tasks import changes_json
+    from ..views.tasks import comparison_json
 
     comparison = compare_models(
         old.model,
@@ -91,7 +91,7 @@ def _diff_models(
         dtypes=reading.dtypes,
     )
     if style == "json":
-        emit(json_lines(changes_json(comparison.facts, comparison.ops)))
+        emit(json_lines(comparison_json(comparison)))
     else:
         pen = Pen(sys.stdout)
         emit([*difference_lines(pen, comparison.facts), *change_lines(pen, comparison.ops)])

@@ -1,9 +1,12 @@
+from collections.abc import Sequence
+
 import click
 
-from aicpu_extinfo import load_model
 from aicpu_extinfo.errors import Blame
-from aicpu_extinfo.files import STDIN
+from aicpu_extinfo.files.streams import STDIN
+from aicpu_extinfo.meaning.op import TaskLike
 from aicpu_extinfo.phrases import file_stem
+from aicpu_extinfo.sources import load_model
 
 from ..destinations import write_new_files
 from ..options import PATH, StrictCommand, out_option, selector_options
@@ -27,14 +30,19 @@ def command(path: str, out: str, op: str | None, task: str | None) -> int:
       extinfo extract model.om --op 'decoder/*' -o blobs
     """
     unread = Problems()
-    source = load_model(path, on_unread=unread.append)
-    model = source.model
+    source = load_model(path, on_unread=unread.append, may_stay_open=True)
     with Blame(source.name):
-        tasks = model.select(op, task)
-        places = zip(tasks, unique_places(tasks), strict=True)
-        files = {f"{place}-{file_stem(each.name or '') or 'op'}.bin": each.data for each, place in places}
+        files = _blobs_by_file_name(source.model.select(op, task))
     if files:
         emit(map(printable, write_new_files(out, files)))
     else:
         message("note", f"{source.name}: the model has no AICPU blobs")
     return unread.report()
+
+
+def _blobs_by_file_name(tasks: Sequence[TaskLike]) -> dict[str, bytes]:
+    files = {}
+    for task, place in zip(tasks, unique_places(tasks), strict=True):
+        op_name = file_stem(task.name or "") or "op"
+        files[f"{place}-{op_name}.bin"] = task.data
+    return files

@@ -3,8 +3,6 @@ from collections.abc import Sequence
 
 import click
 
-from aicpu_extinfo import om
-
 from ..inputs import for_each_model, may_be_many
 from ..options import StrictCommand, format_option, paths_argument
 from ..problems import Problems
@@ -26,10 +24,12 @@ def command(paths: Sequence[str], style: str) -> int:
       extinfo info models/
       extinfo info models/ --format json
     """
-    from ..views.model_facts import facts_json, facts_table, facts_text  # `extinfo --help` need not load protobuf
+    from aicpu_extinfo.om.facts import describe  # `extinfo --help` need not load protobuf
+
+    from ..views.model_facts import facts_json, facts_table, facts_text
 
     problems = Problems()
-    by_file = for_each_model(paths, lambda source: (source.name, om.describe(source.model)), problems)
+    by_file = for_each_model(paths, lambda source: (source.name, describe(source.model)), problems)
     described = [(name, facts) for name, models in by_file for facts in models]
     if style == "json":
         emit(facts_json(described))

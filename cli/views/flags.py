@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from ..terminal import Pen
 
@@ -13,20 +14,32 @@ _RENAMING = "In an ONNX or Caffe model, --out_nodes renames the outputs from NOD
 _WARNINGS = {r"--is_\w+_adjust_hw_layout=": _LAYOUT, "--out_nodes=.*:": _RENAMING}  # by the flag that needs each
 
 
-def flag_lines(pen: Pen, by_model: Sequence[tuple[str, Sequence[str]]], is_named: bool) -> Iterator[str]:
+class ModelFlags(NamedTuple):
+    title: str
+    flags: Sequence[str]
+
+
+def flag_lines(pen: Pen, models: Sequence[ModelFlags], is_named: bool) -> Iterator[str]:
     """Each model's flags are one line that is never wrapped, so that it can be pasted into a shell."""
-    every_flag = "\n".join(flag for _, flags in by_model for flag in flags)
-    if not every_flag:
+    with_flags = [model for model in models if model.flags]
+    if not with_flags:
         return
-    warnings = (text for pattern, text in _WARNINGS.items() if re.search(pattern, every_flag))
     yield ""
-    yield pen.wrapped(" ".join([pen("Flags to try", "title"), "(not verified).", _FLOAT16, *warnings, _HOW_TO_USE]), "")
-    for title, flags in by_model:
+    yield _introduction(pen, with_flags)
+    for title, flags in with_flags:
         line = pen(" ".join(map(_quoted, flags)))
-        if line and is_named:
-            yield from (f"  {pen(title, 'name')}", f"    {line}")
-        elif line:
+        if is_named:
+            yield f"  {pen(title, 'name')}"
+            yield f"    {line}"
+        else:
             yield f"  {line}"
+
+
+def _introduction(pen: Pen, models: Sequence[ModelFlags]) -> str:
+    every_flag = "\n".join(flag for model in models for flag in model.flags)
+    warnings = [text for pattern, text in _WARNINGS.items() if re.search(pattern, every_flag)]
+    sentences = [pen("Flags to try", "title"), "(not verified).", _FLOAT16, *warnings, _HOW_TO_USE]
+    return pen.wrapped(" ".join(sentences), "")
 
 
 def _quoted(flag: str) -> str:

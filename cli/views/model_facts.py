@@ -4,21 +4,21 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
-from aicpu_extinfo import json_number
-from aicpu_extinfo.om import ModelFacts, Port
-from aicpu_extinfo.phrases import bracketed, count
+from aicpu_extinfo.om.facts import ModelFacts
+from aicpu_extinfo.om.ports import Port
+from aicpu_extinfo.phrases import bracketed, count, json_number
 
 from ..terminal import Pen
-from .flags import flag_lines
-from .table import aligned_lines
+from .flags import ModelFlags, flag_lines
+from .table import Row, aligned_lines, labelled_line
 
 Described = Sequence[tuple[str, ModelFacts]]  # each with its file
 
 _NOT_RECORDED = "not recorded"
-_LABEL_WIDTH = 12
 _TYPES_SHOWN = 5
 _LONGEST_PATH = 200
 _NUMBER_COLUMNS = ("memory", "weights", "tasks", "inserted", "AICPU ops")
+_COLUMNS = ("SoC", *_NUMBER_COLUMNS)
 
 
 def facts_json(described: Described) -> Iterator[str]:
@@ -38,14 +38,21 @@ def facts_table(pen: Pen, described: Described) -> Iterator[str]:
     if not described:
         return
     names = [pen(title, "name") for title, _ in _titled(described)]
-    headers, rows = ("SoC", *_NUMBER_COLUMNS), [list(map(pen, _cells(facts))) for _, facts in described]
-    named_rows = [[name, *row] for name, row in zip(names, rows, strict=True)]
-    lines = list(aligned_lines(pen, ("model", *headers), named_rows, _NUMBER_COLUMNS, _LONGEST_PATH))
-    if pen.wrapped(lines[0]) != lines[0]:  # too wide for the terminal, so each name gets a line of its own
-        figures = aligned_lines(pen, headers, rows, _NUMBER_COLUMNS)
-        lines = [f"{name}\n  {row}" for name, row in zip([pen("model", "title"), *names], figures, strict=True)]
-    yield from lines
+    rows = [list(map(pen, _cells(facts))) for _, facts in described]
+    lines = _names_beside_rows(pen, names, rows)
+    is_too_wide = pen.wrapped(lines[0]) != lines[0]
+    yield from _names_above_rows(pen, names, rows) if is_too_wide else lines
     yield from _flags(pen, described, is_named=True)
+
+
+def _names_beside_rows(pen: Pen, names: Sequence[str], rows: Sequence[Row]) -> list[str]:
+    named_rows = [[name, *row] for name, row in zip(names, rows, strict=True)]
+    return list(aligned_lines(pen, ("model", *_COLUMNS), named_rows, _NUMBER_COLUMNS, _LONGEST_PATH))
+
+
+def _names_above_rows(pen: Pen, names: Sequence[str], rows: Sequence[Row]) -> list[str]:
+    lines = aligned_lines(pen, _COLUMNS, rows, _NUMBER_COLUMNS)
+    return [f"{name}\n  {line}" for name, line in zip([pen("model", "title"), *names], lines, strict=True)]
 
 
 def _cells(facts: ModelFacts) -> list[str]:
@@ -61,7 +68,7 @@ def _titled(described: Described) -> Described:
 
 
 def _flags(pen: Pen, described: Described, is_named: bool) -> Iterator[str]:
-    return flag_lines(pen, [(title, facts.flags_to_try) for title, facts in _titled(described)], is_named)
+    return flag_lines(pen, [ModelFlags(title, facts.flags_to_try) for title, facts in _titled(described)], is_named)
 
 
 def facts_text(pen: Pen, described: Described) -> Iterator[str]:
@@ -69,33 +76,48 @@ def facts_text(pen: Pen, described: Described) -> Iterator[str]:
         if position:
             yield ""
         yield pen(source, "title")
-        for label, value in (*_rows(pen, facts), *_task_rows(pen, facts)):
-            yield pen.wrapped(f"  {pen(label.ljust(_LABEL_WIDTH - 2), 'faint')}{value}", " " * _LABEL_WIDTH)
+        for label, value in (*_build_rows(pen, facts), *_data_rows(pen, facts), *_task_rows(pen, facts)):
+            yield labelled_line(pen, label, value)
     yield from _flags(pen, described, is_named=len(described) > 1)
 
 
-def _rows(pen: Pen, facts: ModelFacts) -> Iterator[tuple[str, str]]:
-    compiler = (facts.compiler or _NOT_RECORDED) + (f" (OPP {facts.opp})" if facts.opp else "")
-    texts = {"name": facts.name, "SoC": facts.soc, "compiler": compiler, "framework": facts.framework}
-    for label, text in (texts | {"command": facts.command, "shapes": facts.shapes}).items():
+def _build_rows(pen: Pen, facts: ModelFacts) -> Iterator[tuple[str, str]]:
+    compiler = facts.compiler or _NOT_RECORDED
+    if facts.opp:
+        compiler += f" (OPP {facts.opp})"
+    texts = {
+        "name": facts.name,
+        "SoC": facts.soc,
+        "compiler": compiler,
+        "framework": facts.framework,
+        "command": facts.command,
+        "shapes": facts.shapes,
+    }
+    for label, text in texts.items():
         yield label, pen(text or _NOT_RECORDED)
+
+
+def _data_rows(pen: Pen, facts: ModelFacts) -> Iterator[tuple[str, str]]:
     for side, ports in (("input", facts.inputs), ("output", facts.outputs)):
-        yield from ((f"{side} {position} ", _port(pen, port)) for position, port in enumerate(ports))
+        for position, port in enumerate(ports):
+            yield f"{side} {position}", _port(pen, port)
     yield "memory", f"working memory {_size(facts.memory_size)}, weights {_size(facts.weight_size)}"
 
 
 def _task_rows(pen: Pen, facts: ModelFacts) -> Iterator[tuple[str, str]]:
-    streams = f" on {count(facts.streams, 'stream')}" if facts.streams else ""
-    yield "tasks", _with_tally(pen, f"{sum(facts.tasks.values()):,}{streams}", facts.tasks)
+    total = f"{sum(facts.tasks.values()):,}"
+    if facts.streams:
+        total += f" on {count(facts.streams, 'stream')}"
+    yield "tasks", _with_tally(pen, total, facts.tasks)
     for processor, types in facts.task_types.items():
         if processor != "AICPU":  # the last row has all of its types
             yield processor, pen(_most_frequent(types))
-    has_more_flags = facts.flags_for_all_tasks != facts.flags_to_try
-    yield (
-        "inserted",
-        _conversions(facts) + ("; `list --all` gives flags for the Casts on AI Core" if has_more_flags else ""),
-    )
-    yield "on AICPU", _with_tally(pen, count(facts.aicpu_ops, "op"), facts.aicpu_types) if facts.aicpu_ops else "no ops"
+    inserted = _conversions(facts)
+    if facts.flags_for_all_tasks != facts.flags_to_try:
+        inserted += "; `list --all` gives flags for the Casts on AI Core"
+    yield "inserted", inserted
+    aicpu_ops = count(facts.aicpu_ops, "op") if facts.aicpu_ops else "no ops"
+    yield "on AICPU", _with_tally(pen, aicpu_ops, facts.aicpu_types)
 
 
 def _port(pen: Pen, port: Port) -> str:

@@ -10,18 +10,25 @@ from ..terminal import Pen, columns
 _MAX_RICH_ROWS = 300  # rich takes about half a millisecond for a row
 _MAX_RICH_CELL = 4096
 _MAX_PADDING = 40  # a longer cell pushes its own row out, and does not widen the others
+_LABEL_WIDTH = 10
 
 Row = Sequence[str]  # of cells that a pen has written
 
 
 def table_lines(pen: Pen, headers: Row, rows: Sequence[Row], right_aligned: Collection[str] = ()) -> Iterator[str]:
-    if (
-        pen.is_terminal
-        and len(rows) <= _MAX_RICH_ROWS
-        and all(len(cell) < _MAX_RICH_CELL for row in rows for cell in row)
-    ):
+    if pen.is_terminal and _is_small(rows):
         return _fitted(pen, headers, rows, right_aligned)
     return aligned_lines(pen, headers, rows, right_aligned)
+
+
+def _is_small(rows: Sequence[Row]) -> bool:
+    return len(rows) <= _MAX_RICH_ROWS and all(len(cell) < _MAX_RICH_CELL for row in rows for cell in row)
+
+
+def labelled_line(pen: Pen, label: str, value: str) -> str:
+    """An indented label, and a value that a pen has written. On a terminal, a long value wraps under its own start."""
+    padded = f"{label} ".ljust(_LABEL_WIDTH)
+    return pen.wrapped(f"  {pen(padded, 'faint')}{value}", " " * (2 + _LABEL_WIDTH))
 
 
 def aligned_lines(
@@ -41,13 +48,17 @@ def aligned_lines(
 
 
 def _padded(cells: list[str], pad: Callable[[str, int], str], max_padding: int) -> Iterator[str]:
+    """The cells of one column, all as wide on the screen as the widest that fits `max_padding`."""
     whole = "".join(cells)
-    if whole.isascii() and "\x1b" not in whole:  # each character takes one column
-        width = max(each for each in set(map(len, cells)) if each <= max_padding)
-        return map(pad, cells, repeat(width))
+    if whole.isascii() and "\x1b" not in whole:  # without wide characters and colours, a cell is as wide as it is long
+        return map(pad, cells, repeat(_widest(map(len, cells), max_padding)))
     widths = {cell: columns(cell) for cell in set(cells)}
-    width = max(each for each in widths.values() if each <= max_padding)
-    return (pad(cell, width + len(cell) - widths[cell]) for cell in cells)
+    width = _widest(widths.values(), max_padding)
+    return (pad(cell, len(cell) + width - widths[cell]) for cell in cells)
+
+
+def _widest(widths: Iterable[int], limit: int) -> int:
+    return max(width for width in set(widths) if width <= limit)
 
 
 def _fitted(pen: Pen, headers: Row, rows: Sequence[Row], right_aligned: Collection[str]) -> Iterator[str]:

@@ -7,19 +7,21 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import groupby
 from operator import attrgetter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from aicpu_extinfo import ModelSource, Node, om
+from aicpu_extinfo.meaning.op import GraphTensor, Node
+from aicpu_extinfo.om.graph import GraphOp
+from aicpu_extinfo.om.model import Model
+from aicpu_extinfo.om.neighbours import CONVERSION_TYPES, is_inserted
+from aicpu_extinfo.om.tasks import Task, flags_to_try
 from aicpu_extinfo.phrases import bracketed, count
 from aicpu_extinfo.records import SHAPE_TYPES
+from aicpu_extinfo.sources import ModelSource
 from aicpu_extinfo.tensor import SIDES
 
 from ..terminal import Pen, separated
-from .flags import flag_lines
-from .table import aligned_lines
-
-if TYPE_CHECKING:
-    from aicpu_extinfo.om import GraphOp, Model, Task
+from .flags import ModelFlags, flag_lines
+from .table import Row, aligned_lines, labelled_line
 
 _USUAL_SHAPE_TYPES = (0, 1)  # none, and depend_in_shape
 _KERNELS = {
@@ -29,24 +31,22 @@ _KERNELS = {
     "host": "kernel on the host's CPU",
     None: "kernel",
 }
+_TASK_COLUMNS = ("task", "processor", "kind", "type", "op")
 
 
 class Listing(NamedTuple):
     """The text for one file. The flags are kept apart, since those of all files come at the end."""
 
     lines: list[str]
-    flags: list[tuple[str, list[str]]]  # for each model in the file, with its title
+    flags: list[ModelFlags]
 
 
 def listing_of(pen: Pen, source: ModelSource, tasks: Sequence[Task], *, all_tasks: bool, names_file: bool) -> Listing:
-    model = source.model
-    title = source.name if names_file else model.name or source.name
-    facts = f"SoC {model.soc or 'not recorded'}, compiler {model.compiler or 'not recorded'}"
-    lines = [pen.wrapped(f"{pen(title, 'title')}: {pen(facts)}")]
+    lines = [_heading(pen, source, names_file)]
     if tasks:
         lines += _task_table(pen, tasks) if all_tasks else _op_blocks(pen, tasks)
-    elif not model.external_files:
-        lines += ["The model has no tasks."] if all_tasks else _without_aicpu_ops(pen, model)
+    elif not source.model.external_files:  # if a part was not read, we do not know that there are none
+        lines += ["The model has no tasks."] if all_tasks else _without_aicpu_ops(pen, source.model)
     return Listing(lines, _flags_by_model(source, tasks))
 
 
@@ -56,12 +56,19 @@ def joined(pen: Pen, listings: Sequence[Listing], is_many: bool) -> Iterator[str
     yield from flag_lines(pen, flags, is_named=is_many or len(flags) > 1)
 
 
-def _flags_by_model(source: ModelSource, tasks: Sequence[Task]) -> list[tuple[str, list[str]]]:
+def _heading(pen: Pen, source: ModelSource, names_file: bool) -> str:
+    model = source.model
+    title = source.name if names_file or not model.name else model.name
+    facts = f"SoC {model.soc or 'not recorded'}, compiler {model.compiler or 'not recorded'}"
+    return pen.wrapped(f"{pen(title, 'title')}: {pen(facts)}")
+
+
+def _flags_by_model(source: ModelSource, tasks: Sequence[Task]) -> list[ModelFlags]:
     """Each model in a flow model or a bundle has a command of its own."""
-    flags = {root: om.flags_to_try(own) for root, own in groupby(tasks, attrgetter("owner.root"))}
-    if len(flags) == 1:
-        return [(source.name, each) for each in flags.values()]
-    return [(f"{source.name} ({root.definition.name})", each) for root, each in flags.items()]
+    by_member = {member: flags_to_try(its_tasks) for member, its_tasks in groupby(tasks, attrgetter("member"))}
+    if len(by_member) == 1:
+        return [ModelFlags(source.name, flags) for flags in by_member.values()]
+    return [ModelFlags(f"{source.name} ({member.name})", flags) for member, flags in by_member.items()]
 
 
 def _without_aicpu_ops(pen: Pen, model: Model) -> Iterator[str]:
@@ -74,39 +81,54 @@ def _without_aicpu_ops(pen: Pen, model: Model) -> Iterator[str]:
 
 def _op_blocks(pen: Pen, tasks: Sequence[Task]) -> Iterator[str]:
     """A block for each op, so that neither a long name nor a long reason widens the others."""
+    with_blocks, helpers = _set_helpers_apart(tasks)
+    for task in with_blocks:
+        yield ""
+        yield from _op_block(pen, task, helpers.pop(task.graph_op, []))
+
+
+def _set_helpers_apart(tasks: Sequence[Task]) -> tuple[list[Task], dict[GraphOp | None, list[Task]]]:
+    """A CacheUpdate gets no block if the op that it serves is listed. It stands in that op's block."""
     listed = {task.graph_op for task in tasks}
+    with_blocks = []
     helpers: dict[GraphOp | None, list[Task]] = defaultdict(list)
-    others = []
     for task in tasks:
-        # A CacheUpdate stands under the op that it serves, if that op is listed.
-        if (served := task.serves) and served in listed:
+        served = task.serves
+        if served and served in listed:
             helpers[served].append(task)
         else:
-            others.append(task)
-    return (line for task in others for line in ("", *_op_block(pen, task, helpers.pop(task.graph_op, []))))
+            with_blocks.append(task)
+    return with_blocks, helpers
 
 
 def _op_block(pen: Pen, task: Task, helpers: Sequence[Task]) -> Iterator[str]:
     node = task.node
-    kernel = _KERNELS[task.family] + (f" in {task.library}" if task.library else "")
+    kernel = _KERNELS[task.family]
+    if task.library:
+        kernel += f" in {task.library}"
     if node is None:
         yield pen.wrapped(f"{task.place} {pen(f'(no op has the id {task.op_id})', 'bad')}: {pen(kernel)}")
         return
     yield pen.wrapped(f"{task.place} {pen(node.name, 'name')}: {pen(node.type, 'title')}, {pen(kernel)}")
     helper_rows = [("helper", pen(f"{each.place} {each.name}: {each.op_type}")) for each in helpers]
     for label, value in (*_fact_rows(pen, task, node), *helper_rows, *_reason_rows(pen, task)):
-        yield pen.wrapped(f"  {pen(label.ljust(10), 'faint')}{value}", " " * 12)
+        yield labelled_line(pen, label, value)
 
 
 def _fact_rows(pen: Pen, task: Task, node: Node) -> Iterator[tuple[str, str]]:
     for side in SIDES:
         for position, tensor in enumerate(node.tensors(side)):
-            facts = f"{pen(bracketed(tensor.shape), 'number')} {pen(tensor.dtype.name, 'good')} {pen(tensor.format)}"
-            yield f"{side} {position} ", pen("absent", "faint") if tensor.is_absent else facts
+            yield f"{side} {position}", _tensor_words(pen, tensor)
     if not task.data:
         yield "blob", "none"
     elif node.shape_type not in _USUAL_SHAPE_TYPES:
         yield "blob", f"shape type {SHAPE_TYPES.name(node.shape_type)}"
+
+
+def _tensor_words(pen: Pen, tensor: GraphTensor) -> str:
+    if tensor.is_absent:
+        return pen("absent", "faint")
+    return f"{pen(bracketed(tensor.shape), 'number')} {pen(tensor.dtype.name, 'good')} {pen(tensor.format)}"
 
 
 def _reason_rows(pen: Pen, task: Task) -> Iterator[tuple[str, str]]:
@@ -118,13 +140,20 @@ def _reason_rows(pen: Pen, task: Task) -> Iterator[tuple[str, str]]:
 
 def _task_table(pen: Pen, tasks: Sequence[Task]) -> Iterator[str]:
     """The name comes last. If it does not fit the terminal, it goes to the next line in one piece."""
-    rows, shown_type, is_inserted = [], cache(pen), om.is_inserted
-    for task in tasks:
-        stored, name, op_type = task.stored, "", ""
-        if op := task.owner.op_of(stored):
-            name, op_type = pen(op.name, "name"), op.type
-            op_type = shown_type(f"{op_type} (inserted)" if is_inserted(op) else op_type)
-        processor = "AICPU (TensorFlow)" if stored.family == "tf" else stored.processor
-        rows.append((task.place, processor, stored.kind, op_type, name))
-    lines = aligned_lines(pen, ("task", "processor", "kind", "type", "op"), rows, right_aligned=["task"])
+    lines = aligned_lines(pen, _TASK_COLUMNS, list(_task_rows(pen, tasks)), right_aligned=["task"])
     return map(pen.wrapped, lines) if pen.is_terminal else lines
+
+
+def _task_rows(pen: Pen, tasks: Sequence[Task]) -> Iterator[Row]:
+    printable_type = cache(pen)  # a model has few types, and may have a hundred thousand tasks
+    for task in tasks:
+        stored = task.stored
+        processor = "AICPU (TensorFlow)" if stored.family == "tf" else stored.processor
+        op = task.owner.op_of(stored)
+        if op is None:
+            yield task.place, processor, stored.kind, "", ""
+            continue
+        op_type = op.type
+        if op_type in CONVERSION_TYPES and is_inserted(op):
+            op_type += " (inserted)"
+        yield task.place, processor, stored.kind, printable_type(op_type), pen(op.name, "name")

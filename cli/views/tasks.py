@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-import aicpu_extinfo as ext
-from aicpu_extinfo import GraphTensor, Item, TaskLike, json_number
-from aicpu_extinfo.phrases import numbered
+from aicpu_extinfo.meaning.item import Item
+from aicpu_extinfo.meaning.op import GraphTensor, TaskLike
+from aicpu_extinfo.phrases import json_number, numbered
 from aicpu_extinfo.records import SHAPE_TYPES
 from aicpu_extinfo.tensor import SIDES
 
 from ..terminal import printable
 
 if TYPE_CHECKING:
-    from aicpu_extinfo.om import OpChange, Task
+    from aicpu_extinfo.om.comparing import Comparison
+    from aicpu_extinfo.om.tasks import Task
 
 _CSV_COLUMNS = (
     "submodel task op_name op_type offset size kind processor family library kernel shape_type "
@@ -40,7 +41,10 @@ def place_json(task: TaskLike) -> dict[str, Any]:
 
 
 def blob_json(item: Item) -> dict[str, Any]:
-    return (place_json(item.task) if item.task else {}) | ext.to_json(item)
+    from aicpu_extinfo.forms.jsonform import to_json  # `list` and `extract` do not need it
+
+    place = place_json(item.task) if item.task else {}
+    return place | to_json(item)
 
 
 def task_rows(source: str, tasks: Iterable[Task], has_source: bool) -> list[dict[str, Any]]:
@@ -56,30 +60,35 @@ def task_json(task: Task) -> dict[str, Any]:
         "family": task.family,
         "library": task.library or None,
         "kernel": task.kernel or None,
-        "shape_type": json_number(SHAPE_TYPES.name(node.shape_type)) if node and task.family else None,
-        "inputs": [_tensor_json(tensor) for tensor in node.inputs] if node else [],
-        "outputs": [_tensor_json(tensor) for tensor in node.outputs] if node else [],
+        "shape_type": _shape_type_json(task),
+        "inputs": list(map(_tensor_json, node.inputs)) if node else [],
+        "outputs": list(map(_tensor_json, node.outputs)) if node else [],
         "reasons": [reason._asdict() for reason in task.reasons],
         "inserted": task.is_inserted,
     }
+
+
+def _shape_type_json(task: Task) -> str | int | None:
+    """A shape type means something only to a kernel that takes a blob."""
+    if task.family and task.node:
+        return json_number(SHAPE_TYPES.name(task.node.shape_type))
+    return None
 
 
 def _tensor_json(tensor: GraphTensor) -> dict[str, object]:
     return {"dtype": tensor.dtype.name, "shape": [json_number(dim) for dim in tensor.shape], "format": tensor.format}
 
 
-def changes_json(of_model: Sequence[ext.Difference], changes: Iterable[OpChange]) -> Iterator[dict[str, Any]]:
+def comparison_json(comparison: Comparison) -> Iterator[dict[str, Any]]:
     """What differs about the whole model comes first, as an entry without a place."""
-    entries = [("changed", _NO_PLACE, of_model)] if of_model else []
-    entries += [(change, place_json(task), differences) for change, task, differences in changes]
-    return (
-        {"change": change, **place, "differences": [each._asdict() for each in differences]}
-        for change, place, differences in entries
-    )
+    entries = [("changed", _NO_PLACE, comparison.facts)] if comparison.facts else []
+    entries += [(change, place_json(task), differences) for change, task, differences in comparison.ops]
+    for change, place, differences in entries:
+        yield {"change": change, **place, "differences": [each._asdict() for each in differences]}
 
 
 def csv_lines(rows: Iterable[dict[str, Any]], has_source: bool) -> Iterator[str]:
-    """`rows` come from `task_rows`. A new column goes last, so that the released ones keep their numbers."""
+    """`rows` come from `task_rows`. Scripts pick columns by number, so a new column must go last."""
     import csv
     import io
 
@@ -96,14 +105,20 @@ def _cells(row: dict[str, Any]) -> dict[str, Any]:
     cells["reasons"] = ";".join(reason["id"] for reason in row["reasons"])
     cells["inserted"] = str(row["inserted"]).lower()
     for side in SIDES:
-        tensors = row[f"{side}s"]
-        for key in ("dtype", "format"):
-            cells[f"{side}_{key}s"] = _spreadsheet_text(";".join(tensor[key] for tensor in tensors))
-        # Our own digits: a leading minus is not a formula.
-        cells[f"{side}_shapes"] = ";".join(",".join(map(str, tensor["shape"])) for tensor in tensors)
+        cells |= _tensor_cells(side, row[f"{side}s"])
     return cells
 
 
+def _tensor_cells(side: str, tensors: list[dict[str, Any]]) -> dict[str, str]:
+    return {
+        f"{side}_dtypes": _spreadsheet_text(";".join(tensor["dtype"] for tensor in tensors)),
+        f"{side}_formats": _spreadsheet_text(";".join(tensor["format"] for tensor in tensors)),
+        # A shape can begin with a minus, but it holds only numbers, so it needs no guard.
+        f"{side}_shapes": ";".join(",".join(map(str, tensor["shape"])) for tensor in tensors),
+    }
+
+
 def _spreadsheet_text(text: str) -> str:
+    """An apostrophe keeps a spreadsheet from running a name as a formula."""
     text = printable(text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
