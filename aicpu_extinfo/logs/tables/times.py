@@ -13,9 +13,9 @@ MINUTE, HOUR, DAY = 60, 3600, 86_400
 
 _FIRST_REAL_YEAR = "2000"  # a device whose clock was never set counts from 1970
 _AGE_UNITS = {"s": 1, "m": MINUTE, "min": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
-_DATE_AND_TIME = (
-    r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[-t_ ]+(\d\d?):(\d\d)(?::(\d\d)[.,\d]*)? ?(?P<zone>z|[+-]\d\d:?\d\d)?)?"
-)
+_DATE = r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)"
+_TIME = r"[-t_ ]+(\d\d?):(\d\d)(?::(\d\d)[.,\d]*)?(?: ?(?P<zone>z\b|[+-]\d\d:?\d\d\b))?"
+_LONGEST_TIME = 48
 
 
 @lru_cache(maxsize=256)
@@ -61,25 +61,40 @@ def gap(one: float | None, other: float | None) -> float:
 
 def time_since(since: str | datetime) -> str:
     """A date, a date and time, or an age such as 2h, as a log of this machine's zone would give it."""
-    moment = _read_since(since) if isinstance(since, str) else since
-    if moment.tzinfo:
-        moment = moment.astimezone()
-    return moment.isoformat("-", "seconds")[:19]
-
-
-def _read_since(text: str) -> datetime:
-    plain = text.strip().lower()
-    age = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([a-z]+)", plain)
-    parts = re.fullmatch(_DATE_AND_TIME, plain)
     try:
-        if age and age[2] in _AGE_UNITS:
-            return datetime.now() - timedelta(seconds=float(age[1]) * _AGE_UNITS[age[2]])
-        if parts:
-            *numbers, zone = parts.groups("0")
-            year, month, day, hour, minute, second = map(int, numbers)
-            offset = parts["zone"] and datetime.strptime(zone.upper(), "%z").tzinfo
-            return datetime(year, month, day, hour, minute, second, tzinfo=offset or None)
+        return _as_logged(_moment_of(since) if isinstance(since, str) else since)
     except (ValueError, OverflowError) as error:
-        raise BadValueError(f"{text!r} is not a time: {error}") from None
-    expected = "2026-06-19, '2026-06-19 10:00', 2026-06-19T02:00:00Z, or an age such as 2h or 3d"
-    raise BadValueError(f"{text!r} is not a time: expected {expected}")
+        raise BadValueError(f"{str(since)!r} is not a time: {error}") from None
+
+
+def time_at_start(line: str) -> str | None:
+    """The full date and time with which a program began its line, as CANN would log them."""
+    found = re.match(rf"\[?{_DATE}{_TIME}", line[:_LONGEST_TIME].lower())
+    try:
+        return _as_logged(_datetime_of(found)) if found else None
+    except (ValueError, OverflowError):  # the numbers only look like a date
+        return None
+
+
+def _moment_of(text: str) -> datetime:
+    plain = text.strip().lower()
+    if date_and_time := re.fullmatch(f"{_DATE}(?:{_TIME})?", plain):
+        return _datetime_of(date_and_time)
+    age = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([a-z]+)", plain)
+    if not age or age[2] not in _AGE_UNITS:
+        raise ValueError("expected 2026-06-19, '2026-06-19 10:00', 2026-06-19T02:00:00Z, or an age such as 2h or 3d")
+    if text.strip().endswith("M"):
+        raise ValueError("M may mean minutes or months. Write an age such as 1min or 30d")
+    return datetime.now() - timedelta(seconds=float(age[1]) * _AGE_UNITS[age[2]])
+
+
+def _datetime_of(found: re.Match[str]) -> datetime:
+    *numbers, zone = found.groups("0")
+    year, month, day, hour, minute, second = map(int, numbers)
+    offset = datetime.strptime(zone.upper(), "%z").tzinfo if found["zone"] else None
+    return datetime(year, month, day, hour, minute, second, tzinfo=offset)
+
+
+def _as_logged(moment: datetime) -> str:
+    local = moment.astimezone() if moment.tzinfo else moment
+    return local.isoformat("-", "seconds")[:19]
