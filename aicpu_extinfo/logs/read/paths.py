@@ -17,7 +17,8 @@ _DEVICE_FOLDER = re.compile(r"device-(\d{1,4})")
 _MOST_DEVICES = 64
 _INSIDE_ROOT = re.compile(r"debug|run|security|plog|device-[\w-]+|dev-os-\d+|host-\d+")
 _ON_ANY_MACHINE = re.compile(r"(?i:ascend|logs?|process_log|slog|npu|var|host|device|\.?)")
-_ASYS_FOLDER = "dfx"  # the host's and the device's logs of one machine are below it
+# Huawei's asys collects one machine's logs in MACHINE/dfx/log/host/cann, MACHINE/dfx/log/device/dev-os-0, and so on.
+_INSIDE_ASYS = re.compile(r"(?:^|/)dfx/log/(?:host/(?:cann|driver|install|message)|device/dev-os-\d+)(?:/.*)?$")
 
 
 class Origin(NamedTuple):
@@ -38,7 +39,7 @@ def origin_of(path: str, is_here: bool = True) -> Origin:
     """A path that grep printed is not here: it may be from any folder of any machine."""
     *folders, name = re.split(r"[/\\]|:(?![/\\])", os.path.abspath(path) if is_here else path)
     inside = list(takewhile(_INSIDE_ROOT.fullmatch, reversed(folders)))
-    origin = Origin(_folder_of_machine(folders[: len(folders) - len(inside)]), name)
+    origin = Origin(_folder_of_machine(folders), name)
     plog = _PLOG.search(name)
     named = plog or _DEVICE_LOG.search(name)
     if not named:
@@ -67,8 +68,9 @@ def _host_pid(name: re.Match[str], device: int | None) -> int | None:
     return None if is_firmware and not name["app"] else number
 
 
-def _folder_of_machine(root: list[str]) -> Folder:
-    parts = root[: root.index(_ASYS_FOLDER)] if _ASYS_FOLDER in root else list(root)
-    while parts and _ON_ANY_MACHINE.fullmatch(parts[-1]):
-        parts.pop()
+def _folder_of_machine(folders: list[str]) -> Folder:
+    parts = _INSIDE_ASYS.sub("", "/".join(folders)).split("/") if folders else []
+    for is_common in (_INSIDE_ROOT.fullmatch, _ON_ANY_MACHINE.fullmatch):
+        while parts and is_common(parts[-1]):
+            parts.pop()
     return tuple(parts)
