@@ -9,6 +9,7 @@ from ..read.headers import without_prefix
 from ..tables import codes, fields as f
 from ..tables.engines import AICPU, OTHER
 from ..tables.fields import FIELDS, Fields
+from ..tables.kernel_codes import kernel_code
 from ..tables.patterns import JoinRole, Pattern
 from ..tables.vocabulary import patterns_in
 from .events import LONGEST_QUOTE, Event
@@ -75,7 +76,8 @@ def _event(entry: Entry, pattern: Pattern, fields: Fields) -> Event:
         fields[f.KERNEL_WORDS if pattern.role is JoinRole.DEVICE else f.LINE_TEXT] = words_of(entry)[:LONGEST_QUOTE]
     if f.HOST_CODE in fields:
         add_api_code(event, fields[f.HOST_CODE])
-    if (number := fields.first(f.ERRCODE, f.STATUS, f.RESULT)) and pattern.engine is AICPU:
+    # What an ambiguous code implies is not known until all lines about the kernel have been joined.
+    if pattern.engine is AICPU and (number := kernel_code(fields)) and not codes.is_ambiguous(number):
         fields.update(dict.fromkeys(codes.errcode(number).implies, True))
     if fields.get(f.ERROR_TYPE) == _TIMEOUT_ERROR_TYPE:
         fields[f.TIMED_OUT] = True

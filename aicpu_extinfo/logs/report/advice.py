@@ -10,6 +10,7 @@ from ..read.paths import Origin
 from ..tables import codes, fields as f
 from ..tables.engines import AICPU, Engine
 from ..tables.fields import Fields
+from ..tables.kernel_codes import meaning_of_kernel_code
 
 _USUAL_ROOT = "~/ascend/log/"
 _NAME_A_TASK = (f.TASK, f.OP, f.TF_OP, f.DEVICE_OP, f.KERNEL)
@@ -44,10 +45,6 @@ class GivenFiles:
         return MissingFile(f"{folder}debug/device-{'*' if device is None else device}/device-{pid}_*.log", advice)
 
 
-def kernel_code(fields: Fields) -> int | None:
-    return fields.first(f.ERRCODE, f.RESULT, f.STATUS)
-
-
 def meaning_of(engine: Engine, fields: Fields) -> str:
     """A sentence that says no more than the codes and the words prove."""
     if f.MEANING in fields:
@@ -70,8 +67,7 @@ def _best_code(engine: Engine, fields: Fields) -> codes.Code | None:
     if f.HARDWARE_CODE in fields:
         return codes.host_code(fields[f.HARDWARE_CODE])
     if engine is AICPU:
-        number = kernel_code(fields)
-        code = None if number is None else codes.errcode(number)
+        code = meaning_of_kernel_code(fields)
         return codes.NO_LIBRARY if f.NOT_LOADED in fields and not (code and code.implies) else code
     logged = [codes.host_code(fields[field]) for field in (f.API_CODE, f.HOST_CODE) if field in fields]
     if f.REPORT_CODE in fields:

@@ -10,9 +10,10 @@ from ..read.entries import Evidence
 from ..tables import fields as f
 from ..tables.engines import AICPU, ERROR_LINES, OTHER, PROGRAM, Engine
 from ..tables.fields import Fields
+from ..tables.kernel_codes import is_misread_by_host, kernel_code, meaning_of_kernel_code
 from ..tables.patterns import JoinRole
 from ..tables.vocabulary import shape_of
-from .advice import GivenFiles, about_fallback, kernel_code, meaning_of, next_step_for
+from .advice import GivenFiles, about_fallback, meaning_of, next_step_for
 
 IncidentKind = Literal["exception", "timeout", "error", "blob", "fallback"]
 
@@ -65,11 +66,12 @@ class Incident(NamedTuple):
 
 
 def to_incident(failure: Event, host: str | None, worker: str | None, given: GivenFiles) -> Incident:
-    fields, engine, kind = failure.fields, failure.engine or AICPU, _kind(failure)
+    engine, kind = failure.engine or AICPU, _kind(failure)
+    fields = _with_kernel_code_read(failure.fields) if engine is AICPU else failure.fields
     missing = given.missing(failure) if engine is AICPU and kind in ("exception", "timeout") else None
     op_name, function, surfaced_in = _names(fields, engine, kind)
     op = op_name or fields.first(f.OP_TYPE, f.KERNEL) or (None if function in _ENTRY_POINTS else function)
-    cause, quotes, last_words = _own_words(failure, engine, op)
+    cause, quotes, last_words = _own_words(failure, fields, engine, op)
     meaning, next_step = meaning_of(engine, fields), next_step_for(fields, missing, cause)
     if kind == "fallback":
         meaning, next_step = about_fallback(fields)
@@ -111,6 +113,16 @@ def to_incident(failure: Event, host: str | None, worker: str | None, given: Giv
     )
 
 
+def _with_kernel_code_read(logged: Fields) -> Fields:
+    """Only all lines together show which kind of kernel returned a code."""
+    fields = Fields(logged)
+    if code := meaning_of_kernel_code(fields):
+        fields.update(dict.fromkeys(code.implies, True))
+    if is_misread_by_host(fields):
+        fields.pop(f.HOST_WORDS, None)
+    return fields
+
+
 def _kind(failure: Event) -> IncidentKind:
     if failure.role is JoinRole.FALLBACK:
         return "fallback"
@@ -143,9 +155,11 @@ def _names(fields: Fields, engine: Engine, kind: IncidentKind) -> tuple[str | No
     return name, function, running
 
 
-def _own_words(failure: Event, engine: Engine, op: str | None) -> tuple[str | None, tuple[str, ...], tuple[str, ...]]:
+def _own_words(
+    failure: Event, fields: Fields, engine: Engine, op: str | None
+) -> tuple[str | None, tuple[str, ...], tuple[str, ...]]:
     """The cause, the quotes and the last words. No line is given twice."""
-    fields, quotes = failure.fields, thinned(sorted(failure.quotes))
+    quotes = thinned(sorted(failure.quotes))
     unexplained = [quote.text for quote in quotes if not quote.is_explained]
     last_words = [quote.text for quote in thinned(sorted(failure.last_words))]
     # A report gathers all that its thread met. So beside a kernel that failed, an inner error's text is only quoted.

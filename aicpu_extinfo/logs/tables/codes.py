@@ -73,7 +73,26 @@ def _code(entry: dict[str, Any]) -> Code:
 CODES: list[Code] = json.loads(_data("codes.json"), object_hook=_code)
 _OF_DEVICE = {number: code for code in CODES if code.kind == "errcode" for number in code.numbers}
 _OF_HOST = {number: code for code in CODES if code.kind != "errcode" for number in (*code.numbers, *code.inner)}
-WAITED, HARDWARE_FAILED, NO_LIBRARY, _OWN_CODE = _OF_HOST[107020], _OF_HOST[507053], _OF_DEVICE[11002], _OF_DEVICE[5]
+WAITED, HARDWARE_FAILED, NO_LIBRARY = _OF_HOST[107020], _OF_HOST[507053], _OF_DEVICE[11002]
+OWN_CODE, CATCH_ALL = _OF_DEVICE[5], _OF_DEVICE[21008]  # neither says what went wrong
+
+# `FWKAdptAPIRetCode` in fwk_adpt_struct.h. 12 is the end of the data, which is no failure.
+_OF_TENSORFLOW = {
+    1: "was not initialised",
+    2: "could not allocate memory",
+    3: "got an invalid parameter",
+    4: "could not parse its parameters",
+    5: "got an error from TensorFlow itself",
+    6: "does not support the op's type",
+    7: "had an internal error",
+    8: "does not support the data type of an input or output",
+    9: "was already running",
+    10: "did not find its session",
+    11: "tried to create a session that exists",
+    13: "does not know the type of a record in the ext-info blob",
+    99: "had an unknown error",
+}
+_CHANGED_BY_SCHEDULER = 6  # it becomes 11001, so an errcode of 6 is never TensorFlow's
 
 # The second character of a report code says whose it is.
 _REPORTERS = {
@@ -105,8 +124,27 @@ def _only_named(number: int) -> Code | None:
 
 
 def errcode(number: int) -> Code:
-    """What an AICPU kernel means by a number. One that has no name is the kernel's own."""
-    return _OF_DEVICE.get(number % 2**32) or _only_named(number) or _OWN_CODE  # -1 is also logged as 4294967295
+    """What a native AICPU kernel means by a number. One that has no name is the kernel's own."""
+    return _OF_DEVICE.get(number % 2**32) or _only_named(number) or OWN_CODE  # -1 is also logged as 4294967295
+
+
+def tensorflow_code(number: int | None) -> Code | None:
+    """What a TensorFlow kernel means by a number."""
+    if number not in _OF_TENSORFLOW:
+        return None
+    return Code("errcode", (number,), f"The TensorFlow kernel {_OF_TENSORFLOW[number]}.", OWN_CODE.next_step)
+
+
+def is_ambiguous(number: int | None) -> bool:
+    """Whether an errcode has one meaning from a native kernel, and another from a TensorFlow kernel."""
+    return number in _OF_TENSORFLOW and number != _CHANGED_BY_SCHEDULER
+
+
+def _with_both_meanings(number: int) -> Code:
+    native = errcode(number)
+    meaning = f"From a native kernel: {native.meaning} From a TensorFlow kernel: It {_OF_TENSORFLOW[number]}."
+    next_step = f"For a native kernel: {native.next_step}" if native.implies else native.next_step
+    return Code("errcode", (number,), meaning, next_step)
 
 
 def host_code(number: int) -> Code | None:
@@ -136,6 +174,8 @@ def code_named(code: int | str) -> Code:
     if re.fullmatch(r"ERR\d{5}", name):
         return Code("report code", (name,), "torch_npu noticed an error.", "Give `extinfo log` the program's output.")
     numbers = tuple(number for number, symbol in code_names() if symbol == name) or (NUMBER.read(code) % 2**32,)
+    if is_ambiguous(numbers[0]):
+        return _with_both_meanings(numbers[0])
     known = _OF_HOST.get(numbers[0]) or _OF_DEVICE.get(numbers[0]) or _only_named(numbers[0])
     if known is None:
         raise BadValueError(f"we do not know the code {code}. `extinfo log` shows what the log says beside it")

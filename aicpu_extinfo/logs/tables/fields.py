@@ -124,6 +124,8 @@ CALLED_OP = _Core("called_op", _text, is_of_process=True)
 ERRCODE = _Core("errcode", _decimal, "errcode", identifies=True)
 RESULT = _Core("result", _decimal, identifies=True)
 STATUS = _Core("status", _hex, "sqSwStatus", identifies=True)
+TF_CODE = _Core("tf_code", _decimal)  # a TensorFlow kernel's own, before the scheduler changes it
+KERNEL_TYPE = _Core("kernel_type", _decimal, "kernel_type", "aicpuKernelType")
 HOST_CODE = _Core("host_code", _host_code, "retCode", "retcode", "errorCode")
 API_CODE = _Core("api_code", _decimal, is_of_process=True)
 HARDWARE_CODE = _Core("hardware_code", _decimal, is_of_process=True)  # an API code that replaces the task's own

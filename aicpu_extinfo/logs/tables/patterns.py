@@ -508,7 +508,11 @@ _ON_DEVICE = [
         "call aicpu api ",
         rf"call aicpu api (?P<function>\w{{1,256}}) in (?P<library>{_NAME}) failed",
     ),
-    _device("Call tf api return failed:5, input param to tf api:0x1", "Call tf api return failed"),
+    _device(
+        "Call tf api return failed:5, input param to tf api:0x1",
+        "Call tf api return failed",
+        rf"Call tf api return failed(?:: ?(?P<tf_code>{_N}))?",
+    ),
     _device("[sessionID:0] Failed to Run kernel, kernel_id=0.", "Failed to Run kernel,"),
     _device("[sessionID:0] Run kernel on session failed.", "on session failed"),
     _device("[sessionID:0] Invoke TFOperateAPI failed.", "TFOperateAPI failed"),
