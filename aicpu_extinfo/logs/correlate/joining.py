@@ -10,8 +10,9 @@ from math import inf
 
 from ..parse.events import Event
 from ..tables import fields as f
-from ..tables.codes import WAIT
+from ..tables.codes import CATCH_ALL, OWN_CODE, WAIT, errcode
 from ..tables.engines import AICPU, ERROR_LINES, HCCL, PROGRAM
+from ..tables.kernel_codes import kernel_code
 from ..tables.patterns import JoinRole
 from ..tables.times import HOUR, MINUTE, gap, loggers_seconds
 from .device import host_side_of
@@ -157,7 +158,7 @@ class Joiner:
             merge(failure, event)
         else:
             attach_secondary(failure, event)
-            if f.ONLY_WAITED in event.fields and failure.engine is AICPU and is_collective(failure.fields):
+            if f.ONLY_WAITED in event.fields and _may_have_waited(failure):
                 failure.fields.update(dict.fromkeys(WAIT, True))
 
     def _place_detail(self, event: Event) -> None:
@@ -206,6 +207,13 @@ def _how_little_it_knows(event: Event) -> tuple[bool, bool, bool, bool]:
 def _is_only_a_code(event: Event) -> bool:
     is_of_aicpu_on_host = event.engine is AICPU and event.role is JoinRole.HOST
     return is_of_aicpu_on_host and event.fields.keys().isdisjoint((f.TASK, f.DEVICE, f.KERNEL, f.LIBRARY, f.RESULT))
+
+
+def _may_have_waited(failure: Event) -> bool:
+    """A collective's AICPU kernel also fails when it gives up waiting. Then its code does not say what went wrong."""
+    number = kernel_code(failure.fields)
+    has_own_reason = number is not None and errcode(number) not in (OWN_CODE, CATCH_ALL)
+    return failure.engine is AICPU and is_collective(failure.fields) and not has_own_reason
 
 
 def _may_be_secondary(event: Event) -> bool:
