@@ -35,7 +35,6 @@ _LIBRARIES = (
     "google.protobuf.message_factory",
     "hypothesis",
     "tomllib",
-    "yara_x",
 )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import re
 from typing import Literal
 
@@ -75,24 +76,32 @@ def decode_text(data: bytes, errors: str = "strict") -> str:
     return data.decode(encoding_of(data), errors)
 
 
-def encoding_of_log(head: bytes) -> str | None:
-    """None if it is not text.
+def encoding_of_log(head: bytes) -> str:
+    """A byte-order mark decides, and all else is UTF-8."""
+    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    return "utf-16" if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
 
-    A crash or NFS leaves runs of zeros in a log, at its start or anywhere else. And UTF-16 without a byte-order mark
-    shows only in its ASCII characters, which may come after some Chinese ones.
-    """
-    ascii_in_utf16 = re.search(rb"[\n -~]\0[\n -~]\0", head)
-    from_ascii = head[ascii_in_utf16.start() // 2 * 2 :] if ascii_in_utf16 else head
-    for text in (head if head[:64].isascii() else from_ascii, from_ascii, re.sub(b"(?:\0{4})+", b"", head)):
-        if _is_text(text):
-            return encoding_of(text)
-    return None
+
+def may_be_log(head: bytes) -> bool:
+    """Whether it begins as text. A crash or NFS leaves runs of zeros in a log, at its start or anywhere else."""
+    encoding = encoding_of_log(head)
+    return _has_few_odd_characters(re.sub("\0{4,}", "", head.decode(encoding, "replace")), encoding)
+
+
+def is_plain_log(head: bytes) -> bool:
+    """Whether its bytes can be searched as they are, from any offset."""
+    is_other_file = head.startswith(MODEL_MAGICS) or packing_of(head)
+    return not is_other_file and encoding_of_log(head) == "utf-8" and may_be_log(head)
 
 
 def _is_text(head: bytes) -> bool:
+    return _has_few_odd_characters(decode_text(head[:HEAD_SIZE], "replace"), encoding_of(head))
+
+
+def _has_few_odd_characters(text: str, encoding: str) -> bool:
     """A log may hold a few odd bytes. Binary data has many control characters, or as UTF-16 many invalid ones."""
-    text = decode_text(head[:HEAD_SIZE], "replace")
-    odd = "\0-\x06\x0e-\x1a" + ("" if encoding_of(head).startswith("utf-8") else "\ue000-\uf8ff\ufffd")
+    odd = "\0-\x06\x0e-\x1a" + ("" if encoding.startswith("utf-8") else "\ue000-\uf8ff\ufffd")
     return len(re.findall(f"[{odd}]", text)) <= len(text) // 50
 
 

@@ -37,27 +37,31 @@ class Member(NamedTuple):
         return kind_of_file(self.head)
 
 
-def members(file: BinaryIO, on_problem: OnProblem, on_progress: OnProgress | None = None) -> Iterator[Member]:
-    """The plain files in an open file or pipe."""
+def members(
+    file: BinaryIO, on_problem: OnProblem, on_progress: OnProgress | None = None, *, limits_pipe: bool = True
+) -> Iterator[Member]:
+    """The plain files in an open file or pipe. A live program would die if we stopped reading its pipe at a limit."""
     outermost = _Layer(None, None, on_problem)
-    stream = Stream(outermost.guarded(_pieces_of_input(file, on_progress), None))
+    stream = Stream(outermost.guarded(_pieces_of_input(file, on_progress, limits_pipe), None))
     if packing_of(stream.head) != "zip":
         yield from outermost.members(stream)
     elif size_of(file) is not None:
         yield from outermost.zip_members(file)
     else:
         with seekable_copy(stream.read, MAX_PIPED_SIZE) as copy:
+            if copy.tell() > MAX_PIPED_SIZE:
+                raise too_long_for_a_pipe()
             yield from outermost.zip_members(copy)
 
 
-def _pieces_of_input(file: BinaryIO, on_progress: OnProgress | None) -> Iterator[bytes]:
+def _pieces_of_input(file: BinaryIO, on_progress: OnProgress | None, limits_pipe: bool) -> Iterator[bytes]:
     is_pipe, is_device = size_of(file) is None, stat.S_ISCHR(mode_of(file))
     read: Reader = getattr(file, "read1", file.read) if is_pipe else file.read  # read1 does not wait for more
     total = 0
     for piece in pieces_of(read):
         if is_device:
             raise UnreadableError("this is a device, which may never end: copy the part that matters into a file")
-        if is_pipe and total >= MAX_PIPED_SIZE:
+        if is_pipe and limits_pipe and total >= MAX_PIPED_SIZE:
             raise too_long_for_a_pipe()
         total += len(piece)
         if on_progress:

@@ -1,12 +1,13 @@
-"""Finding what failed first in the logs of a job, where, and why. Each stage has a folder, and uses those below it.
+"""Explaining the failures that CANN logged, and quoting the rest of a job's logs. Each stage uses those below it.
 
 report/      failures -> incidents, advice and runs
 correlate/   events -> failures
 parse/       entries -> events
-read/        files -> entries
+quotes/      lines -> tracebacks, error lines and last lines
+read/        files -> lines and entries
 tables/      engines, fields, patterns and codes
 
-`search` and `job` do all of it, over files and pipes.
+`search` does all of it, over files and pipes.
 """
 
 from lazy_loader import attach_stub

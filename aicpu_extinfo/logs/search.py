@@ -7,31 +7,34 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import IO, Any, BinaryIO
 
-from ..errors import PROBLEMS, Blame, Problem, UnreadableError, UnsupportedError, blamed
+from ..errors import PROBLEMS, Blame, Problem, UnreadableError, blamed
 from ..files.chunks import CHUNK_SIZE, chunks
 from ..files.folders import files_in
-from ..files.kinds import encoding_of_log
+from ..files.kinds import encoding_of_log, is_plain_log, may_be_log
 from ..files.parallel import Mapper
 from ..files.streams import STDIN, Path, name_of, open_binary, path_of, size_of
 from ..files.unpacking import Member, OnProgress, members
 from .job import Job
-from .parse.events import Quote
-from .parse.log_file import LogFile
-from .read.follow import Follower
-from .read.lines import Block, blocks_of, is_plain_utf8, search_blocks, search_chunk, search_small_file
-from .report.incidents import Incident
-from .report.runs import Run, in_order
+from .live import Preview
+from .log_file import LogFile
+from .quotes.quoter import QuotedLog, Quoter
+from .read.blocks import Block, search_chunk, search_small_file, search_stream
+from .report.incidents import Incident, tracebacks_incident
+from .report.runs import Run, by_time
 from .tables.engines import AICPU
 from .tables.times import time_since
 
-MAX_OPEN_INCIDENTS = 25_000  # then they are given out, and later lines no longer join them
+_NOT_TEXT = (
+    "this is not a text file in UTF-8, and has no byte-order mark of UTF-16 or UTF-32. "
+    "For blobs in a binary file, try `extinfo scan`"
+)
 
 Log = Path | IO[Any]
 """A path, or an open file that gives text or bytes."""
 
 
 class Search:
-    """A search of logs. Iterating gives the runs that failed, in batches. The attributes are complete after that.
+    """A search of logs. Iterating gives the runs in which CANN failed, in batches. All else is complete after that.
 
     Most searches have one batch. There are more for a live pipe, and for a log with very many incidents. A file that
     cannot be read is added to `problems`, and the search goes on.
@@ -48,15 +51,15 @@ class Search:
         # Sorted, so that the order in which files are named never changes the answer.
         self._logs = sorted(_as_list(paths), key=name_of)
         self._mapper, self._on_progress = mapper, on_progress
-        self._since = None if since is None else time_since(since)
-        self.job = Job(self._since)
+        self._job = Job(None if since is None else time_since(since))
+        self._quoters: list[Quoter] = []
+        self._previewed: set[Incident] = set()
         self._seen: set[str] = set()
         self.problems: list[Problem] = []
         self.has_folders = False
         self.files_read = self.lines_read = 0
         self.files_skipped: list[str] = []  # in folders and archives, because they are not text
         self.empty_files: list[str] = []
-        self.ends: list[list[Quote]] = []  # of each file: the last lines, where no incident has them
 
     def __iter__(self) -> Iterator[list[Run]]:
         for log in self._logs:
@@ -67,7 +70,38 @@ class Search:
                 answers_before = self._answers
                 yield from self._read_file(log, is_named=True)
                 self._require_answer(log, answers_before)
-        yield self.job.news()
+        yield self._not_previewed(self._job.take_runs())
+
+    def quoted_logs(self) -> list[QuotedLog]:
+        """For each file, the lines that belong to no failure of CANN's."""
+        return [quoter.quoted() for quoter in self._quoters]
+
+    def tracebacks(self) -> list[Incident]:
+        """One incident for each file that has Python tracebacks."""
+        return [tracebacks_incident(log) for log in self.quoted_logs() if log.tracebacks]
+
+    def fallbacks(self) -> list[Incident]:
+        """The warnings that an op fell back to AICPU."""
+        return self._job.fallbacks()
+
+    @property
+    def left_out(self) -> int:
+        """The number of CANN's failures before `since`."""
+        return self._job.left_out
+
+    @property
+    def has_other_errors(self) -> bool:
+        """Whether CANN logged errors that belong to no failure. They are among the quotes."""
+        return self._job.has_other_errors
+
+    @property
+    def latest_start(self) -> str | None:
+        """When the last process began, if all ran on one machine."""
+        return self._job.latest_start
+
+    def _not_previewed(self, runs: list[Run]) -> list[Run]:
+        """A run is given again, whole, if the preview of a live pipe lacked anything of it."""
+        return [run for run in runs if not self._previewed.issuperset(run.failures + run.followers)]
 
     @property
     def _answers(self) -> int:
@@ -93,31 +127,30 @@ class Search:
         return len(self._seen) == known
 
     def _read_file(self, log: Log, is_named: bool, blocks: list[Block] | None = None) -> Iterator[list[Run]]:
-        """It may have been searched already."""
+        """`blocks` is given if another process has searched the file."""
         name = name_of(log)
         try:
             with Blame(name), open_binary(log) as file:
                 yield from self._read_open_file(file, name, path_of(log, file), is_named, blocks)
-        except UnsupportedError:  # it would be the same for every file
-            raise
         except PROBLEMS as problem:
             self.problems.append(problem)
 
     def _read_open_file(
         self, file: BinaryIO, name: str, path: str | None, is_named: bool, blocks: Iterable[Block] | None
     ) -> Iterator[list[Run]]:
-        size = size_of(file)
-        for member in members(file, lambda problem: self.problems.append(blamed(problem, name)), self._on_progress):
-            if path and (size or 0) > CHUNK_SIZE and not member.is_unpacked and is_plain_utf8(member.head):
-                blocks = self._in_chunks(path)
-            if blocks is not None:
-                yield from self._read_member(member, name, blocks, is_named)
-                return
-            follower = Follower(file) if size is None and len(self._logs) == 1 and not member.is_unpacked else None
-            text = blocks_of(
-                member.read, encoding_of_log(member.head) or "utf-8", follower.is_ready if follower else None
-            )
-            yield from self._read_member(member, name, search_blocks(text), is_named, follower)
+        def on_problem(problem: Problem) -> None:
+            self.problems.append(blamed(problem, name))
+
+        for member in members(file, on_problem, self._on_progress, limits_pipe=False):
+            if member.is_unpacked:
+                yield from self._read_member(member, name, is_named)
+            elif size_of(file) is None:
+                preview = Preview(file, name, self._job.since) if len(self._logs) == 1 else None
+                yield from self._read_member(member, name, is_named, preview=preview)
+            else:
+                if path and os.path.getsize(path) > CHUNK_SIZE and is_plain_log(member.head):
+                    blocks = self._in_chunks(path)
+                yield from self._read_member(member, name, is_named, blocks)
 
     def _in_chunks(self, path: str) -> Iterator[Block]:
         parts = chunks(path)
@@ -127,39 +160,49 @@ class Search:
             yield from blocks
 
     def _read_member(
-        self, member: Member, name: str, blocks: Iterable[Block], is_named: bool, follower: Follower | None = None
+        self,
+        member: Member,
+        name: str,
+        is_named: bool,
+        blocks: Iterable[Block] | None = None,
+        preview: Preview | None = None,
     ) -> Iterator[list[Run]]:
-        """A file that does not begin as text is still a log if it has a line of one. A search skips it unread."""
+        """A file that does not begin as text is read only if the user named it. A line of CANN's makes it a log."""
         if member.name is not None:
             name, is_named = f"{name}:{member.name}", False
-        if member.kind == "model" and is_named:
+        if is_named and member.kind == "model":
             raise UnreadableError("this is a model, not a log")
-        log, may_be_text = LogFile(name, self.job.grouper.add, self._since), encoding_of_log(member.head) is not None
-        if may_be_text or is_named:
-            yield from self._read_text(log, blocks, follower)
-        if not member.head:
-            self.empty_files.append(name)
-        is_all_zeros = bool(member.head) and not member.head.strip(b"\0")
-        if (may_be_text and not is_all_zeros) or log.last_error:
-            self.files_read += 1
-            self.lines_read += log.lines
-            self.ends += filter(None, [log.unread_end()])
-        elif is_named:
-            raise UnreadableError("this is not a text file: for blobs in a binary file, try `extinfo scan`")
-        else:
-            self.files_skipped.append(name)
+        log = LogFile(name, self._job)
+        if is_named or may_be_log(member.head):
+            blocks = blocks or search_stream(member.read, encoding_of_log(member.head))
+            yield from self._read_blocks(log, blocks, preview)
+        self._note_file(name, log, member.head, is_named)
 
-    def _read_text(self, log: LogFile, blocks: Iterable[Block], follower: Follower | None) -> Iterator[list[Run]]:
+    def _read_blocks(self, log: LogFile, blocks: Iterable[Block], preview: Preview | None) -> Iterator[list[Run]]:
         try:
             for block in blocks:
-                error_before = log.last_error
-                log.read(block)
-                is_full = len(self.job) >= MAX_OPEN_INCIDENTS
-                if is_full or (follower and follower.is_due(log.last_error > error_before)):
-                    self.job.origins |= log.flush()
-                    yield self.job.news(forget=is_full)
+                for _ in log.read(block):
+                    log.flush()
+                    yield self._not_previewed(self._job.take_runs(forget=True))
+                    self._previewed.clear()
+                for runs in preview.read(block) if preview else ():
+                    self._previewed.update(by_time(runs))
+                    yield runs
         finally:
-            self.job.origins |= log.flush()
+            log.flush()
+
+    def _note_file(self, name: str, log: LogFile, head: bytes, is_named: bool) -> None:
+        is_all_zeros = bool(head) and not head.strip(b"\0")
+        if log.lines_of_cann or (may_be_log(head) and not is_all_zeros):
+            self.files_read += 1
+            self.lines_read += log.finish()
+            self._quoters.append(log.quoter)
+        elif is_named:
+            raise UnreadableError(_NOT_TEXT)
+        else:
+            self.files_skipped.append(name)
+        if not head:
+            self.empty_files.append(name)
 
 
 def _as_list(logs: Any) -> list[Log]:
@@ -175,9 +218,11 @@ def find_incidents(
     fallbacks: bool = False,
     since: str | datetime | None = None,
 ) -> list[Incident]:
-    """The failures in files and folders, joined across all of them, in order of time."""
+    """CANN's failures in files and folders, joined across all of them, in order of time. Then the tracebacks."""
     search = Search(paths, mapper, since=since)
-    incidents = [each for runs in search for each in in_order(runs) if all_engines or each.engine == AICPU.name]
+    incidents = [each for runs in search for each in by_time(runs)] + search.tracebacks()
     if search.problems:
         raise search.problems[0]
-    return incidents + search.job.fallbacks() if fallbacks else incidents
+    if not all_engines:
+        incidents = [each for each in incidents if each.engine == AICPU.name]
+    return incidents + search.fallbacks() if fallbacks else incidents

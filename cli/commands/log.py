@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from aicpu_extinfo.files import STDIN, on_processes
+from aicpu_extinfo.files.parallel import on_processes
+from aicpu_extinfo.files.streams import STDIN
 from aicpu_extinfo.phrases import count
 
 from ..options import PATH, StrictCommand, format_option, paths_argument
@@ -15,8 +16,10 @@ from ..progress import progress
 from ..terminal import Pen, message
 
 if TYPE_CHECKING:
-    from aicpu_extinfo.logs import Search
+    from aicpu_extinfo.logs.search import Search
     from aicpu_extinfo.om import Model
+
+_MOST_EMPTY_FILES = 3
 
 
 @click.command("log", cls=StrictCommand)
@@ -24,7 +27,7 @@ if TYPE_CHECKING:
 @click.option("--since", metavar="TIME", help="Leave out older lines. TIME is a date and time, or an age such as 2h.")
 @click.option("--model", "model_path", metavar="MODEL", type=PATH, help="Show each failed op's blob and findings.")
 @click.option("--all", "in_full", is_flag=True, help="Fold and shorten nothing in the text.")
-@click.option("--exit-code", is_flag=True, help="Exit 1 if a failure was found.")
+@click.option("--exit-code", is_flag=True, help="Exit 1 if CANN logged a failure, or a log has a Python traceback.")
 @click.option("--fallbacks", is_flag=True, help="In JSON, also give the warnings that an op fell back to AICPU.")
 @format_option("text", "json")
 def command(
@@ -36,7 +39,7 @@ def command(
     fallbacks: bool,
     style: str,
 ) -> int:
-    """Find what failed first in a job, where, and why.
+    """Explain the failures that CANN logged, and quote the other errors.
 
     Each LOG is a file, a folder or an archive. Give the logs of all hosts and devices together: their lines are
     joined. Without --exit-code, the exit code is 0 when the logs were read.
@@ -45,9 +48,9 @@ def command(
     Examples:
       extinfo log ~/ascend/log --since 2h
       extinfo log run.log --model model.om
-      ./app 2>&1 | tee /dev/stderr | extinfo log
+      tail -n +1 -f job.log | extinfo log
     """
-    from aicpu_extinfo.logs import Search
+    from aicpu_extinfo.logs.search import Search
 
     problems, model = Problems(), None
     if model_path is not None:
@@ -60,36 +63,44 @@ def command(
             has_failed = _show_json(search, model, fallbacks)
         else:
             has_failed = _show_text(search, model, in_full, since)
-    for name in search.empty_files[:3]:
-        message("note", f"{name} is empty")
     problems += search.problems
     code = problems.report()
+    _note_what_was_read(search)
+    has_incident = has_failed or bool(search.tracebacks())
+    return max(code, FAILED if exit_code and has_incident else FINE)
+
+
+def _note_what_was_read(search: Search) -> None:
+    for name in search.empty_files[:_MOST_EMPTY_FILES]:
+        message("note", f"{name} is empty")
     for name in search.files_skipped:
         message("note", f"{name} is not text, and was skipped")
-    if search.job.left_out:
-        message("note", f"--since left out {count(search.job.left_out, 'older incident')}")
+    if search.left_out:
+        message("note", f"--since left out {count(search.left_out, 'older incident')}")
     if search.files_read > 1 or search.files_skipped or search.has_folders:
         message("note", f"{count(search.files_read, 'file')} read")
-    return max(code, FAILED if exit_code and has_failed else FINE)
 
 
 def _show_json(search: Search, model: Model | None, fallbacks: bool) -> bool:
-    from aicpu_extinfo.logs import in_order
+    """Gives whether CANN logged a failure."""
+    from aicpu_extinfo.logs.report.runs import by_time
 
     from ..views.incidents_json import JsonReport
 
     report, has_failed = JsonReport(model), False
     for runs in search:
-        report.show(in_order(runs))
+        report.show(by_time(runs))
         has_failed |= bool(runs)
-    report.show(search.job.fallbacks() if fallbacks else [])
+    report.show(search.tracebacks())
+    report.show(search.fallbacks() if fallbacks else [])
     report.end()
-    if others := search.job.other_errors:
-        message("note", f"the text output also quotes {count(others.number, 'error line')} outside any incident")
+    if any(log.error_lines for log in search.quoted_logs()):
+        message("note", "the text output also quotes error lines that belong to no incident")
     return has_failed
 
 
 def _show_text(search: Search, model: Model | None, in_full: bool, since: str | None) -> bool:
+    """Gives whether CANN logged a failure."""
     from ..views.incidents import TextReport
     from ..views.log_remainder import show_remainder
     from ..views.page import Page

@@ -6,7 +6,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from aicpu_extinfo.logs import Evidence, Incident, seconds_between, shape_of
+from aicpu_extinfo.logs.quotes.tally import shortened
+from aicpu_extinfo.logs.read.entries import Evidence
+from aicpu_extinfo.logs.report.incidents import Incident
+from aicpu_extinfo.logs.report.runs import seconds_between
+from aicpu_extinfo.logs.tables.vocabulary import without_digits
 from aicpu_extinfo.phrases import count, listing
 
 _MAX_HOSTS = 3
@@ -81,18 +85,16 @@ def files_and_lines(evidence: Iterable[Evidence]) -> list[str]:
     return [f"{source}:{','.join(_ranges(lines, '-', shortest=2))}" for source, lines in by_source.items()]
 
 
-def shortened(text: str, size: int) -> str:
-    """The point of a long line is often at its end, so the middle is left out."""
-    text = " ".join(text.split())
-    return text if len(text) <= size else f"{text[: size // 2]} [...] {text[-size // 2 :]}"
+def in_one_line(text: str, size: int) -> str:
+    return shortened(" ".join(text.split()), size)
 
 
-def folded(texts: Iterable[str]) -> list[str]:
+def each_kind_once(texts: Iterable[str]) -> list[str]:
     """Lines that differ only in their numbers are given once, with their count and with the words that differ."""
-    by_shape: dict[bytes, Counter[str]] = {}
+    by_kind: dict[bytes, Counter[str]] = {}
     for text in texts:
-        by_shape.setdefault(shape_of(text), Counter())[text] += 1
-    return [_with_its_like(alike) for alike in by_shape.values()]
+        by_kind.setdefault(without_digits(text), Counter())[text] += 1
+    return [_with_its_like(alike) for alike in by_kind.values()]
 
 
 def _with_its_like(alike: Counter[str]) -> str:

@@ -6,9 +6,19 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from aicpu_extinfo.logs import Incident, OpFinder, OpMatch, Run, group_alike
+from aicpu_extinfo.logs.report.incidents import Incident, group_alike
+from aicpu_extinfo.logs.report.matching import OpFinder, OpMatch
+from aicpu_extinfo.logs.report.runs import Run
 
-from .incident_phrases import files_and_lines, first_line, shortened, what_others_did, when, where, where_and_how_often
+from .incident_phrases import (
+    files_and_lines,
+    first_line,
+    in_one_line,
+    what_others_did,
+    when,
+    where,
+    where_and_how_often,
+)
 from .page import MAX_LISTED, MAX_QUOTES, MAX_ROWS, Page
 
 if TYPE_CHECKING:
@@ -35,11 +45,15 @@ class TextReport:
                 self._page.block([self._pen("Earlier failures, perhaps of other runs:", "title")])
             self._page.block(self._failure_lines(group, run))
         if rest := blocks[most:]:
-            lines = [self._summary(group, run) for run, group in rest[:MAX_LISTED]]
-            more = [f"  and {len(rest) - len(lines):,} more: see --all"] if rest[MAX_LISTED:] else []
-            self._page.block([self._pen("More failures:", "title"), *lines, *more])
+            self._page.block(self._summaries(rest))
         self.has_failed |= bool(runs)
         self.latest = max([self.latest, *(each.time or "" for _, group in blocks for each in group)])
+
+    def _summaries(self, blocks: Sequence[tuple[Run, list[Incident]]]) -> Iterator[str]:
+        yield self._pen("More failures:", "title")
+        yield from (self._summary(group, run) for run, group in blocks[:MAX_LISTED])
+        if unlisted := blocks[MAX_LISTED:]:
+            yield f"  and {len(unlisted):,} more: see --all"
 
     def _groups(self, run: Run) -> list[list[Incident]]:
         return [[each] for each in run.failures + run.followers] if self._page.in_full else group_alike(run.failures)
@@ -52,27 +66,33 @@ class TextReport:
     def _summary(self, group: Sequence[Incident], run: Run) -> str:
         first = group[0]
         time = f"{first.time[:10]} {first.time[11:19]}  " if first.time else ""
-        why = shortened(first.cause or next(iter(first.quotes), first.message), _LONGEST_IN_A_LINE)
+        why = in_one_line(first.cause or next(iter(first.quotes), first.message), _LONGEST_IN_A_LINE)
         return self._pen.wrapped(f"  {time}{self._headline(group, run)}: {self._pen(f'{why} ({first_line(first)})')}")
 
     def _failure_lines(self, group: Sequence[Incident], run: Run) -> Iterator[str]:
         page, first = self._page, group[0]
         waiters = run.followers if first is run.failures[0] and not page.in_full else []
-        # Where all ranks only waited, none of them is special, and what they logged must be seen side by side.
-        quoted = [*group, *waiters] if first.only_waited else group
         yield self._pen.wrapped(self._headline(group, run))
         yield from page.rows("runs on", [_about_engine(first)])
         yield from page.rows("when" if first.time else "ids", (when(each, len(group) > 1) for each in group))
-        yield from page.quotes("cause", (each.cause for each in quoted), "title")
-        for name, pairs in groupby(first.details, lambda pair: pair[0]):
-            yield from page.rows(name, (value for _, value in pairs), most=MAX_QUOTES)
-        yield from page.quotes("logged", (text for each in quoted for text in each.quotes))
-        yield from page.quotes("last", (text for each in quoted for text in each.last_words))
+        # Where all ranks only waited, none of them is special, and what they logged must be seen side by side.
+        yield from self._logged_lines([*group, *waiters] if first.only_waited else group)
         yield from page.rows("meaning", [_meaning(first)])
         yield from page.rows("note", _notes(first, run))
         yield from page.rows("waited", _about_waiters(waiters))
         if not first.only_waited:
             yield from page.quotes("saying", (text for each in waiters for text in _own_words(each)), most=MAX_ROWS)
+        yield from self._where_to_go_on(group)
+
+    def _logged_lines(self, group: Sequence[Incident]) -> Iterator[str]:
+        page = self._page
+        yield from page.quotes("cause", (each.cause for each in group), "title")
+        for name, pairs in groupby(group[0].details, lambda pair: pair[0]):
+            yield from page.rows(name, (value for _, value in pairs), most=MAX_QUOTES)
+        yield from page.quotes("logged", (text for each in group for text in each.quotes))
+
+    def _where_to_go_on(self, group: Sequence[Incident]) -> Iterator[str]:
+        page, first = self._page, group[0]
         yield from page.rows("next", [first.next_step])
         yield from page.rows("fetch", (each.fetch for each in group))
         yield from page.rows("lines", files_and_lines(line for each in group for line in each.evidence))
@@ -117,16 +137,21 @@ def _about_engine(incident: Incident) -> str | None:
 
 
 def _meaning(incident: Incident) -> str | None:
-    """With the codes that `explain` takes. Without any, the meaning may only repeat the headline."""
+    """Without a code, the meaning may only repeat the headline."""
+    if codes := _codes(incident):
+        return f"{incident.message} ({codes})"
+    is_news = incident.kind != "error" or incident.next_step
+    return incident.message if is_news and not incident.message.startswith(incident.headline) else None
+
+
+def _codes(incident: Incident) -> str:
+    """Those that `explain` takes."""
     report_code = incident.report_code or ""
     if incident.kind != "error" and report_code.endswith("9999"):  # it says nothing about a task
         report_code = ""
     errcode = None if incident.error_code is None else f"errcode {incident.error_code}"
     rule = incident.rule and f"extinfo explain {incident.rule}"
-    if codes := ", ".join(str(code) for code in (rule, errcode, report_code, incident.api_code) if code):
-        return f"{incident.message} ({codes})"
-    is_news = incident.kind != "error" or incident.next_step
-    return incident.message if is_news and not incident.message.startswith(incident.headline) else None
+    return ", ".join(str(code) for code in (rule, errcode, report_code, incident.api_code) if code)
 
 
 def _notes(incident: Incident, run: Run) -> Iterator[str]:
@@ -137,8 +162,8 @@ def _notes(incident: Incident, run: Run) -> Iterator[str]:
 
 
 def _own_words(incident: Incident) -> list[str | None]:
-    """Its cause, its first other words and its last."""
-    return [incident.cause, *incident.quotes[:1], *incident.last_words[-1:]]
+    """Its cause, and its first other words."""
+    return [incident.cause, *incident.quotes[:1]]
 
 
 def _about_waiters(followers: Sequence[Incident]) -> Iterator[str]:

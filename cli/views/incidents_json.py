@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from aicpu_extinfo.logs import Incident, OpFinder, OpMatch
+from aicpu_extinfo.logs.report.incidents import Incident
+from aicpu_extinfo.logs.report.matching import OpFinder, OpMatch
 
 from ..terminal import emit, emit_text
 from .jsontext import compact

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable
 
 from ..terminal import Pen, emit
-from .incident_phrases import folded, shortened
+from .incident_phrases import each_kind_once, in_one_line
 
 MAX_ROWS, MAX_QUOTES, MAX_LISTED = 3, 8, 16  # with one label
 _LONGEST_QUOTE = 1000
@@ -42,5 +42,5 @@ class Page:
     def quotes(
         self, label: str, texts: Iterable[str | None], style: str | None = None, most: int = MAX_QUOTES
     ) -> list[str]:
-        lines = [shortened(text, self.limit(_LONGEST_QUOTE)) for text in texts if text]
-        return self.rows(label, lines if self.in_full else folded(lines), style, most)
+        lines = [in_one_line(text, self.limit(_LONGEST_QUOTE)) for text in texts if text]
+        return self.rows(label, lines if self.in_full else each_kind_once(lines), style, most)

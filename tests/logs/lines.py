@@ -1,6 +1,8 @@
 """Lines as CANN writes them."""
 
 FAILED = "Aicpu kernel execute failed, device_id=0, stream_id=7, "
+STEPS = "".join(f"step {step} loss 0.{step}\n" for step in range(2000))
+NOTHING_FOUND = "recognised no failure of CANN"
 
 
 def host(text, pid=7, day="2026-01-01", time="10:00:00", level="ERROR"):

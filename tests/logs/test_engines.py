@@ -82,7 +82,8 @@ def test_what_proves_nothing_is_counted_and_quoted(line, run):
     assert not found(line)
     text = run("log", stdin=f"start\n{line}\n{line}\n".encode()).out
     is_error = "ERROR" in line or "error:" in line
-    assert ("2 error lines" in text, line[-15:] in text, "no ERROR line" in text) == (is_error, is_error, not is_error)
+    assert (f"{line}  (2 lines like this)" in text) == is_error
+    assert ("CANN logged errors" in text) == (is_error and "):" in line)
 
 
 def test_a_failure_on_ai_core_never_takes_the_lines_of_one_on_aicpu():
@@ -119,7 +120,7 @@ def test_the_lines_of_its_own_process_are_quoted_and_the_others_are_counted(run)
         (lines[-1].partition("137: ")[2], ("[Dump][Exception] the disk is full",))
     ]
     text = run("log", stdin="\n".join(lines).encode()).out
-    assert ("2 error lines" in text, "an old complaint" in text, "process's trouble" in text) == (True, True, True)
+    assert f"error:\n    1  {lines[0]}\n    3  {lines[2]}\nIt ends with:" in text
 
 
 CLOSING = "Aicpu engine process failed, result[1], opName[Sort], streamId[7], taskId[2]."
@@ -154,7 +155,6 @@ def test_the_cause_is_found_in_any_layout(lines):
         ([f"Aicore kernel execute failed, {IDS}."], None),
         ([f"Notify wait execute failed, {IDS}."], None),
         (["RuntimeError: NPU out of memory."], None),
-        (["KeyError: 'a'"], None),
     ],
 )
 def test_advice_is_given_only_where_the_log_supports_it(lines, words):

@@ -15,6 +15,7 @@ from hypothesis import given, settings, strategies as st
 
 from aicpu_extinfo import logs
 from tests.conftest import EXTINFO, FIXTURES, write
+from tests.logs.lines import NOTHING_FOUND
 
 SCENARIOS = FIXTURES / "logs" / "incidents"
 EXPECTED = json.loads((SCENARIOS / "expected.json").read_text())
@@ -56,7 +57,7 @@ def test_scenario(name, run):
     failures = run("log --format json", SCENARIOS / name).json
     assert failures == [each for each in on_any_engine if each["kind"] != "fallback"]
     text = run("log --exit-code", SCENARIOS / name)
-    assert (text.code, "no ERROR line" in text.out) == (int(bool(failures)), not failures)
+    assert (text.code, NOTHING_FOUND in text.out) == (int(bool(failures)), not failures)
 
 
 def in_json(line):
@@ -71,7 +72,7 @@ def wrapped(line):
 
 CHANGES = {
     "crlf": lambda lines: "\r\n".join(lines),
-    "utf-16": lambda lines: "\n".join(lines).encode("utf-16-le"),
+    "utf-16": lambda lines: "\n".join(lines).encode("utf-16"),
     "non-breaking spaces": lambda lines: "\n".join(lines).replace(" ", "\xa0"),
     "colours": lambda lines: "\n".join(f"\x1b[31m{line}\x1b[0m" for line in lines),
     "json lines": lambda lines: "\n".join(map(in_json, lines)),
@@ -159,7 +160,10 @@ def test_the_same_failure_on_many_devices_is_one_block(run):
         "[ERROR] RUNTIME({0}1,a): Aicpu kernel execute failed, device_id={0}, stream_id=7, task_id=2, kernelName=Sort\n"
     )
     text = run("log", stdin="".join(map(line.format, (3, 1, 2))).encode()).out
-    assert (text.count("Sort"), text.splitlines()[0]) == (1, "Sort failed on devices 1, 2 and 3")
+    assert (text.partition("ends with")[0].count("Sort"), text.splitlines()[0]) == (
+        1,
+        "Sort failed on devices 1, 2 and 3",
+    )
 
 
 def test_among_many_failures_each_line_joins_its_own(tmp_path):
@@ -182,7 +186,7 @@ def test_among_many_failures_each_line_joins_its_own(tmp_path):
 
 def test_fallbacks_come_last(run):
     text = run("log", SCENARIOS / "28-fallbacks.log", SCENARIOS / "01-torch-report.log").out
-    assert text.index("open so failed") < text.index("fallen back") < text.index("float32")
+    assert text.index("open so failed") < text.index("fallen back") < text.rindex("float32")
 
 
 @pytest.mark.skipif(os.name != "posix", reason="Windows cannot wait for a pipe")

@@ -7,7 +7,8 @@ from datetime import datetime, timedelta
 import pytest
 
 from aicpu_extinfo import logs
-from aicpu_extinfo.files import chunks, on_processes
+from aicpu_extinfo.files import chunks
+from aicpu_extinfo.files.parallel import on_processes
 from aicpu_extinfo.logs import search
 from tests.conftest import FIXTURES, Word, write
 from tests.logs.lines import FAILED, device, host
@@ -15,7 +16,7 @@ from tests.logs.lines import FAILED, device, host
 JOBS = FIXTURES / "logs" / "jobs"
 EXPECTED = {
     folder / name: case
-    for folder in (JOBS, FIXTURES / "logs" / "hard")
+    for folder in (JOBS, FIXTURES / "logs" / "hard", FIXTURES / "logs" / "quoted")
     for name, case in json.loads((folder / "expected.json").read_text()).items()
 }
 
@@ -133,10 +134,10 @@ def test_since(since, tasks, run):
     log = write("a.log", "\n".join(host(f"{FAILED}task_id={task}.", **time) for task, time in enumerate(times, 1)))
     result = run("log --format json --since", Word(since), log)
     assert ([each["task_id"] for each in result.json], "left out" in result.err) == (tasks, len(tasks) < 3)
-    assert ("no fatal signal in that time" in run("log --since", Word(since), log).out) == (not tasks)
+    assert ("no failure of CANN in that time" in run("log --since", Word(since), log).out) == (not tasks)
 
 
-@pytest.mark.parametrize("since", ["yesterday", "2026-13-01", "2", "999999999w"])
+@pytest.mark.parametrize("since", ["yesterday", "2026-13-01", "2", "999999999w", "1M", "0001-01-01T00:00:00+08:00"])
 def test_a_time_that_cannot_be_read_is_refused(since, run):
     result = run("log --since", Word(since), stdin=b"ok\n")
     assert (result.code, result.out, "is not a time" in result.err) == (2, "", True)
@@ -204,7 +205,7 @@ def test_unknown_words_come_before_the_ranks_that_waited(run):
     lines = [host("the ring broke", pid=8, time=f"10:0{minute}:00") for minute in (0, 1)]
     text = run("log", stdin="\n".join([*lines, host(WAITED, time="10:30:00")]).encode()).out
     assert text.startswith("A process logged an error; 1 other timed out 30 minutes later")
-    assert text.count("the ring broke") == 1
+    assert text.partition("ends with")[0].count("the ring broke") == 1
 
 
 def test_a_launchers_line_stays_apart_if_its_pid_is_on_several_machines(tmp_path):

@@ -8,8 +8,9 @@ import pytest
 
 import aicpu_extinfo as ext
 from aicpu_extinfo import logs
-from aicpu_extinfo.logs import search
-from aicpu_extinfo.logs.read import lines
+from aicpu_extinfo.logs import job
+from aicpu_extinfo.logs.read import blocks
+from aicpu_extinfo.logs.report.runs import by_time
 from tests import models as m
 from tests.conftest import FIXTURES, write
 from tests.logs.lines import FAILED
@@ -34,9 +35,9 @@ def outline(found):
         SAMPLE.rstrip(),
         b"\xff\x80\0" + SAMPLE,
         SAMPLE.decode().encode("utf-16"),
-        SAMPLE.decode().encode("utf-16-le"),
+        b"\xff\0" + SAMPLE,
     ],
-    ids=["plain", "crlf", "no final newline", "not utf-8", "utf-16", "utf-16 without a mark"],
+    ids=["plain", "crlf", "no final newline", "not utf-8", "utf-16", "stray ff 00"],
 )
 def test_sample(data, tmp_path):
     assert (
@@ -52,7 +53,7 @@ def test_joined_into_one_line():
 
 def test_no_boundary_splits_a_message(monkeypatch):
     for size in (7, 64, 509):
-        monkeypatch.setattr(lines, "BLOCK_SIZE", size)
+        monkeypatch.setattr(blocks, "BLOCK_SIZE", size)
         found = failures(b"\n" * 100 + SAMPLE)
         assert outline(found) == [each | {"line": each["line"] + 100} for each in EXPECTED]
 
@@ -159,10 +160,10 @@ def test_folding():
 
 
 def test_only_so_many_incidents_are_held(monkeypatch):
-    monkeypatch.setattr(search, "MAX_OPEN_INCIDENTS", 400)
-    monkeypatch.setattr(lines, "BLOCK_SIZE", 4096)
+    monkeypatch.setattr(job, "MAX_OPEN_EVENTS", 400)
+    monkeypatch.setattr(blocks, "BLOCK_SIZE", 4096)
     text = "".join(f"[ERROR] RUNTIME(5,a): {FAILED}task_id={task}, fault op_name=a\n" * 2 for task in range(2000))
-    batches = list(map(logs.in_order, logs.Search(io.StringIO(text))))
+    batches = list(map(by_time, logs.Search(io.StringIO(text))))
     assert max(map(len, batches)) < 600
     assert [(each.task_id, each.times) for batch in batches for each in batch] == [(task, 2) for task in range(2000)]
 
@@ -209,7 +210,15 @@ def test_a_run_of_zeros_hides_no_log(before, zeros, encoding, run):
     assert [each["task_id"] for each in run("log log --format json").json] == [1]
 
 
-@pytest.mark.parametrize(("data", "words"), [(m.demo(), "a model, not a log"), (bytes(range(256)), "extinfo scan")])
+@pytest.mark.parametrize(
+    ("data", "words"),
+    [
+        (m.demo(), "a model, not a log"),
+        (bytes(range(256)), "extinfo scan"),
+        (SAMPLE.decode().encode("utf-16-le"), "byte-order mark"),
+    ],
+    ids=["model", "binary", "utf-16"],
+)
 def test_what_is_not_a_log_is_never_nothing_found(data, words, run):
     result = run("log", write("a.log", data))
     assert (result.code, result.out, words in result.err) == (2, "", True)

@@ -2,40 +2,48 @@
 
 import io
 import re
-from pathlib import Path
+import tracemalloc
+from functools import partial
 
 import pytest
 from hypothesis import given, settings, strategies as st
 
 from aicpu_extinfo import logs
-from aicpu_extinfo.files import chunks, on_processes
-from aicpu_extinfo.logs import search
-from aicpu_extinfo.logs.read import lines
+from aicpu_extinfo.files import chunks, unpacking
+from aicpu_extinfo.files.parallel import on_processes
+from aicpu_extinfo.logs import job, log_file, search
+from aicpu_extinfo.logs.quotes import quoter
+from aicpu_extinfo.logs.read import blocks, entries, lines, words as search_words
+from aicpu_extinfo.logs.report.runs import by_time
+from aicpu_extinfo.logs.tables import vocabulary
 from tests.conftest import FIXTURES, write
-from tests.logs.lines import FAILED, device, host
+from tests.logs.lines import FAILED, NOTHING_FOUND, STEPS, device, host
 
-MADE_UP = [path for group in ("hard", "jobs", "incidents") for path in sorted((FIXTURES / "logs" / group).iterdir())]
+GROUPS = ("hard", "jobs", "incidents", "quoted")
+MADE_UP = [path for group in GROUPS for path in sorted((FIXTURES / "logs" / group).iterdir())]
 PUBLIC = sorted((FIXTURES.parent.parent / "shared" / "logs" / "real").glob("*"))
 LOGS = [path for path in MADE_UP + PUBLIC if path.suffix != ".json"]
 each_log = pytest.mark.parametrize("path", LOGS, ids=lambda path: path.name)
-
-DENIALS = ("no earlier failure", "No failure", "other times", "does not give", "not say why")
-HEALTHY = "found no ERROR line"
 
 
 def files_of(path):
     return sorted(each for each in path.rglob("*") if each.is_file()) if path.is_dir() else [path]
 
 
-def answer(path):
-    """All that a search finds, without the places."""
-    found = logs.Search(path)
-    incidents = [each for runs in found for each in logs.in_order(runs)]
-    others = found.job.other_errors
-    return (
-        [each._replace(source="", line=0, evidence=len(each.evidence), fetch=None, follows=None) for each in incidents],
-        others and (others.number, [each.text for each in others.first_of_each + others.later]),
-    )
+def answer(log):
+    """All that a search finds."""
+    found = logs.Search(log)
+    incidents = [each for runs in found for each in by_time(runs)]
+    return incidents + found.tracebacks() + found.fallbacks(), found.quoted_logs(), found.lines_read
+
+
+def without_places(incidents):
+    """The headline of a file's tracebacks has the file's name."""
+    blank = {"source": "", "line": 0, "fetch": None, "follows": None, "worker": None}
+    return [
+        each._replace(**blank, evidence=len(each.evidence), headline=each.headline.removeprefix(each.source))
+        for each in incidents
+    ]
 
 
 def rewritten(path, folder, change):
@@ -66,10 +74,9 @@ def hidden_first_errors(path, text):
 
 
 @each_log
-def test_each_first_error_is_shown_or_explained_and_nothing_is_denied(path, run):
+def test_each_first_error_is_shown_or_explained(path, run):
     text = run("log --all", path).out
     assert list(hidden_first_errors(path, text)) == []
-    assert [words for words in DENIALS if words in text] == []
 
 
 @each_log
@@ -77,99 +84,145 @@ def test_json_and_the_exit_code_agree_with_the_text(path, run):
     found, text = run("log --format json", path).json, run("log --all --exit-code", path)
     assert text.code == int(bool(found))
     assert [each["headline"] for each in found if each["headline"] not in text.out] == []
-    assert not (found and HEALTHY in text.out)
+    has_failed = any(not each["last_words"] for each in found)
+    assert not (has_failed and NOTHING_FOUND in text.out)
 
 
 @each_log
-def test_the_search_and_the_size_of_its_blocks_change_nothing(path, monkeypatch):
-    monkeypatch.setattr(lines, "SMALL_BLOCK", 1 << 30)
-    from_every_line = answer(path)
-    monkeypatch.setattr(lines, "SMALL_BLOCK", 0)
-    for size, few_lines in ((1 << 20, 200), (1 << 20, 0), (301, 0)):
-        monkeypatch.setattr(lines, "BLOCK_SIZE", size)
-        monkeypatch.setattr(lines, "_FEW_LINES", few_lines)
-        assert answer(path) == from_every_line
+def test_the_size_of_blocks_and_chunks_changes_nothing(path, monkeypatch):
+    whole = answer(path)
+    for size in (61, 1009):
+        monkeypatch.setattr(blocks, "BLOCK_SIZE", size)
+        assert answer(path) == whole
+    for module in (search, chunks, blocks):
+        monkeypatch.setattr(module, "CHUNK_SIZE", 307)
+    assert answer(path) == whole
+
+
+@each_log
+def test_the_short_cut_for_plogs_changes_nothing(path, monkeypatch):
+    with_short_cut = answer(path)
+    monkeypatch.setattr(search_words, "_SAMPLE_SIZE", 0)
+    assert answer(path) == with_short_cut
+
+
+class SlowPipe(io.RawIOBase):
+    def __init__(self, data, chance):
+        self._data, self._chance = io.BytesIO(data), chance
+
+    def read(self, size):
+        return self._data.read(min(size, self._chance.randrange(1, 200)))
+
+
+SINGLE_FILES = [file for path in MADE_UP for file in files_of(path) if file.suffix == ".log"]
+LINES = sorted({line for file in SINGLE_FILES for line in file.read_bytes().split(b"\n")[:14]})
+ENDS = st.sampled_from([b"\n", b"\n", b"\r\n", b"\r", b"\n\n", b" ", b"\n" + b"step 1\n" * 30])
+ANY_LOG = st.lists(st.tuples(st.sampled_from(LINES), ENDS).map(b"".join), max_size=25).map(b"".join)
+
+
+@settings(max_examples=60)
+@given(ANY_LOG, st.randoms(use_true_random=False))
+def test_the_pieces_in_which_a_pipe_comes_change_nothing(data, chance):
+    assert answer(SlowPipe(data, chance)) == answer(io.BytesIO(data))
+
+
+@pytest.mark.parametrize("chatter", [STEPS, f"{host('no error', level='INFO')}\n" * 300], ids=["output", "plog"])
+@pytest.mark.parametrize("path", MADE_UP, ids=lambda path: path.name)
+def test_the_size_of_a_file_changes_nothing(path, chatter, tmp_path):
+    def gist(log):
+        incidents, quoted, _ = answer(log)
+        return without_places(incidents), [[each[1:] for each in log.exceptions + log.error_lines] for log in quoted]
+
+    small = rewritten(path, tmp_path / "small", lambda text: f"{text}\n")
+    assert gist(rewritten(path, tmp_path / "large", lambda text: f"{chatter}{text}\n{chatter}")) == gist(small)
+
+
+def misquoted(quoted, data):
+    texts = re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "", data.decode(errors="backslashreplace")).split("\n")
+    quotes = quoted.exceptions + quoted.error_lines + quoted.end
+    return [quote for quote in quotes if quote.text not in texts[quote.line - 1].replace("\xa0", " ")]
+
+
+@each_log
+def test_every_quote_is_the_text_at_its_line(path):
+    for quoted in answer(path)[1]:
+        with open(quoted.source, "rb") as file:
+            assert misquoted(quoted, file.read()) == []
+
+
+@settings(max_examples=60)
+@given(ANY_LOG)
+def test_every_quote_of_any_log_is_the_text_at_its_line(data):
+    _, [quoted], lines_read = answer(io.BytesIO(data))
+    assert misquoted(quoted, data) == []
+    assert lines_read == len(io.BytesIO(data).readlines())
+    assert quoted.tracebacks <= data.count(b"Traceback (most recent call last)")
+
+
+def in_letters(number):
+    return str(number).translate(str.maketrans("0123456789", "ghijklmnop"))
+
+
+FLOODS = {
+    "errors": lambda number: f"ERROR: no file {in_letters(number)}\n",
+    "tracebacks": lambda number: (
+        f'Traceback (most recent call last):\n  File "a", line 1\nKeyError: {in_letters(number)}\n'
+    ),
+    "workers": lambda number: f"(Worker pid={number}) ERROR: it broke\n",
+    "errors of CANN": lambda number: f"{host(f'no file {in_letters(number)}', pid=number)}\n",
+    "failures": lambda number: f"{host(f'{FAILED}task_id={number}.')}\n",
+    "a bar": lambda number: f"\r{number}%|{'#' * 99}",
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("flood", FLOODS)
+def test_memory_is_flat(flood, tmp_path, monkeypatch):
+    monkeypatch.setattr(job, "MAX_OPEN_EVENTS", 100)
+    monkeypatch.setattr(job, "_KEPT_OPEN", 10)
+    monkeypatch.setattr(quoter, "_MOST_LAST_WORDS", 100)
+    monkeypatch.setattr(log_file, "_MOST_KINDS", 100)
+    monkeypatch.setattr(entries, "_MOST_STREAMS", 100)
+    monkeypatch.setattr(blocks, "BLOCK_SIZE", 4096)
+    monkeypatch.setattr(lines, "_END_SIZE", 4096)
+    monkeypatch.setattr(unpacking, "pieces_of", lambda read: iter(lambda: read(4096), b""))
+
+    def clear_caches(_):
+        vocabulary._patterns_for.cache_clear()
+        vocabulary._says_nothing.cache_clear()
+
+    def peak(number):
+        log = io.BytesIO("".join(map(FLOODS[flood], range(number))).encode())
+        tracemalloc.start()
+        for _ in logs.Search(log, on_progress=clear_caches):
+            pass
+        size = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return size
+
+    peak(100)  # imports and compiles
+    assert peak(2400) < 1.5 * peak(800)
 
 
 PREFIXES = ["[INFO] ", "2026-01-01 10:00:00,123 - INFO - ", "[pod/train-x7/main] ", "node1: ", "[default0]:", "0: "]
 
 
 @each_log
-def test_a_prefix_changes_nothing(path, tmp_path):
-    if "grep" in path.name:
-        return
+def test_a_prefix_changes_no_incident(path, tmp_path):
+    """grep puts its path before all else, so in a log from grep the prefix comes after that."""
+    start = r"(?m)^(?:\S*\.log:(?:\d+:)?)?"
+    expected = without_places(answer(path)[0])
     for number, prefix in enumerate(PREFIXES):
-        copy = rewritten(path, tmp_path / str(number), lambda text, prefix=prefix: re.sub("(?m)^", prefix, text))
-        assert [each._replace(worker=None) for each in answer(copy)[0]] == [
-            each._replace(worker=None) for each in answer(path)[0]
-        ], prefix
+        copy = rewritten(path, tmp_path / str(number), partial(re.sub, start, rf"\g<0>{prefix}"))
+        assert prefix in files_of(copy)[0].read_text()
+        assert without_places(answer(copy)[0]) == expected, prefix
 
 
-DEATHS = [
-    "Killed",
-    "run.sh: line 9: 4117 Killed                  python train.py",
-    "Segmentation fault (core dumped)",
-    "Bus error",
-    "段错误 (核心已转储)",
-    "terminate called after throwing an instance of 'std::bad_alloc'",
-    "Fatal Python error: Segmentation fault",
-    "E0713 06:02:00.123000 35936 api.py:869] failed (exitcode: -9) local_rank: 0 (pid: 35937) of binary: python3",
-    "[launch.py:321:sigkill_handler] ['python', 'train.py'] exits with return code = -9",
-    "mpirun noticed that process rank 3 with PID 0 on node a exited on signal 9 (Killed).",
-    "slurmstepd: error: Detected 1 oom-kill event(s) in StepId=7.0.",
-    "command terminated with exit code 137",
-    "2020-12-04 13:21:47.194876: F geop_npu.cc:570] GeOp7_0GEOP::::DoRunAsync Failed",
-    "ERROR 07-13 06:02:00 [executor.py:9] Worker proc VllmWorker-3 died unexpectedly, shutting down executor.",
-    "make[2]: *** [CMakeFiles/op.dir/build.make:76: op.o] Error 1",
-    "[node1:374576] Signal: Segmentation fault (11)",
-    "*** SIGSEGV received at time=1752386520 on cpu 3 ***",
-    "YOUR APPLICATION TERMINATED WITH THE EXIT STRING: Killed (signal 9)",
-    "mpirun detected that one or more processes exited with non-zero status",
-    "slurmstepd: error: *** JOB 12 ON n1 CANCELLED AT 2026-07-13T06:02:00 DUE TO TIME LIMIT ***",
-    "AssertionError",
-    "app.trainer - mylib.errors.ShapeError: rank 3 is too high",
-    'Traceback (most recent call last):\n  File "a.py", line 1, in f\n    wait()\nKeyboardInterrupt',
-    'Traceback (most recent call last):\n  File "a.py", line 1, in f\n    d[0]\nKeyError: 0',
-    'Traceback (most recent call last):\n  File "a.py", line 1, in f\n    s.recv()\nsocket.timeout: timed out',
-]
-NO_DEATHS = [
-    "step 7 validation error: 0.25, MeanSquaredError: 0.5, failed: 0",
-    "stop uploader by signal SIGTERM",
-    "worker exited with code 0",
-    "WARNING 07-13 06:02:00 [ops.py:21] ImportError: no module named fast_ops",
-    'Exception ignored in: <function Pool.__del__>\nTraceback:\n  File "a.py", line 1\nOSError: x',
-    "[WARNING] NPU out of memory, retrying with batch size 8",
-    "INFO 07-13 06:02:00 [logger.py:41] Received request 7: prompt: 'my error code is 507018', params: none",
-    "read 507018 samples, 0 failed",
-]
-STEPS = "".join(f"step {step} loss 0.{step}\n" for step in range(2000))
-
-
-@pytest.mark.parametrize("steps", ["", STEPS], ids=["alone", "in a large log"])
-@pytest.mark.parametrize("words", DEATHS + NO_DEATHS)
-def test_a_job_that_died_never_gets_the_answer_of_a_healthy_job(words, steps, run):
-    result = run("log --exit-code", stdin=f"{steps}{words}\n{steps}".encode())
-    has_died = words in DEATHS
-    assert result.code == int(has_died)
-    assert not has_died or (words[-6:] in result.out.partition("From the end")[0] and HEALTHY not in result.out)
-
-
-def test_the_end_of_a_log_is_shown_if_its_words_are_unknown(run):
-    text = run("log", stdin=f"{STEPS}cannot map the ring\nclosing\nthe supervisor gives up\n".encode()).out
-    assert ("cannot map the ring" in text, "closing" in text, "gives up" in text) == (True, False, True)
-
-
-def test_a_traceback_that_was_cut_off_never_gets_the_answer_of_a_healthy_job(run):
-    text = run("log", stdin=b'Traceback (most recent call last):\n  File "a.py", line 1, in f\n    g()\n').out
-    assert (HEALTHY in text, "Traceback" in text) == (False, True)
-
-
-def test_a_folder_with_a_skipped_file_never_gets_the_answer_of_a_healthy_job(run):
+def test_a_folder_with_a_skipped_file_never_gets_a_complete_answer(run):
     write("job/a.log", STEPS)
-    assert HEALTHY in run("log job").out
+    assert "not complete" not in run("log job").out
     write("job/b.log", bytes(range(256)) * 9)
-    text = run("log job").out
-    assert (HEALTHY in text, "not complete" in text) == (False, True)
+    assert "not complete" in run("log job").out
 
 
 WORDS = st.lists(st.sampled_from(["link", "disk", "queue", "lost", "full", "slow", "rank"]), min_size=2, max_size=5)
@@ -194,32 +247,13 @@ def test_no_time_and_no_machine_hides_a_process(tmp_path_factory, processes, is_
         write(folder / f"node{0 if is_one_machine else pid}/debug/plog/plog-{pid}_1.log", line)
     found = logs.Search(folder)
     runs = [run for batch in found for run in batch]
-    others = found.job.other_errors.first_of_each if found.job.other_errors else []
-    said = {each.cause for each in logs.in_order(runs)} | {each.text for each in others}
+    others = [quote for log in found.quoted_logs() for quote in log.error_lines]
+    said = {each.cause for each in by_time(runs)} | {each.text for each in others}
     assert [
         words for kind, words, *_ in processes if kind != "waited" and not any(words in (x or "") for x in said)
     ] == []
     for run in runs:
         assert not (run.failures[0].only_waited and any(each.kind == "exception" for each in run.failures))
-
-
-@pytest.mark.parametrize(
-    "later",
-    [
-        "RuntimeError: Connection reset by peer",
-        "terminate called after throwing an instance of 'E'\n  what():  Watchdog caught collective operation timeout",
-        "2026-07-13T06:05:00Z ValueError: an exception with a later time",
-    ],
-)
-def test_without_a_line_of_cann_the_first_failure_still_comes_first(later, run):
-    write("job/node0.log", later)
-    write("job/node1.log", "E0713 06:02:00.1 7 a.py:1] KeyError: 'mask'")
-    assert "KeyError" in run("log job").out.partition("\n\n")[0]
-
-
-def test_one_file_may_hold_several_runs(run):
-    text = run("log", stdin=b"2026-06-18 09:00:00 KeyError: 'old'\n2026-06-19 10:00:00 ValueError: new\n").out
-    assert text.index("ValueError") < text.index("Earlier failures") < text.index("KeyError")
 
 
 def test_the_rank_that_differs_is_shown(run):
@@ -251,7 +285,7 @@ def test_a_device_log_that_was_pasted_is_not_asked_for():
 
 def test_a_repeated_error_is_counted_in_full_and_hides_no_code(run):
     log = [host(f"query of sensor {number} failed, ret=5") for number in range(500)]
-    assert "500 error lines" in run("log", stdin="\n".join(log).encode()).out
+    assert "(500 lines like this)" in run("log", stdin="\n".join(log).encode()).out
     log.append(host("query of sensor 7 failed, ret=507018"))
     assert [each.api_code for each in logs.find_incidents(io.StringIO("\n".join(log)))] == [507018]
 
@@ -261,7 +295,7 @@ def test_a_repeated_error_is_counted_in_full_and_hides_no_code(run):
 def test_a_long_line_of_progress_bars_hides_nothing(bar, position, tmp_path, monkeypatch):
     for module in (search, chunks):
         monkeypatch.setattr(module, "CHUNK_SIZE", 50_000)
-    monkeypatch.setattr(lines, "MAX_LINE_SIZE", 50_000)
+    monkeypatch.setattr(blocks, "MAX_LINE_SIZE", 50_000)
     bars = [bar] * 20_000
     bars.insert(int(position * len(bars)), host(f"{FAILED}task_id=2."))
     log = write(tmp_path / "a.log", f"start\n{''.join(bars)}\n{host(f'{FAILED}task_id=3.')}\n")
@@ -269,9 +303,9 @@ def test_a_long_line_of_progress_bars_hides_nothing(bar, position, tmp_path, mon
         assert [(each.line, each.task_id) for each in found] == [(2, 2), (3, 3)]
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
-def test_utf16_may_open_in_chinese(encoding, tmp_path):
-    text = "开始训练一个模型" * 400 + f"\n{FAILED}task_id=2.\n"
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be", "utf-8"])
+def test_a_byte_order_mark_decides_the_encoding(encoding, tmp_path):
+    text = "\ufeff" + "开始训练一个模型" * 400 + f"\n{FAILED}task_id=2.\n"
     write(tmp_path / "job" / "a.log", text.encode(encoding))
     assert [each.task_id for each in logs.find_incidents(tmp_path / "job")] == [2]
 
@@ -285,21 +319,3 @@ def test_the_output_of_each_host_joins_its_plog(tmp_path):
     assert {(each.host, each.op) for each in logs.find_incidents(tmp_path)} == {
         (f"node{node}", f"Op{node}") for node in range(320)
     }
-
-
-@pytest.mark.parametrize("command", ["log job", "scan job/a.log"])
-def test_where_executable_memory_is_denied_the_error_is_one_line(command, run, monkeypatch):
-    from aicpu_extinfo import scanning
-    from aicpu_extinfo.files import literal_search
-
-    def deny(*_, **__):
-        raise PermissionError
-
-    for name in ("a.log", "b.log"):
-        write(Path("job", name), STEPS.encode() + b"\4")
-    monkeypatch.setattr(literal_search.mmap, "mmap", deny)
-    monkeypatch.setattr(literal_search.sys, "platform", "linux")
-    for cached in (lines._search, scanning._anchor_rules):
-        cached.cache_clear()
-    result = run(command)
-    assert (result.code, result.err.count("\n"), "executable memory" in result.err) == (2, 1, True)

@@ -9,6 +9,7 @@ import pytest
 from aicpu_extinfo import logs
 from aicpu_extinfo.logs.parse.messages import messages_in
 from aicpu_extinfo.logs.read.entries import Entries
+from aicpu_extinfo.logs.tables.codes import CODES, code_names, is_ambiguous
 from aicpu_extinfo.logs.tables.patterns import PATTERNS
 from tests.logs.lines import host
 
@@ -48,6 +49,7 @@ def test_a_new_engine_a_new_field_and_a_new_pattern_are_one_entry_each():
     ("code", "words"),
     [
         *[("507018", "AICPU kernel failed"), ("0x2a", "507018"), ("2a", "507018"), ("0x715002a", "507018")],
+        *[("7", "hardware"), ("7", "TensorFlow kernel: It had an internal error"), ("13", "ext-info")],
         *[("11002", "library"), ("-1", "its own"), ("507015", "msaicerr"), ("0x7bc87", "AI Core")],
         *[("207001", "memory"), ("E39999", "AICPU"), ("e89999", "inner"), ("E30008", "AICPU"), ("EI0002", "rank")],
         *[("EZ1001", "aclnn"), ("EL0004", "memory"), ("EK0001", "profiler"), ("EQ4552", "CANN")],
@@ -68,13 +70,15 @@ def test_a_code_that_we_do_not_know_gets_no_meaning(code, run):
 
 
 def test_each_code_has_one_meaning():
-    for code in logs.CODES:
-        assert {logs.code_named(number) for number in (*code.numbers, *code.inner)} == {code}
+    for code in CODES:
+        for number in (*code.numbers, *code.inner):
+            found = logs.code_named(number)
+            assert code.meaning in found.meaning if is_ambiguous(number) else found == code
 
 
 def test_each_name_leads_to_its_number_and_back():
-    assert len({number for number, _ in logs.code_names() if number >= 100_000}) == 277
-    for pair in logs.code_names():
+    assert len({number for number, _ in code_names() if number >= 100_000}) == 277
+    for pair in code_names():
         assert [pair in logs.code_named(key).names for key in pair] == [True, True]
 
 

@@ -2,11 +2,11 @@
 
 from ..parse.events import Event
 from ..tables import fields as f
-from ..tables.engines import ERROR_LINES, PROGRAM
+from ..tables.engines import ERROR_LINES
 from ..tables.patterns import JoinRole
 from ..tables.times import gap
 from .device import DeviceThreads
-from .merging import attach_secondary, fits, may_share_process, merge, only_waited
+from .merging import fits, merge
 
 _BURST_SECONDS = 0.1  # one thread logs the lines of one failure within milliseconds
 _CALLER_SECONDS, _CALLER_LINES = 1.0, 50
@@ -31,7 +31,7 @@ class Grouper:
                 merge(first, event)
         elif event.is_of_device and event.role is not JoinRole.HOST:
             self._device_threads.add(event)
-        elif event.engine in (PROGRAM, ERROR_LINES):
+        elif event.engine is ERROR_LINES:
             self._events.append(event)
         elif event.role is JoinRole.REFUSAL:
             self._add_refusal(writer, event)
@@ -75,24 +75,6 @@ class Grouper:
         """All that has come since the last time, in the order of files and lines."""
         self._device_threads.flush()
         events, self._events, self._latest = sorted(self._events, key=lambda each: each.place), [], {}
-        proofs: dict[object, Event] = {}
         for event in events:
             event.settle()
-            if event.report and event.engine not in (None, PROGRAM, ERROR_LINES):
-                proofs.setdefault(event.report, event)
-        return [event for event in events if not _joins_own_report(event, proofs.get(event.report))]
-
-
-def _joins_own_report(event: Event, proof: Event | None) -> bool:
-    """The frameworks raise CANN's report as an exception: `RuntimeError: call aclnnAdd failed, detail:E39999: ...`.
-
-    But a rank that raised a KeyError did not wait. If a wait follows that, it is another rank's.
-    """
-    if event.engine is not PROGRAM or not proof or not may_share_process(proof, event):
-        return False
-    is_own_fault = event.place < proof.place and "RuntimeError" not in event.last_words[0].text
-    if is_own_fault and only_waited(proof.fields):
-        event.fields.pop(f.PID, None)
-        return False
-    attach_secondary(proof, event)
-    return True
+        return events

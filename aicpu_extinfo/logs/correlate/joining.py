@@ -11,10 +11,10 @@ from math import inf
 from ..parse.events import Event
 from ..tables import fields as f
 from ..tables.codes import CATCH_ALL, OWN_CODE, WAIT, errcode
-from ..tables.engines import AICPU, ERROR_LINES, HCCL, PROGRAM
+from ..tables.engines import AICPU, ERROR_LINES, HCCL
 from ..tables.kernel_codes import kernel_code
 from ..tables.patterns import JoinRole
-from ..tables.times import HOUR, MINUTE, gap, loggers_seconds
+from ..tables.times import HOUR, MINUTE, gap
 from .device import host_side_of
 from .index import ByKey, Timelines
 from .merging import attach_secondary, fits, is_collective, may_share_process, merge, nearest, share_thread, thin_quotes
@@ -46,30 +46,36 @@ class Joiner:
         """Gives the error lines that belong to no failure. It may be called again with later events."""
         order = {event: position for position, event in enumerate(events)}
         error_lines = _taken(events, lambda each: each.engine is ERROR_LINES)
-        endings = _taken(events, lambda each: each.engine is PROGRAM)
         from_devices = _taken(events, lambda each: each.is_of_device and each.role is not JoinRole.HOST)
-        named = _taken(events, lambda each: f.TASK in each.fields or each.role is JoinRole.REFUSAL)
-        events += [each for each in sorted(named, key=_how_little_it_knows) if not self._place_by_key(each)]
-        self._timelines = Timelines(self.failures)
+        unnamed = self._place_named(events)
         for event in sorted(from_devices, key=lambda each: f.TASK not in each.fields):
             self._place_from_device(event)
-        for event in sorted(_taken(events, lambda each: not each.is_generic), key=_is_only_a_code):
-            self._place_proof(event)
-        # When a task fails, the other tasks and calls of its process fail or time out too.
-        suspects = _taken(self.failures, _may_be_secondary)
-        if suspects:
-            self._timelines = Timelines(self.failures)
-        suspects.sort(key=lambda each: (each.is_generic, f.ONLY_WAITED in each.fields, each.place))
-        for event in suspects + _taken(events, lambda each: each.engine):
-            self._place_secondary(event)
-        for event in events:
-            self._place_detail(event)
-        for event in endings:
-            self._place_ending(event)
+        self._place_unnamed(unnamed)
         unattached = [each for each in error_lines if not self._place_error_lines(each)]
         self._merge_codes_only()
         self.failures.sort(key=lambda each: order.get(each, -1))  # several may have begun on one line
         return unattached
+
+    def _place_named(self, events: list[Event]) -> list[Event]:
+        """Place the host's events that name a task, or an op whose blob was refused. Gives the rest."""
+        named = _taken(events, lambda each: f.TASK in each.fields or each.role is JoinRole.REFUSAL)
+        unplaced = [each for each in sorted(named, key=_how_little_it_knows) if not self._place_by_key(each)]
+        self._timelines = Timelines(self.failures)
+        return events + unplaced
+
+    def _place_unnamed(self, events: list[Event]) -> None:
+        for event in sorted(_taken(events, lambda each: not each.is_generic), key=_is_only_a_code):
+            self._place_proof(event)
+        # When a task fails, the other tasks and calls of its process fail or time out too. So the failures that may be
+        # such are taken out, and placed again now that the others are known.
+        doubtful = _taken(self.failures, lambda each: each.engine is HCCL or each.is_generic)
+        if doubtful:
+            self._timelines = Timelines(self.failures)
+        doubtful.sort(key=lambda each: (each.is_generic, f.ONLY_WAITED in each.fields, each.place))
+        for event in doubtful + _taken(events, lambda each: each.engine):
+            self._place_secondary(event)
+        for event in events:
+            self._place_detail(event)
 
     def open_suspects(self, error_lines: list[Event], wait: Event) -> list[Event]:
         """Ranks wait for a rank that is in trouble. If we know of no failure but waits, its words must be new to us:
@@ -134,17 +140,9 @@ class Joiner:
             self._index.add(event, _key(event))
 
     def _place_proof(self, event: Event) -> None:
-        """It names its engine, but no task: `rtStreamSynchronize execute failed, reason=[aicpu timeout]`.
-
-        The best failure for it has the same engine, and the same thread or kind. One whose engine is not known yet must
-        be near in time.
-        """
+        """It names its engine, but no task: `rtStreamSynchronize execute failed, reason=[aicpu timeout]`."""
         fitting = [each for each in self._near(event, fits) if each.role is not JoinRole.REFUSAL]
-        same_engine = [each for each in fitting if each.engine is event.engine]
-        same_thread = [each for each in same_engine if share_thread(each, event)]
-        same_kind = [each for each in same_engine if (f.TIMED_OUT in each.fields) == (f.TIMED_OUT in event.fields)]
-        same_time = [each for each in fitting if gap(each.moment, event.moment) <= _AFTERMATH]
-        if failure := nearest(event, same_thread or same_kind or same_engine or same_time):
+        if failure := nearest(event, _best_for_proof(event, fitting)):
             merge(failure, event)
         else:
             self._open(event)
@@ -165,13 +163,6 @@ class Joiner:
         """`Launch kernel failed: Default/Cast-op4` proves nothing, so it never makes a failure."""
         if failure := nearest(event, self._near(event, fits)):
             merge(failure, event)
-
-    def _place_ending(self, event: Event) -> None:
-        """`Aborted (core dumped)` gives the last words of a process that has failed, or is a failure by itself."""
-        if failure := nearest(event, self._near(event, _came_before)):
-            attach_secondary(failure, event)
-        else:
-            self._open(event)
 
     def _place_error_lines(self, lines: Event) -> bool:
         """A line that is evidence of one failure is quoted there. The other lines go to the nearest failure.
@@ -200,6 +191,19 @@ class Joiner:
                 self.failures.append(first)
 
 
+def _best_for_proof(proof: Event, failures: list[Event]) -> list[Event]:
+    """Those of the same engine, and best of the same thread or kind. One of an unknown engine must be near in time."""
+    same_engine = [each for each in failures if each.engine is proof.engine]
+    if not same_engine:
+        return [each for each in failures if gap(each.moment, proof.moment) <= _AFTERMATH]
+    same_thread = [each for each in same_engine if share_thread(each, proof)]
+    return same_thread or _of_same_kind(proof, same_engine) or same_engine
+
+
+def _of_same_kind(event: Event, failures: list[Event]) -> list[Event]:
+    return [each for each in failures if (f.TIMED_OUT in each.fields) == (f.TIMED_OUT in event.fields)]
+
+
 def _how_little_it_knows(event: Event) -> tuple[bool, bool, bool, bool]:
     return not event.engine, f.WIDE_TASK in event.fields, f.DEVICE not in event.fields, event.pid is None
 
@@ -216,22 +220,21 @@ def _may_have_waited(failure: Event) -> bool:
     return failure.engine is AICPU and is_collective(failure.fields) and not has_own_reason
 
 
-def _may_be_secondary(event: Event) -> bool:
-    return event.engine is HCCL or (event.is_generic and event.engine is not PROGRAM)
-
-
 def _is_cause_of(failure: Event, event: Event) -> bool:
     devices = {event.fields.get(f.DEVICE), failure.fields.get(f.DEVICE)} - {None}
     if len(devices) > 1 or not may_share_process(failure, event):
         return False
     if event.engine is HCCL and (failure.engine is HCCL or is_collective(failure.fields)):
         return True  # each stream of a rank gives up at its own time
+    return _only_follows(event, failure) and gap(event.moment, failure.moment) <= _AFTERMATH
+
+
+def _only_follows(event: Event, failure: Event) -> bool:
+    if f.ONLY_WAITED in event.fields:
+        return True
     # `E89999: queryT(1) must be equal to ...`, seconds before a kernel fails, is a failure of its own.
     came_first = f.REPORT_TEXT in event.fields and (event.moment or inf) + 1 < (failure.moment or 0)
-    is_secondary = (
-        event.is_generic and f.GE_OP not in event.fields and not came_first
-    ) or f.ONLY_WAITED in event.fields
-    return is_secondary and gap(event.moment, failure.moment) <= _AFTERMATH
+    return event.is_generic and f.GE_OP not in event.fields and not came_first
 
 
 def _has_logged(failure: Event, lines: Event) -> bool:
@@ -239,14 +242,3 @@ def _has_logged(failure: Event, lines: Event) -> bool:
     is_tied = lines.place.source in failure.first_lines if lines.pid is None else lines.pid == failure.pid
     is_evidence = failure.pid is None and any(quote.place in failure.evidence for quote in lines.quotes)
     return (is_tied or is_evidence) and may_share_process(failure, lines)
-
-
-def _came_before(failure: Event, ending: Event) -> bool:
-    """Across files, only the pid ties the two. One file may hold several runs, each with an exception."""
-    source, line = ending.place
-    times = (loggers_seconds(each.fields.get(f.LOGGERS_TIME)) for each in (failure, ending))
-    if failure.engine is PROGRAM and gap(*times) > 10 * MINUTE:
-        return False
-    if source in failure.first_lines:
-        return failure.first_lines[source] <= line and may_share_process(failure, ending)
-    return ending.pid is not None and failure.pid == ending.pid and may_share_process(failure, ending)

@@ -21,7 +21,7 @@ class Machines:
         self._shared_start = _shared_parts(folders)
         self._shared_end = _shared_parts([folder[self._shared_start :][::-1] for folder in folders])
         self._folders = folders
-        # The machines that each sign fits: a folder above theirs, a name or a pid.
+        # A sign is what may tie a file to a machine: a folder above the machine's, a part of its path, or a pid.
         self._by_sign: dict[object, set[Folder]] = defaultdict(set)
         for folder in folders:
             for sign in (*(folder[:depth] for depth in range(len(folder) + 1)), *folder):
@@ -52,12 +52,22 @@ class Machines:
 
 
 def _folders_of_machines(origins: Collection[Origin]) -> set[Folder]:
+    with_plog = {_unnumbered(origin.folder) for origin in origins if origin.is_plog}
+    if not with_plog:
+        return _folders_with_a_twin(origins)
+    return {origin.folder for origin in origins if _unnumbered(origin.folder) in with_plog}
+
+
+def _folders_with_a_twin(origins: Collection[Origin]) -> set[Folder]:
+    """Another folder has a file of the same name, or differs only in a number."""
     files = {(origin.name, origin.folder) for origin in origins}
-    shapes = {folder: re.sub(r"\d+", "0", "/".join(folder)) for _, folder in files}
-    if with_plog := {shapes[origin.folder] for origin in origins if origin.is_plog}:
-        return {folder for folder, shape in shapes.items() if shape in with_plog}
-    with_name, with_shape = Counter(name for name, _ in files), Counter(shapes.values())
-    return {folder for name, folder in files if with_name[name] > 1 or with_shape[shapes[folder]] > 1}
+    with_name = Counter(name for name, _ in files)
+    alike = Counter(map(_unnumbered, {folder for _, folder in files}))
+    return {folder for name, folder in files if with_name[name] > 1 or alike[_unnumbered(folder)] > 1}
+
+
+def _unnumbered(folder: Folder) -> str:
+    return re.sub(r"\d+", "0", "/".join(folder))
 
 
 def _shared_parts(folders: Collection[Folder]) -> int:

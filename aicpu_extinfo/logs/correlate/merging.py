@@ -40,16 +40,24 @@ def may_share_process(one: Event, other: Event) -> bool:
 
 def fits(failure: Event, other: Event, ignoring: tuple[LogField[Any], ...] = ()) -> bool:
     """Whether nothing shows that the two are about different failures. What one of them lacks does not count."""
-    ours, theirs = failure.fields, other.fields
-    is_of_one_kind = failure.engine is other.engine and (f.ONLY_WAITED in ours) == (f.ONLY_WAITED in theirs)
-    if not (failure.is_generic or other.is_generic or is_of_one_kind):
+    if not _may_be_of_one_kind(failure, other):
         return False
-    for field, value in theirs.items():
-        if field.identifies and ours.get(field) not in (None, value) and field not in ignoring:
+    for field, value in other.fields.items():
+        if field.identifies and failure.fields.get(field) not in (None, value) and field not in ignoring:
             return False
-    # Two runs of a job fail in the same task. A plog and an output tell of one failure at about one time.
-    is_in_another_file = f.TASK in theirs and other.place.source not in failure.first_lines
-    return may_share_process(failure, other) and not (is_in_another_file and gap(failure.moment, other.moment) > MINUTE)
+    return may_share_process(failure, other) and not _is_of_another_run(failure, other)
+
+
+def _may_be_of_one_kind(one: Event, other: Event) -> bool:
+    if one.is_generic or other.is_generic:
+        return True
+    return one.engine is other.engine and (f.ONLY_WAITED in one.fields) == (f.ONLY_WAITED in other.fields)
+
+
+def _is_of_another_run(failure: Event, other: Event) -> bool:
+    """Two runs of a job may fail in the same task. Two files that tell of one failure give about the same time."""
+    is_in_another_file = f.TASK in other.fields and other.place.source not in failure.first_lines
+    return is_in_another_file and gap(failure.moment, other.moment) > MINUTE
 
 
 def share_thread(one: Event, other: Event) -> bool:
@@ -80,10 +88,16 @@ def merge(failure: Event, other: Event) -> None:
         fields.setdefault(field, value)
     if len(failure.threads) < _MAX_THREADS:
         failure.threads |= other.threads
-    if failure.is_generic and other.engine and (failure.engine in (None, OTHER) or not other.is_generic):
+    if _knows_engine_better(other, failure):
         failure.engine, failure.is_generic = other.engine, other.is_generic
     failure.times += other.times
     _add_lines(failure, other)
+
+
+def _knows_engine_better(event: Event, failure: Event) -> bool:
+    if not failure.is_generic or not event.engine:
+        return False
+    return failure.engine in (None, OTHER) or not event.is_generic
 
 
 def attach_secondary(failure: Event, other: Event) -> None:
@@ -99,8 +113,8 @@ def attach_secondary(failure: Event, other: Event) -> None:
 
 
 def thin_quotes(failure: Event) -> None:
-    if len(failure.quotes) + len(failure.last_words) > 2 * MANY_QUOTES:
-        failure.quotes, failure.last_words = thinned(sorted(failure.quotes)), thinned(failure.last_words)
+    if len(failure.quotes) > 2 * MANY_QUOTES:
+        failure.quotes = thinned(sorted(failure.quotes))
 
 
 def _add_lines(failure: Event, other: Event) -> None:
@@ -110,5 +124,4 @@ def _add_lines(failure: Event, other: Event) -> None:
     if other.labels is not failure.labels:
         failure.labels = other.labels | failure.labels
     failure.quotes += other.quotes
-    failure.last_words += other.last_words
     thin_quotes(failure)

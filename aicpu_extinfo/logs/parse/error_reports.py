@@ -9,7 +9,8 @@ from ..read.lines import REACH
 from ..tables import codes, fields as f
 from ..tables.fields import Fields
 from ..tables.times import LOGGED_TIME
-from .events import LONGEST_QUOTE, ErrorReport, Event
+from ..tables.vocabulary import LONGEST_QUOTE, TRACEBACK_HEAD
+from .events import ErrorReport, Event
 from .messages import add_code
 
 # A report may open with the first of these lines. Its head is like one of the others, and may follow some entries.
@@ -22,6 +23,7 @@ _HEAD = (
     rf"(?:[\w/]{{0,80}}\((?P<titled>{codes.REPORT_CODE})\): *|(?(code)|(?!)))"
     r"(?P<opening>(?:Inner Error|Internal error)(?:, Please contact support engineer)?!?)?"
 )
+_LONGEST_TITLE = 200  # with the pid and the time, before a code in parentheses
 HAS_REPORT_CODE = re.compile(codes.REPORT_CODE)
 
 
@@ -38,19 +40,23 @@ class ErrorReports:
     def begin(self, entry: Entry, is_warning: bool = False) -> None:
         self._latest, self._ends = ErrorReport(is_warning), entry.place.line + 2 * REACH
 
-    def note_start(self, entry: Entry, words: str) -> None:
-        """A traceback begins a report, and so do these lines. torch_npu prints the first if a call fails at exit.
+    def note_start(self, entry: Entry, words: str) -> bool:
+        """Gives whether the entry opens a report. torch_npu prints the first of these if a call fails at exit.
 
         [W npu.cpp:316] Warning: NPU warning, error code is 100037[Error]:
         [ERROR] SESSION(4117,python):... Ascend error occurred, error message:
+        Traceback (most recent call last):
         """
         is_warning = "NPU warning, error code" in words
-        if is_warning or words.startswith("Traceback (most"):
+        if is_warning or words.startswith(TRACEBACK_HEAD):
             self.begin(entry, is_warning)
-        elif entry.header and words.endswith(":"):
+            return True
+        if entry.header and words.endswith(":"):
             self.begin(entry)
             self._latest.fields.add(f.PID, entry.header.pid)
             self._latest.fields.add(f.TIME, entry.header.time)
+            return True
+        return False
 
     def extend(self, entry: Entry) -> ErrorReport | None:
         """Gives the report that the entry is now a part of. A line with a header says itself whose it is."""
@@ -68,28 +74,41 @@ class ErrorReports:
             report.fields = Fields(fields | report.fields)
 
     def read_head(self, entry: Entry, others: list[Event], is_warning: bool) -> tuple[Event, str] | None:
-        """The event of a report's head, and its message. If that proves a failure, the report only adds its code."""
+        """The event of a report's head, and its message. `others` are the events of that message."""
         code_at = HAS_REPORT_CODE.search(entry.text)
-        head = code_at and re.compile(_HEAD).search(entry.text, max(0, code_at.start() - 200))
+        head = code_at and re.compile(_HEAD).search(entry.text, max(0, code_at.start() - _LONGEST_TITLE))
         if not head:
             return None
-        # torch_npu's own line ends what the exception says. The report after it may be about an earlier error.
-        has_ended = self._latest.has_head or f.USES_TORCH in self._latest.fields
-        is_of_next = has_ended and any(head.group("opening", "pid", "time"))
-        if is_of_next or is_warning:
+        if is_warning or self._is_of_next_report(head):
             self.begin(entry, is_warning)
-        code, message = codes.report_code(head["code"] or head["titled"]), entry.text[head.end() :].strip()
-        event = Event(entry, Fields({f.REPORT_CODE: head["code"] or head["titled"]}))
-        if report := self.extend(entry):
-            report.has_head |= not head["opening"]
-            for field, text in ((f.PID, head["pid"]), (f.TIME, head["time"])):
-                if text:
-                    report.fields[field] = field.parse(text)
+        report = self.extend(entry)
+        if report:
+            _note_head(report, head)
+        name, message = head["code"] or head["titled"], entry.text[head.end() :].strip()
+        event = Event(entry, Fields({f.REPORT_CODE: name}))
+        code = codes.report_code(name)
         if not (report and report.is_warning and code.is_generic):
             add_code(event, code)
-        proofs = [each for each in others if each.engine]
-        if message and not (code.is_generic and any(not each.is_generic for each in proofs)):
-            event.fields[f.REPORT_TEXT] = message[:LONGEST_QUOTE]
-        if any(not each.is_generic and each.engine is not event.engine for each in proofs):
-            event.is_generic = True
+        _add_message(event, code, message, others)
         return event, message
+
+    def _is_of_next_report(self, head: re.Match[str]) -> bool:
+        """torch_npu's own line ends what the exception says. The report after it may be about an earlier error."""
+        has_ended = self._latest.has_head or f.USES_TORCH in self._latest.fields
+        return has_ended and any(head.group("opening", "pid", "time"))
+
+
+def _note_head(report: ErrorReport, head: re.Match[str]) -> None:
+    report.has_head |= not head["opening"]
+    for field, text in ((f.PID, head["pid"]), (f.TIME, head["time"])):
+        if text:
+            report.fields[field] = field.parse(text)
+
+
+def _add_message(head: Event, code: codes.Code, message: str, others: list[Event]) -> None:
+    """If the message itself proves a failure on some engine, the report adds little more than its code."""
+    proven = [each.engine for each in others if each.engine and not each.is_generic]
+    if message and not (code.is_generic and proven):
+        head.fields[f.REPORT_TEXT] = message[:LONGEST_QUOTE]
+    if any(engine is not head.engine for engine in proven):
+        head.is_generic = True

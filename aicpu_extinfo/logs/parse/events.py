@@ -11,22 +11,21 @@ from ..tables.engines import Engine
 from ..tables.fields import Fields
 from ..tables.patterns import JoinRole
 from ..tables.times import seconds
-from ..tables.vocabulary import shape_of
+from ..tables.vocabulary import without_digits
 
-LONGEST_QUOTE = 1 << 13
 MANY_QUOTES = 1000  # then they are thinned
 _FIRST_KINDS, _LAST_KINDS, _MOST_ALIKE = 40, 10, 16
 
 
-class Quote(NamedTuple):
-    """The words of a line, without its header or prefix."""
+class ErrorLine(NamedTuple):
+    """The words of a line of CANN's, without its header or prefix."""
 
     place: Evidence
     text: str
     is_explained: bool = False  # an incident tells all that the line says
 
 
-def thinned(quotes: Iterable[Quote]) -> list[Quote]:
+def thinned(quotes: Iterable[ErrorLine]) -> list[ErrorLine]:
     """A process may log errors without end. We keep the first kinds of line and the last, and a few of each kind.
 
     Lines of one kind differ only in their numbers. That may be the point, as in these rows of HCCL's link table:
@@ -34,18 +33,18 @@ def thinned(quotes: Iterable[Quote]) -> list[Quote]:
         |  192.168.2.199(8)  |  16666  |  192.168.2.197(10)  |  client  | time out |
         |  192.168.2.199(8)  |  16666  |  192.168.2.196(11)  |  client  | time out |
     """
-    by_shape: dict[bytes, dict[str, Quote]] = {}
+    by_kind: dict[bytes, dict[str, ErrorLine]] = {}
     for quote in quotes:
-        alike = by_shape.setdefault(b"" if quote.is_explained else shape_of(quote.text), {})
+        alike = by_kind.setdefault(b"" if quote.is_explained else without_digits(quote.text), {})
         if len(alike) < _MOST_ALIKE:
             alike.setdefault(quote.text, quote)
-    kinds = list(by_shape.values())
+    kinds = list(by_kind.values())
     del kinds[_FIRST_KINDS:-_LAST_KINDS]
     return sorted(quote for alike in kinds for quote in alike.values())
 
 
 class ErrorReport:
-    """Lines without a header that belong together: a traceback, its exception, and CANN's report inside that.
+    """Lines without a header that belong together: CANN's report, and the exception that may hold it.
 
     Only one of them says whose they are, and it may be the last. So their events share this, and read it later.
     """
@@ -58,7 +57,15 @@ class ErrorReport:
 
 class Event:
     __slots__ = (
-        *("engine", "evidence", "fields", "first_lines", "is_generic", "is_of_device", "labels", "last_words"),
+        *(
+            "engine",
+            "evidence",
+            "fields",
+            "first_lines",
+            "is_generic",
+            "is_of_device",
+            "labels",
+        ),
         *("moment", "quotes", "report", "role", "stream", "threads", "times"),
     )
 
@@ -75,8 +82,7 @@ class Event:
         self.threads = {header.thread} if header and header.thread else set()
         self.times = 0
         self.report: ErrorReport | None = None
-        self.quotes: list[Quote] = []
-        self.last_words: list[Quote] = []
+        self.quotes: list[ErrorLine] = []
         # The pid in a device's header is the scheduler's, and its clock is not the host's.
         if header:
             fields.add(f.SCHEDULER_PID if self.is_of_device else f.PID, header.pid)

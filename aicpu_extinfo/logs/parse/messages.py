@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from enum import Enum, auto
 from functools import cache
 
 from ..read.entries import Entry
@@ -11,8 +12,8 @@ from ..tables.engines import AICPU, OTHER
 from ..tables.fields import FIELDS, Fields
 from ..tables.kernel_codes import kernel_code
 from ..tables.patterns import JoinRole, Pattern
-from ..tables.vocabulary import patterns_in
-from .events import LONGEST_QUOTE, Event
+from ..tables.vocabulary import LONGEST_QUOTE, patterns_in
+from .events import Event
 from .keys import read_keys
 
 _TIMEOUT_ERROR_TYPE = 0x4
@@ -26,7 +27,29 @@ _TELLS_OF_A_CODE = r"(?i)fail|err|exception|\bret|result|code|失败|错误|异�
 _NOT_A_CODE = r"(?i)(?:id|size|len(?:gth)?|num|count|line|step|port|rank|index|offset|value)\W{0,3}$|[A-Z]\($|\]$"
 _BEFORE_A_CODE = r"(?i)(?:code(?: is)?|errno|\bret|result|failure)\W{1,3}$"
 
+# The first level in a line counts. Besides the plain words there are glog's `E0713 06:02:00`, TensorFlow's `: E ` and
+# onnxruntime's `[E:`. A metric such as `error: 0.25` is no level.
+_LEVEL = (
+    r"(?P<warning>\bWARN(?:ING)?\b|Warning: |\bW\d{3,4} \d\d:|\d: W |\[W[: ])|"
+    r"\b(?:ERROR|CRITICAL|FATAL)\b|\bE\d{3,4} \d\d:|\d: [EF] |\[E[: ]|\[FAIL|Error\]|(?:rror\]?|xception): (?!\d)"
+)
+
 _compiled = cache(re.compile)  # each regex is compiled when its keyword is first seen
+
+
+class Level(Enum):
+    ERROR = auto()
+    WARNING = auto()
+    OTHER = auto()
+
+
+def level_of(entry: Entry) -> Level:
+    if entry.header:
+        return Level.ERROR if entry.header.is_error else Level.OTHER
+    level = _compiled(_LEVEL).search(entry.text)
+    if not level:
+        return Level.OTHER
+    return Level.WARNING if level["warning"] else Level.ERROR
 
 
 def words_of(entry: Entry) -> str:
@@ -124,10 +147,16 @@ def code_event(entry: Entry, is_error: bool) -> Event | None:
     text = entry.text
     for found in _SIX_DIGITS.finditer(text):
         number, before = int(found[0]), text[max(0, found.start() - 20) : found.start()]
-        code, is_named = codes.host_code(number), re.search(_BEFORE_A_CODE, before)
-        is_loose = code and code.engine and re.search(_TELLS_OF_A_CODE, text) and not re.search(_NOT_A_CODE, before)
-        if code and number != _NOT_SUPPORTED and (is_loose or (is_named and (is_error or "rror code" in text))):
+        code = None if number == _NOT_SUPPORTED else codes.host_code(number)
+        if code and _is_used_as_code(code, text, before, is_error):
             event = Event(entry, Fields(), OTHER if is_error and not entry.header else None)
             add_api_code(event, number)
             return event
     return None
+
+
+def _is_used_as_code(code: codes.Code, text: str, before: str, is_error: bool) -> bool:
+    """A number such as 507018 is seldom anything else. One such as 100000 must be called a code, in an error."""
+    if code.engine and re.search(_TELLS_OF_A_CODE, text) and not re.search(_NOT_A_CODE, before):
+        return True
+    return bool(re.search(_BEFORE_A_CODE, before)) and (is_error or "rror code" in text)

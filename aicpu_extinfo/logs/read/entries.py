@@ -5,21 +5,23 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ..tables.fields import FIELDS
-from ..tables.vocabulary import patterns_in, shape_of
+from ..tables.vocabulary import patterns_in, without_digits
+from .blocks import COLOUR
 from .headers import HEADER_START, LONGEST_PREFIX, LineHeader, header_of, labels_in, without_prefix
-from .lines import COLOUR, REACH
+from .lines import REACH
 from .paths import Origin, origin_of
 
 _HEADER_START = re.compile(HEADER_START)
 _GREP_PATH = re.compile(r"([^\s:]{0,400}?\.(?:log|txt|out)(?:\.\w{1,8})?)(?::(?:\d{1,12}:)?|-\d{1,12}-)")
 # A line that has none of these is one whole entry. Most lines are.
-_NEEDS_CARE = re.compile(r'[\["\\&<\r\0\ufeff](?:(?<!\[)|(?<=.\[)(?:FUNC:|[A-Z]{4,9}\] ?\w{1,20}\())')
+_NEEDS_CARE = re.compile(r'[\["\\&<](?:(?<!\[)|(?<=.\[)(?:FUNC:|[A-Z]{4,9}\] ?\w{1,20}\())')
 _JSON_START = r"""[{\[] ?\{? ?"|^\s*"[^"]{0,80}" ?:|^\s*\""""
 _LINE_BREAK = r"\r\n?|\n|\\r\\n|\\n|<br ?/?>"
 _REPORT_SUFFIX = r"\.? ?\[FUNC:[^\]]{0,200}(?:\]|$)(?: ?\[(?:FILE|LINE|THREAD):[^\]]{0,200}\]){0,3}"
 _PART_OF_REPORT = r"TraceBack \(most recent call last\):|Possible Cause:|Solution:"
 _NEW_ENTRY = rf"{HEADER_START}|(?<=\S )(?:{_PART_OF_REPORT})|(?<=Inner Error!) |(?<=Internal error!) "
 
+_MOST_STREAMS = 4096  # of one file. The lines of further writers are read as if they had no prefix.
 _LONGEST_WRAPPED = 1 << 13
 # How the second half of a wrapped message may begin, besides with the key of a field.
 _AFTER_A_COMMA = (
@@ -46,12 +48,12 @@ class LogStream:
 
     def __init__(self, origin: Origin, names: tuple[tuple[str, str], ...]) -> None:
         self.origin = origin
-        self.labels = {shape_of(worker): worker or container for worker, container in names}
+        self.labels = {without_digits(worker): worker or container for worker, container in names}
         self.worker = "".join(names[-1]).partition(" pid=")[0].strip("([]|: ") if names else ""
         pids = re.findall(r"pid=(\d{1,10})", " ".join(self.labels.values()))
         self.pid = int(pids[-1]) if pids else origin.pid
         if origin.pid is None:
-            self.labels[shape_of(origin.name)] = origin.name
+            self.labels[without_digits(origin.name)] = origin.name
 
 
 class Entry(NamedTuple):
@@ -72,6 +74,10 @@ class Entries:
         self._plain = self._stream((), None)
         self._wrapped: dict[LogStream, tuple[int, str]] = {}  # first halves, each with its line
 
+    @property
+    def has_first_half(self) -> bool:
+        return bool(self._wrapped)
+
     def read(self, number: int, line: str) -> None:
         is_whole = not self._wrapped and not _NEEDS_CARE.search(line)
         if is_whole and (header := header_of(line)) and not _is_first_half(line, header):
@@ -79,15 +85,16 @@ class Entries:
             return
         self.flush(before=number - REACH)
         # vLLM logs each request, and its user's text may say anything: `Received request 7: prompt: 'what is 507018?'`
-        line, path = line.lstrip("\ufeff\0").partition(" prompt: ")[0], None
+        line, path = line.partition(" prompt: ")[0], None
         if grep := _GREP_PATH.match(line):
             path, line = grep[1], line[grep.end() :]
-        outer: tuple[tuple[str, str], ...] = ()
-        for position, text in enumerate([line] if is_whole else _inner_lines(line)):
-            start = _HEADER_START.search(text, 0, LONGEST_PREFIX)
-            names = labels_in(text[: start.start() if start else LONGEST_PREFIX])
-            outer = outer if position else names  # the prefix of a line that holds others stands for all of them
-            self._read_text(number, text.rstrip(), self._stream(names or outer, path))
+        self._read_texts(number, [line] if is_whole else _inner_lines(line), path)
+
+    def _read_texts(self, number: int, texts: list[str], path: str | None) -> None:
+        """The prefix of a line that holds others stands for each of them that has none."""
+        outer = _writer_of(texts[0])
+        for text in texts:
+            self._read_text(number, text.rstrip(), self._stream(_writer_of(text) or outer, path))
 
     def flush(self, before: float = float("inf")) -> None:
         """Give up the first halves whose second half has not come in time."""
@@ -98,6 +105,8 @@ class Entries:
 
     def _stream(self, names: tuple[tuple[str, str], ...], path: str | None) -> LogStream:
         if (names, path) not in self.streams:
+            if len(self.streams) >= _MOST_STREAMS:
+                return self._plain
             origin = self.origin
             if path is not None:
                 # grep may have run anywhere, so its paths are taken to be beside the file that holds them.
@@ -125,6 +134,11 @@ class Entries:
         self._take(Entry(Evidence(self._source, number), stream, header, text[header and header.end :], is_of_report))
 
 
+def _writer_of(text: str) -> tuple[tuple[str, str], ...]:
+    header = _HEADER_START.search(text, 0, LONGEST_PREFIX)
+    return labels_in(text[: header.start() if header else LONGEST_PREFIX])
+
+
 def _is_first_half(text: str, header: LineHeader | None) -> bool:
     """Pastes are wrapped after a header, or after a comma:
 
@@ -139,10 +153,17 @@ def _is_first_half(text: str, header: LineHeader | None) -> bool:
 def _second_half(first_half: str, text: str) -> str | None:
     """A program's own line, such as "loss=0.5", may stand between the halves. So it must begin with words of ours."""
     if not first_half.endswith(","):
-        return None if _HEADER_START.search(text) else text.strip() if "tid:" in text else without_prefix(text)
+        return _after_header(text)
     rest = without_prefix(text)
     keys = "|".join(key for field in FIELDS.values() for key in field.keys)
     return rest if re.match(rf"(?:{keys}) ?[=:\[]|{_AFTER_A_COMMA}", rest) else None
+
+
+def _after_header(text: str) -> str | None:
+    """The second half of a line that was wrapped in or after its header. `[file.cc:7][tid:5]` is no prefix here."""
+    if _HEADER_START.search(text):
+        return None
+    return text.strip() if "tid:" in text else without_prefix(text)
 
 
 def _inner_lines(line: str) -> list[str]:

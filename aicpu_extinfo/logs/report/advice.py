@@ -50,25 +50,34 @@ def meaning_of(engine: Engine, fields: Fields) -> str:
     if f.MEANING in fields:
         return fields[f.MEANING]
     code = _best_code(engine, fields)
-    meaning = code.meaning if code else engine.meaning
     if f.HARDWARE_FAULT in fields and not (code and code.implies == codes.HARDWARE):
         return "The log reports a hardware fault."
-    if engine is AICPU and f.TIMED_OUT in fields:
-        ticks, rate = fields.get(f.TICKS), fields.get(f.TICKS_PER_SECOND)
-        meaning = f"The AICPU kernel did not finish in {f'{ticks / rate:g} s' if ticks and rate else 'time'}."
-    elif only_waited(fields) and not (code and code.implies == codes.WAIT):
-        meaning = codes.WAITED.meaning
+    meaning = _what_happened(engine, fields, code)
     if engine.runs_kernels and is_collective(fields):
         return f"{meaning} The kernel runs a collective, so the fault may be on another rank."
     return meaning
 
 
+def _what_happened(engine: Engine, fields: Fields, code: codes.Code | None) -> str:
+    if engine is AICPU and f.TIMED_OUT in fields:
+        ticks, rate = fields.get(f.TICKS), fields.get(f.TICKS_PER_SECOND)
+        limit = f"{ticks / rate:g} s" if ticks and rate else "time"
+        return f"The AICPU kernel did not finish in {limit}."
+    if only_waited(fields) and not (code and code.implies == codes.WAIT):
+        return codes.WAITED.meaning
+    return code.meaning if code else engine.meaning
+
+
 def _best_code(engine: Engine, fields: Fields) -> codes.Code | None:
     if f.HARDWARE_CODE in fields:
         return codes.host_code(fields[f.HARDWARE_CODE])
-    if engine is AICPU:
-        code = meaning_of_kernel_code(fields)
-        return codes.NO_LIBRARY if f.NOT_LOADED in fields and not (code and code.implies) else code
+    if engine is not AICPU:
+        return _best_host_code(engine, fields)
+    code = meaning_of_kernel_code(fields)
+    return codes.NO_LIBRARY if f.NOT_LOADED in fields and not (code and code.implies) else code
+
+
+def _best_host_code(engine: Engine, fields: Fields) -> codes.Code | None:
     logged = [codes.host_code(fields[field]) for field in (f.API_CODE, f.HOST_CODE) if field in fields]
     if f.REPORT_CODE in fields:
         logged.insert(0, codes.report_code(fields[f.REPORT_CODE]))
@@ -87,9 +96,13 @@ def next_step_for(fields: Fields, missing: MissingFile | None, cause: str | None
         return fields.get(f.REMEDY)
     if fields.first(f.KERNEL_WORDS, f.ASSERTION):
         return "The cause is the kernel's own message. Check what that message names."
-    if missing and f.USES_TORCH in fields and fields.first(*_NAME_AN_OP) is None:
+    return _how_to_learn_more(fields, missing) if missing else None
+
+
+def _how_to_learn_more(fields: Fields, missing: MissingFile) -> str:
+    if f.USES_TORCH in fields and fields.first(*_NAME_AN_OP) is None:
         return f"{missing.advice} With ASCEND_LAUNCH_BLOCKING=1, torch_npu raises the error in the op that failed."
-    return missing.advice if missing else None
+    return missing.advice
 
 
 def about_fallback(fields: Fields) -> tuple[str, str]:

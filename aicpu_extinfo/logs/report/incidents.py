@@ -1,18 +1,19 @@
 """An incident as an answer: what failed, where, the log's own words for why, and what to do next."""
 
 from collections.abc import Iterable
-from itertools import compress
 from typing import Literal, NamedTuple
 
-from ..correlate.merging import only_waited
-from ..parse.events import Event, thinned
+from ...phrases import count
+from ..correlate.merging import MAX_EVIDENCE, only_waited
+from ..parse.events import ErrorLine, Event, thinned
+from ..quotes.quoter import QuotedLog
 from ..read.entries import Evidence
 from ..tables import fields as f
-from ..tables.engines import AICPU, ERROR_LINES, OTHER, PROGRAM, Engine
+from ..tables.engines import AICPU, ERROR_LINES, OTHER, Engine
 from ..tables.fields import Fields
 from ..tables.kernel_codes import is_misread_by_host, kernel_code, meaning_of_kernel_code
 from ..tables.patterns import JoinRole
-from ..tables.vocabulary import shape_of
+from ..tables.vocabulary import without_digits
 from .advice import GivenFiles, about_fallback, meaning_of, next_step_for
 
 IncidentKind = Literal["exception", "timeout", "error", "blob", "fallback"]
@@ -24,43 +25,43 @@ _VERBS = {"timeout": "timed out", "blob": "has a blob that was refused"}
 
 
 class Incident(NamedTuple):
-    """One failure of one process, or one warning about a fallback. What is not known is None."""
+    """One failure of one process, a warning about a fallback, or a file's tracebacks. What is not known is None."""
 
     source: str
     line: int
     kind: IncidentKind
     headline: str  # what failed, and how
     message: str  # what that means, in plain words
-    op: str | None  # what to call the op: its name, else its type, its kernel or its own entry point
-    op_name: str | None
-    op_type: str | None
-    kernel: str | None
-    library: str | None
-    function: str | None
-    pid: int | None
-    device_id: int | None
-    stream_id: int | None
-    task_id: int | None
-    flip_num: int | None
-    time: str | None
-    error_code: int | None
-    cause: str | None  # the log's own words
-    rule: str | None
-    surfaced_in: str | None  # the op that was running when the error surfaced. It need not be the one that failed.
-    next_step: str | None
-    fetch: str | None  # the log file that has what is missing
-    times: int
-    evidence: tuple[Evidence, ...]
-    engine: str
-    runs_on: str | None  # the engine, for people
-    host: str | None
-    worker: str | None  # a launcher's name for the process, if the logs have several such names
-    api_code: int | None
-    report_code: str | None
-    quotes: tuple[str, ...]  # the other error lines of the process, from its first
-    last_words: tuple[str, ...]  # its exceptions and fatal signals, and what its launcher says of its end
-    details: tuple[tuple[str, str], ...]  # whatever else the log gives, each value after its name
-    only_waited: bool
+    op: str | None = None  # what to call the op: its name, else its type, its kernel or its own entry point
+    op_name: str | None = None
+    op_type: str | None = None
+    kernel: str | None = None
+    library: str | None = None
+    function: str | None = None
+    pid: int | None = None
+    device_id: int | None = None
+    stream_id: int | None = None
+    task_id: int | None = None
+    flip_num: int | None = None
+    time: str | None = None
+    error_code: int | None = None
+    cause: str | None = None  # the log's own words
+    rule: str | None = None
+    surfaced_in: str | None = None  # the op that was running when the error surfaced. Another may have failed.
+    next_step: str | None = None
+    fetch: str | None = None  # the log file that has what is missing
+    times: int = 1
+    evidence: tuple[Evidence, ...] = ()
+    engine: str = OTHER.name
+    runs_on: str | None = None  # the engine, for people
+    host: str | None = None
+    worker: str | None = None  # a launcher's name for the process, if the logs have several such names
+    api_code: int | None = None
+    report_code: str | None = None
+    quotes: tuple[str, ...] = ()  # the other error lines of the process, from its first
+    last_words: tuple[str, ...] = ()  # for a file's tracebacks: their exceptions
+    details: tuple[tuple[str, str], ...] = ()  # whatever else the log gives, each value after its name
+    only_waited: bool = False
     follows: Evidence | None = None  # if it only waited: the first failure of its run
     run: int = 1  # counted from the oldest
 
@@ -70,8 +71,8 @@ def to_incident(failure: Event, host: str | None, worker: str | None, given: Giv
     fields = _with_kernel_code_read(failure.fields) if engine is AICPU else failure.fields
     missing = given.missing(failure) if engine is AICPU and kind in ("exception", "timeout") else None
     op_name, function, surfaced_in = _names(fields, engine, kind)
-    op = op_name or fields.first(f.OP_TYPE, f.KERNEL) or (None if function in _ENTRY_POINTS else function)
-    cause, quotes, last_words = _own_words(failure, fields, engine, op)
+    op = _best_name(op_name, fields, function)
+    cause, quotes = _own_words(failure, fields, engine, op)
     meaning, next_step = meaning_of(engine, fields), next_step_for(fields, missing, cause)
     if kind == "fallback":
         meaning, next_step = about_fallback(fields)
@@ -107,9 +108,22 @@ def to_incident(failure: Event, host: str | None, worker: str | None, given: Giv
         api_code=fields.first(f.HARDWARE_CODE, f.API_CODE),
         report_code=fields.get(f.REPORT_CODE),
         quotes=quotes,
-        last_words=last_words,
         details=_details(fields, engine),
         only_waited=only_waited(fields),
+    )
+
+
+def tracebacks_incident(log: QuotedLog) -> Incident:
+    """All Python tracebacks of a file together. They do not show whether the job failed, nor where or why."""
+    evidence = tuple(Evidence(log.source, quote.line) for quote in log.exceptions[:MAX_EVIDENCE])
+    return Incident(
+        *evidence[0],
+        kind="error",
+        headline=f"{log.source} has {count(log.tracebacks, 'Python traceback')}",
+        message="A program printed a traceback. It may have gone on after that.",
+        times=log.tracebacks,
+        evidence=evidence,
+        last_words=tuple(log.last_words),
     )
 
 
@@ -150,32 +164,40 @@ def _names(fields: Fields, engine: Engine, kind: IncidentKind) -> tuple[str | No
     # If the call itself was refused, nothing was asynchronous, and the op that was running is the one at fault.
     running = fields.first(f.LAUNCHED_OP, f.CALLED_OP)
     is_from_device = (fields.first(f.HARDWARE_CODE, f.API_CODE) or 0) in _OF_THE_DEVICE
-    if kind == "blob" or (kind == "error" and engine in (OTHER, PROGRAM) and not is_from_device):
+    if kind == "blob" or (kind == "error" and engine is OTHER and not is_from_device):
         return name or running, function, None
     return name, function, running
 
 
-def _own_words(
-    failure: Event, fields: Fields, engine: Engine, op: str | None
-) -> tuple[str | None, tuple[str, ...], tuple[str, ...]]:
-    """The cause, the quotes and the last words. No line is given twice."""
-    quotes = thinned(sorted(failure.quotes))
-    unexplained = [quote.text for quote in quotes if not quote.is_explained]
-    last_words = [quote.text for quote in thinned(sorted(failure.last_words))]
-    # A report gathers all that its thread met. So beside a kernel that failed, an inner error's text is only quoted.
-    is_only_quoted = engine.runs_kernels and (fields.get(f.REPORT_CODE) or "").endswith("9999")
-    cause = fields.first(*_CAUSES, *(() if is_only_quoted else (f.REPORT_TEXT,)), f.LINE_TEXT)
-    if engine in (PROGRAM, ERROR_LINES):
-        # C++ names the exception's type first, and its message in the next line.
-        cause = min(last_words or unexplained, key=lambda text: text.startswith("terminate called"), default=None)
-    if not (cause or op or (unexplained and f.TASK in fields)):  # we know too little to leave any line out
-        is_shown = (not each.is_explained or each.place in failure.evidence for each in quotes)
-        unexplained = [each.text for each in compress(quotes, is_shown) if each.text not in last_words]
+def _best_name(op_name: str | None, fields: Fields, function: str | None) -> str | None:
+    own_entry_point = None if function in _ENTRY_POINTS else function
+    return op_name or fields.first(f.OP_TYPE, f.KERNEL) or own_entry_point
 
-    def others(texts: list[str]) -> tuple[str, ...]:
-        return tuple([text for text in texts if not (cause and text.endswith(cause))])
 
-    return cause, others(unexplained), others(last_words)
+def _own_words(failure: Event, fields: Fields, engine: Engine, op: str | None) -> tuple[str | None, tuple[str, ...]]:
+    """The cause and the quotes. No line is given twice."""
+    lines = thinned(sorted(failure.quotes))
+    unexplained = [line.text for line in lines if not line.is_explained]
+    cause = next(iter(unexplained), None) if engine is ERROR_LINES else _cause(fields, engine)
+    knows_enough = cause or op or (unexplained and f.TASK in fields)
+    return cause, _besides(cause, unexplained if knows_enough else _with_evidence(lines, failure))
+
+
+def _with_evidence(lines: list[ErrorLine], failure: Event) -> list[str]:
+    """If an incident says little, it also quotes the lines that it explains."""
+    return [line.text for line in lines if not line.is_explained or line.place in failure.evidence]
+
+
+def _besides(cause: str | None, texts: list[str]) -> tuple[str, ...]:
+    return tuple(text for text in texts if not (cause and text.endswith(cause)))
+
+
+def _cause(fields: Fields, engine: Engine) -> str | None:
+    """A report gathers all that its thread met. So beside a kernel that failed, an inner error's text is no cause."""
+    is_inner_error = (fields.get(f.REPORT_CODE) or "").endswith("9999")
+    if engine.runs_kernels and is_inner_error:
+        return fields.first(*_CAUSES, f.LINE_TEXT)
+    return fields.first(*_CAUSES, f.REPORT_TEXT, f.LINE_TEXT)
 
 
 def _details(fields: Fields, engine: Engine) -> tuple[tuple[str, str], ...]:
@@ -195,6 +217,6 @@ def group_alike(incidents: Iterable[Incident]) -> list[list[Incident]]:
         is_known = each.op or each.cause or each.error_code is not None or each.only_waited
         task = None if is_known else (each.stream_id, each.task_id)  # with nothing else to go by, only the ids can
         what = each.headline, each.kernel, each.library
-        why = each.error_code, shape_of(each.cause or ""), each.message
+        why = each.error_code, without_digits(each.cause or ""), each.message
         groups.setdefault((what, why, task), []).append(each)
     return list(groups.values())

@@ -4,7 +4,6 @@ No log says to which run a process belongs, and clocks differ between machines. 
 the order, and never whether an incident is shown.
 """
 
-import re
 from collections.abc import Iterable, Mapping
 from itertools import groupby
 from math import inf
@@ -12,7 +11,7 @@ from typing import NamedTuple
 
 from ..read.entries import Evidence
 from ..tables.engines import HCCL
-from ..tables.times import DAY, HOUR, MINUTE, loggers_seconds, real_seconds, seconds
+from ..tables.times import DAY, HOUR, MINUTE, real_seconds, seconds
 from .incidents import Incident
 
 Starts = Mapping[tuple[str | None, int | None], str]
@@ -21,9 +20,6 @@ Starts = Mapping[tuple[str | None, int | None], str]
 _QUICKEST_RERUN = 10  # in seconds
 _ONE_RUN = 10 * MINUTE  # the failures of one run follow each other within this time
 _LONGEST_WAIT = 2 * HOUR  # unless a rank waited first. HCCL waits for 30 minutes by default.
-# What a process says when another one has died: `Connection reset by peer`, `Watchdog caught collective operation
-# timeout`, or a launcher's report that it stopped the rest.
-_OF_ANOTHER_PROCESS = r"(?i)by peer|broken pipe|timed? ?out\b|ChildFailedError|SIGTERM|exitcode\W+-15|root cause above"
 
 
 class Run(NamedTuple):
@@ -40,14 +36,14 @@ class _Timed(NamedTuple):
     incident: Incident
 
 
-def in_order(runs: Iterable[Run]) -> list[Incident]:
+def by_time(runs: Iterable[Run]) -> list[Incident]:
     """By time if all have one, and else by their first line."""
     by_line = sorted((each for run in runs for each in run.failures + run.followers), key=lambda each: each.evidence[0])
     return sorted(by_line, key=lambda each: each.time or "") if all(each.time for each in by_line) else by_line
 
 
-def runs_of(incidents: Mapping[Incident, str | None], starts: Starts) -> list[Run]:
-    """The newest first. Each incident comes with the time that a logger put before it, if there is one."""
+def runs_of(incidents: list[Incident], starts: Starts) -> list[Run]:
+    """The newest first."""
     runs: list[list[_Timed]] = []
     for each in _in_time_order(incidents, starts):
         if not runs or _begins_a_run(each, runs[-1]):
@@ -56,10 +52,10 @@ def runs_of(incidents: Mapping[Incident, str | None], starts: Starts) -> list[Ru
     return [_as_run(members, number) for number, members in enumerate(runs, 1)][::-1]
 
 
-def _in_time_order(incidents: Mapping[Incident, str | None], starts: Starts) -> list[_Timed]:
-    timed, year = [], max(["2000", *(each.time[:4] for each in incidents if each.time)])
+def _in_time_order(incidents: list[Incident], starts: Starts) -> list[_Timed]:
+    timed = []
     for _, of_file in groupby(sorted(incidents, key=lambda each: each.evidence[0]), lambda each: each.source):
-        pairs = [(real_seconds(each.time) or loggers_seconds(incidents[each], year), each) for each in of_file]
+        pairs = [(real_seconds(each.time), each) for each in of_file]
         moment = next((logged for logged, _ in pairs if logged), inf)
         for logged, each in pairs:
             moment = logged or moment
@@ -68,22 +64,24 @@ def _in_time_order(incidents: Mapping[Incident, str | None], starts: Starts) -> 
 
 
 def _begins_a_run(new: _Timed, run: list[_Timed]) -> bool:
-    incident, pause = new.incident, new.moment - run[-1].moment
     if new.moment == inf:
         return False
     # Only the clock of its own machine can show that a process came later.
-    on_same_host = [each for each in (run[0], run[-1]) if each.incident.host == incident.host]
+    on_same_host = [each for each in (run[0], run[-1]) if each.incident.host == new.incident.host]
     if any(_came_after(new, each) for each in on_same_host):
         return True
+    return new.moment - run[-1].moment > _longest_pause(new, run, bool(on_same_host))
+
+
+def _longest_pause(new: _Timed, run: list[_Timed], is_on_same_host: bool) -> float:
+    """How long after the last failure of a run another may still belong to it."""
+    incident = new.incident
     # A wait may have any length, and its machine may be in another time zone.
-    if incident.only_waited or _blames_another(incident) or (not on_same_host and run[0].incident.only_waited):
-        return pause > DAY
-    was_alive = (new.started or inf) < run[0].moment or incident.pid in {run[-1].incident.pid} - {None}
-    return pause > (_LONGEST_WAIT if was_alive or incident.engine == HCCL.name else _ONE_RUN)
-
-
-def _blames_another(incident: Incident) -> bool:
-    return incident.kind == "error" and bool(re.search(_OF_ANOTHER_PROCESS, incident.cause or ""))
+    if incident.only_waited or (not is_on_same_host and run[0].incident.only_waited):
+        return DAY
+    is_same_process = incident.pid is not None and incident.pid == run[-1].incident.pid
+    was_alive = is_same_process or (new.started or inf) < run[0].moment
+    return _LONGEST_WAIT if was_alive or incident.engine == HCCL.name else _ONE_RUN
 
 
 def _came_after(new: _Timed, earlier: _Timed) -> bool:
@@ -95,7 +93,7 @@ def _came_after(new: _Timed, earlier: _Timed) -> bool:
     return is_same_device and len({one.pid, other.pid} - {None}) > 1 and new.moment > earlier.moment + _QUICKEST_RERUN
 
 
-def _as_run(members: list[_Timed], number: int) -> Run:
+def _first_failure(members: list[_Timed]) -> _Timed:
     gave_up = next((each.moment for each in members if each.incident.only_waited), inf)
     last_seen = {(each.incident.host, each.incident.pid): each.moment for each in members if each.moment < inf}
 
@@ -104,14 +102,20 @@ def _as_run(members: list[_Timed], number: int) -> Run:
         incident = each.incident
         is_call = incident.kind == "error"
         was_survived = last_seen.get((incident.host, incident.pid), 0) > each.moment + _ONE_RUN
-        came_late = (is_call and gave_up < each.moment < inf) or _blames_another(incident)
+        came_late = is_call and gave_up < each.moment < inf
         # All entries of a report have the time of its head, which is the one that came first.
         return came_late, incident.only_waited, is_call and was_survived, each.moment, incident.report_code is None
 
-    first = min(members, key=how_unlikely_first)
-    others = [each for each in members if each is not first]
-    waiters = [each for each in others if each.incident.only_waited]
-    failures = [first, *(each for each in others if not each.incident.only_waited)]
+    return min(members, key=how_unlikely_first)
+
+
+def _as_run(members: list[_Timed], number: int) -> Run:
+    first = _first_failure(members)
+    failures = [first]
+    waiters: list[_Timed] = []
+    for each in members:
+        if each is not first:
+            (waiters if each.incident.only_waited else failures).append(each)
     follows = Evidence(first.incident.source, first.incident.line)
     return Run(
         [each.incident._replace(run=number) for each in failures],

@@ -32,6 +32,5 @@ HCCL = Engine(
 MEMORY = Engine("memory", "A request for memory", "The log says that there was not enough free memory.")
 OTHER = Engine("other", "A call to CANN", "CANN reported an error.")
 
-# These two need no pattern. They stand for what any process may log.
-PROGRAM = Engine("other", "The program", "The log shows an exception, a fatal signal or an exit with an error.")
+# It needs no pattern: any process may log errors whose words we do not know.
 ERROR_LINES = Engine("other", "A process", "The log shows only its ERROR lines.", verb="logged an error")

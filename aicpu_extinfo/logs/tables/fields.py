@@ -104,7 +104,6 @@ SCHEDULER_PID = _Core("scheduler_pid", _decimal, identifies=True)
 CURRENT_DEVICE = _Core("current_device", _decimal, is_of_process=True)  # of the thread that noticed the error
 TIME = _Core("time", _text)
 DEVICE_TIME = _Core("device_time", _text)  # another clock, which is never compared with the host's
-LOGGERS_TIME = _Core("loggers_time", _text, is_of_process=True)  # it may be in any zone, so it only orders failures
 
 # The op's name, by who gave it, and its kernel.
 OP = _Core("op", _text, "op_name", regex=_NAME, identifies=True)
@@ -139,6 +138,7 @@ TIMED_OUT = _Core("timed_out", bool)
 ONLY_WAITED = _Core("only_waited", bool)
 HARDWARE_FAULT = _Core("hardware_fault", bool, is_of_process=True)
 NOT_LOADED = _Core("not_loaded", bool)  # the kernel's library, or its entry point
+CUSTOM_KERNEL = _Core("custom_kernel", bool)
 USES_TORCH = _Core("uses_torch", bool, is_of_process=True)
 ENDS_TASK = _Core("ends_task", bool)  # the last line that a thread of the device logs about a task
 
@@ -158,4 +158,3 @@ MEANING = _Core("meaning", _text)
 REMEDY = _Core("remedy", _text)
 
 TENSORS = LogField("tensors", _tensor)  # each line gives one more
-FRAME = LogField("frame", _text, is_of_process=True)  # the last of a Python traceback

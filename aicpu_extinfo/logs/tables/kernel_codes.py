@@ -48,4 +48,4 @@ def _is_tensorflow(fields: Fields) -> bool:
 def _is_native(fields: Fields) -> bool:
     """TensorFlow's kernels have one library and one entry point, so any other name is that of a native kernel."""
     has_names = f.LIBRARY in fields or f.FUNCTION in fields
-    return has_names or fields.get(f.KERNEL_TYPE) in _NATIVE_TYPES
+    return has_names or f.CUSTOM_KERNEL in fields or fields.get(f.KERNEL_TYPE) in _NATIVE_TYPES

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from .codes import HARDWARE, REPORT_CODE, TIMEOUT, WAIT
 from .engines import AI_CORE, AICPU, HCCL, MEMORY, OTHER, Engine
-from .fields import ENDS_TASK, NOT_LOADED, TIMED_OUT, USES_TORCH, LogField
+from .fields import CUSTOM_KERNEL, ENDS_TASK, NOT_LOADED, TIMED_OUT, USES_TORCH, LogField
 from .times import LOGGED_TIME
 
 
@@ -455,12 +455,14 @@ _ON_DEVICE = [
         "Execute aicpu custom kernel failed, result[1], opName[MyOp], streamId[7], taskId[2].",
         "aicpu custom kernel failed",
         f"Execute aicpu custom kernel failed{_RESULT_AND_TASK}",
+        implies=(ENDS_TASK, CUSTOM_KERNEL),
     ),
     # The line above follows this one, except in older releases.
     _device(
         "Aicpu cust engine process failed, result[1].",
         "cust engine process failed",
         f"Aicpu cust engine process failed{_RESULT_AND_TASK}",
+        implies=(CUSTOM_KERNEL,),
         engine=AICPU,
     ),
     # The scheduler's monitor logs these.
@@ -560,6 +562,6 @@ CALLERS_AND_HEADINGS = (
     r"abort failure mode|is A(?:BORT|bort)|sync stream fail|[Ss]ynchronize(?: execute| device| streams?)? fail|"
     r"Synchronize streams|Execute model failed|Assert \(\((?:rt_ret\)|DoRtStreamSync)|Ascend error occurred|"
     r"he above exception|Kernel Run failed\. opType|^launch failed for |^Launch kernel failed: |Dump node \(|"
-    r"model (?:stream )?execute (?:task )?failed|^EXCEPTION TASK|^Failures:$|^\[\]:$|"
+    r"model (?:stream )?execute (?:task )?failed|^EXCEPTION TASK|^\[\]:$|"
     r"Kernel error:$|Error Message(?: is )?:$"
 )

@@ -129,24 +129,35 @@ class _Counting(Formatter):
 def refusal_fields(pattern: Pattern, match: re.Match[str]) -> Fields:
     texts = match.groupdict()
     numbers = {name: int(text) for name, text in texts.items() if name not in _TEXTS}
-    values: dict[str, int | str] = {**numbers, "record": _record_kind(texts.get("record", ""))}
-    values |= {name: SHAPE_TYPES.name(number) for name, number in numbers.items() if name.endswith("_type")}
-    entries, rest = divmod(numbers.get("length", 0), Tensor.size)
-    values["entries"] = f"{entries} and {count(rest, 'byte')} more" if rest else entries
-    ends_early = "offset" in numbers and numbers["offset"] < numbers["size"]  # one message serves both ways to miss
-    op, op_type = texts.get("op") or texts.get("last_op") or "", texts.get("op_type")
-    if with_type := re.fullmatch(r"(.+)\(([A-Z]\w*)\)", op):
-        op, op_type = with_type.groups()
+    op, op_type = _op_and_type(texts)
+    # The parser has one message for records that end before the blob's end, and for records that end after it.
+    ends_early = "offset" in numbers and numbers["offset"] < numbers["size"]
     rule = stray_bytes.name if ends_early else pattern.rule
     said = {
         f.OP: op,
         f.OP_TYPE: op_type,
         f.RULE: rule,
         f.REMEDY: rule and RULES[rule].remedy,
-        f.MEANING: _Counting().format(pattern.meaning, **values),
+        f.MEANING: _meaning(pattern.meaning, numbers, texts.get("record", "")),
         f.PARSER_WORDS: match[0],
     }
     return Fields({field: text for field, text in said.items() if text})
+
+
+def _op_and_type(texts: dict[str, str]) -> tuple[str, str | None]:
+    """Some releases log `Node[NAME(TYPE)]` where others log `Node[NAME]`."""
+    op = texts.get("op") or texts.get("last_op") or ""
+    if with_type := re.fullmatch(r"(.+)\(([A-Z]\w*)\)", op):
+        return with_type[1], with_type[2]
+    return op, texts.get("op_type")
+
+
+def _meaning(template: str, numbers: dict[str, int], record: str) -> str:
+    values: dict[str, int | str] = {**numbers, "record": _record_kind(record)}
+    values |= {name: SHAPE_TYPES.name(number) for name, number in numbers.items() if name.endswith("_type")}
+    entries, rest = divmod(numbers.get("length", 0), Tensor.size)
+    values["entries"] = f"{entries} and {count(rest, 'byte')} more" if rest else entries
+    return _Counting().format(template, **values)
 
 
 def _record_kind(words: str) -> str:

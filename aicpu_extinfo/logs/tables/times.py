@@ -37,11 +37,6 @@ def real_seconds(time: str | None) -> float | None:
     return seconds(time) if (time or "") >= _FIRST_REAL_YEAR else None
 
 
-def loggers_seconds(time: str | None, year: str = _FIRST_REAL_YEAR) -> float | None:
-    """Of a time without a year, such as 01-31-08:15:02."""
-    return seconds(time and f"{year}-{time}")
-
-
 def is_before(time: str | None, since: str | None) -> bool:
     """What has no real time may be recent, so it is never before."""
     return _FIRST_REAL_YEAR <= (time or "") < (since or "")

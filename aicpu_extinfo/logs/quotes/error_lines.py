@@ -1,0 +1,29 @@
+"""Which lines of a program tell of an error. This decides only what is quoted."""
+
+import re
+
+from ..tables.vocabulary import MEASUREMENT
+
+# Besides the plain words, there are the levels of glog (`W0713 06:02:00`), TensorFlow (`.194876: W `) and onnxruntime.
+_LOWER_LEVEL = (
+    r"\b(?:INFO|DEBUG|TRACE|NOTICE|EVENT|WARN|WARNING)\b|(?i:[\[=\"](?:info|debug|warn|warning)\b|warning: )|"
+    r"\b[IW]\d{3,4} \d\d:|\d: [IW] |\[[IW][: ]"
+)
+_ERROR_LEVEL = r"\b(?:ERROR|FATAL|CRITICAL)\b|\bE\d{3,4} \d\d:|\d: [EF] |\[E[: ]"
+# The word may end a name (`KeyError`), but not be a part of a path or an option (`/lib/error.py`, `--on-error`).
+_ERROR_WORD = (
+    r"(?i:(?<![/-])(?:error|exception|fatal|(?<! 0 )failed)|critical(?=\]))"
+    rf"(?![A-Za-z_/=-]|\.\w|{MEASUREMENT})|错误|失败|\bwhat\(\):"
+)
+# A launcher may relay its child's errors at a level of its own: `[INFO] KeyError: 'mask'`.
+_RELAYED = rf"\[ERROR\]|\w(?:Error|Exception)(?!{MEASUREMENT}): "
+_BETWEEN_TRACEBACKS = ("During handling of the above exception", "The above exception was the direct cause")
+
+
+def is_error_line(text: str) -> bool:
+    """The first level in a line counts, so `[INFO] level=ERROR` is no error."""
+    error = re.search(f"{_ERROR_LEVEL}|{_ERROR_WORD}", text)
+    if not error or any(words in text for words in _BETWEEN_TRACEBACKS):
+        return False
+    has_lower_level = re.search(_LOWER_LEVEL, text[: error.start()])
+    return not has_lower_level or bool(re.search(_RELAYED, text))

@@ -1,0 +1,84 @@
+"""The lines of each log that belong to no failure of CANN's, with their numbers, in the file's order."""
+
+from collections.abc import Iterator, Sequence
+
+from aicpu_extinfo.logs.quotes.quoter import QuotedLog
+from aicpu_extinfo.logs.quotes.tally import Quote, kind_of_line, shortened
+from aicpu_extinfo.phrases import count
+
+from .page import Page
+
+_FIRST_KINDS, _LAST_KINDS = 10, 6
+_MOST_FILES = 6
+_LONGEST_QUOTE, _LONGEST_LAST_LINE = 600, 300
+_NARROWEST_NUMBER = 5
+
+
+def quote_blocks(page: Page, logs: Sequence[QuotedLog], in_time: str) -> Iterator[list[str]]:
+    """A block for each file."""
+    logs = [log for log in _without_ends_of_plogs(logs) if log.exceptions or log.error_lines or log.end]
+    shown = logs if len(logs) <= page.limit(_MOST_FILES) else _most_telling(logs)
+    for log in shown:
+        yield list(_log_lines(page, log, in_time))
+    if others := len(logs) - len(shown):
+        yield [f"For the lines of {count(others, 'more file')}, see --all."]
+
+
+def _without_ends_of_plogs(logs: Sequence[QuotedLog]) -> Iterator[QuotedLog]:
+    """A log folder has dozens of CANN's own files, and their last lines do not show how the job ended."""
+    for log in logs:
+        yield log._replace(end=[]) if len(logs) > 1 and log.ends_in_cann else log
+
+
+def _most_telling(logs: Sequence[QuotedLog]) -> list[QuotedLog]:
+    """Each machine may have a file with the same lines. The one that differs must not be left out for those."""
+    seen: set[bytes] = set()
+    with_news = []
+    for log in sorted(logs, key=lambda log: (not log.exceptions, not log.error_lines)):
+        kinds = {kind_of_line(quote.text) for quote in (*log.exceptions, *log.error_lines, *log.end[-1:])}
+        if not kinds <= seen:
+            with_news.append(log)
+            seen |= kinds
+    return with_news[:_MOST_FILES]
+
+
+def _log_lines(page: Page, log: QuotedLog, in_time: str) -> Iterator[str]:
+    quotes = sorted(log.exceptions + log.error_lines)
+    width = max(_NARROWEST_NUMBER, *(len(str(quote.line)) + 2 for quote in (*quotes, *log.end)))
+    if quotes:
+        yield page.sentence(f"{log.source} has {_contents(log)}{in_time}:", "warning")
+        yield from _quote_lines(page, log, quotes, width)
+    if log.end:
+        yield page.sentence(f"{'It' if quotes else log.source} ends with:", "title")
+        yield from (_numbered(page, quote, width, _LONGEST_LAST_LINE) for quote in log.end)
+
+
+def _contents(log: QuotedLog) -> str:
+    tracebacks = count(log.tracebacks, "Python traceback")
+    if log.tracebacks and log.error_lines:
+        return f"{tracebacks}, and other lines that may tell of an error"
+    return tracebacks if log.tracebacks else "lines that may tell of an error"
+
+
+def _quote_lines(page: Page, log: QuotedLog, quotes: list[Quote], width: int) -> Iterator[str]:
+    """Other error lines never take the place of an exception."""
+    shown = quotes if page.in_full else sorted({*_first_and_last(quotes), *_first_and_last(log.exceptions)})
+    at_least = "at least " if log.not_kept else ""
+    for quote in shown:
+        note = f"  ({at_least}{quote.times:,} lines like this)" if quote.times > 1 else ""
+        yield _numbered(page, quote, width, _LONGEST_QUOTE, note)
+    if hidden := len(quotes) - len(shown):
+        yield page.pen(f"{'':{width}}  ({count(hidden, 'more kind')} of line: see --all)", "faint")
+    elif log.not_kept:
+        yield page.pen(f"{'':{width}}  ({count(log.not_kept, 'more line')}, of too many kinds to keep)", "faint")
+
+
+def _first_and_last(quotes: list[Quote]) -> list[Quote]:
+    return quotes[:_FIRST_KINDS] + quotes[-_LAST_KINDS:]
+
+
+def _numbered(page: Page, quote: Quote, width: int, longest: int, note: str = "") -> str:
+    pen = page.pen
+    text = shortened(quote.text.replace("\t", " "), page.limit(longest))
+    line = f"{pen(f'{quote.line:{width}}', 'faint')}  {pen(text)}{pen(note, 'faint') if note else ''}"
+    return pen.wrapped(line, " " * (width + 2))
