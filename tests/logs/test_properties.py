@@ -13,7 +13,7 @@ from aicpu_extinfo.files import chunks, unpacking
 from aicpu_extinfo.files.parallel import on_processes
 from aicpu_extinfo.logs import job, log_file, search
 from aicpu_extinfo.logs.quotes import quoter
-from aicpu_extinfo.logs.read import blocks, entries, lines, words as search_words
+from aicpu_extinfo.logs.read import blocks, entries, lines, sieve
 from aicpu_extinfo.logs.report.runs import by_time
 from aicpu_extinfo.logs.tables import vocabulary
 from tests.conftest import FIXTURES, write
@@ -102,7 +102,7 @@ def test_the_size_of_blocks_and_chunks_changes_nothing(path, monkeypatch):
 @each_log
 def test_the_short_cut_for_plogs_changes_nothing(path, monkeypatch):
     with_short_cut = answer(path)
-    monkeypatch.setattr(search_words, "_SAMPLE_SIZE", 0)
+    monkeypatch.setattr(sieve, "_SAMPLE_SIZE", 0)
     assert answer(path) == with_short_cut
 
 
@@ -190,6 +190,7 @@ def test_memory_is_flat(flood, tmp_path, monkeypatch):
     def clear_caches(_):
         vocabulary._patterns_for.cache_clear()
         vocabulary._says_nothing.cache_clear()
+        sieve._harmless.clear()
 
     def peak(number):
         log = io.BytesIO("".join(map(FLOODS[flood], range(number))).encode())

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from ..read.headers import HEADER_START
 from ..read.lines import NumberedLine, decoded
+from ..tables.error_words import is_error_line
 from ..tables.times import LOGGED_TIME, is_before, time_at_start
 from ..tables.vocabulary import LONGEST_QUOTE
-from .error_lines import is_error_line
 from .tally import Quote, Tally, shortened
 from .tracebacks import Traceback, Tracebacks
 

@@ -11,9 +11,9 @@ from typing import BinaryIO, NamedTuple
 from ...files.chunks import CHUNK_SIZE, Chunk
 from ...files.kinds import HEAD_SIZE, is_plain_log
 from ...files.streams import Reader, Stream, pieces_of, size_of
-from .words import hits_in
+from .sieve import sift
 
-BLOCK_SIZE = 1 << 19
+BLOCK_SIZE = 1 << 17  # with its copies, it stays in the processor's cache
 MAX_LINE_SIZE = 16 << 20  # a longer line is read in pieces
 COLOUR = r"\x1b\[[0-9;]{0,20}[A-Za-z]"
 
@@ -21,7 +21,7 @@ COLOUR = r"\x1b\[[0-9;]{0,20}[A-Za-z]"
 class Block(NamedTuple):
     """A part of a log that has been searched."""
 
-    hits: list[tuple[int, int, bytes]]  # each line that was found, after the line feeds before it and its offset
+    hits: list[tuple[int, int, bytes]]  # as in `Sifted`
     line_feeds: int
     size: int
     source: bytes | Chunk  # to read a block again when it is needed is quicker than to send it to another process
@@ -53,9 +53,9 @@ def search_chunk(chunk: Chunk) -> list[Block]:
     """Of a UTF-8 file. A line that crosses a border belongs to the chunk before the border."""
     with open(chunk.path, "rb") as file:
         start = _next_line(file, chunk.start, chunk.end) if chunk.start else 0
-        end = _next_line(file, chunk.end, size_of(file) or 0) if start is not None else None
         if start is None:
             return []
+        end = _next_line(file, chunk.end, size_of(file) or 0)
         file.seek(start)
         blocks = []
         for text in _whole_lines(lambda size: file.read(size if end is None else min(size, end - file.tell()))):
@@ -93,17 +93,7 @@ def _whole_lines(read: Reader) -> Iterator[bytes]:
 
 def _searched(raw: bytes) -> Block:
     text = _without_markup(raw)
-    hits, line_feeds, counted = [], 0, 0
-    for offset, line in hits_in(text):
-        line_feeds += _line_feeds_in(text[counted:offset])
-        counted = offset
-        hits.append((line_feeds, offset, line))
-    return Block(hits, line_feeds + _line_feeds_in(text[counted:]), len(text), text)
-
-
-def _line_feeds_in(text: bytes) -> int:
-    """This is three times as quick as `count`."""
-    return len(text) - len(text.replace(b"\n", b""))
+    return Block(*sift(text), len(text), text)
 
 
 def _without_markup(text: bytes) -> bytes:

@@ -6,8 +6,6 @@ from functools import cache, lru_cache
 from .patterns import CALLERS_AND_HEADINGS, PATTERNS, REGISTERS_AND_DUMPS, Pattern
 
 TRACEBACK_HEAD = "Traceback (most recent call last)"  # CANN's reports spell it TraceBack
-# After a word such as "error", this shows that it names a number: `validation error: 0.25`, `errors=0`.
-MEASUREMENT = r"""\w{0,20}["']?[:= ] ?(?:\d+\.\d+(?![.\d])|0(?![\w.:/-]))"""
 LONGEST_QUOTE = 1 << 13
 
 # Every message of a blob parser has one of these. The rule table takes long to load, and most logs do not need it.

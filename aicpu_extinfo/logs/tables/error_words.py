@@ -1,8 +1,9 @@
-"""Which lines of a program tell of an error. This decides only what is quoted."""
+"""Which lines of a program tell of an error. No digit's value counts here, because the search sees each as 0."""
 
 import re
 
-from ..tables.vocabulary import MEASUREMENT
+# After a word such as "error", this shows that the word names a number: `validation error: 0.25`, `failed=0, passed=9`.
+_NUMBER = r"""["']?[:= ] ?(?:\d+\.\d+(?![.\d])|\d(?:$|[,;|}]| \w+[:=]))"""
 
 # Besides the plain words, there are the levels of glog (`W0713 06:02:00`), TensorFlow (`.194876: W `) and onnxruntime.
 _LOWER_LEVEL = (
@@ -12,11 +13,11 @@ _LOWER_LEVEL = (
 _ERROR_LEVEL = r"\b(?:ERROR|FATAL|CRITICAL)\b|\bE\d{3,4} \d\d:|\d: [EF] |\[E[: ]"
 # The word may end a name (`KeyError`), but not be a part of a path or an option (`/lib/error.py`, `--on-error`).
 _ERROR_WORD = (
-    r"(?i:(?<![/-])(?:error|exception|fatal|(?<! 0 )failed)|critical(?=\]))"
-    rf"(?![A-Za-z_/=-]|\.\w|{MEASUREMENT})|错误|失败|\bwhat\(\):"
+    r"(?i:(?<![/-])(?:error|exception|fatal|(?<![,;:] \d )failed)|critical(?=\]))"
+    rf"(?![A-Za-z_/=-]|\.\w|{_NUMBER})|\wError: \d$|错误|失败|\bwhat\(\):"
 )
 # A launcher may relay its child's errors at a level of its own: `[INFO] KeyError: 'mask'`.
-_RELAYED = rf"\[ERROR\]|\w(?:Error|Exception)(?!{MEASUREMENT}): "
+_RELAYED = rf"\[ERROR\]|\w(?:Error|Exception)(?!{_NUMBER}): "
 _BETWEEN_TRACEBACKS = ("During handling of the above exception", "The above exception was the direct cause")
 
 
