@@ -47,7 +47,7 @@ from .forms.text import TextForm as TextForm, from_text as from_text
 from .forms.trace import trace_lines as trace_lines
 from .gate.baselines import baseline_text as baseline_text
 from .gate.discovery import files_to_check as files_to_check
-from .gate.file_check import Result as Result
+from .gate.results import Result as Result, Results as Results
 from .gate.run import check as check
 from .gate.settings import (
     NearestSettings as NearestSettings,

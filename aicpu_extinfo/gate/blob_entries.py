@@ -15,7 +15,11 @@ from .settings import Settings
 
 
 class BlobEntries:
-    """A file is known by the name that the user gave it, and by its real place. So is the folder in an entry's path."""
+    """An entry holds however a file is reached.
+
+    If `cases` is a link to `store`, then an entry for either folder fits both `cases/a.bin` and `store/a.bin`. So each
+    path is tried as it is written, and also with the links in its folder resolved.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self._settings, self._base = settings, settings.folder or os.curdir
@@ -42,12 +46,13 @@ class BlobEntries:
         folder, name = os.path.split(file)
         return {number for prefix in self._prefixes(folder) for number in self._index.values_for(prefix + name)}
 
-    def facts_for(self, file: str) -> Op:
+    def op_for(self, file: str) -> Op:
         """Later entries win over earlier ones."""
-        facts = UNKNOWN_OP
+        op = UNKNOWN_OP
         for number in sorted(self._numbers_for(file)):
-            facts = facts.overlaid(self._settings.blobs[number][1])
-        return facts
+            _, described = self._settings.blobs[number]
+            op = op.overlaid(described)
+        return op
 
     def note_file(self, file: str) -> None:
         if self._unused:

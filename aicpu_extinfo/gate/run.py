@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from typing import TYPE_CHECKING
 
 from ..arguments import DTypeChoice
@@ -14,9 +14,12 @@ from ..files.kinds import is_meant_as_model
 from ..files.parallel import Mapper, on_processes
 from ..files.streams import STDIN, Path, as_paths
 from ..forms import Form
-from ..meaning.op import UNKNOWN_OP, Op
+from ..meaning.op import DataFile, Op
+from ..phrases import listing
+from ..rules.validator import read_op
 from .discovery import chosen_in, is_chosen, is_folder
-from .file_check import Checker, CheckOptions, Result, unchecked
+from .file_check import Checker, CheckOptions
+from .results import Result, Results, unchecked
 from .settings import NearestSettings, Settings
 
 if TYPE_CHECKING:
@@ -29,29 +32,53 @@ def check(
     paths: Path | Iterable[Path],
     settings: Settings | NearestSettings | None = None,
     *,
-    facts: Op = UNKNOWN_OP,
+    inputs: int | None = None,
+    outputs: int | None = None,
+    shape_type: int | str | None = None,
+    data_files: Iterable[DataFile] = (),
     form: Form = "binary",
     dtypes: DTypeChoice = "auto",
     op: str | None = None,
     task: str | int | None = None,
     force_exclude: bool = False,
     parallel: bool = False,
-) -> Iterator[Result]:
+) -> Results:
     """Check files and folders. A file that cannot be checked gives a result with `error`, and the rest go on.
 
-    `facts` describe the op, and win over a model's graph and over the settings. `op` and `task` pick blobs in a model.
-    With `force_exclude`, a file that is named counts as if a folder search had found it. With `parallel`, a long job
-    is spread over worker processes.
+    The keywords are the flags of `extinfo validate`. `inputs`, `outputs`, `shape_type` and `data_files` describe the
+    op, and win over a model's graph and over the settings. `op` and `task` pick blobs in a model, as in `read`. With
+    `force_exclude`, a file that is named counts as if a folder search had found it. With `parallel`, a long job is
+    spread over worker processes.
     """
     if settings is None:
         settings = Settings()
     if not isinstance(settings, Settings | NearestSettings):
         raise BadValueError(f"expected Settings, found {settings!r:.60}")
-    if facts == UNKNOWN_OP:
-        facts = UNKNOWN_OP  # the rules know it by identity
-    checkers = _Checkers(settings, CheckOptions(facts, form, dtypes, op, task))
+    if not isinstance(op, str | None):
+        raise BadValueError(f"op picks blobs in a model, so expected an op's name or type, found {op!r:.60}")
+    options = CheckOptions(described_op(inputs, outputs, shape_type, data_files), form, dtypes, op, task)
+    return Results(stream_results(paths, settings, options, force_exclude=force_exclude, parallel=parallel))
+
+
+def described_op(inputs: object, outputs: object, shape_type: object, data_files: Iterable[DataFile]) -> Op:
+    op = read_op(inputs, outputs, shape_type)
+    if files := tuple(data_files):
+        return op._replace(data_files=files)
+    return op
+
+
+def stream_results(
+    paths: Path | Iterable[Path],
+    settings: Settings | NearestSettings,
+    options: CheckOptions,
+    *,
+    force_exclude: bool,
+    parallel: bool,
+) -> Iterator[Result]:
+    """As `check`, but each result is given as soon as it is known, and none is kept."""
+    checkers = _Checkers(settings, options)
     if isinstance(settings, Settings):
-        checkers.of_folder(os.curdir)  # a fault in the caller's own settings is raised
+        checkers.of_folder(os.curdir)  # raises now if the caller's own settings are wrong, and not once for each file
     mapper: Mapper = on_processes if parallel else map
     return _CheckRun(checkers, mapper, force_exclude).results(as_paths(paths))
 
@@ -59,18 +86,18 @@ def check(
 class _Checkers:
     """A checker for each settings file that is met. A worker process makes its own."""
 
-    def __init__(self, settings: Settings | NearestSettings, request: CheckOptions) -> None:
-        self.settings, self._request = settings, request
+    def __init__(self, settings: Settings | NearestSettings, options: CheckOptions) -> None:
+        self.settings, self._options = settings, options
         self._by_file: dict[str | None, Checker] = {}
         self.of_folder = lru_cache(maxsize=1)(self._of_folder)  # files come folder by folder
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _Checkers, (self.settings, self._request)
+        return _Checkers, (self.settings, self._options)
 
     def _of_folder(self, folder: str) -> Checker:
         settings = self.settings.of_folder(folder)
         if settings.file not in self._by_file:
-            self._by_file[settings.file] = Checker(settings, self._request)
+            self._by_file[settings.file] = Checker(settings, self._options)
         return self._by_file[settings.file]
 
     def of_file(self, path: str) -> Checker:
@@ -88,6 +115,10 @@ def _batches(files: Iterable[str]) -> Iterator[list[str]]:
             yield batch
 
 
+def _is_regular_file(path: str) -> bool:
+    return path != STDIN and os.path.isfile(path)
+
+
 class _CheckRun:
     def __init__(self, checkers: _Checkers, mapper: Mapper, force_exclude: bool) -> None:
         self._checkers, self._mapper, self._force_exclude = checkers, mapper, force_exclude
@@ -95,19 +126,27 @@ class _CheckRun:
         self._entries_in_use: dict[BlobEntries, None] = {}
 
     def results(self, paths: list[str]) -> Iterator[Result]:
-        for is_plain_file, group in groupby(paths, lambda path: path != STDIN and os.path.isfile(path)):
-            if is_plain_file:
+        if not paths:  # as when the caller's glob matches nothing
+            yield unchecked("<no path>", UnreadableError("nothing was checked: the list of paths is empty"))
+        for are_regular_files, group in groupby(paths, _is_regular_file):
+            if are_regular_files:
                 yield from self._of_named_files(list(group))
-                continue
-            for path in group:
-                if is_folder(path):
-                    yield from self._of_folder(path)
-                else:  # a pipe, which only this process can read
-                    yield from self._of_files([path], was_found=False, mapper=map)
+            else:
+                yield from chain.from_iterable(map(self._of_folder_or_pipe, group))
+        yield from self._of_bad_settings()
+
+    def _of_folder_or_pipe(self, path: str) -> Iterator[Result]:
+        if is_folder(path):
+            return self._of_folder(path)
+        return self._of_files([path], was_found=False, mapper=map)  # only this process can read a pipe
+
+    def _of_bad_settings(self) -> Iterator[Result]:
+        """These come last, because only then is it known which `[[blob]]` entries fit no file."""
         for entries in self._entries_in_use:
             for error in entries.errors():
                 self._note_bad_settings(error)
-        yield from (unchecked(source, problem) for (source, _), problem in self._bad_settings.items())
+        for (source, _), problem in self._bad_settings.items():
+            yield unchecked(source, problem)
 
     def _note_bad_settings(self, problem: Problem) -> None:
         self._bad_settings.setdefault((source_of(problem) or "the settings", str(problem)), problem)
@@ -135,18 +174,22 @@ class _CheckRun:
             skipped += result.is_skipped
             yield result
         if len(files) == skipped and not self._bad_settings:
-            globs = " or ".join(self._checkers.settings.of_folder(folder).glob)
+            globs = listing(self._checkers.settings.of_folder(folder).glob, "or")
             cause = "every matching file was skipped" if files else f"no file matches {globs}"
             yield unchecked(folder, UnreadableError(f"nothing was checked in this folder: {cause}", argument="glob"))
 
     def _of_files(self, files: Iterable[str], was_found: bool, mapper: Mapper) -> Iterator[Result]:
         batches = (batch for batch in _batches(files) if self._has_checker(batch[0]))
         for results in mapper(partial(self._checkers.check_batch, was_found=was_found), batches):
-            self._note_bare_blobs([result.source for result in results if result.slices and not result.task])
+            self._note_used_entries(results)
             yield from results
 
-    def _note_bare_blobs(self, files: list[str]) -> None:
-        if files and (entries := self._checkers.of_file(files[0]).entries):
-            self._entries_in_use[entries] = None
-            for file in files:
-                entries.note_file(file)
+    def _note_used_entries(self, batch: list[Result]) -> None:
+        """A worker has its own copy of the `[[blob]]` entries, so this process must note which of them fit a file."""
+        entries = self._checkers.of_file(batch[0].source).entries if batch else None
+        if entries is None:
+            return
+        for result in batch:
+            if result.slices and not result.task:
+                self._entries_in_use[entries] = None
+                entries.note_file(result.source)

@@ -7,23 +7,18 @@ from typing import Any
 
 import click
 
-from aicpu_extinfo import (
-    RULES,
-    DataFile,
-    NearestSettings,
-    Op,
-    Result,
-    Runtime,
-    Settings,
-    check,
-    files_to_check,
-    read_index,
-    read_settings,
-)
+from aicpu_extinfo.arguments import read_index
 from aicpu_extinfo.errors import BadValueError
-from aicpu_extinfo.files import STDIN
+from aicpu_extinfo.files.streams import STDIN
+from aicpu_extinfo.gate.discovery import files_to_check
+from aicpu_extinfo.gate.file_check import CheckOptions
+from aicpu_extinfo.gate.results import Result
+from aicpu_extinfo.gate.run import described_op, stream_results
+from aicpu_extinfo.gate.settings import NearestSettings, Settings, read_settings
+from aicpu_extinfo.meaning.op import DataFile
 from aicpu_extinfo.records import SHAPE_TYPES, ShapeType
-from aicpu_extinfo.rules import rule_named
+from aicpu_extinfo.rules.table import RULES, rule_named
+from aicpu_extinfo.runtimes import Runtime
 from aicpu_extinfo.tensor import Side
 
 from ..inputs import hint_at_form
@@ -127,20 +122,9 @@ def command(
     if write_baseline is not None:
         return _write_baseline(write_baseline, paths, settings)
     data_files = (*input_data, *output_data)
-    facts = Op(inputs, outputs, shape_type, data_files=data_files)
-    results = _Announced(
-        check(
-            paths,
-            settings,
-            facts=facts,
-            form=reading.form or "binary",
-            dtypes=reading.dtypes,
-            op=reading.op,
-            task=reading.task,
-            force_exclude=force_exclude,
-            parallel=True,
-        )
-    )
+    op = described_op(inputs, outputs, shape_type, data_files)
+    options = CheckOptions(op, reading.form or "binary", reading.dtypes, reading.op, reading.task)
+    results = _Announced(stream_results(paths, settings, options, force_exclude=force_exclude, parallel=True))
     if report in (None, "-"):
         emit(_lines(style or "text", Pen(sys.stdout), results))
     else:
@@ -233,7 +217,7 @@ def _write_report(
 
 
 def _write_baseline(path: str, paths: Sequence[str], settings: Settings | NearestSettings) -> int:
-    from aicpu_extinfo import baseline_text
+    from aicpu_extinfo.gate.baselines import baseline_text
 
     from ..destinations import write_file
     from ..locks import taking_turns

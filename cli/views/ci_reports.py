@@ -7,7 +7,10 @@ from pathlib import Path
 from urllib.parse import quote
 from xml.etree import ElementTree
 
-from aicpu_extinfo import RULES, Finding, Result, __version__
+from aicpu_extinfo import __version__
+from aicpu_extinfo.gate.results import Result
+from aicpu_extinfo.rules.table import RULES
+from aicpu_extinfo.rules.validator import Finding
 
 from ..problems import describe
 from ..terminal import Pen, printable

@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from aicpu_extinfo import RULES, Finding, Result
+from aicpu_extinfo.gate.results import Result
 from aicpu_extinfo.phrases import count
+from aicpu_extinfo.rules.table import RULES
+from aicpu_extinfo.rules.validator import Finding
 
 from ..problems import describe
 from ..terminal import Pen
