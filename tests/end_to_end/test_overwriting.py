@@ -149,6 +149,22 @@ def test_a_run_says_that_it_waits_and_then_edits_the_new_file(tmp_path):
     assert path.read_bytes() == b.aclnn().replace(b.bitmap(), b.bitmap(1))
 
 
+@on_linux
+def test_a_run_holds_no_lock_while_it_waits(tmp_path):
+    """Through hard links, another run may want the same files in the opposite order."""
+    import fcntl
+
+    first, second = (write(tmp_path / name, CPU) for name in ("a.bin", "b.bin"))
+    with open(first) as first_lock, open(second) as second_lock:
+        fcntl.flock(second_lock, fcntl.LOCK_EX)
+        command = ["timeout", "30", EXTINFO, "patch", first, second, "--static", "--in-place"]
+        process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+        assert "waiting" in process.stderr.readline()
+        fcntl.flock(first_lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    process.communicate()
+    assert (process.returncode, CPU in (first.read_bytes(), second.read_bytes())) == (0, False)
+
+
 def test_a_change_by_another_program_is_not_overwritten(run, monkeypatch):
     write_like = destinations._write_like
 
