@@ -2,15 +2,15 @@
 
 import errno
 import os
-import stat
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from aicpu_extinfo.errors import BadValueError, Blame, RefusedError, UnreadableError
-from aicpu_extinfo.files import Stamp, stamp_of
+from aicpu_extinfo.files.streams import Stamp, stamp_of
 
+from .permissions import copy_permissions
 from .signals import signals_held
 from .terminal import emit_bytes, message
 
@@ -90,7 +90,7 @@ class Replacements:
             raise BadValueError("a link leads here from another destination, so one result would be lost")
         stem = os.path.join(os.path.dirname(target), f".extinfo-{os.urandom(6).hex()}")
         self._pending[target] = _Replacement(target, f"{stem}.tmp", f"{stem}.old.tmp", stamp)
-        _write_like(old, f"{stem}.tmp", chunks)
+        _write_like(target, old, f"{stem}.tmp", chunks)
 
     def __exit__(self, failure: object, *details: object) -> None:
         replacements = list(self._pending.values())
@@ -163,15 +163,15 @@ def _remove(paths: Iterable[str]) -> None:
             os.unlink(path)
 
 
-def _write_like(old: os.stat_result | None, path: str, chunks: Iterable[bytes]) -> None:
-    with open(path, "xb", opener=lambda path, flags: os.open(path, flags, 0o600 if old else 0o666)) as file:
+def _write_like(old_path: str, old: os.stat_result | None, path: str, chunks: Iterable[bytes]) -> None:
+    """The old file may be private, so nobody else may read the new one until it has the same permissions."""
+    mode = 0o600 if old else 0o666
+    with open(path, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as file:
         file.writelines(chunks)
         file.flush()
+        if old:
+            copy_permissions(old_path, old, file.fileno())
         os.fsync(file.fileno())
-    if old:
-        with suppress(PermissionError, AttributeError):  # only root may give a file away, and Windows cannot
-            os.chown(path, old.st_uid, old.st_gid)
-        os.chmod(path, stat.S_IMODE(old.st_mode))
 
 
 def write_new_files(folder: str, files: Mapping[str, bytes]) -> list[str]:

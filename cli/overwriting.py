@@ -8,9 +8,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Literal
 
-import aicpu_extinfo as ext
 from aicpu_extinfo.errors import BadValueError, Blame
-from aicpu_extinfo.files import STDIN
+from aicpu_extinfo.files.streams import STDIN
 
 from .destinations import descriptor_named
 
@@ -55,8 +54,10 @@ def require_all_safe(writes: Iterable[tuple[str | None, Content]], inputs: Itera
 
 def _precious_content(path: str, new: Content) -> str | None:
     """What the file holds, if that is worth more than `new`."""
+    from aicpu_extinfo.forms.contents import content_of
+
     with suppress(OSError):
-        old = ext.content_of(path)
+        old = content_of(path)
         if old == "model" or (old == "blob" and new != "model"):
             return old
         if old == "blob as text" and new in ("report", "shape"):
