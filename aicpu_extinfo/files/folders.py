@@ -8,12 +8,19 @@ from collections.abc import Callable, Iterator
 Choose = Callable[[str, list[str], list[str]], tuple[list[str], list[str]]]
 """Is given a folder and the names of its files and folders, and gives those of each that are wanted."""
 
+MODEL_SUFFIXES = (".om", ".om2", ".omc", ".exeom")
+"""All that Huawei's compilers write. We read only the first, but a search must not pass over the others in silence."""
+
+_VERSION_CONTROL = (".git", ".hg", ".svn")
+_MARKS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")  # it may have any name
+
 
 def relative_name(path: str, base: str) -> str:
     """`path` as seen from the folder `base`, with forward slashes.
 
-    Links keep the names that the user gave them. Only the part of the path that leads to `base`, or to a folder above
-    it, is resolved, because one folder can be reached by several ways.
+    If `models` is a link to `/store/v7`, the name stays `models/a.om`, so it still holds when the link is changed.
+    But `base` itself may be reached through a link. So the path is cut at the last folder that is `base` or lies above
+    it, and only the links before the cut are resolved.
     """
     real_base = os.path.join(os.path.realpath(base), "")
     above, rest = os.path.abspath(path), ""
@@ -33,6 +40,7 @@ def relative_prefix(folder: str, base: str) -> str:
 def files_in(folder: str, choose: Choose | None = None) -> Iterator[str]:
     """The files at any depth, in order, through links but never twice through one folder.
 
+    The folders of version control and Python environments are left out, unless `folder` itself is one.
     A folder that cannot be listed is yielded like a file, so that opening it tells the user why.
     """
     pending, seen = [folder], set()
@@ -47,11 +55,18 @@ def files_in(folder: str, choose: Choose | None = None) -> Iterator[str]:
         except OSError:
             yield current
             continue
+        if current != folder and _belongs_to_a_tool(current, files, folders):
+            continue
         if choose:
             files, folders = choose(current, files, folders)
         prefix = os.path.join(current, "")
         yield from [prefix + name for name in files]
         pending += [prefix + name for name in reversed(folders)]
+
+
+def _belongs_to_a_tool(folder: str, files: list[str], folders: list[str]) -> bool:
+    is_environment = any(mark in files or mark in folders for mark in _MARKS_OF_AN_ENVIRONMENT)
+    return is_environment or os.path.basename(folder) in _VERSION_CONTROL
 
 
 def _listing(folder: str) -> tuple[list[str], list[str]]:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..arguments import narrowed, one_of, read_index, read_switch, read_text
 from ..errors import PROBLEMS, BadValueError, Blame, Problem
+from ..files.folders import MODEL_SUFFIXES
 from ..files.streams import Path
 from ..meaning.op import Op
 from ..phrases import unknown_name
@@ -29,9 +30,9 @@ class Settings(NamedTuple):
     strict: bool = False  # a warning fails too
     runtimes: Sequence[Runtime] = CURRENT
     ignore: Sequence[str] = ()
-    glob: Sequence[str] = ("*.bin", "*.om")
+    glob: Sequence[str] = ("*.bin", *(f"*{suffix}" for suffix in MODEL_SUFFIXES))
     exclude: Sequence[str] = ()
-    blobs: Sequence[tuple[str, Op]] = ()  # a glob for bare blobs, and the facts of their op
+    blobs: Sequence[tuple[str, Op]] = ()  # a glob for bare blobs, and their op
     policy: Policy = Policy()
     baseline: str | None = None  # the path of a baseline file
     file: str | None = None  # where these settings were read. Globs count from its folder.
@@ -67,7 +68,8 @@ class NearestSettings:
 
     def of_folder(self, folder: str) -> Settings:
         """The settings for the files in `folder`."""
-        found = self.nearest(folder) or self.nearest(os.curdir) or self.nearest(os.path.realpath(folder)) or Settings()
+        places = (folder, os.curdir, os.path.realpath(folder))
+        found = next(filter(None, map(self.nearest, places)), Settings())
         settings = found._replace(**self.overrides)
         if settings.file is not None:
             self.used[settings.file] = settings
@@ -98,20 +100,24 @@ def find_settings(folder: Path = os.curdir) -> Settings:
 
 def _settings_of(folder: str) -> Settings | None:
     """Those of this very folder."""
-    own, shared = (os.path.join(folder, name) for name in (OWN_FILE, SHARED_FILE))
-    tables = []
+    tables = [table for file in _settings_files_in(folder) if (table := _our_table(file)) is not None]
+    if not tables:
+        return None
+    if len(tables) > 1 and all(table.value for table in tables):
+        with Blame(tables[0].origin.file):
+            raise BadValueError(f"the {SHARED_FILE} beside it has settings too: keep them all in one of the two files")
+    return _settings_in(tables[0])
+
+
+def _settings_files_in(folder: str) -> Iterator[str]:
+    own, hidden, shared = (os.path.join(folder, name) for name in (OWN_FILE, f".{OWN_FILE}", SHARED_FILE))
     if os.path.lexists(own):
-        tables.append(_our_table(_short(own)))
-    elif os.path.lexists(hidden := os.path.join(folder, f".{OWN_FILE}")):
+        yield _short(own)
+    elif os.path.lexists(hidden):
         with Blame(_short(hidden)):
             raise BadValueError(f"this file would not be read: name it {OWN_FILE}")
     if _may_have_settings(shared):
-        tables.append(_our_table(_short(shared)))
-    found = [table for table in tables if table is not None]
-    if sum(bool(table.value) for table in found) > 1:
-        with Blame(found[0].origin.file):
-            raise BadValueError(f"the {SHARED_FILE} beside it has settings too: keep them all in one of the two files")
-    return next(map(_settings_in, found), None)
+        yield _short(shared)
 
 
 def _short(path: str) -> str:
@@ -122,7 +128,10 @@ def _short(path: str) -> str:
 
 
 def _may_have_settings(pyproject: str) -> bool:
-    """Importing a TOML parser takes longer than checking a blob, and most projects have no settings."""
+    """Importing a TOML parser takes longer than checking a blob, and most projects have no settings.
+
+    The words include mistaken spellings, so that those are reported. Without its zeros, UTF-16 has the same words.
+    """
     if not os.path.isfile(pyproject):
         return False
     with open(pyproject, "rb") as file:
@@ -187,7 +196,7 @@ def _settings_in(table: Document) -> Settings:
         ignore=table.get_list("ignore", lambda name: rule_named(name).name) or (),
         glob=globs or Settings().glob,
         exclude=table.get_list("exclude", read_text) or (),
-        blobs=tuple(map(_blob_facts, table.tables("blob"))),
+        blobs=tuple(map(_blob_entry, table.tables("blob"))),
         policy=policy,
         baseline=aicpu.get("baseline", lambda path: table.path(read_text(path))),
         file=table.origin.file,
@@ -200,7 +209,7 @@ def _op_types(aicpu: Document, key: str) -> tuple[str, ...] | None:
     return texts and tuple(narrowed(" ".join(texts)).replace(",", " ").split())
 
 
-def _blob_facts(table: Document) -> tuple[str, Op]:
+def _blob_entry(table: Document) -> tuple[str, Op]:
     table.allow(["path", "inputs", "outputs", "shape-type"])
     path = table.get("path", read_text)
     if path is None:

@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterable, Iterator
 
 from ..errors import OnProblem, UnreadableError, blamed
-from ..files.folders import files_in
+from ..files.folders import MODEL_SUFFIXES, files_in
 from ..files.streams import STDIN, Path, as_paths
 
 
 def model_files(paths: Path | Iterable[Path], on_problem: OnProblem | None = None) -> Iterator[str]:
-    """`paths`, with the `.om` files at any depth in place of each folder.
+    """`paths`, with the model files at any depth in place of each folder.
 
     A folder without one is an error, unless `on_problem` is there to be given it.
     """
@@ -26,4 +26,4 @@ def model_files(paths: Path | Iterable[Path], on_problem: OnProblem | None = Non
 
 
 def _only_models(folder: str, files: list[str], folders: list[str]) -> tuple[list[str], list[str]]:
-    return [name for name in files if name.lower().endswith(".om")], folders
+    return [name for name in files if name.lower().endswith(MODEL_SUFFIXES)], folders

@@ -9,6 +9,7 @@ import click
 
 from aicpu_extinfo.arguments import read_index
 from aicpu_extinfo.errors import BadValueError
+from aicpu_extinfo.files.folders import MODEL_SUFFIXES
 from aicpu_extinfo.files.streams import STDIN
 from aicpu_extinfo.gate.discovery import files_to_check
 from aicpu_extinfo.gate.file_check import CheckOptions
@@ -70,7 +71,7 @@ def _data_flag(side: Side) -> Value:
     "--output-data", type=_data_flag("output"), multiple=True, help="Check that FILE has the size of output N."
 )
 @click.option(
-    "--glob", metavar="G", multiple=True, help="In a folder, check the files that match. Default: *.bin and *.om."
+    "--glob", metavar="G", multiple=True, help="In a folder, check the files that match. Default: *.bin and models."
 )
 @click.option("--exclude", metavar="G", multiple=True, help="In a folder, skip the files and folders that match.")
 @click.option("--force-exclude", is_flag=True, help="Apply --glob and --exclude to the files that you name too.")
@@ -203,7 +204,7 @@ def _write_report(
     from ..destinations import write_file
     from ..overwriting import require_safe
 
-    if path.lower().endswith((".bin", ".om")):  # as when a shell expands `--report *.bin`
+    if path.lower().endswith((".bin", *MODEL_SUFFIXES)):  # as when a shell expands `--report *.bin`
         raise click.UsageError(f"--report would overwrite {path}, which looks like an input")
     require_safe(path, "report", inputs)
     results = list(announced)
