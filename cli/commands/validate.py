@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -10,10 +11,11 @@ import click
 from aicpu_extinfo.arguments import read_index
 from aicpu_extinfo.errors import BadValueError
 from aicpu_extinfo.files.folders import MODEL_SUFFIXES
+from aicpu_extinfo.files.kinds import is_meant_as_model
 from aicpu_extinfo.files.streams import STDIN
 from aicpu_extinfo.gate.discovery import files_to_check
 from aicpu_extinfo.gate.file_check import CheckOptions
-from aicpu_extinfo.gate.results import Result
+from aicpu_extinfo.gate.results import OpFact, Result
 from aicpu_extinfo.gate.run import described_op, stream_results
 from aicpu_extinfo.gate.settings import NearestSettings, Settings, read_settings
 from aicpu_extinfo.meaning.op import DataFile
@@ -37,6 +39,7 @@ from ..options import (
 from ..problems import FAILED, FINE, describe, exit_code
 from ..progress import progress
 from ..terminal import Pen, emit, message
+from ..views.check_notes import not_compared_note, unused_baseline_note
 from ..views.findings import is_reported, json_report, text_report
 
 _RULE = Value("RULE", lambda name: rule_named(name).name, RULES)
@@ -119,9 +122,11 @@ def command(
       extinfo validate models/ --write-baseline aicpu-baseline.toml
     """
     flags = {name: value for name, value in overrides.items() if value not in (None, ())}
-    settings, paths = _settings(config, isolated, flags), paths or [STDIN]
+    paths = paths or [STDIN]
     if write_baseline is not None:
-        return _write_baseline(write_baseline, paths, settings)
+        flags.pop("baseline", None)  # the note about the baseline is about what the settings files say
+        return _write_baseline(write_baseline, paths, _settings(config, isolated, flags))
+    settings = _settings(config, isolated, flags)
     data_files = (*input_data, *output_data)
     op = described_op(inputs, outputs, shape_type, data_files)
     options = CheckOptions(op, reading.form or "binary", reading.dtypes, reading.op, reading.task)
@@ -130,6 +135,8 @@ def command(
         emit(_lines(style or "text", Pen(sys.stdout), results))
     else:
         _write_report(str(report), style, results, [*paths, *(file.name for file in data_files)], settings)
+    if results.not_compared:
+        message("note", not_compared_note(results.not_compared))
     _name_settings(settings)
     return results.code
 
@@ -162,6 +169,7 @@ class _Announced:
 
     def __init__(self, results: Iterable[Result]) -> None:
         self._results, self.code = results, FINE
+        self.not_compared: Counter[tuple[OpFact, ...]] = Counter()  # of the blobs that passed
 
     def __iter__(self) -> Iterator[Result]:
         with progress("checking files") as advance:
@@ -174,6 +182,8 @@ class _Announced:
         if not result.ok:
             self.code = max(self.code, FAILED)
             hint_at_form(result.source, result.likely_form)
+        elif result.not_compared:
+            self.not_compared[result.not_compared] += 1
         if result.error:
             self.code = max(self.code, exit_code(result.error))
             message("error", f"{result.source}: {describe(result.error)}")
@@ -230,4 +240,18 @@ def _write_baseline(path: str, paths: Sequence[str], settings: Settings | Neares
         write_file(path, [baseline_text(files, path).encode()], is_text=True, stamp=stamps[path])
     _name_settings(settings)
     message("note", f"recorded the AICPU ops in {path}")
+    _point_out_unused_baseline(path, files, settings)
     return FINE
+
+
+def _point_out_unused_baseline(path: str, files: Sequence[str], settings: Settings | NearestSettings) -> None:
+    from ..destinations import descriptor_named
+
+    if descriptor_named(path) is not None:
+        return
+    models = [file for file in files if is_meant_as_model(file, b"")] or files
+    for folder in dict.fromkeys(map(os.path.dirname, models)):
+        here = settings.of_folder(folder)
+        if here.baseline is None or os.path.realpath(here.baseline) != os.path.realpath(path):
+            message("note", unused_baseline_note(path, here))
+            return

@@ -1,6 +1,7 @@
 """No way of asking gives an "ok" that was not earned."""
 
 import os
+import re
 
 import pytest
 
@@ -56,3 +57,59 @@ def test_the_command_gets_a_result_before_the_next_file_is_read(run):
     assert next(results).ok
     os.unlink("b.om")
     assert isinstance(next(results).error, FileNotFoundError)
+
+
+ALL_FLAGS = "Give --inputs, --outputs and --shape-type"
+OR_SETTINGS = ", or [[blob]] entries in the settings"
+
+
+@pytest.mark.parametrize(
+    ("line", "note"),
+    [
+        ("a.bin", f"the tensor counts and the shape type of 1 bare blob. {ALL_FLAGS}"),
+        ("a.bin a.om", f"the tensor counts and the shape type of 1 bare blob. {ALL_FLAGS}"),
+        ("a.bin a.bin", f"the tensor counts and the shape type of 2 bare blobs. {ALL_FLAGS}{OR_SETTINGS}"),
+        ("a.bin --inputs 1", "the output count and the shape type of 1 bare blob. Give --outputs and --shape-type"),
+        ("a.bin --shape-type 1", "the tensor counts of 1 bare blob. Give --inputs and --outputs"),
+        ("a.bin --ignore tensor-count", "the shape type of 1 bare blob. Give --shape-type"),
+        ("a.bin --inputs 1 --outputs 1 --shape-type 1", None),
+        ("counted.bin", "the shape type of 1 bare blob. Give --shape-type"),
+        ("counted.bin --shape-type 1", None),
+        (
+            "counted.bin a.bin",
+            f"the tensor counts of 1 bare blob; the shape type of 2 bare blobs. {ALL_FLAGS}{OR_SETTINGS}",
+        ),
+        ("a.om", None),
+        ("bad.bin gone.bin", None),
+    ],
+)
+def test_one_note_says_what_was_not_compared(line, note, run):
+    for name, data in {"a.bin": CPU, "counted.bin": CPU, "bad.bin": CPU + b"\n", "a.om": m.demo()}.items():
+        write(name, data)
+    write("extinfo.toml", '[[blob]]\npath = "counted.bin"\ninputs = 1\noutputs = 1')
+    for style in ("--format text", "--format json", "--report r.xml"):
+        result = run("validate", line, style)
+        notes = [each for each in result.err.splitlines() if "not compared" in each]
+        assert notes == ([f"note: not compared with the op: {note}"] if note else [])
+        assert "not compared" not in result.out
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("extinfo.toml", None),
+        ("models/extinfo.toml", "strict = true\n"),
+        ("pyproject.toml", "[tool.extinfo]\nstrict = true\n"),
+    ],
+)
+def test_the_note_on_a_new_baseline_says_how_to_put_it_in_force(file, text, run):
+    write("models/a.om", m.single())
+    if text:
+        write(file, text)
+    note = run("validate models --write-baseline b.toml --baseline b.toml").err
+    entry, table = re.search(rf"has no effect .* write (.*) under (.*) in {file}", note).groups()
+    write(file, f"{text or ''}{table}\n{entry}")
+    assert "no effect" not in run("validate models --write-baseline ./b.toml").err
+    assert "no effect" in run("validate models --write-baseline other.toml").err
+    write("models/a.om", m.demo())
+    assert "not-in-baseline" in run("validate models").out
