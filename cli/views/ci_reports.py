@@ -67,9 +67,9 @@ def sarif_report(pen: Pen, results: Iterable[Result]) -> Iterator[str]:
     rules = [
         {
             "id": rule.name,
-            "shortDescription": {"text": rule.summary},
-            "fullDescription": {"text": rule.explanation},
-            "help": {"text": rule.remedy},
+            "shortDescription": _sarif_text(rule.summary),
+            "fullDescription": _sarif_text(rule.explanation),
+            "help": _sarif_text(rule.remedy),
             "defaultConfiguration": {"level": rule.severity},
         }
         for rule in RULES.values()
@@ -90,16 +90,22 @@ def sarif_report(pen: Pen, results: Iterable[Result]) -> Iterator[str]:
 
 
 def _sarif_result(result: Result, finding: Finding) -> dict[str, object]:
-    region = {"startLine": 1}  # GitHub code scanning needs a line, even in a binary file
-    if result.form == "binary":
-        region |= {"byteOffset": finding.offset, "byteLength": finding.size}
     return {
         "ruleId": finding.rule,
         "ruleIndex": list(RULES).index(finding.rule),
         "level": finding.severity,
         "message": _sarif_text(_sentence(result, finding)),
-        "locations": [{"physicalLocation": _sarif_file(result) | {"region": region}}],
+        "locations": [{"physicalLocation": _sarif_file(result) | _sarif_region(result, finding)}],
     }
+
+
+def _sarif_region(result: Result, finding: Finding) -> dict[str, object]:
+    """SARIF 2.1.0 forbids a line number in a binary file (3.30.1). No region stands for the whole file (3.29.4)."""
+    if RULES[finding.rule].is_for_models and not result.task:
+        return {}
+    if result.form != "binary":  # the offsets count the decoded bytes, so they are not places in this file
+        return {"region": {"startLine": 1}}
+    return {"region": {"byteOffset": finding.offset, "byteLength": finding.size}}
 
 
 def _sarif_text(text: str) -> dict[str, str]:

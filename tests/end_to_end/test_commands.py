@@ -5,6 +5,7 @@ import io
 import json
 import os
 import re
+import shutil
 import stat
 from pathlib import Path
 from xml.etree import ElementTree
@@ -16,7 +17,7 @@ from aicpu_extinfo_cli import progress
 import aicpu_extinfo as ext
 from aicpu_extinfo.files import parallel
 from tests import blobs as b, models as m
-from tests.conftest import Word, write
+from tests.conftest import FIXTURES, Word, write
 
 COMMANDS = "parse validate patch shape diff build new explain info list extract log scan fuzz".split()  # noqa: SIM905
 TTY = ("stdout", "stderr")
@@ -127,7 +128,7 @@ def test_sarif(run):
     (sarif_run,) = run("validate --format sarif", Word("a b.bin"), "gone.bin").json["runs"]
     (result,) = sarif_run["results"]
     assert sarif_run["tool"]["driver"]["rules"][result["ruleIndex"]]["id"] == result["ruleId"] == "stray-bytes"
-    region = {"startLine": 1, "byteOffset": 204, "byteLength": 1}
+    region = {"byteOffset": 204, "byteLength": 1}
     assert result["locations"] == [{"physicalLocation": {"artifactLocation": {"uri": "a%20b.bin"}, "region": region}}]
     assert sarif_run["invocations"][0]["executionSuccessful"] is False
     (result,) = run("validate --format sarif --from hex", Path("t.hex").absolute()).json["runs"][0]["results"]
@@ -139,6 +140,20 @@ def test_sarif(run):
             }
         }
     ]
+
+
+def test_a_sarif_region_is_a_range_of_bytes_inside_its_file(run):
+    write("extinfo.toml", "[aicpu]\nmax-ops = 0")
+    shutil.copytree(FIXTURES / "faulty", "d")
+    results = run("validate d --format sarif").json["runs"][0]["results"]
+    assert len(results) > 30
+    for result in results:
+        place = result["locations"][0]["physicalLocation"]
+        if result["ruleId"] == "too-many-ops":
+            assert "region" not in place
+        else:
+            assert place["region"].keys() == {"byteOffset", "byteLength"}
+            assert sum(place["region"].values()) <= os.path.getsize(place["artifactLocation"]["uri"])
 
 
 def test_report_goes_to_its_file_and_text_to_the_console(run):
