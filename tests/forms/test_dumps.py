@@ -1,5 +1,6 @@
 """Blobs as the real tools print them. A tool that is not installed skips its cases."""
 
+import os
 import shutil
 import subprocess
 import textwrap
@@ -11,7 +12,7 @@ import pytest
 import aicpu_extinfo as ext
 from aicpu_extinfo.fuzzing.samples import samples
 from tests import blobs as b
-from tests.conftest import write
+from tests.conftest import EXTINFO, ROOT, write
 
 CPU = b.ge_cpu()
 GENERATED = [each.case.data for each in islice(samples(0), 60) if each.case.rule is None][::3]
@@ -149,6 +150,16 @@ def test_a_gdb_dump_that_is_not_in_hex(letters, gdb, run):
     for name in ("blob0", "blob1"):
         result = run("parse", stdin=b"(gdb) x\n" + gdb(f"x/24{letters} {name}"))
         assert (result.code, "line 2: these values are not in hex: in gdb, use `x/xb`" in result.err) == (1, True)
+
+
+def test_our_gdb_command(gdb, monkeypatch):
+    monkeypatch.setenv("PATH", f"{os.path.dirname(EXTINFO)}:{os.environ['PATH']}")
+    source, command = f"source {ROOT / 'docs/examples/extinfo.gdb'}", "extinfo blob0 sizeof(blob0)"
+    tables = gdb(source, command, "set radix 16", command, "set radix 8", command).decode()
+    assert tables.count(f"<stdin>: {len(BLOBS[0])} bytes, producer") == 3
+    assert "error" not in tables
+    wrong_uses = gdb(source, "extinfo", "extinfo blob0", "extinfo blob0 + 8 16").decode()
+    assert (wrong_uses.count("Usage:"), "<stdin>" in wrong_uses) == (3, False)
 
 
 def test_decimal_values_whose_tabs_became_spaces():
