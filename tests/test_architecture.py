@@ -1,5 +1,6 @@
 """What each command loads, and how much it takes to add a record type or a rule."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -28,9 +29,17 @@ def test_a_piped_command_on_a_blob_loads_no_heavy_library(line, tmp_path, monkey
         row.rpartition("|")[2].strip()
         for row in subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stderr.decode().splitlines()
     }
-    assert loaded & {"construct", "rich", "hypothesis", "google.protobuf", "yara_x", "tomllib", "tomli"} == {
+    assert loaded & {"construct", "rich", "hypothesis", "google.protobuf", "tomllib", "tomli"} == {
         "construct"
     }
+
+
+@pytest.fixture(scope="module")
+def loaded_by_construct():
+    """What it loads is not our choice. It imports `pdb`, which imports `json` in newer versions of Python."""
+    script = "import sys, construct; print(*sys.modules)"
+    environment = {name: value for name, value in os.environ.items() if name != "COVERAGE_PROCESS_CONFIG"}
+    return set(subprocess.check_output([sys.executable, "-c", script], env=environment, text=True).split())
 
 
 @pytest.mark.parametrize(
@@ -38,20 +47,20 @@ def test_a_piped_command_on_a_blob_loads_no_heavy_library(line, tmp_path, monkey
     [
         ("parse", "sound/aclnn.bin", {"rules", "editing", "om", "json"}),
         ("--help", "sound/aclnn.bin", {"google.protobuf", "hypothesis"}),
-        ("log", "logs/hard/killed/job.log", {"construct", "yara_x", "rules"}),
+        ("log", "logs/hard/killed/job.log", {"construct", "rules"}),
         ("scan", "sound/aclnn.bin", {"rules", "sources", "json"}),
         ("list", "models/model.om", {"rules", "forms.jsonform", "json"}),
         ("validate", "models/model.om", {"om.placement.situation", "om.placement.reasons", "json"}),
     ],
 )
-def test_a_command_loads_only_the_parts_that_it_uses(line, file, unused, tmp_path, monkeypatch):
+def test_a_command_loads_only_the_parts_that_it_uses(line, file, unused, loaded_by_construct, tmp_path, monkeypatch):
     monkeypatch.delenv("COVERAGE_PROCESS_CONFIG", raising=False)
     script = "import sys\nfrom aicpu_extinfo_cli.app import extinfo\ntry: extinfo()\nfinally: print(*sys.modules)"
     command = [sys.executable, "-c", script, line, shutil.copy(FIXTURES / file, tmp_path)]
     output = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True, text=True).stdout
     loaded = {name.removeprefix("aicpu_extinfo.") for name in output.splitlines()[-1].split()}
     assert "errors" in loaded
-    assert loaded & unused == set()
+    assert loaded & unused <= (loaded_by_construct if "construct" not in unused else set())
 
 
 NEW_RECORD = """

@@ -20,6 +20,7 @@ TextForm = Literal["auto", "hex", "base64", "escaped"]
 TEXT_FORMS: tuple[TextForm, ...] = ("auto", "hex", "base64", "escaped")
 
 _SEPARATORS = r"\s,，;{}\[\]"
+_FROM_URL_SAFE = str.maketrans("-_", "+/")
 
 
 class Decoded(NamedTuple):
@@ -149,4 +150,5 @@ def _read_base64(text: str) -> bytes:
     digits = _with_separators_as("", text).rstrip("=")
     if len(digits) % 4 == 1:
         raise FaultyError("the base64 text is cut off")
-    return base64.urlsafe_b64decode(digits + "==")
+    padding = "=" * (-len(digits) % 4)
+    return base64.b64decode(digits.translate(_FROM_URL_SAFE) + padding)

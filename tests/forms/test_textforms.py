@@ -5,6 +5,8 @@ import pytest
 
 import aicpu_extinfo as ext
 
+pytestmark = pytest.mark.filterwarnings("error")  # a new Python warns first, and refuses later
+
 DATA = b'\x04\0\n"\\\xfb\xff?'
 
 
