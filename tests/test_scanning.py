@@ -194,3 +194,11 @@ def test_an_om2_archive(run, tmp_path):
         assert [(each["member"], each["offset"], each["size"]) for each in result.json] == [("../a/lib.so", 5000, 217)]
     assert [path.read_bytes() for path in (tmp_path / "out").iterdir()] == [CPU]
     assert run("scan", stdin=data[:-30]).code == 2
+
+
+def test_the_note_counts_only_the_files_that_were_written(run):
+    assert [run("scan -o out", stdin=data).err for data in (CPU, CPU, CPU + TF)] == [
+        "note: saved 1 blob in out\n",
+        "note: nothing was written: out already holds the 1 blob\n",
+        "note: saved 1 blob in out, which already held the other 1\n",
+    ]

@@ -1,9 +1,11 @@
+import os
 import sys
 from collections.abc import Iterable, Iterator
 
 import click
 
-from aicpu_extinfo.files import name_of, on_processes
+from aicpu_extinfo.files.parallel import on_processes
+from aicpu_extinfo.files.streams import name_of
 from aicpu_extinfo.phrases import count, file_stem
 from aicpu_extinfo.scanning import Found, scan_file
 
@@ -43,10 +45,7 @@ def command(path: str, out: str | None, style: str) -> int:
 
     found: Iterable[Found] = until_a_problem()
     if out is not None and (found := list(found)):
-        from ..destinations import write_new_files
-
-        write_new_files(out, {_file_name(each, number): bytes(each.blob) for number, each in enumerate(found)})
-        message("note", f"saved {count(len(found), 'blob')} in {out}")
+        _save(found, out)
     if style == "json":
         emit(found_json(found))
     elif found := list(found):
@@ -56,6 +55,20 @@ def command(path: str, out: str | None, style: str) -> int:
     if not size and not problems:
         message("note", f"{name_of(path)} is empty")
     return problems.report()
+
+
+def _save(found: Iterable[Found], folder: str) -> None:
+    from ..destinations import write_new_files
+
+    files = {_file_name(each, number): bytes(each.blob) for number, each in enumerate(found)}
+    old = sum(os.path.lexists(os.path.join(folder, name)) for name in files)
+    write_new_files(folder, files)
+    if not old:
+        message("note", f"saved {count(len(files), 'blob')} in {folder}")
+    elif old < len(files):
+        message("note", f"saved {count(len(files) - old, 'blob')} in {folder}, which already held the other {old:,}")
+    else:
+        message("note", f"nothing was written: {folder} already holds the {count(old, 'blob')}")
 
 
 def _file_name(found: Found, number: int) -> str:

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from aicpu_extinfo import Slice, TensorInfo, faults, json_number
-from aicpu_extinfo.phrases import bracketed
+from aicpu_extinfo.meaning.item import Slice
+from aicpu_extinfo.meaning.tensors import TensorInfo
+from aicpu_extinfo.parsing import faults
+from aicpu_extinfo.phrases import bracketed, json_number
 from aicpu_extinfo.scanning import Found
 
 from ..terminal import Pen
@@ -13,28 +15,31 @@ from .table import Row, table_lines
 def found_json(blobs: Iterable[Found]) -> Iterator[str]:
     from .jsontext import json_lines
 
-    def tensor_json(tensor: TensorInfo) -> dict[str, object]:
-        return {"dtype": tensor.dtype, "shape": None if tensor.shape is None else list(map(json_number, tensor.shape))}
+    return json_lines(map(_blob_json, blobs))
 
-    def found_json(found: Found) -> dict[str, object]:
-        item = found.item
-        slices = [
-            {"inputs": list(map(tensor_json, each.inputs)), "outputs": list(map(tensor_json, each.outputs))}
-            for each in item.slices
-        ]
-        return {
-            "offset": found.offset,
-            "size": len(found.blob),
-            "member": found.member,
-            "producer": item.producer and item.producer.name,
-            "op_name": item.op_name,
-            **slices[0],
-            "slices": slices,
-            "damaged": found.blob.is_faulty,
-            "faults": [{"rule": each.rule, "offset": each.offset, "message": each.message} for each in faults(item)],
-        }
 
-    return json_lines(map(found_json, blobs))
+def _blob_json(found: Found) -> dict[str, object]:
+    item = found.item
+    slices = list(map(_slice_json, item.slices))
+    return {
+        "offset": found.offset,
+        "size": len(found.blob),
+        "member": found.member,
+        "producer": item.producer and item.producer.name,
+        "op_name": item.op_name,
+        **slices[0],
+        "slices": slices,
+        "damaged": found.blob.is_faulty,
+        "faults": [{"rule": each.rule, "offset": each.offset, "message": each.message} for each in faults(item)],
+    }
+
+
+def _slice_json(one: Slice) -> dict[str, object]:
+    return {"inputs": list(map(_tensor_json, one.inputs)), "outputs": list(map(_tensor_json, one.outputs))}
+
+
+def _tensor_json(tensor: TensorInfo) -> dict[str, object]:
+    return {"dtype": tensor.dtype, "shape": None if tensor.shape is None else list(map(json_number, tensor.shape))}
 
 
 def found_table(pen: Pen, blobs: Iterable[Found]) -> Iterator[str]:
@@ -60,7 +65,8 @@ def _rows(pen: Pen, found: Found) -> Iterator[Row]:
 
 
 def _shapes(one: Slice) -> str:
-    sides = (
-        [("?" if each.shape is None else bracketed(each.shape)) for each in side] for side in (one.inputs, one.outputs)
-    )
-    return " -> ".join(" ".join(side) or "none" for side in sides)
+    return f"{_side(one.inputs)} -> {_side(one.outputs)}"
+
+
+def _side(tensors: Iterable[TensorInfo]) -> str:
+    return " ".join("?" if each.shape is None else bracketed(each.shape) for each in tensors) or "none"
