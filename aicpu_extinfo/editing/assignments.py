@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ..errors import BadValueError
 from ..layout.fields import Field, Payload
 from ..layout.record import RECORD_TYPES, FixedRecord, Record, VariableRecord
-from ..phrases import folded, unknown_name
+from ..phrases import folded, listing, unknown_name
 from ..records import ShapeRecord
 
 
@@ -42,16 +42,19 @@ FIELDS = {each.name: each for declared in RECORD_TYPES.values() for each in fiel
 
 
 def field_named(name: str) -> RecordField:
-    """By its name in JSON, or as `diff` prints it: "topic_type qos". A record with one value needs no field name."""
+    """By its name in JSON, or as `diff` prints it: "topic_type qos". Either half is enough if only one field fits."""
     wanted = folded(name)
-    named = [each for each in FIELDS.values() if wanted in (folded(each.name), folded(each.record.KIND))]
-    if len(named) == 1:
-        return named[0]
+    of_record = [each for each in FIELDS.values() if wanted in (folded(each.name), folded(each.record.KIND))]
+    fitting = of_record or [each for each in FIELDS.values() if wanted == folded(each.field.name)]
+    if len(fitting) == 1:
+        return fitting[0]
+    if fitting:
+        raise BadValueError(f"{name!r} could mean {listing((each.name for each in fitting), 'or')}: give one of these")
     if re.fullmatch(r"(in|out)put(\d.*|shape.*)", wanted):
         raise BadValueError(
             f"{name!r} is not a field: pick the tensor as an input or output, and give its shape or dtype"
         )
-    raise BadValueError(unknown_name(f"field {name!r}", name, [each.name for each in named] or FIELDS))
+    raise BadValueError(unknown_name(f"field {name!r}", name, FIELDS))
 
 
 def assignment(name: str, value: object) -> Assignment:
