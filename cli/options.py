@@ -30,7 +30,7 @@ class StrictCommand(click.Command):
         except click.NoSuchOption as error:
             if error.option_name != "--output":
                 raise
-            where = "" if any("-o" in param.opts for param in self.params) else " , in the commands that write files"
+            where = "" if any("-o" in param.opts for param in self.params) else ", in the commands that write files"
             raise click.UsageError(_OUTPUT_IS_A_TENSOR + where, ctx) from None
         seen = set()
         for param in order:

@@ -18,6 +18,7 @@ from ..meaning.selection import pick
 from ..meaning.tensors import is_computed_side
 from ..phrases import dashed, unknown_name
 from ..records import RECORD_NUMBERS, Bitmap, InputIndex, OpName, ShapeRecord, ShapeType, TopicType, UpdateAddr
+from ..rules import RULES
 from ..tensor import DIMS, END, ZERO_SLOTS, Shape, Tensor, encode_tensor
 from .assignments import assignment
 from .operations import TensorEdit, add_record, assign, remove_record, set_field, set_tensors
@@ -165,6 +166,8 @@ NEED_A_TENSOR = ("device-shape-count", "missing-end-marker", "invalid-dim", "siz
 def read_fault(name: object) -> str:
     """One of `FAULTS`, in any letter case."""
     rule = dashed(str(name))
+    if rule in RULES and rule not in FAULTS:
+        raise BadValueError(f"a blob alone cannot break the rule {rule}; expected one of {', '.join(FAULTS)}")
     if rule not in FAULTS:
         raise BadValueError(unknown_name(f"fault {name!r}", rule, FAULTS))
     return rule

@@ -218,7 +218,7 @@ def add_record(blob: Blob, kind: str | int) -> Blob:
     """Insert a default record where the blob's producer would put it. Every slice gets one, so it stays sliced."""
     record_type = read_record_type(kind)
     if any(record.type == record_type for record in blob.records):
-        raise RefusedError(f"the blob already has a {kind_of(record_type)} record")
+        raise RefusedError(f"the blob already has the record {kind_of(record_type)}")
     order, added = _order_with(record_type, guess_producer(blob)), default_record(record_type)
     return blob.spliced((Span(_place_for(record_type, order, records), 0), added) for records in blob.slices)
 

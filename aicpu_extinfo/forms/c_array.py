@@ -11,12 +11,28 @@ from .byte_parts import parts
 
 _BYTES_PER_LINE = 8
 _CODE_WIDTH = len("0x00, ") * _BYTES_PER_LINE
+# The keywords of C and C++, the names that a program must leave free, and the macros that gcc defines by itself.
+_TAKEN_NAMES = frozenset(
+    """
+    alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class compl
+    concept const const_cast consteval constexpr constinit continue contract_assert co_await co_return co_yield decltype
+    default delete do double dynamic_cast else enum explicit export extern false float for friend goto if inline int
+    long mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected public register
+    reinterpret_cast requires restrict return short signed sizeof static static_assert static_cast struct switch
+    template this thread_local throw true try typedef typeid typename typeof typeof_unqual union unsigned using virtual
+    void volatile wchar_t while xor xor_eq main std linux unix i386
+    """.split()  # noqa: SIM905
+)
 
 
 def c_lines(blob: BlobLike, dtypes: DTypes = "auto", *, name: str = "ext_info") -> Iterator[str]:
     """The definition of the array `name`. It compiles as C and as C++, and `from_text` reads it back."""
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
         raise BadValueError(f"expected a C name such as topk_blob, found {name!r:.60}")
+    if name in _TAKEN_NAMES or re.match(r"_[A-Z_]", name):
+        raise BadValueError(
+            f"C or C++ reserves the name {name}: choose another, such as {name.strip('_').lower()}_blob"
+        )
     item = as_item(blob, dtypes)
     yield f"/* {_comment(item.title)} */"
     yield f"const unsigned char {name}[{len(item.blob)}] = {{"

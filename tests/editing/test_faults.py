@@ -44,7 +44,8 @@ def test_the_bytes_of_a_fault_stay_the_same(run):
     ("flags", "code", "words"),
     [
         ("--producer ge-cpu --inputs 0 --fault invalid-dim", 1, "needs a tensor"),
-        ("--producer ge-cpu --fault size-field", 2, "expected one of empty-blob, payload-overrun"),
+        ("--producer ge-cpu --fault size-field", 2, "a blob alone cannot break the rule size-field; expected one of"),
+        ("--producer ge-cpu --fault overrun", 2, "did you mean payload-overrun"),
         ("", 2, "Choose from: ge-cpu, ge-tf"),
     ],
 )
