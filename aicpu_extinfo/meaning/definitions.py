@@ -11,6 +11,7 @@ from ..layout.record import HEADER, HEADER_SIZE, HEADER_UPSTREAM, RECORD_TYPES, 
 from ..phrases import count, folded, listing
 from ..tensor import ENTRY, ENTRY_UPSTREAM
 from .dtypes import GE, NUMBERINGS
+from .launch import PARAM_HEAD
 from .producers import PRODUCERS
 
 
@@ -34,7 +35,7 @@ class EnumValue(NamedTuple):
 
 
 class Definition(NamedTuple):
-    """A record type, the header, the tensor entry or a dtype."""
+    """A record type, a struct or a dtype."""
 
     name: str
     upstream: Sequence[str]
@@ -71,7 +72,15 @@ def definitions() -> list[Definition]:
         "there are.",
         list(_fields_of(ENTRY)),
     )
-    return [header, *map(_of_record, RECORD_TYPES.values()), entry, *map(_of_dtype, GE.words)]
+    param_head = Definition(
+        "param_head",
+        ["AicpuParamHead"],
+        f"What the arguments of a native kernel begin with, in {PARAM_HEAD.sizeof()} bytes. It is not part of a blob: "
+        "it tells the kernel where its blob is. The address is one on the device, and the loader writes it. A "
+        "TensorFlow kernel gets the same two values as extInfoLen and extInfoAddr, at the end of STR_FWK_OP_KERNEL.",
+        list(_fields_of(PARAM_HEAD)),
+    )
+    return [header, *map(_of_record, RECORD_TYPES.values()), entry, param_head, *map(_of_dtype, GE.words)]
 
 
 def definitions_named(name: str) -> list[Definition]:

@@ -19,7 +19,7 @@ def overview(pen: Pen) -> Iterator[str]:
     yield from table_lines(pen, ("reason", "why an op is on AICPU"), rows_of_reasons)
     yield ""
     records = [(pen(each.name, "name"), each.upstream[0]) for each in definitions() if each.fields and each.upstream]
-    yield from table_lines(pen, ("part of a blob", "Huawei's name"), records)
+    yield from table_lines(pen, ("record or struct", "Huawei's name"), records)
 
 
 def _paragraphs(pen: Pen, name: str, summary: str, rest: Iterable[str]) -> Iterator[str]:

@@ -17,6 +17,8 @@ from aicpu_extinfo.records import read_record_type
         ("aicpu_ext_info.infoLen", ["record_header"]),
         ("session_info_->sessFlag", ["session_info"]),
         ("ShapeAndType.type", ["tensor_entry"]),
+        ("aicpu::AicpuParamHead", ["param_head"]),
+        ("$head->extInfoAddr", ["param_head"]),
         ("null", ["update_addr", "async_wait"]),
         ("DEPEND_COMPUTE", ["shape_type"]),
         ("FWK_ADPT_TOPIC_HOST_FIRST", ["topic_type"]),
