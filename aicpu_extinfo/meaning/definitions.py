@@ -1,18 +1,18 @@
 """The format for people to look up, under our names and Huawei's. All of it is read from the declarations."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import construct as cs
 
 from ..layout.fields import Bits, Field, c_type_of
-from ..layout.record import HEADER, HEADER_SIZE, HEADER_UPSTREAM, RECORD_TYPES, FixedRecord
+from ..layout.record import HEADER, HEADER_SIZE, HEADER_UPSTREAM, RECORD_TYPES, FixedRecord, Record, VariableRecord
 from ..phrases import count, folded, listing
 from ..tensor import ENTRY, ENTRY_UPSTREAM
 from .dtypes import GE, NUMBERINGS
 from .launch import PARAM_HEAD
-from .producers import PRODUCERS
+from .producers import PRODUCERS, Producer
 
 
 class FieldLayout(NamedTuple):
@@ -101,27 +101,47 @@ def _fields_of(struct: Any) -> Iterator[FieldLayout]:
         offset += member.sizeof()
 
 
-def _of_record(declared: Any) -> Definition:
-    size = count(declared.UNIT, "byte")
-    fields: Sequence[Field] = ()
-    if issubclass(declared, FixedRecord):
-        struct, fields = declared.LAYOUT, declared.FIELDS
-    else:
-        element = getattr(declared.LAYOUT, "subcon", cs.Int8ul)  # of a list, or of text
-        struct = element if element is ENTRY else cs.Struct(declared.PAYLOAD.name / element)
-        size = f"any number of elements of {size}"
-    bits = [_of_bits(each) for each in fields if isinstance(each, Bits)]
+def _of_record(declared: type[Record]) -> Definition:
+    fields = declared.FIELDS if issubclass(declared, FixedRecord) else ()
+    summary = f"{declared.__doc__} It is record type {declared.TYPE}, and its payload has {_size_of(declared)}."
     return Definition(
         declared.KIND,
         declared.UPSTREAM,
-        " ".join(f"{declared.__doc__} It is record type {declared.TYPE}, and its payload has {size}.".split()),
-        [*_fields_of(struct), *bits],
-        [EnumValue(each.name, *value) for each in fields for value in each.notation.enumerators()],
+        " ".join(summary.split()),
+        [*_fields_of(_struct_of(declared)), *(_of_bits(each) for each in fields if isinstance(each, Bits))],
+        list(_values_of(fields)),
         declared.TYPE,
-        [name for name, producer in PRODUCERS.items() if declared.TYPE in producer.required],
-        [name for name, producer in PRODUCERS.items() if declared.TYPE in producer.optional],
+        _producers(lambda producer: declared.TYPE in producer.required),
+        _producers(lambda producer: declared.TYPE in producer.optional),
         declared.CHECKED_BY,
     )
+
+
+def _size_of(declared: type[Record]) -> str:
+    size = count(declared.UNIT, "byte")
+    if declared.REPEATS:
+        return f"any number of elements of {size}"
+    return size
+
+
+def _struct_of(declared: type[Record]) -> Any:
+    """The payload of a fixed size, or one element of any other payload."""
+    if not issubclass(declared, VariableRecord):
+        return declared.LAYOUT
+    element = getattr(declared.LAYOUT, "subcon", cs.Int8ul)  # text is a list of bytes
+    if element is ENTRY:
+        return ENTRY
+    return cs.Struct(declared.PAYLOAD.name / element)
+
+
+def _values_of(fields: Sequence[Field]) -> Iterator[EnumValue]:
+    for field in fields:
+        for number, name, upstream in field.notation.enumerators():
+            yield EnumValue(field.name, number, name, upstream)
+
+
+def _producers(is_meant: Callable[[Producer], bool]) -> list[str]:
+    return [name for name, producer in PRODUCERS.items() if is_meant(producer)]
 
 
 def _of_bits(bits: Bits) -> FieldLayout:
