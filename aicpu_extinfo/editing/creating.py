@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from ..arguments import in_order, several, whole
 from ..blob import MAX_BLOB_SIZE, Blob, too_large
@@ -22,6 +23,11 @@ from .options import edits_or_flags
 from .patch import patch
 from .typed_shapes import read_shape
 
+if TYPE_CHECKING:
+    from typing_extensions import Unpack  # type checkers bring this module along
+
+    from .keywords import EditKeywords
+
 DEFAULT_OP_NAME = "op"
 
 CountOrShapes = int | Iterable[Sequence[int]] | None
@@ -36,7 +42,7 @@ def new(
     fault: str | None = None,
     dtypes: DTypes = "auto",
     force: bool = False,
-    **flags: object,
+    **flags: Unpack[EditKeywords],
 ) -> Blob:
     """A producer's default blob, with `edits` or the flags of `extinfo patch` applied.
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ..arguments import several
 from ..blob import Blob
@@ -16,6 +17,11 @@ from ..rules.validator import Finding, errors_in, validate
 from . import operations
 from .edits import Edits, assignments_of
 from .options import edits_or_flags
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack  # type checkers bring this module along
+
+    from .keywords import PatchKeywords
 
 _WHY_UNRECORDED = {
     GE_UNFILLED: "GE's CPU engine leaves every dtype at 0",
@@ -30,7 +36,7 @@ def patch(
     dtypes: DTypes = "auto",
     op: Op = UNKNOWN_OP,
     force: bool = False,
-    **flags: object,
+    **flags: Unpack[PatchKeywords],
 ) -> Blob:
     """Apply `edits`, or the flags of `extinfo patch` given as keywords: `patch(blob, output=0, shape=(4, 8))`.
 

@@ -3,6 +3,7 @@
 import pytest
 
 import aicpu_extinfo as ext
+from aicpu_extinfo.editing import keywords, options
 from aicpu_extinfo.editing.assignments import FIELDS
 from tests import blobs as b, models as m
 from tests.conftest import write
@@ -111,3 +112,8 @@ def test_the_name_of_a_field_is_enough_where_it_is_unique():
     assert ext.patch(b.ge_cpu(), set="session_id=3").session.values() == {"session_id": 3, "kernel_id": 0, "flag": 0}
     with pytest.raises(ext.BadValueError, match=r"could mean bitmap\.other_bits or topic_type\.other_bits"):
         ext.patch(b.ge_cpu(), set="other_bits=0")
+
+
+def test_type_checkers_know_every_keyword_and_no_other():
+    flags = {*options.EDIT_KEYS, *(option.name for option in options.TENSOR_OPTIONS)}
+    assert {name.replace("_", "-") for name in keywords.PatchKeywords.__annotations__} == flags
