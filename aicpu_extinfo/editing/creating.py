@@ -54,22 +54,31 @@ def new(
     maker, edits = producer_named(producer), edits_or_flags(edits, flags)
     counts: dict[Side, int] = {}
     for side, given in zip(SIDES, (inputs, outputs), strict=True):
-        if isinstance(given, Iterable):
-            shapes = in_order(given, "a count, or a list of shapes such as [(4, 8)]")
-            edits, given = _with_shapes(edits, side, shapes), len(shapes)
-        counts[side] = _tensors_needed(side, edits) if given is None else whole(given)
-    if fault is not None:
-        fault = read_fault(fault)
-    if fault in NEED_A_TENSOR and inputs is None and not any(counts.values()):
+        edits, counts[side] = _with_tensors(edits, side, given)
+    rule = None if fault is None else read_fault(fault)
+    if rule in NEED_A_TENSOR and inputs is None and not any(counts.values()):
         counts["input"] = 1
     blob = patch(_default_blob(maker, counts, edits), edits, dtypes=dtypes, force=force)
-    if fault is None:
+    if rule is None:
         return blob
-    # The edits may have left a blob on which the fault does not show, so the validator has the last word.
-    op = Op(counts["input"] - len(set(edits.drop_inputs)), counts["output"], blob.shape_type)
-    result = broken(blob, fault, _plainest)
-    if all(finding.rule != fault for finding in validate(result, op=op)):
-        raise RefusedError(f"no blob with these edits can break the rule {fault}")
+    return _with_fault(blob, rule, Op(counts["input"] - len(set(edits.drop_inputs)), counts["output"], blob.shape_type))
+
+
+def _with_tensors(edits: Edits, side: Side, given: CountOrShapes) -> tuple[Edits, int]:
+    """The edits with any shapes that are given for one side, and the number of tensors on that side."""
+    if given is None:
+        return edits, _tensors_needed(side, edits)
+    if not isinstance(given, Iterable):
+        return edits, whole(given)
+    shapes = in_order(given, "a count, or a list of shapes such as [(4, 8)]")
+    return _with_shapes(edits, side, shapes), len(shapes)
+
+
+def _with_fault(blob: Blob, rule: str, op: Op) -> Blob:
+    """The edits may have left a blob on which the fault does not show, so the validator has the last word."""
+    result = broken(blob, rule, _plainest)
+    if all(finding.rule != rule for finding in validate(result, op=op)):
+        raise RefusedError(f"no blob with these edits can break the rule {rule}")
     return result
 
 

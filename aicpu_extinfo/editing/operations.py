@@ -1,5 +1,6 @@
 """Single edits. Each returns a new blob, and changes only the bytes that the runtime's own update would change."""
 
+from bisect import bisect
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar, cast
 
@@ -130,6 +131,11 @@ def _new_shape(
         shape = tuple(in_order(edit.shape, "a shape such as (4, 8)"))
     if edit.ranges is None:
         return shape
+    return _with_maxima(shape, edit, shape_type)
+
+
+def _with_maxima(shape: Shape, edit: TensorEdit, shape_type: int | None) -> Shape:
+    """Each unknown dim becomes the maximum of its range, because the host must allocate for the largest output."""
     if edit.side != "output" or shape_type != DEPEND_SHAPE_RANGE:
         raise RefusedError("a range applies only to an output, and only if the shape type is DEPEND_SHAPE_RANGE")
     maxima = [maximum for _, maximum in read_ranges(edit.ranges)]
@@ -192,22 +198,25 @@ def _copied(old: TensorInfo, new: TensorInfo, force: bool) -> bytes:
 
 def drop_inputs(blob: Blob, positions: Collection[int], *, occurrence: Occurrence = None) -> Blob:
     """Remove inputs, all numbered as they are now, and renumber the index list."""
-    from bisect import bisect
-
     dropped = set(map(whole, positions))
-    gaps = sorted(dropped)
     splices: list[Splice] = []
     for group, neighbours in _in_slices(blob, pick(blob, InputShape, occurrence)):
-        for record in group:
-            for position in gaps:
-                tensor_at(record.tensors, "input", position)
-            kept = (tensor for position, tensor in enumerate(record.tensors) if position not in dropped)
-            splices.append((record, frame(record.type, b"".join(map(blob.bytes_at, kept)))))
-        for listed in neighbours:
-            if isinstance(listed, InputIndex):
-                indices = [index - bisect(gaps, index) for index in listed.indices if index not in dropped]
-                splices.append((listed, InputIndex.encode(indices)))
+        splices += [(record, _without_tensors(blob, record, dropped)) for record in group]
+        splices += [(each, _renumbered(each, dropped)) for each in neighbours if isinstance(each, InputIndex)]
     return blob.spliced(splices)
+
+
+def _without_tensors(blob: Blob, record: InputShape, dropped: set[int]) -> bytes:
+    for position in sorted(dropped):
+        tensor_at(record.tensors, "input", position)  # refuses an input that is not there
+    kept = (tensor for position, tensor in enumerate(record.tensors) if position not in dropped)
+    return frame(record.type, b"".join(map(blob.bytes_at, kept)))
+
+
+def _renumbered(index_list: InputIndex, dropped: set[int]) -> bytes:
+    """Each index moves down by the number of dropped inputs before it."""
+    gaps = sorted(dropped)
+    return InputIndex.encode(index - bisect(gaps, index) for index in index_list.indices if index not in dropped)
 
 
 def remove_record(blob: Blob, kind: str | int, *, occurrence: Occurrence = None) -> Blob:

@@ -74,12 +74,9 @@ def apply_edits(item: Item, edits: Edits, force: bool) -> Blob:
 
 
 def _apply(item: Item, edits: Edits, force: bool) -> Blob:
+    """The manual promises this order. Inputs are dropped last, so that an index means the same in every edit."""
     blob, occurrence = item.blob, edits.occurrence
-    edited_inputs = {
-        tensor.position for tensor in operations.read_tensor_edits(edits.tensors) if tensor.side == "input"
-    }
-    if lost := edited_inputs.intersection(several(edits.drop_inputs, "a list of inputs")):
-        raise RefusedError(f"input {min(lost)} is both edited and dropped")
+    _require_no_edit_is_lost(edits)
     for kind in several(edits.remove, "a list of records"):
         blob = operations.remove_record(blob, kind, occurrence=occurrence)
     for kind in several(edits.add, "a list of records"):
@@ -94,6 +91,13 @@ def _apply(item: Item, edits: Edits, force: bool) -> Blob:
     if edits.drop_inputs:
         blob = operations.drop_inputs(blob, edits.drop_inputs, occurrence=occurrence)
     return blob
+
+
+def _require_no_edit_is_lost(edits: Edits) -> None:
+    tensors = operations.read_tensor_edits(edits.tensors)
+    edited_inputs = {tensor.position for tensor in tensors if tensor.side == "input"}
+    if lost := edited_inputs.intersection(several(edits.drop_inputs, "a list of inputs")):
+        raise RefusedError(f"input {min(lost)} is both edited and dropped")
 
 
 def require_no_harm(item: Item, result: Blob) -> None:
