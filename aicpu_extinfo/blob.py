@@ -256,14 +256,19 @@ def _repeats_after(length: int, types: Sequence[int]) -> bool:
 
 def begins_like_a_blob(blob: Blob) -> bool:
     """Whether one of the first headers is one that a producer might write, in either byte order."""
-    for record in blob.records[:3]:
-        if is_likely_header(record.type, record.length) and not (type(record) is OpName and _is_no_name(record.name)):
-            return True
-    if blob.records:
+    if any(map(_is_likely_record, blob.records[:3])):
+        return True
+    if blob.records:  # none is likely, but records with no payload can still make a blob
         return not blob.is_faulty and not any(isinstance(record, UnknownRecord) for record in blob.records)
     if blob.overrun:
         return is_likely_header(*blob.overrun) or _is_big_endian(blob.to_bytes())
     return not len(blob)
+
+
+def _is_likely_record(record: Record) -> bool:
+    if type(record) is OpName and _is_no_name(record.name):
+        return False
+    return is_likely_header(record.type, record.length)
 
 
 def _is_no_name(name: bytes) -> bool:

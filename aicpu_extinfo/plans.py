@@ -15,6 +15,7 @@ from .forms import Form
 from .meaning.item import Item
 from .meaning.selection import by_name, by_position, read_position
 from .sources import Source, load, load_template
+from .tensor import Side
 
 T = TypeVar("T")
 
@@ -140,20 +141,26 @@ def _steps(item: Item, entries: Sequence[PlanEntry]) -> list[Edits]:
 def _merged(item: Item, entries: Sequence[PlanEntry]) -> Edits:
     agreement = _Agreement(item)
     values: dict[str, Any] = {}
-    tensors: dict[tuple[Any, int], dict[str, Any]] = {}
+    tensors: dict[tuple[Side, int], dict[str, Any]] = {}
     for entry in entries:
-        for option in BLOB_OPTIONS:
-            value = getattr(entry.edits, option.attribute)
-            if option.is_repeatable:
-                earlier = values.get(option.attribute, [])
-                values[option.attribute] = earlier + [each for each in _as_list(value) if each not in earlier]
-            elif value is not None:
-                values[option.attribute] = agreement.on(option.name, value, entry)
-        for target, value in assignments_of(entry.edits, with_switches=False):
-            agreement.on(target.name, value, entry)
+        _add_blob_edits(values, entry, agreement)
         for tensor in entry.edits.tensors:
             tensors.setdefault((tensor.side, tensor.position), {}).update(agreement.on_tensor(tensor, entry))
     return Edits(tuple(TensorEdit(*which, **changes) for which, changes in tensors.items()), **values)
+
+
+def _add_blob_edits(values: dict[str, Any], entry: PlanEntry, agreement: "_Agreement") -> None:
+    """The values of a flag that may be repeated add up. On any other flag, the entries must agree."""
+    for option in BLOB_OPTIONS:
+        value = getattr(entry.edits, option.attribute)
+        if option.is_repeatable:
+            earlier = values.get(option.attribute, [])
+            values[option.attribute] = earlier + [each for each in _as_list(value) if each not in earlier]
+        elif value is not None:
+            values[option.attribute] = agreement.on(option.name, value, entry)
+    # Two different flags, such as `qos` and `set`, can name one field.
+    for target, value in assignments_of(entry.edits, with_switches=False):
+        agreement.on(target.name, value, entry)
 
 
 def _as_list(values: Any) -> list[Any]:

@@ -211,15 +211,28 @@ def _read_doubtful(name: str, head: bytes, file: BinaryIO, form: Form | None) ->
     from .forms.text import MAX_TEXT_SIZE
 
     is_text = bool(head) and kind_of_file(head) == "text"
-    is_decoded = form not in _MAY_BE_BINARY or (is_text and form != "binary")
+    is_decoded = _is_decoded(form, is_text)
     data = head + file.read(MAX_TEXT_SIZE if is_decoded else MAX_BLOB_SIZE)
     if form in _MAY_BE_BINARY:
-        if len(data) <= MAX_BLOB_SIZE and not (blob := Blob(data)).is_faulty:
-            return BlobSource(name, blob)
+        if long_blob := _well_formed(data):
+            return BlobSource(name, long_blob)
         _refuse_other_kinds(data, is_text)
     if is_decoded:
         return _read_text(name, data, form)
     return BlobSource(name, Blob(data), likely_form=_likely_form(data) if is_text else None)
+
+
+def _is_decoded(form: Form | None, is_text: bool) -> bool:
+    if form in (None, "auto"):
+        return is_text
+    return form != "binary"
+
+
+def _well_formed(data: bytes) -> Blob | None:
+    if len(data) > MAX_BLOB_SIZE:
+        return None
+    blob = Blob(data)
+    return None if blob.is_faulty else blob
 
 
 def _refuse_other_kinds(data: bytes, is_text: bool) -> None:

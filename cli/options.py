@@ -25,20 +25,33 @@ class StrictCommand(click.Command):
     """Remembers the order of its flags, and refuses one that is given twice, where click would keep the last."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        given = self._flags_in(ctx, args)
+        if not ctx.resilient_parsing:  # it is on while a shell completes the line
+            _refuse_repeated(ctx, given)
+        ctx.meta[FLAG_ORDER] = [param.name for param in given]
+        return super().parse_args(ctx, args)
+
+    def _flags_in(self, ctx: click.Context, args: list[str]) -> list[click.Parameter]:
         try:
-            order = self.make_parser(ctx).parse_args(list(args))[2]
+            _, _, in_order_given = self.make_parser(ctx).parse_args(list(args))
         except click.NoSuchOption as error:
             if error.option_name != "--output":
                 raise
-            where = "" if any("-o" in param.opts for param in self.params) else ", in the commands that write files"
-            raise click.UsageError(_OUTPUT_IS_A_TENSOR + where, ctx) from None
-        seen = set()
-        for param in order:
-            if param in seen and not param.multiple and not ctx.resilient_parsing:
-                raise click.UsageError(f"{'/'.join(param.opts + param.secondary_opts)} is given more than once", ctx)
-            seen.add(param)
-        ctx.meta[FLAG_ORDER] = [param.name for param in order]
-        return super().parse_args(ctx, args)
+            raise click.UsageError(self._advice_on_output(), ctx) from None
+        return in_order_given
+
+    def _advice_on_output(self) -> str:
+        if any("-o" in param.opts for param in self.params):
+            return _OUTPUT_IS_A_TENSOR
+        return f"{_OUTPUT_IS_A_TENSOR}, in the commands that write files"
+
+
+def _refuse_repeated(ctx: click.Context, given: Iterable[click.Parameter]) -> None:
+    seen = set()
+    for param in given:
+        if param in seen and not param.multiple:
+            raise click.UsageError(f"{'/'.join(param.opts + param.secondary_opts)} is given more than once", ctx)
+        seen.add(param)
 
 
 class Value(click.ParamType):  # type: ignore[type-arg]

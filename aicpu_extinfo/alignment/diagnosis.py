@@ -38,18 +38,23 @@ def diagnose(blob: Blob) -> Diagnosis | None:
     by_mistake = {each: reading for each in MISTAKES if (reading := reading_under(each, blob))}
     slips = list(slips_in(blob))
     readings = [*by_mistake.values(), *slips]
-    if not readings:
-        return _unexplained(blob)
-    if may_be_cut_off(blob):
-        return Diagnosis("end", blob.tail, "Or a length is wrong: the bytes allow both readings")
-    if len({reading.meant for reading in readings}) > 1:
-        start = min(reading.start.offset for reading in readings)
-        return _from_here_on(blob, start, "more than one mistake could explain the blob")
-    if may_lose_data(readings[0], blob):
+    if ambiguous := _ambiguous(blob, readings):
+        return ambiguous
+    if not readings or may_lose_data(readings[0], blob):
         return _unexplained(blob)
     if slips:
         return _of_slip(blob, slips[0], list(by_mistake))
     return _of_habit(blob, readings[0], list(by_mistake))
+
+
+def _ambiguous(blob: Blob, readings: Sequence[Reading]) -> Diagnosis | None:
+    """What can be said if the readings differ. That the blob is cut off is a reading too."""
+    if readings and may_be_cut_off(blob):
+        return Diagnosis("end", blob.tail, "Or a length is wrong: the bytes allow both readings")
+    if len({reading.meant for reading in readings}) > 1:
+        start = min(reading.start.offset for reading in readings)
+        return _from_here_on(blob, start, "more than one mistake could explain the blob")
+    return None
 
 
 def _unexplained(blob: Blob) -> Diagnosis | None:

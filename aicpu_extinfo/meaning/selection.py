@@ -40,13 +40,18 @@ def pick_any(blob: Blob, record_type: int, occurrence: Occurrence) -> list[Recor
     if not copies:
         name = KINDS.describe(record_type)
         raise RefusedError(f"the blob has no {kind_of(record_type)} record", argument="add", value=name)
-    if occurrence == "all" or (occurrence is None and len(copies) == 1):
+    if occurrence == "all":
         return copies
-    if occurrence is not None and 0 <= whole(occurrence) < len(copies):
+    if occurrence is None and len(copies) == 1:
+        return copies
+    if occurrence is not None and whole(occurrence) in range(len(copies)):
         return [copies[occurrence]]
-    choices = f"0 to {len(copies) - 1}, or all" if len(copies) > 1 else "0"
-    message = f"{kind_of(record_type)} occurs {count(len(copies), 'time')}"
-    raise RefusedError(message, argument="occurrence", value=choices)
+    raise _no_such_copy(record_type, len(copies))
+
+
+def _no_such_copy(record_type: int, copies: int) -> RefusedError:
+    choices = f"0 to {copies - 1}, or all" if copies > 1 else "0"
+    return RefusedError(f"{kind_of(record_type)} occurs {count(copies, 'time')}", argument="occurrence", value=choices)
 
 
 def tensor_at(tensors: Sequence[T], side: Side, position: int) -> T:

@@ -3,11 +3,13 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 import click
 
-import aicpu_extinfo as ext
-from aicpu_extinfo.files import STDIN
+from aicpu_extinfo.files.streams import STDIN
+from aicpu_extinfo.meaning.item import Item
+from aicpu_extinfo.parsing import faults
 from aicpu_extinfo.phrases import file_stem, numbered
 
 from ..inputs import load_with_notes
@@ -37,25 +39,33 @@ def command(paths: Sequence[str], style: str, name: str | None, reading: Reading
     """
     if name is not None and style != "c":
         raise click.UsageError("--name names a C array, so it needs --format c")
-    problems, is_many = Problems(), len(paths) > 1
+    problems = Problems()
     by_file = list(_read(paths or [STDIN], reading, problems))
     if not by_file:
         return problems.report()
-    items = [item for each in by_file for item in each]
+    items = list(chain.from_iterable(by_file))
     pen = Pen(sys.stdout)
-    if style == "json":
-        emit(_json(items, is_many))
-    elif style == "c":
-        emit(_c(items, name, is_many))
-    else:
-        emit(separated(_blob_lines(pen, item, style, is_many) for item in items))
+    emit(_lines(pen, items, style, name, is_many=len(paths) > 1))
     faulty = [item for item in items if item.blob.is_faulty]
-    if style not in ("table", "hex") or not pen.is_terminal:  # otherwise the faults are in sight already
+    if not _shows_faults(pen, style):
         _report_faults(faulty)
     return max(problems.report(), FAILED if faulty else FINE)
 
 
-def _read(paths: Sequence[str], reading: Reading, problems: Problems) -> Iterator[list[ext.Item]]:
+def _lines(pen: Pen, items: Sequence[Item], style: str, name: str | None, *, is_many: bool) -> Iterator[str]:
+    if style == "json":
+        return _json(items, is_many)
+    if style == "c":
+        return _c(items, name, is_many)
+    return separated(_blob_lines(pen, item, style, is_many) for item in items)
+
+
+def _shows_faults(pen: Pen, style: str) -> bool:
+    """Whether the user sees the faults in the output. Output that is piped may never be looked at."""
+    return pen.is_terminal and style in ("table", "hex")
+
+
+def _read(paths: Sequence[str], reading: Reading, problems: Problems) -> Iterator[list[Item]]:
     """The blobs of each file that can be read."""
     for path in paths:
         with problems.caught():
@@ -66,14 +76,14 @@ def _read(paths: Sequence[str], reading: Reading, problems: Problems) -> Iterato
             yield items
 
 
-def _report_faults(items: Iterable[ext.Item]) -> None:
+def _report_faults(items: Iterable[Item]) -> None:
     for item in items:
-        for fault in ext.faults(item):
+        for fault in faults(item):
             in_blob = f" ({fault.offset_in_blob} in the blob)" if item.task else ""
             message("error", f"{item.title}: offset {fault.offset}{in_blob}: {fault.message}")
 
 
-def _json(items: Sequence[ext.Item], is_many: bool) -> Iterator[str]:
+def _json(items: Sequence[Item], is_many: bool) -> Iterator[str]:
     from ..views.jsontext import json_lines
     from ..views.tasks import blob_json
 
@@ -82,15 +92,17 @@ def _json(items: Sequence[ext.Item], is_many: bool) -> Iterator[str]:
     return json_lines(next(blobs) if is_one_bare_blob else blobs)
 
 
-def _c(items: Sequence[ext.Item], name: str | None, is_many: bool) -> Iterator[str]:
+def _c(items: Sequence[Item], name: str | None, is_many: bool) -> Iterator[str]:
     """A name that is given for one blob is kept as it is. Any other gets the file and the task behind it."""
+    from aicpu_extinfo.forms.c_array import c_lines
+
     if name is not None and len(items) == 1:
-        return ext.c_lines(items[0], name=name)
+        return c_lines(items[0], name=name)
     names = numbered(((name or "ext_info") + _suffix(item, is_many) for item in items), "_")
-    return (line for item, each in zip(items, names, strict=True) for line in ext.c_lines(item, name=each))
+    return (line for item, each in zip(items, names, strict=True) for line in c_lines(item, name=each))
 
 
-def _suffix(item: ext.Item, names_file: bool) -> str:
+def _suffix(item: Item, names_file: bool) -> str:
     suffix = ""
     if names_file:
         stem, _ = os.path.splitext(os.path.basename(item.source or ""))
@@ -100,18 +112,20 @@ def _suffix(item: ext.Item, names_file: bool) -> str:
     return suffix
 
 
-def _blob_lines(pen: Pen, item: ext.Item, style: str, is_many: bool) -> Iterator[str]:
+def _blob_lines(pen: Pen, item: Item, style: str, is_many: bool) -> Iterator[str]:
     if is_many and item.task:  # a task's title does not name its model
         yield pen(f"In {item.source}:", "faint")
     if style == "trace":
+        from aicpu_extinfo.forms.trace import trace_lines
+
         if item.task or is_many:
             yield pen(item.title, "title")
-        yield from map(pen, ext.trace_lines(item))
+        yield from map(pen, trace_lines(item))
     elif style == "hex":
         from ..views.hexdump import hex_dump
 
-        yield from hex_dump(pen, item, ext.faults(item))
+        yield from hex_dump(pen, item, faults(item))
     else:
         from ..views.records import record_table
 
-        yield from record_table(pen, item, ext.faults(item))
+        yield from record_table(pen, item, faults(item))

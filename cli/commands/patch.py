@@ -102,17 +102,30 @@ def _folder_named(out: str | None, paths: Sequence[str]) -> str | None:
 
 def _jobs(paths: Sequence[str], out: str | None, folder: str | None, in_place: bool) -> dict[str, str | None]:
     """Each input with its destination. Two names for one file count once only if they lead to one destination too."""
-    jobs: dict[object, tuple[str, str | None]] = {}
+    by_real_paths: dict[object, tuple[str, str | None]] = {}
     for path in paths:
-        destination = path if in_place else out
-        if folder is not None:
-            destination = os.path.join(folder, os.path.basename(path))
-        jobs.setdefault((os.path.realpath(path), destination and os.path.realpath(destination)), (path, destination))
+        destination = _destination(path, out, folder, in_place)
+        real_paths = os.path.realpath(path), destination and os.path.realpath(destination)
+        by_real_paths.setdefault(real_paths, (path, destination))
+    jobs = dict(by_real_paths.values())
     if folder is not None:
-        names = {os.path.basename(path).lower() for path, _ in jobs.values()}
-        if STDIN in paths or is_standard_output(out) or len(names) < len(jobs):
-            raise click.UsageError("-o DIR needs files with different names")
-    return dict(jobs.values())
+        _require_different_names(list(jobs), folder)
+    return jobs
+
+
+def _destination(path: str, out: str | None, folder: str | None, in_place: bool) -> str | None:
+    if in_place:
+        return path
+    if folder is not None:
+        return os.path.join(folder, os.path.basename(path))
+    return out
+
+
+def _require_different_names(paths: Sequence[str], folder: str) -> None:
+    """Some file systems ignore letter case."""
+    names = {os.path.basename(path).lower() for path in paths}
+    if STDIN in paths or is_standard_output(folder) or len(names) < len(paths):
+        raise click.UsageError("-o DIR needs files with different names")
 
 
 def _replaced(jobs: dict[str, str | None]) -> list[str]:

@@ -19,22 +19,32 @@ def json_lines(value: Any, indent: str = "", prefix: str = "", suffix: str = "")
     """An iterator inside `value` is written as an array, item by item."""
     if isinstance(value, list | Iterator):
         yield from _array_lines(value, indent, prefix, suffix)
-    elif isinstance(value, dict) and (nested := [key for key in _NESTED_KEYS.intersection(value) if value[key]]):
-        line = prefix + "{"
-        for position, (key, member) in enumerate(value.items()):
-            line += f"{', ' if position else ''}{compact(key)}: "
-            if key in nested:
-                lines = json_lines(member, indent, line)
-                line = next(lines)
-                for following in lines:
-                    yield line
-                    line = following
-                line = line.removeprefix(indent)
-            else:
-                line += compact(member)
-        yield f"{indent}{line}}}{suffix}"
+    elif isinstance(value, dict) and (nested := _nested_keys(value)):
+        yield from _object_lines(value, nested, indent, prefix, suffix)
     else:
         yield f"{indent}{prefix}{compact(value)}{suffix}"
+
+
+def _nested_keys(members: dict[str, Any]) -> list[str]:
+    return [key for key in _NESTED_KEYS.intersection(members) if members[key]]
+
+
+def _object_lines(members: dict[str, Any], nested: list[str], indent: str, prefix: str, suffix: str) -> Iterator[str]:
+    """Members share one line. A nested member ends that line, and the next members follow its closing bracket."""
+    open_line, comma = prefix + "{", ""
+    for key, member in members.items():
+        open_line += f"{comma}{compact(key)}: "
+        comma = ", "
+        if key not in nested:
+            open_line += compact(member)
+            continue
+        lines = json_lines(member, indent, prefix=open_line)
+        last = next(lines)
+        for following in lines:
+            yield last
+            last = following
+        open_line = last.removeprefix(indent)
+    yield f"{indent}{open_line}}}{suffix}"
 
 
 def _array_lines(items: Iterable[Any], indent: str, prefix: str, suffix: str) -> Iterator[str]:
