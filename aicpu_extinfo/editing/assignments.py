@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ..errors import BadValueError
 from ..layout.fields import Field, Payload
 from ..layout.record import RECORD_TYPES, FixedRecord, Record, VariableRecord
-from ..phrases import folded, listing, unknown_name
+from ..phrases import folded, unknown_name
 from ..records import ShapeRecord
 
 
@@ -49,7 +49,7 @@ def field_named(name: str) -> RecordField:
     if len(fitting) == 1:
         return fitting[0]
     if fitting:
-        raise BadValueError(f"{name!r} could mean {listing((each.name for each in fitting), 'or')}: give one of these")
+        raise BadValueError(f"{name!r} fits several fields; expected one of {', '.join(each.name for each in fitting)}")
     if re.fullmatch(r"(in|out)put(\d.*|shape.*)", wanted):
         raise BadValueError(
             f"{name!r} is not a field: pick the tensor as an input or output, and give its shape or dtype"

@@ -30,9 +30,7 @@ def c_lines(blob: BlobLike, dtypes: DTypes = "auto", *, name: str = "ext_info") 
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
         raise BadValueError(f"expected a C name such as topk_blob, found {name!r:.60}")
     if name in _TAKEN_NAMES or re.match(r"_[A-Z_]", name):
-        raise BadValueError(
-            f"C or C++ reserves the name {name}: choose another, such as {name.strip('_').lower()}_blob"
-        )
+        raise BadValueError(f"C or C++ reserves the name {name}: choose another, such as topk_blob")
     item = as_item(blob, dtypes)
     yield f"/* {_comment(item.title)} */"
     yield f"const unsigned char {name}[{len(item.blob)}] = {{"

@@ -10,7 +10,7 @@ from ..meaning.item import BlobLike, as_item
 from ..meaning.selection import pick, shape_record_for, tensor_at
 from ..tensor import DIMS, Shape, Side
 
-_INT32_DIMS = range(-(2**31), 2**31 - 1)  # GE refuses the largest int32 too, when it writes a shape tensor
+_INT32_DIMS = range(-(2**31), 2**31 - 1)  # GE refuses the largest int32 too
 
 
 def shape_of(blob: BlobLike, side: Side, position: int, *, occurrence: int | None = None) -> Shape:
@@ -39,7 +39,6 @@ def shape_tensor(shape: Sequence[int], dtype: Literal["int32", "int64"]) -> byte
         return struct.pack(f"<{len(dims)}q", *dims)
     for dim in dims:
         if dim not in _INT32_DIMS:
-            raise RefusedError(
-                f"expected a dim from {_INT32_DIMS[0]} to {_INT32_DIMS[-1]} for int32, found {dim}; use int64"
-            )
+            dims_of_ge = f"{_INT32_DIMS[0]} to {_INT32_DIMS[-1]}"
+            raise RefusedError(f"GE takes dims from {dims_of_ge} in an int32 shape tensor, found {dim}; use int64")
     return struct.pack(f"<{len(dims)}i", *dims)
