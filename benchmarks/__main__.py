@@ -17,6 +17,7 @@ GROUPS = {
     "scan": dumps.run,
     "folders": blobs.folders,
     "codec": blobs.codec,
+    "repair": blobs.repair,
     "start": start.run,
     "large": large.run,
     "fuzz": fuzzing.run,

@@ -33,6 +33,12 @@ RECORD = cs.Struct(
 )
 BLOB = cs.GreedyRange(RECORD)
 _COMPILED = cs.GreedyRange(RECORD.compile())
+_PADDED = cs.GreedyRange(cs.Aligned(8, RECORD.compile()))
+
+
+def repair_with_construct(data):
+    """What a user would write who has already found out, by hand, that each record is padded to 8 bytes."""
+    return BLOB.build(_PADDED.parse(data))
 
 
 def _shape(dims):

@@ -7,7 +7,7 @@ from aicpu_extinfo.records import SessionInfo, ShapeRecord
 from tests import blobs
 
 from . import blob_peers
-from .timing import PYTHON, Command, extinfo, medians, speedup
+from .timing import PYTHON, Command, cost, extinfo, medians, speedup
 
 
 def any_dims():
@@ -84,6 +84,32 @@ def _editing(label, inputs):
         _for_each(blob_peers.BLOB.build, list(map(blob_peers.BLOB.parse, inputs))),
     )
     return speedup(f"edit and serialize, {label}", ours / len(inputs), "construct's build", theirs / len(inputs))
+
+
+def repair(folder):
+    """No other tool finds the mistake. So the peer is told the mistake, and we try every one that we know."""
+    for label, meant in {"one blob": mixed_blobs(300), "5,000 tensors": [wide_blob(5000), wide_blob(5002)]}.items():
+        padded = [b"".join(_padded_records(ext.parse(each))) for each in meant]
+        if [bytes(ext.patch(each, repair=True)) for each in padded] != meant:
+            raise SystemExit("a repair is wrong")
+        ours, theirs = medians(
+            _for_each(lambda data: ext.patch(data, repair=True), padded),
+            _for_each(blob_peers.repair_with_construct, padded),
+        )
+        yield speedup(f"repair, {label}", ours / len(meant), "construct, told the mistake", theirs / len(meant))
+    (folder / "good.bin").write_bytes(blobs.aclnn())
+    (folder / "bad.bin").write_bytes(b"".join(_padded_records(ext.parse(blobs.aclnn()))))
+    ours, edit = medians(
+        extinfo("patch bad.bin --repair", folder), extinfo("patch good.bin --static", folder), rounds=15
+    )
+    yield cost("`patch --repair`", ours, "`patch --static`", edit)
+    small, large = (b"".join(_padded_records(ext.parse(blobs.ge_cpu() * slices))) for slices in (4000, 16000))
+    for_small, for_large = medians(lambda: ext.validate(small), lambda: ext.validate(large), rounds=3)
+    yield cost(f"diagnose {len(large) >> 10:,} KiB", for_large, "a quarter of that", for_small)
+
+
+def _padded_records(blob):
+    return (blob.bytes_at(record) + bytes(-record.size % 8) for record in blob.records)
 
 
 def codec(folder):
