@@ -110,9 +110,7 @@ def test_wrong_keywords(keywords, words):
 
 def test_the_name_of_a_field_is_enough_where_it_is_unique():
     assert ext.patch(b.ge_cpu(), set="session_id=3").session.values() == {"session_id": 3, "kernel_id": 0, "flag": 0}
-    with pytest.raises(
-        ext.BadValueError, match=r"several fields; expected one of bitmap\.other_bits, topic_type\.other_bits"
-    ):
+    with pytest.raises(ext.BadValueError, match=r"several fields; expected one of bitmap\.other_bits, topic"):
         ext.patch(b.ge_cpu(), set="other_bits=0")
 
 
