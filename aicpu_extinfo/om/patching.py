@@ -10,7 +10,8 @@ from ..editing.options import edits_or_flags
 from ..editing.patch import apply_edits, require_no_harm
 from ..errors import RefusedError
 from ..meaning.item import Item
-from .effects import doubts_about
+from .effects import Doubt, doubts_about
+from .submodel import Submodel
 from .tasks import Task
 
 _CHUNK_SIZE = 1 << 20
@@ -36,13 +37,11 @@ def patch_item(item: Item, edits: Edits, force: bool) -> tuple[Blob, tuple[str, 
     task = cast(Task, item.task)
     try:
         result = apply_edits(item, edits_or_flags(edits, {}), force)
-        if len(result) != len(item.blob):
-            raise RefusedError(
-                f"the blob's length would go from {len(item.blob)} to {len(result)}, but in a model it must stay"
-            )
+        _require_same_length(item.blob, result)
         doubts = doubts_about(task, item, edits)
         if not force:
-            _require_safe(task, [doubt.reason for doubt in doubts if doubt.effect == "no effect"])
+            _require_effect(doubts)
+            _require_editable(task.owner)
             require_no_harm(item, result)
     except RefusedError as error:
         error.message = f"{task.title}: {error.message}"
@@ -51,12 +50,21 @@ def patch_item(item: Item, edits: Edits, force: bool) -> tuple[Blob, tuple[str, 
     return result, tuple(notes)
 
 
-def _require_safe(task: Task, reasons_for_no_effect: list[str]) -> None:
-    if reasons_for_no_effect:
-        raise RefusedError(f"{reasons_for_no_effect[0]}, so the edit would have no effect", argument="force")
-    if task.owner.is_signed:
+def _require_same_length(old: Blob, new: Blob) -> None:
+    if len(new) != len(old):
+        raise RefusedError(f"the blob's length would go from {len(old)} to {len(new)}, but in a model it must stay")
+
+
+def _require_effect(doubts: list[Doubt]) -> None:
+    for doubt in doubts:
+        if doubt.effect == "no effect":
+            raise RefusedError(f"{doubt.reason}, so the edit would have no effect", argument="force")
+
+
+def _require_editable(submodel: Submodel) -> None:
+    if submodel.is_signed:
         raise RefusedError("the model's header holds a signature, which the edit may break", argument="force")
-    if task.owner.copy_differs:
+    if submodel.copy_differs:
         message = "the model's two copies of its tasks differ, so only the one that the loader reads can be edited"
         raise RefusedError(message, argument="force")
 

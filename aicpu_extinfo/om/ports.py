@@ -6,13 +6,15 @@ from typing import Literal, NamedTuple
 from ..phrases import as_text
 from ..tensor import Shape
 from .descriptors import read_tensor
-from .graph import INPUT_TYPES, OUTPUT_TYPE, GraphOp
+from .graph import INPUT_TYPES, GraphOp
 from .model_def import ModelDef
+from .neighbours import output_ends
 from .schema import Message
 
 Aipp = Literal["static", "dynamic"]
 
 _AIPP_MODES: dict[str | None, Aipp] = {"static_aipp": "static", "dynamic_aipp": "dynamic"}
+_HWCN_AXES = (2, 3, 1, 0)
 _GEAR_SELECTOR = "ascend_mbatch_shape_data"
 
 
@@ -38,58 +40,75 @@ class Port(NamedTuple):
         return notes
 
 
-def _port(name: str, op: GraphOp, descriptor: Message, is_dynamic: bool) -> Port:
-    tensor, attrs = read_tensor(descriptor, op.graph.dictionary), op.attrs_of(descriptor)
-    port = Port(name, tensor.dtype.name, tensor.shape, tensor.format, attrs.rows("shape_range"))
-    if not is_dynamic:
-        return port
-    # The executor of a dynamic model reports a tensor as it was before any change of layout.
-    shape = attrs.numbers("origin_shape")
+def read_inputs(root: ModelDef, is_dynamic: bool) -> Iterator[Port]:
+    for op in _in_input_order(root.main_ops(*INPUT_TYPES)):
+        message = op.message
+        # The executor of a dynamic model looks at the op's output, and the static loader at its input.
+        descriptors = [*message.outputs, *message.inputs] if is_dynamic else [*message.inputs, *message.outputs]
+        if descriptors:
+            yield _with_gears_and_aipp(_read_port(op.name, op, descriptors[0], is_dynamic), op)
+
+
+def _in_input_order(ops: list[GraphOp]) -> list[GraphOp]:
+    """An attribute gives each input's number. Old files lack it, and then the order of the graph holds."""
+    numbers = {}
+    for position, op in enumerate(ops):
+        stored = op.attrs.number("index")
+        numbers[op] = position if stored is None else stored
+    return sorted(ops, key=numbers.__getitem__)
+
+
+def _with_gears_and_aipp(port: Port, op: GraphOp) -> Port:
+    """With gears or dynamic AIPP, the tensor has the largest shape. The loader reports the one that the user gave."""
+    attrs = op.attrs
+    aipp_mode = attrs.text("_data_related_aipp_mode")
+    given_shape = attrs.numbers("_dynamic_aipp_input_dims") or attrs.numbers("_mbatch_origin_input_dims")
     return port._replace(
-        shape=shape or port.shape,
-        format=attrs.text("origin_format") or port.format,
-        ranges=attrs.rows("origin_shape_range") or port.ranges,
+        shape=given_shape or port.shape,
+        aipp=_AIPP_MODES.get(aipp_mode),
+        is_helper=op.name == _GEAR_SELECTOR or op.type == "AippData" or aipp_mode == "dynamic_aipp_conf",
     )
 
 
-def read_inputs(root: ModelDef, is_dynamic: bool) -> Iterator[Port]:
-    def order(numbered: tuple[int, GraphOp]) -> int:
-        position, op = numbered
-        index = op.attrs.number("index")  # old files lack it
-        return position if index is None else index
-
-    for _, op in sorted(enumerate(root.main_ops(*INPUT_TYPES)), key=order):
-        message, attrs = op.message, op.attrs
-        descriptors = [*message.outputs, *message.inputs] if is_dynamic else [*message.inputs, *message.outputs]
-        if not descriptors:
-            continue
-        port = _port(op.name, op, descriptors[0], is_dynamic)
-        mode = attrs.text("_data_related_aipp_mode")
-        yield port._replace(
-            shape=attrs.numbers("_dynamic_aipp_input_dims") or attrs.numbers("_mbatch_origin_input_dims") or port.shape,
-            aipp=_AIPP_MODES.get(mode),
-            is_helper=op.name == _GEAR_SELECTOR or op.type == "AippData" or mode == "dynamic_aipp_conf",
-        )
-
-
 def read_outputs(root: ModelDef, is_dynamic: bool) -> Iterator[Port]:
-    outputs = [(op, at) for op in root.main_ops(OUTPUT_TYPE) for at in range(len(op.message.inputs))]
-    given_names = root.attrs.texts("attr_model_out_nodes_name")
-    for number, (op, position) in enumerate(outputs):
-        source, index = _source(op, position)
-        if len(given_names) != len(outputs):
-            name = f"output_{number}_{source}_{index}"
-        else:
-            name = given_names[number] if ":" in given_names[number] else f"{given_names[number]}:{index}"
-        port = _port(name, op, op.message.inputs[position], is_dynamic)
-        if port.format == "FRACTAL_Z" and len(port.shape) >= 4:
-            port = port._replace(format="HWCN", shape=tuple(port.shape[axis] for axis in (2, 3, 1, 0)))
-        yield port
+    ends = output_ends(root)
+    for name, (op, position) in zip(_output_names(root, ends), ends, strict=True):
+        yield _without_fractal_z(_read_port(name, op, op.message.inputs[position], is_dynamic))
+
+
+def _output_names(root: ModelDef, ends: list[tuple[GraphOp, int]]) -> list[str]:
+    """The loader uses the stored names only if there is one for each output. Otherwise it makes up its own."""
+    stored_names = root.attrs.texts("attr_model_out_nodes_name")
+    sources = [_source(op, position) for op, position in ends]
+    if len(stored_names) != len(ends):
+        return [f"output_{number}_{name}_{index}" for number, (name, index) in enumerate(sources)]
+    return [name if ":" in name else f"{name}:{index}" for name, (_, index) in zip(stored_names, sources, strict=True)]
 
 
 def _source(op: GraphOp, position: int) -> tuple[str, int]:
+    """The name of the op that gives one input of a NetOutput, and which of its outputs that is."""
     names, indices = op.message.source_names, op.message.source_indices
     if position < min(len(names), len(indices)):
         return as_text(names[position]), indices[position]
     edge = op.edge(position)
     return (edge.producer.name, edge.output) if edge else ("", 0)
+
+
+def _without_fractal_z(port: Port) -> Port:
+    """The loader reports a FRACTAL_Z output as HWCN, and reorders its dims."""
+    if port.format != "FRACTAL_Z" or len(port.shape) < len(_HWCN_AXES):
+        return port
+    return port._replace(format="HWCN", shape=tuple(port.shape[axis] for axis in _HWCN_AXES))
+
+
+def _read_port(name: str, op: GraphOp, descriptor: Message, is_dynamic: bool) -> Port:
+    tensor, attrs = read_tensor(descriptor, op.graph.dictionary), op.attrs_of(descriptor)
+    port = Port(name, tensor.dtype.name, tensor.shape, tensor.format, attrs.rows("shape_range"))
+    if not is_dynamic:
+        return port
+    # The executor of a dynamic model reports a tensor as it was before any change of layout.
+    return port._replace(
+        shape=attrs.numbers("origin_shape") or port.shape,
+        format=attrs.text("origin_format") or port.format,
+        ranges=attrs.rows("origin_shape_range") or port.ranges,
+    )

@@ -37,8 +37,7 @@ class Member:
     def aicpu_ops(self) -> list[Task]:
         """See `Model.aicpu_ops`."""
         tasks = [Task(stored, each, self) for each in self.submodels for stored in each.task_list.on_aicpu]
-        ops_with_blob = {_op_key(task) for task in tasks if task.data}
-        stand_ins = {task for task in one_for_each_op(tasks) if _op_key(task) not in ops_with_blob}
+        stand_ins = _stand_ins(tasks)
         return [task for task in tasks if task.data or task in stand_ins]
 
     @cached_property
@@ -233,6 +232,12 @@ def one_for_each_op(tasks: Iterable[Task]) -> tuple[Task, ...]:
     for task in tasks:
         firsts.setdefault(_op_key(task), task)
     return tuple(firsts.values())
+
+
+def _stand_ins(tasks: Sequence[Task]) -> set[Task]:
+    """One task for each op that has no blob in any of its tasks."""
+    ops_with_blob = {_op_key(task) for task in tasks if task.data}
+    return set(one_for_each_op(task for task in tasks if _op_key(task) not in ops_with_blob))
 
 
 def flags_to_try(tasks: Iterable[Task]) -> list[str]:
