@@ -8,10 +8,11 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 
 from tests import blobs, models
 
+_HEADER_SIZE, _VERSION_2 = 256, 0x20000000
 # The numbers of protobuf fields.
 _GRAPH, _MODEL_ATTR, _OP, _TASK = 7, 11, 6, 10
 _OP_NAME, _OP_TYPE, _OP_EDGE, _OP_ID = 1, 2, 5, 21
-_KERNEL, _TF_KERNEL, _EVENT = 20, 21, 26
+_KERNEL, _TF_KERNEL, _EVENT, _HANDLE_KERNEL = 20, 21, 26, 40
 _TF_BLOB, _TF_BLOB_SIZE = 16, 17
 
 
@@ -57,7 +58,8 @@ class _Copy:
 
     def task(self, task):
         tf_kernel = {4: self._id, _TF_BLOB: self._blob, _TF_BLOB_SIZE: lambda size: size + len(self._suffix)}
-        return _changed(task, {_KERNEL: {1: {4: self._id}}, _TF_KERNEL: tf_kernel, _EVENT: {1: self._id}})
+        kernel = {1: {4: self._id}}
+        return _changed(task, {_KERNEL: kernel, _HANDLE_KERNEL: kernel, _TF_KERNEL: tf_kernel, _EVENT: {1: self._id}})
 
     def _id(self, op_id):
         return self._first_id + op_id
@@ -76,10 +78,13 @@ class _Copy:
 
 
 def _partitions(data):
-    """By kind, of a model with 32-bit sizes."""
-    (count,) = struct.unpack_from("<I", data, 256)
-    body = 260 + 12 * count
-    return {kind: data[body + at : body + at + size] for kind, at, size in struct.iter_unpack("<III", data[260:body])}
+    """By kind. A newer model has sizes of 64 bits, and gives its own length in another field of the header."""
+    version, wide_length = struct.unpack_from("<8xI172xQ", data)
+    head, entry = ("<I4x", "<I4xQQ") if version >= _VERSION_2 and wide_length else ("<I", "<III")
+    (count,) = struct.unpack_from(head, data, _HEADER_SIZE)
+    table = _HEADER_SIZE + struct.calcsize(head)
+    body = table + struct.calcsize(entry) * count
+    return {kind: data[body + at : body + at + size] for kind, at, size in struct.iter_unpack(entry, data[table:body])}
 
 
 def enlarged(data, wanted_ops):

@@ -29,7 +29,7 @@ class Node(NamedTuple):
     shape_type: int
     inputs: tuple[GraphTensor, ...]  # those that the loader counts
     outputs: tuple[GraphTensor, ...]
-    aligned_inputs: int  # after an absent input, the blob's entries no longer line up with `inputs`
+    aligned_inputs: int  # how many of `inputs` line up with the blob's entries. An absent input shifts the later ones.
     loader: Loader
     has_all_shape: bool  # the attribute `_AllShape`
     is_forced_dynamic: bool  # `_force_unknown_shape`
@@ -45,8 +45,8 @@ class Node(NamedTuple):
     def tensor_for(self, side: Side, index: int) -> GraphTensor | None:
         """The tensor that the blob's entry `index` describes, if that is certain."""
         tensors = self.tensors(side)
-        certain = self.aligned_inputs if side == "input" else len(tensors)
-        if index < certain and not tensors[index].is_absent:
+        aligned = self.aligned_inputs if side == "input" else len(tensors)
+        if index < aligned and not tensors[index].is_absent:
             return tensors[index]
         return None
 
@@ -67,10 +67,14 @@ class Node(NamedTuple):
 
     def gets_dims_written(self, side: Side) -> bool:
         """Whether the loader, or one of the executors, writes this side's dims into the blob."""
-        skips_computed = self.loader == "static tf" or self.is_dynamic
-        if side == "output" and self.shape_type == DEPEND_COMPUTE and skips_computed:
+        if not self.tensors(side) or (side == "output" and self._leaves_outputs_to_kernel):
             return False
-        return bool(self.tensors(side)) and (self.has_all_shape or self.is_dynamic)
+        return self.has_all_shape or self.is_dynamic
+
+    @property
+    def _leaves_outputs_to_kernel(self) -> bool:
+        """Under DEPEND_COMPUTE only the kernel knows the output dims. The other static loaders write them even so."""
+        return self.shape_type == DEPEND_COMPUTE and (self.loader == "static tf" or self.is_dynamic)
 
 
 class Reason(NamedTuple):

@@ -83,9 +83,7 @@ class Attrs:
         for key, strings in self._dictionary.keys_by_name.get(name, ()):
             if key in self._values:
                 return self._values[key], strings
-        if name in self._values:  # on a protobuf map, `get` takes several times as long
-            return self._values[name], ()
-        return None, ()
+        return self._values.get(name), ()
 
     def flag(self, name: str) -> bool:
         value, _ = self._find(name)

@@ -16,7 +16,9 @@ _PIECE = 256 << 10
 class Loaded(NamedTuple):
     """Bytes from a file, and where they start in it."""
 
-    data: Any  # indexed and sliced like bytes. For a message that holds weights or is large, it reads from the file.
+    # Bytes, or an object that is indexed like bytes and reads from the file. That is for a message that is large, or
+    # that holds weights.
+    data: Any
     offset: int
 
     def part(self, start: int, end: int) -> "Loaded":
@@ -46,7 +48,8 @@ class FileBytes:
     def load_graph(self, offset: int, size: int) -> Loaded:
         """A graph can have hundreds of megabytes, of which little is needed twice. So a large one stays in the file.
 
-        Filling that much fresh memory would take a third of a command's time. But Windows cannot replace an open file.
+        Filling that much fresh memory is slower than reading parts of the file again. On Windows the graph is always
+        loaded, because no program could replace the file while it is open.
         """
         if self._may_stay_open and size >= LARGE_GRAPH and os.name == "posix":
             return Loaded(_FileView(self._kept_open, offset, size), offset)
@@ -61,7 +64,10 @@ class FileBytes:
 
 
 class _OpenFile:
-    """A file that outlasts its caller's handle. It is not mapped, since a mapped file that shrinks ends the process."""
+    """A file that stays open after the caller has closed its own handle, and notices if another program changes it.
+
+    `mmap` would be simpler, but the system kills a process that touches a mapped file after it has shrunk.
+    """
 
     def __init__(self, file: IO[bytes]) -> None:
         self._descriptor = os.dup(file.fileno())

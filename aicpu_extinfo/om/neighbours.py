@@ -18,9 +18,7 @@ _COUNTED_NAME = re.compile(
     r"|fusion_cast_op|fusion_format_transfer"  # in place of a chain of conversions
     r"|insert_before_autofuse_cast_op)_\d"
 )
-_FOR_AICPU = re.compile(
-    r"(?:^|_)Cast_InsertFor(Input|Output)\d+$"
-)  # after the name of the op that needs it
+_FOR_AICPU = re.compile(r"(?:^|_)Cast_InsertFor(Input|Output)\d+$")  # after the name of the op that needs it
 _FOR_CONDITION = re.compile(r"_Cast(?:_\d+)?$")
 _MAX_DEPTH = 64  # of subgraphs in subgraphs, or of added ops in a row. It also ends a loop in a damaged file.
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
 from aicpu_extinfo.meaning.op import GraphTensor, Node
+from aicpu_extinfo.om.facts import describe
 from aicpu_extinfo.om.graph import GraphOp
 from aicpu_extinfo.om.model import Model
 from aicpu_extinfo.om.neighbours import CONVERSION_TYPES, is_inserted
@@ -73,9 +73,10 @@ def _flags_by_model(source: ModelSource, tasks: Sequence[Task]) -> list[ModelFla
 
 def _without_aicpu_ops(pen: Pen, model: Model) -> Iterator[str]:
     yield "No op runs on AICPU, so there are no AICPU blobs."
-    on_ai_core = [task for task in model.all_tasks if task.processor == "AI Core"]
-    if inserted := sum(task.is_inserted for task in on_ai_core):
-        tasks = count(len(on_ai_core), "AI Core task")
+    members = describe(model)
+    inserted = sum(sum(facts.conversions.get("AI Core", {}).values()) for facts in members)
+    if inserted:
+        tasks = count(sum(facts.tasks.get("AI Core", 0) for facts in members), "AI Core task")
         yield pen.wrapped(f"The compiler inserted {inserted:,} of {tasks} to convert tensors: --all lists them.", "")
 
 
@@ -145,7 +146,6 @@ def _task_table(pen: Pen, tasks: Sequence[Task]) -> Iterator[str]:
 
 
 def _task_rows(pen: Pen, tasks: Sequence[Task]) -> Iterator[Row]:
-    printable_type = cache(pen)  # a model has few types, and may have a hundred thousand tasks
     for task in tasks:
         stored = task.stored
         processor = "AICPU (TensorFlow)" if stored.family == "tf" else stored.processor
@@ -156,4 +156,4 @@ def _task_rows(pen: Pen, tasks: Sequence[Task]) -> Iterator[Row]:
         op_type = op.type
         if op_type in CONVERSION_TYPES and is_inserted(op):
             op_type += " (inserted)"
-        yield task.place, processor, stored.kind, printable_type(op_type), pen(op.name, "name")
+        yield task.place, processor, stored.kind, pen(op_type), pen(op.name, "name")

@@ -56,6 +56,7 @@ class Build(NamedTuple):
 
     def allows(self, wish: Wish) -> bool:
         """Whether atc has a flag for this, and the stored command does not have it already."""
+        # The inputs and outputs of a single-op model come from a JSON file, and not from flags.
         if self.is_single_op or not _can_be_typed(self.port(wish).name):
             return False
         if self.framework == "MindSpore":
