@@ -55,7 +55,11 @@ def _has_values_after_colon(line: str) -> bool:
 
 
 def _begin_with_offsets(rows: list[list[str]]) -> bool:
-    """The row "00000000 04 00 00 00" may be the start of a blob that someone typed. A dump has more to show for it."""
+    """Whether the first word of each row is an offset, and not data.
+
+    In "00000000 04 00 00 00", the zeros may be an offset, or the type of a record that someone typed. They count as an
+    offset if the row has a column of characters, if they are an odd number of digits, or if later rows count upwards.
+    """
     if not rows or len(rows[0]) < 2:
         return False
     offset, first_value = rows[0][:2]
@@ -186,13 +190,14 @@ def _assemble(rows: Iterator[_DumpLine], base: int) -> tuple[bytes, int]:
             _close_gap(data, gap, previous, row)
         data += row.data
         previous = row
+    # A dump of memory may start at any offset. But if it starts at its second row's, the first row was not copied.
     if start == len(first.data) and not begins_like_a_blob(Blob(data)):
         raise _WrongOffset(first.line, _describe_gap(first, start))
     return bytes(data), previous.word_size
 
 
 def _too_far(row: _DumpLine, base: int, size: int) -> Exception:
-    """A hex offset that is too large may be right in a smaller base."""
+    """The error for a `*` that would stand for too many bytes. If the offset was read as hex, other bases may fit."""
     if base == 16 and size <= MAX_BLOB_SIZE:
         return _WrongOffset(row.line, str(too_large()))
     return too_large()

@@ -12,13 +12,14 @@ from .literals import COMMENT, CUT_SHORT, REPEATS, BadToken, Tokens, fault_at, l
 _CHARACTER = r" '(?:\\\w{1,3}|\\?.)'"  # gdb prints a char as 65 'A'
 _RUN = rf"(?:[-\w\s,，]{{0,200}}\w\b(?:{_CHARACTER})?){{1,32}}"
 _ELEMENT = rf"[\s,，]*(?:(?P<numbers>{_RUN}){REPEATS}|{COMMENT}|(?P<close>[}}\])])|(?P<cut>\.\.\.)|(?P<other>.)|\Z)"
+# A bracket opens a list if it follows "= ", or if a number or a comment follows it. That rules out `blob[191]`.
 _OPENING = rf"{COMMENT}|(?P<bracket>(?<== ){{|[{{\[(](?=\s*(?:[-\d]\w*\s*[,，<'/#]|/[*/]|#)))|."
-_LONE_DIGIT = r"[0-9](?<![\w.].)[uU]?\s*[,，<'}\])]"
+_LONE_DIGIT = r"[0-9](?<![\w.].)[uU]?\s*[,，<'}\])]"  # an element such as the 0 in "{4, 0, 16}"
 _HEX_LETTERS = r"(?<!\d\d)[a-fA-F]\w?\b"
 
 
 def is_list(text: str) -> bool:
-    """Hex digits that only stand in brackets, or between commas, are no list."""
+    """Whether the text needs this module. "[04, 00, 1f]" does not: it is plain hex digits with separators."""
     start = _after_opening(text, 0)
     if not start and not re.match(r"\s*-?\w{1,24}\s*[,，]", text):
         return False

@@ -53,6 +53,7 @@ def read_strings(text: str, notes: list[str]) -> bytes:
 
 
 def _with_last_zero(data: bytes, notes: list[str]) -> bytes:
+    """gdb takes an array's last zero for the end of a C string. Nothing shows that, except that the blob needs it."""
     if Blob(data).is_faulty and not Blob(data + b"\0").is_faulty:
         notes.append("added the last zero byte, which gdb leaves out when it prints a string")
         return data + b"\0"

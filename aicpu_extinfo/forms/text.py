@@ -46,15 +46,21 @@ def decode(text: str | bytes, form: TextForm) -> Decoded:
         data = _read_base64(text)
     elif form == "escaped":
         data = read_strings(text, notes)
-    elif is_dump(text):
-        data = read_dump(text, notes)
-    elif is_list(text):
-        data = read_list(text)
     else:
-        data = _read_digits(text)
+        data = _read_hex(text, notes)
     if len(data) > MAX_BLOB_SIZE:
         raise too_large()
     return Decoded(data, form, tuple(notes))
+
+
+def _read_hex(text: str, notes: list[str]) -> bytes:
+    if is_dump(text):
+        return read_dump(text, notes)
+    # `od -An -tx1z` prints no offsets, but a column of characters. An op's name there may look like part of a list.
+    text = re.sub(r"(?m)  >.{0,1000}<\r?$", "", text)
+    if is_list(text):
+        return read_list(text)
+    return _read_digits(text)
 
 
 def _as_text(text: object) -> str:
@@ -99,7 +105,13 @@ def decode_if_blob(data: bytes) -> Decoded | None:
 
 
 def _is_from_a_tool(text: str) -> bool:
-    return is_dump(text) or bool(re.search(r"(?m)^\$\d+ = |^\*\s*$|kernel_ext_info: ?\"|char +\w+\[\d*\] *=", text))
+    marks = (
+        r"^\$\d+ = ",  # a value that gdb printed
+        r"^\*\s*$",  # the repeated lines of a dump
+        r'kernel_ext_info: ?"',  # a task in GE's log
+        r"char +\w+\[\d*\] *=",  # a C array
+    )
+    return is_dump(text) or bool(re.search("|".join(marks), text, re.MULTILINE))
 
 
 def _with_separators_as(new: str, text: str) -> str:
@@ -113,7 +125,6 @@ def _read_digits(text: str) -> bytes:
         return bytes.fromhex(text)
     if "*" in text:
         refuse_first(r"(?m)^\*[ \t\r]*$", text, "stands for repeated lines, and no offsets say how many: dump with -v")
-    text = re.sub(r"(?m)  >.{0,1000}<\r?$", "", text)  # the column of characters that `od -An -tx1z` adds
     refuse_first(rf"[^0-9a-fA-F{_SEPARATORS}](?!(?<=\b0[xX])\w)", text, "is not hex")
     if text.count("x") + text.count("X") > 1:
         refuse_first(r"0[xX]\w{3,}", text, "has more than one byte, and their order is not known")
@@ -129,7 +140,7 @@ def _read_digits(text: str) -> bytes:
 
 
 def _without_prefixes(words: str) -> str:
-    """Each word ends in a space."""
+    """Turn "0x4 0x1f " into "04 1f ". Each word must end in a space."""
     if "x" not in words:
         return words
     for digit in "0123456789abcdef":

@@ -16,7 +16,16 @@ from tests.conftest import EXTINFO, ROOT, write
 
 CPU = b.ge_cpu()
 GENERATED = [each.case.data for each in islice(samples(0), 60) if each.case.rule is None][::3]
-BLOBS = [CPU, b.aclnn(op="a|b> 模型  1f"), b.ge_tf(op="ab"), b.ge_cpu([[0] * 8] * 9, kind=4) * 2, *GENERATED]
+# A dump's column of characters shows the op's name, which must not be taken for the marks of another form.
+ODD_NAMES = [b.aclnn(op=name) for name in ("odd, name (1).x", 'x = "1" = {4, 0}', "0000: 0x1 /* \\0 #", "a  >b<  *")]
+BLOBS = [
+    CPU,
+    b.aclnn(op="a|b> 模型  1f"),
+    b.ge_tf(op="ab"),
+    b.ge_cpu([[0] * 8] * 9, kind=4) * 2,
+    *ODD_NAMES,
+    *GENERATED,
+]
 
 DUMPERS = [
     "xxd",
