@@ -144,7 +144,7 @@ def test_a_gdb_dump_that_is_too_long(command, gdb, run):
 
 @pytest.mark.parametrize("excess", [b"a", bytes(40), bytes(7) + b"a" * 50, b"\1\0\0\0\xff\xff\0\0", b.ge_tf()[:50]])
 def test_the_end_of_a_whole_blob_is_named(excess):
-    for data in BLOBS[:4]:
+    for data in [*BLOBS[:4], b.aclnn_tf() + b.workspace() + b.session()]:
         (note,) = ext.load((data + excess).hex(" ").encode()).notes
         assert note.startswith(f"a whole blob ends at offset {len(data)}, before {len(excess)} more byte")
 
