@@ -9,9 +9,8 @@ from .files.chunks import ENDLESS, Chunk, Window, chunks
 from .files.parallel import Mapper
 from .files.streams import PIECE_SIZE, Path, Reader, Stream, name_of, open_binary, path_of, pieces_of
 from .files.unpacking import OnProgress, members
-from .meaning.carving import LONGEST_HEAD, LOOK_AHEAD, anchors_in, extent_around
+from .meaning.carving import LONGEST_HEAD, LOOK_AHEAD, anchors_in, extent_around, is_next_slice
 from .meaning.item import Item
-from .meaning.producers import guess_producer
 
 __all__ = ["Found", "scan", "scan_file"]
 
@@ -115,10 +114,9 @@ def _without_overlaps(runs: Iterable[_Run], member: str | None) -> Iterator[Foun
 
 
 def _with_slices_joined(runs: Iterable[Found]) -> Iterator[Found]:
-    """For an FFTS+ task, GE writes one whole blob for each thread, back to back. Together they are the task's blob."""
     slices: list[Found] = []
     for found in runs:
-        if slices and not _is_next_slice(slices, found):
+        if slices and not _continues(slices, found):
             yield _joined(slices)
             slices = []
         slices.append(found)
@@ -126,17 +124,12 @@ def _with_slices_joined(runs: Iterable[Found]) -> Iterator[Found]:
         yield _joined(slices)
 
 
-def _is_next_slice(slices: list[Found], found: Found) -> bool:
+def _continues(slices: list[Found], found: Found) -> bool:
     first = slices[0]
     size = len(first.blob) * len(slices)
-    if found.offset != first.offset + size or size + len(found.blob) > MAX_BLOB_SIZE or found.blob.is_faulty:
+    if found.offset != first.offset + size or size + len(found.blob) > MAX_BLOB_SIZE:
         return False
-    producer = guess_producer(first.blob)
-    return producer is not None and producer.is_compiler and _outline(first.blob) == _outline(found.blob)
-
-
-def _outline(blob: Blob) -> object:
-    return [(record.type, record.length) for record in blob.records], blob.op_name
+    return is_next_slice(first.blob, found.blob)
 
 
 def _joined(slices: list[Found]) -> Found:

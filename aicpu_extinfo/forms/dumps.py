@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice, takewhile
+from itertools import islice
 from typing import NamedTuple
 
 from ..blob import MAX_BLOB_SIZE, Blob, begins_like_a_blob, is_likely_header, too_large
 from ..errors import FaultyError
 from ..layout.record import HEADER_CODEC, HEADER_SIZE
-from ..meaning.producers import COMMON_ORDER, PRODUCERS, Producer
+from ..meaning.producers import COMMON_ORDER, PRODUCERS, guess_producer
 from ..phrases import count
-from ..records import MalformedRecord
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|$)")
 _WITH_COLON = re.compile(r"\s*(?:=> )?(?:0x)?([0-9a-fA-F]{4,16})(?: <.{0,1000}?>)?:(?=\s|$)")  # xxd, gdb and lldb
@@ -238,28 +237,23 @@ def notes_on_excess(blob: Blob) -> tuple[str, ...]:
     """Where the blob ends, if a dump of memory has gone on past it. Nothing is dropped, since this is a guess."""
     if not blob.is_faulty:
         return ()
-    records = list(takewhile(lambda record: not isinstance(record, MalformedRecord), blob.records))
-    types = [record.type for record in records]
-    number = max(_whole_records(types, producer) for producer in PRODUCERS.values())
-    if not number:
+    from ..meaning.carving import blob_at_start
+
+    found = blob_at_start(bytes(blob))
+    if found is None or not _is_complete(found):
         return ()
-    end = records[number - 1].offset + records[number - 1].size
+    end = len(found)
     if _goes_on(bytes(blob)[end : end + HEADER_SIZE]):
         return ()
     excess = count(len(blob) - end, "more byte")
     return (f"a whole blob ends at offset {end}, before {excess}: dump only {end} bytes, as with gdb's `x/{end}xb`",)
 
 
-def _whole_records(types: list[int], producer: Producer) -> int:
-    """How many of the first records make a complete blob of this producer. 0 if they make none."""
-    still_allowed = iter(producer.order)  # `in` uses it up as far as the match
-    first_slice = list(takewhile(lambda each: each in still_allowed, types))
-    if not set(producer.required).issubset(first_slice):
-        return 0
-    number = len(first_slice)
-    while producer.is_compiler and types[number : number + len(first_slice)] == first_slice:
-        number += len(first_slice)
-    return number
+def _is_complete(blob: Blob) -> bool:
+    """Whether it has every record that its producer writes."""
+    producer = guess_producer(blob)
+    types = {record.type for record in blob.records}
+    return producer is not None and not blob.is_faulty and types.issuperset(producer.required)
 
 
 def _goes_on(header: bytes) -> bool:

@@ -9,6 +9,7 @@ it on both sides. Their order may be one that we have never seen:
 A type occurs only once in a blob, so a type that comes a second time belongs to a neighbour.
 """
 
+import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -31,7 +32,7 @@ from ..records import (
     TopicType,
 )
 from ..tensor import Tensor
-from .producers import next_types
+from .producers import guess_producer, next_types
 
 _WORD_SIZE = HEADER_SIZE // 2  # a header is two words: the type and the length
 _FIXED_RECORDS = [declared for declared in RECORD_TYPES.values() if issubclass(declared, FixedRecord)]
@@ -112,6 +113,32 @@ def extent_around(window: Window, anchor: int) -> Extent | None:
     if end - starts[0] > MAX_BLOB_SIZE:
         return None
     return Extent(starts, end)
+
+
+def is_next_slice(first: Blob, following: Blob) -> bool:
+    """For an FFTS+ task, GE writes one whole blob for each thread, back to back. Together they are the task's blob."""
+    producer = guess_producer(first)
+    is_from_ge = producer is not None and producer.is_compiler
+    return is_from_ge and not following.is_faulty and _outline(first) == _outline(following)
+
+
+def _outline(blob: Blob) -> object:
+    return [(record.type, record.length) for record in blob.records], blob.op_name
+
+
+def blob_at_start(data: bytes) -> Blob | None:
+    """The blob that `data` begins with, and all its slices."""
+    window, slices, end = Window(io.BytesIO(data).read), list[Blob](), 0
+    for anchor in anchors_in(data):
+        extent = extent_around(window, anchor)
+        if extent is None or end not in extent.starts:
+            break
+        blob = Blob(data[end : extent.end])
+        if slices and not is_next_slice(slices[0], blob):
+            break
+        slices.append(blob)
+        end = extent.end
+    return Blob(data[:end]) if slices else None
 
 
 def _headers(window: Window, offset: int) -> Iterator[tuple[int, int, int]]:
