@@ -52,8 +52,8 @@ class Settings(NamedTuple):
 class NearestSettings:
     """For each path, the nearest settings above it.
 
-    If there are none, it takes the settings above the current folder. If there are none either, it resolves the
-    symbolic links in the path, and looks above the result.
+    If there are none, it takes the settings above the current folder, so that a project's settings also hold for
+    /tmp/build/net.om. If there are none either, it resolves the symbolic links in the path, and looks above the result.
 
     `overrides` are fields of `Settings`, and take the place of what the files say.
     """
