@@ -51,14 +51,22 @@ def read_partitions(path):
                 file.seek(size, 1)
 
 
-if __name__ == "__main__":
+def make_classes():
     schema = descriptor_pb2.FileDescriptorProto(name="peer.proto", package="peer")
-    for message_name, message_fields in MESSAGES.items():
-        declare(schema.message_type.add(name=message_name), message_fields)
-    classes = message_factory.GetMessages([schema])
-    model_def, task_info = read_partitions(sys.argv[1])
+    for name, fields in MESSAGES.items():
+        declare(schema.message_type.add(name=name), fields)
+    return message_factory.GetMessages([schema])
+
+
+def aicpu_ops(path, classes):
+    model_def, task_info = read_partitions(path)
     ops = {op.id: op for graph in classes["peer.Model"].FromString(model_def).graphs for op in graph.ops}
     for task in classes["peer.Tasks"].FromString(task_info).tasks:
         if task.kernel.blob or task.tf_kernel.blob:
             op = ops[task.kernel.context.op_id or task.tf_kernel.op_id]
-            print(op.name, op.type, [list(tensor.shape.dims) for tensor in (*op.ins, *op.outs)])
+            yield op.name, op.type, [list(tensor.shape.dims) for tensor in (*op.ins, *op.outs)]
+
+
+if __name__ == "__main__":
+    for row in aicpu_ops(sys.argv[1], make_classes()):
+        print(*row)

@@ -1,8 +1,9 @@
-"""Reading a large model."""
+"""Reading models, large and small."""
 
 import random
 
 import aicpu_extinfo as ext
+from aicpu_extinfo import om
 from tests import blobs, models
 from tests.conftest import SHARED_MODELS
 
@@ -47,14 +48,34 @@ def _write_model(path, ops):
         _write_made_up(path, ops)
 
 
-def _beside_protobuf(folder):
-    lines = ["validate M.om", "list M.om", "list M.om --format json", "list M.om --all", "info M.om"]
-    jobs, peer = [extinfo(line, folder) for line in lines], Command(PYTHON, model_peer.__file__, folder / "M.om")
-    *times, in_library, theirs = medians(*jobs, lambda: ext.read(folder / "M.om"), peer)
+def _beside_protobuf(path, origin):
+    yield f"{path.name}: {origin}", f"{path.stat().st_size / 2**20:.1f} MiB", "", ""
+    yield from _commands_beside_protobuf(path)
+    yield from _library_beside_protobuf(path)
+
+
+def _commands_beside_protobuf(path):
+    lines = ["validate", "list", "list --format json", "list --all", "info"]
+    jobs = [extinfo(f"{line} {path.name}", path.parent) for line in lines]
+    peer = Command(PYTHON, model_peer.__file__, path)
+    *times, theirs = medians(*jobs, peer)
     beside = f"protobuf ({peer.peak_memory()})"
     for line, job, ours in zip(lines, jobs, times, strict=True):
         yield speedup(f"`{line}` ({job.peak_memory()})", ours, beside, theirs)
-    yield speedup("`read`", in_library, beside, theirs)
+
+
+def _library_beside_protobuf(path):
+    """Both sides run in this process, so neither pays for starting Python."""
+    classes = model_peer.make_classes()
+    jobs = {
+        "`read`": lambda: ext.read(path),
+        "`check`": lambda: list(ext.check([path])),
+        "`task.reasons`": lambda: [task.reasons for task in om.read_model(path).aicpu_ops],
+        "`om.describe`": lambda: om.describe(om.read_model(path)),
+    }
+    *times, theirs = medians(*jobs.values(), lambda: list(model_peer.aicpu_ops(path, classes)))
+    for name, ours in zip(jobs, times, strict=True):
+        yield speedup(name, ours, "protobuf, in the same process", theirs)
 
 
 def _beside_a_tenth(folder):
@@ -72,16 +93,14 @@ def _beside_a_tenth(folder):
 
 
 def run(folder):
-    _write_model(folder / "M.om", 46_000)
-    _write_model(folder / "tenth.om", 4600)
     origin = f"from {_REAL_MODEL.name}" if _REAL_MODEL.exists() else "made up"
-    yield f"M.om: 46,000 ops, {origin}", f"{(folder / 'M.om').stat().st_size >> 20} MiB", "", ""
-    yield from _beside_protobuf(folder)
+    for name, ops in (("small.om", 200), ("tenth.om", 4600), ("M.om", 46_000)):
+        _write_model(folder / name, ops)
+        yield from _beside_protobuf(folder / name, f"{ops:,} ops, {origin}")
     yield from _beside_a_tenth(folder)
     if _REAL_MODEL.exists():
         _write_made_up(folder / "M.om", 46_000)
-        yield "M.om: 46,000 ops, made up, each with a task", "", "", ""
-        yield from _beside_protobuf(folder)
+        yield from _beside_protobuf(folder / "M.om", "46,000 ops, made up, each with a task")
     _write_made_up(folder / "heavy.om", 1000, weights=5 << 30)
     _write_made_up(folder / "light.om", 1000)
     heavy, light = medians(extinfo("info heavy.om", folder), extinfo("info light.om", folder))

@@ -185,7 +185,7 @@ class Graph:
         self.attrs = _read_attrs(loaded, ranges_of(other_fields, field_number("Graph", "attrs")))
         self.message_of = lru_cache(_DECODED_OPS_KEPT)(self._read_message)
         self.tensors_of = cache(self._read_tensors)
-        self.links_of = cache(self._read_links)
+        self.links_of = cache(self._read_links)  # an op can have thousands of edges, and each is asked for in turn
         self.wrapped_type_of = cache(self._read_wrapped_type)
 
     @cached_property

@@ -7,8 +7,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import starmap, zip_longest
-from operator import eq
+from itertools import zip_longest
 from typing import IO
 
 from ..blob import Bytes
@@ -99,7 +98,8 @@ class Model:
     def find(self, name: str) -> GraphOp | None:
         """The op with exactly this name."""
         graphs = (graph for submodel in self._submodels for graph in submodel.definition.graphs)
-        return next(filter(None, (graph.find(name.encode(errors="surrogateescape")) for graph in graphs)), None)
+        stored_name = name.encode(errors="surrogateescape")
+        return next(filter(None, (graph.find(stored_name) for graph in graphs)), None)
 
     def select(
         self, op: str | None = None, task: str | int | None = None, among: Sequence[Task] | None = None
@@ -120,9 +120,10 @@ class Model:
 
     def equals_apart_from_weights(self, other: Model) -> bool:
         """Whether the two files have the same size, name, graphs and tasks."""
-        return all(starmap(eq, zip_longest(self._contents(), other._contents())))
+        return all(ours == theirs for ours, theirs in zip_longest(self._contents(), other._contents()))
 
     def _contents(self) -> Iterator[object]:
+        """In pieces, because a large graph is not in memory."""
         yield self._size, self.name
         for submodel in self._submodels:
             yield from submodel.definition.loaded.pieces()

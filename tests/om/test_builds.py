@@ -90,6 +90,13 @@ def test_inserted_tasks_are_marked(name, op_type, reader, is_inserted, run):
     assert run("list a.om --all").out.count("(inserted)") == is_inserted
 
 
+@pytest.mark.parametrize(("key", "is_inserted"), [("\0\x02", True), ("_inserted_by_ge", True), ("\0\x01", False)])
+def test_the_flag_of_an_inserted_op_is_found_under_its_coded_name(key, is_inserted):
+    ops = m.graph(m.op(1, "t", "TransData", values={key: True}))
+    data = m.om(m.partitions(ops, [m.kernel(1, kernel_type=2)], attr_name_enum=["other", "_inserted_by_ge"]))
+    assert om.read_model(data).all_tasks[0].is_inserted == is_inserted
+
+
 def test_the_rows_of_many_models_name_their_file(folder, run):
     sources = [folder[0], *folder]
     assert [row["source"] for row in run("list models --format json").json] == sources
