@@ -1,23 +1,22 @@
 """What a model says about itself: its compiler, its inputs and outputs, its memory and its tasks."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 from ..phrases import bracketed, count
 from ..tensor import Shape
+from .census import UNKNOWN_TYPE, Census
 from .model import Model, members_of
-from .neighbours import CONVERSION_TYPES, is_inserted
 from .ports import Port
 from .submodel import Submodel, first_text
-from .tasks import Member, Task, flags_to_try, one_for_each_op
+from .tasks import Member, flags_to_try, one_for_each_op
 
 GearKind = Literal["batch", "image size", "dims"]
 
 _GEAR_KINDS: dict[int | None, GearKind] = {1: "batch", 2: "image size", 3: "dims"}
 _MAX_GEARS = 10_000
-_UNKNOWN_TYPE = "?"  # for a task whose op is not in the graph
 
 
 class ModelFacts(NamedTuple):
@@ -81,7 +80,7 @@ def _facts_of(member: Member, name: str) -> ModelFacts:
     # An input with gears has unknown dims too, but each gear is a static graph.
     has_open_shapes = _has_unknown_dims(build.inputs + build.outputs) and not gears
     aicpu_ops = one_for_each_op(member.aicpu_ops)
-    census = _Census(member)
+    census = Census(member)
     return ModelFacts(
         name=name,
         soc=first_text(submodels, "soc_version"),
@@ -101,37 +100,12 @@ def _facts_of(member: Member, name: str) -> ModelFacts:
         submodels=len(submodels),
         tasks=_tally(census.processors),
         aicpu_ops=len(aicpu_ops),
-        aicpu_types=_tally(task.op_type or _UNKNOWN_TYPE for task in aicpu_ops),
+        aicpu_types=_tally(task.op_type or UNKNOWN_TYPE for task in aicpu_ops),
         task_types=_tallies(census.types),
         conversions=_tallies(census.conversion_types),
         flags_to_try=tuple(flags_to_try(aicpu_ops)),
         flags_for_all_tasks=tuple(flags_to_try(census.conversions)),
     )
-
-
-class _Census:
-    """Goes through a model's tasks once, since there may be a hundred thousand."""
-
-    def __init__(self, member: Member) -> None:
-        self.processors: list[str] = []  # of each task
-        self.types: dict[str, list[str]] = defaultdict(list)  # by processor, the op type of each task
-        self.conversion_types: dict[str, list[str]] = defaultdict(list)  # the same for the inserted conversions
-        self.conversions: list[Task] = []
-        for submodel in member.submodels:
-            self._add_tasks(submodel, member)
-
-    def _add_tasks(self, submodel: Submodel, member: Member) -> None:
-        for stored in submodel.task_list.every_task:
-            processor = stored.processor
-            self.processors.append(processor)
-            if processor == "runtime control":
-                continue
-            op = submodel.op_of(stored)
-            op_type = (op and op.type) or _UNKNOWN_TYPE
-            self.types[processor].append(op_type)
-            if op and op_type in CONVERSION_TYPES and is_inserted(op):
-                self.conversion_types[processor].append(op_type)
-                self.conversions.append(Task(stored, submodel, member))
 
 
 def _has_unknown_dims(ports: Sequence[Port]) -> bool:

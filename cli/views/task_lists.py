@@ -9,9 +9,9 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from aicpu_extinfo.meaning.op import GraphTensor, Node
-from aicpu_extinfo.om.facts import describe
+from aicpu_extinfo.om.census import Census
 from aicpu_extinfo.om.graph import GraphOp
-from aicpu_extinfo.om.model import Model
+from aicpu_extinfo.om.model import Model, members_of
 from aicpu_extinfo.om.neighbours import CONVERSION_TYPES, is_inserted
 from aicpu_extinfo.om.tasks import Task, flags_to_try
 from aicpu_extinfo.phrases import bracketed, count
@@ -73,10 +73,9 @@ def _flags_by_model(source: ModelSource, tasks: Sequence[Task]) -> list[ModelFla
 
 def _without_aicpu_ops(pen: Pen, model: Model) -> Iterator[str]:
     yield "No op runs on AICPU, so there are no AICPU blobs."
-    members = describe(model)
-    inserted = sum(sum(facts.conversions.get("AI Core", {}).values()) for facts in members)
-    if inserted:
-        tasks = count(sum(facts.tasks.get("AI Core", 0) for facts in members), "AI Core task")
+    censuses = list(map(Census, members_of(model)))
+    if inserted := sum(len(census.conversion_types["AI Core"]) for census in censuses):
+        tasks = count(sum(len(census.types["AI Core"]) for census in censuses), "AI Core task")
         yield pen.wrapped(f"The compiler inserted {inserted:,} of {tasks} to convert tensors: --all lists them.", "")
 
 
