@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 VERSION = 1
 OWN_FILE, SHARED_FILE = "extinfo.toml", "pyproject.toml"
+_DEFAULT_GLOBS = tuple(f"*{suffix}" for suffix in (".bin", *MODEL_SUFFIXES))
 _KEYS = ("strict", "runtimes", "ignore", "glob", "exclude", "blob", "aicpu", "version")
 
 
@@ -30,7 +31,7 @@ class Settings(NamedTuple):
     strict: bool = False  # a warning fails too
     runtimes: Sequence[Runtime] = CURRENT
     ignore: Sequence[str] = ()
-    glob: Sequence[str] = ("*.bin", *(f"*{suffix}" for suffix in MODEL_SUFFIXES))
+    glob: Sequence[str] = _DEFAULT_GLOBS
     exclude: Sequence[str] = ()
     blobs: Sequence[tuple[str, Op]] = ()  # a glob for bare blobs, and their op
     policy: Policy = Policy()

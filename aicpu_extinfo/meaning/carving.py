@@ -211,7 +211,8 @@ def _has_usual_values(data: bytes, offset: int) -> bool:
     _, length = HEADER_CODEC.unpack_from(data, offset)
     (record,) = Blob(data[offset : offset + HEADER_SIZE + length]).records
     if isinstance(record, OpName):
-        return bool(record.name) and record.name.decode(errors="surrogateescape").isprintable()
+        name: str = record.name.decode(errors="surrogateescape")
+        return bool(name) and name.isprintable()
     if isinstance(record, Bitmap | TopicType):
         return not record.other_bits
     assert isinstance(record, FixedRecord)
