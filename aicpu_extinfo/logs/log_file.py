@@ -43,7 +43,9 @@ class LogFile:
         self.quoter = Quoter(source, job.since)
         self.lines_of_cann = 0  # that were errors, or parts of a message
         self._lines_wanted = 0
+        self._number = 0  # of the current line
         self._group: Event | None = None  # of error lines, if the current line is in one
+        self._first_halves: dict[int, str] = {}  # of wrapped lines. Only the whole message shows whether it is CANN's.
         self._repeats: dict[object, _Repeat] = {}
 
     def read(self, block: Block) -> Iterator[None]:
@@ -96,17 +98,26 @@ class LogFile:
     def _read_line(self, number: int, line: bytes) -> tuple[Tally, bytes] | None:
         text = decoded(line)
         self._lines_wanted -= 1
-        self._group = None
+        self._number, self._group = number, None
         self._entries.read(number, text)
-        if self._group is None:
-            return self.quoter.read(number, text)
-        self.lines_of_cann += 1
-        return self.quoter.read(number, text, self._job.hold(self._group, self.quoter.error_lines))
+        if self._entries.has_first_half_in(number) and not (self._group or self.quoter.wants_next_line):
+            self._first_halves[number] = text
+            return None
+        return self._quote(number, text, self._group)
 
     def _read_entry(self, entry: Entry) -> None:
         if entry.stream not in self._readers:
             self._readers[entry.stream] = StreamReader(self._job.grouper.add, self._job.since)
-        reading = self._readers[entry.stream].read(entry)
-        self._group = reading.group or self._group
+        reading, number = self._readers[entry.stream].read(entry), entry.place.line
         if reading.may_go_on:
             self._lines_wanted = REACH
+        if number in self._first_halves:
+            self._quote(number, self._first_halves.pop(number), reading.group)
+        elif number == self._number:
+            self._group = reading.group or self._group
+
+    def _quote(self, number: int, text: str, group: Event | None) -> tuple[Tally, bytes] | None:
+        if group is None:
+            return self.quoter.read(number, text)
+        self.lines_of_cann += 1
+        return self.quoter.read(number, text, self._job.hold(group, self.quoter.error_lines))

@@ -9,6 +9,7 @@ from aicpu_extinfo.phrases import count
 from .page import Page
 
 _FIRST_KINDS, _LAST_KINDS = 10, 6
+_FIRST_KINDS_OF_PLOG, _LAST_KINDS_OF_PLOG = 3, 2  # if there are other files
 _MOST_FILES = 6
 _LONGEST_QUOTE, _LONGEST_LAST_LINE = 600, 300
 _NARROWEST_NUMBER = 5
@@ -16,18 +17,21 @@ _NARROWEST_NUMBER = 5
 
 def quote_blocks(page: Page, logs: Sequence[QuotedLog], in_time: str) -> Iterator[list[str]]:
     """A block for each file."""
-    logs = [log for log in _without_ends_of_plogs(logs) if log.exceptions or log.error_lines or log.end]
-    shown = logs if len(logs) <= page.limit(_MOST_FILES) else _most_telling(logs)
+    telling = [log for log in logs if log.exceptions or log.error_lines or _has_end(log, logs)]
+    shown = telling if len(telling) <= page.limit(_MOST_FILES) else _most_telling(telling)
     for log in shown:
-        yield list(_log_lines(page, log, in_time))
-    if others := len(logs) - len(shown):
+        yield list(_log_lines(page, log, _is_one_plog_of_many(log, logs), in_time))
+    if others := len(telling) - len(shown):
         yield [f"For the lines of {count(others, 'more file')}, see --all."]
 
 
-def _without_ends_of_plogs(logs: Sequence[QuotedLog]) -> Iterator[QuotedLog]:
-    """A log folder has dozens of CANN's own files, and their last lines do not show how the job ended."""
-    for log in logs:
-        yield log._replace(end=[]) if len(logs) > 1 and log.ends_in_cann else log
+def _is_one_plog_of_many(log: QuotedLog, logs: Sequence[QuotedLog]) -> bool:
+    """A log folder has dozens of CANN's own files. Each gets a few lines, and its end does not show the job's end."""
+    return len(logs) > 1 and log.ends_in_cann
+
+
+def _has_end(log: QuotedLog, logs: Sequence[QuotedLog]) -> bool:
+    return bool(log.end) and not _is_one_plog_of_many(log, logs)
 
 
 def _most_telling(logs: Sequence[QuotedLog]) -> list[QuotedLog]:
@@ -42,13 +46,13 @@ def _most_telling(logs: Sequence[QuotedLog]) -> list[QuotedLog]:
     return with_news[:_MOST_FILES]
 
 
-def _log_lines(page: Page, log: QuotedLog, in_time: str) -> Iterator[str]:
+def _log_lines(page: Page, log: QuotedLog, is_brief: bool, in_time: str) -> Iterator[str]:
     quotes = sorted(log.exceptions + log.error_lines)
     width = max(_NARROWEST_NUMBER, *(len(str(quote.line)) + 2 for quote in (*quotes, *log.end)))
     if quotes:
         yield page.sentence(f"{log.source} has {_contents(log)}{in_time}:", "warning")
-        yield from _quote_lines(page, log, quotes, width)
-    if log.end:
+        yield from _quote_lines(page, log, quotes if page.in_full else _chosen(log, is_brief), width)
+    if log.end and not is_brief:
         yield page.sentence(f"{'It' if quotes else log.source} ends with:", "title")
         yield from (_numbered(page, quote, width, _LONGEST_LAST_LINE) for quote in log.end)
 
@@ -60,21 +64,22 @@ def _contents(log: QuotedLog) -> str:
     return tracebacks if log.tracebacks else "lines that may tell of an error"
 
 
-def _quote_lines(page: Page, log: QuotedLog, quotes: list[Quote], width: int) -> Iterator[str]:
-    """Other error lines never take the place of an exception."""
-    shown = quotes if page.in_full else sorted({*_first_and_last(quotes), *_first_and_last(log.exceptions)})
+def _chosen(log: QuotedLog, is_brief: bool) -> list[Quote]:
+    """The first kinds of line and the last. Other error lines never take the place of an exception."""
+    first, last = (_FIRST_KINDS_OF_PLOG, _LAST_KINDS_OF_PLOG) if is_brief else (_FIRST_KINDS, _LAST_KINDS)
+    quotes = sorted(log.exceptions + log.error_lines)
+    return sorted({*quotes[:first], *quotes[-last:], *log.exceptions[:first], *log.exceptions[-last:]})
+
+
+def _quote_lines(page: Page, log: QuotedLog, shown: list[Quote], width: int) -> Iterator[str]:
     at_least = "at least " if log.not_kept else ""
     for quote in shown:
         note = f"  ({at_least}{quote.times:,} lines like this)" if quote.times > 1 else ""
         yield _numbered(page, quote, width, _LONGEST_QUOTE, note)
-    if hidden := len(quotes) - len(shown):
+    if hidden := len(log.exceptions) + len(log.error_lines) - len(shown):
         yield page.pen(f"{'':{width}}  ({count(hidden, 'more kind')} of line: see --all)", "faint")
     elif log.not_kept:
         yield page.pen(f"{'':{width}}  ({count(log.not_kept, 'more line')}, of too many kinds to keep)", "faint")
-
-
-def _first_and_last(quotes: list[Quote]) -> list[Quote]:
-    return quotes[:_FIRST_KINDS] + quotes[-_LAST_KINDS:]
 
 
 def _numbered(page: Page, quote: Quote, width: int, longest: int, note: str = "") -> str:

@@ -24,8 +24,10 @@ _MOST_OPEN = 4096
 _LONGEST_PREFIX = 400
 
 _FRAME = r' {0,2}File \\?"[^"]{1,1024}", line \d'
-# A class, then its message if it has one. In JSON, an escaped line feed follows. `INFO: ` and `loss: ` are no classes.
-_EXCEPTION = r"(?:(?:[\w<>]+\.)+\w+|_*[A-Z]\w*[a-z]\w*)(?:: |:?$|:?\\n)"
+# A class, then its message if it has one. In JSON, an escaped line feed follows. Another writer's line may stand
+# inside a traceback, so `INFO: `, `loss: 0.5` and `done` are not taken for classes.
+_NO_CLASS = r"(?:DEBUG|INFO|WARN|WARNING|ERROR|FATAL|CRITICAL)\b|[a-z_\d]+(?:: -?\d|:?$)"
+_EXCEPTION = rf"(?!{_NO_CLASS})(?:[\w<>]+\.)*[^\W\d]\w*(?:: |:?$|:?\\n)"
 # A time changes from line to line in one writer's prefix. A rank's number does not.
 _TIME = r"\d[\d:.,/T-]{0,24}:\d\d[\d:.,]*"
 
@@ -111,7 +113,7 @@ class Tracebacks:
         rest = text[len(prefix) :]
         if not re.match(_EXCEPTION, rest):
             return rest.startswith(" ")  # a frame's source
-        self._open[prefix].pop(0)
+        self._open[prefix].pop()
         if not self._open[prefix]:
             del self._open[prefix]
         self._take(Traceback(number, text, rest))

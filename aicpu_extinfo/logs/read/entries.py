@@ -78,6 +78,9 @@ class Entries:
     def has_first_half(self) -> bool:
         return bool(self._wrapped)
 
+    def has_first_half_in(self, number: int) -> bool:
+        return any(line == number for line, _ in self._wrapped.values())
+
     def read(self, number: int, line: str) -> None:
         is_whole = not self._wrapped and not _NEEDS_CARE.search(line)
         if is_whole and (header := header_of(line)) and not _is_first_half(line, header):
