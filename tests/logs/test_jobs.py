@@ -231,3 +231,10 @@ def test_a_later_run_that_did_not_fail_is_mentioned(run):
     assert "began later" not in run("log log").out
     write("log/run/plog/plog-9_20260301120000000.log", host("begin", pid=9, level="INFO"))
     assert "began later, at 2026-03-01-12:00:00" in run("log log").out
+
+
+@pytest.mark.parametrize("parent", ["dfx", "dfx/log", "dfx/log/host"])
+def test_a_parent_folder_called_dfx_merges_no_hosts(parent, tmp_path):
+    for node in ("node1", "node2"):
+        write(tmp_path / parent / node / PLOG, host(f"{FAILED}task_id=2."))
+    assert [each.host for each in logs.find_incidents(tmp_path)] == ["node1", "node2"]

@@ -29,8 +29,8 @@ _WORDS = (
     *("error", "fail", "exception", "fatal", "critical", "错误", "失败", TRACEBACK_HEAD.lower(), "what():", "aic_info"),
     *("timeout", "times out", "aicpu", "out of memory", "assertion `", "] pid[", "high-priority", "node[", "ext_info"),
 )
-# Or one of these: a report's code or an error level of one letter (`EZ1001`, `E0713`, `: E `, `[E:`), or six digits.
-_SIGNS = (rb"E(?:\w?000|[ :])", rb"000000(?<![\w.]000000)(?![\w.])")
+# Or one of these: a report's code or an error level of one letter (`EZ1001`, `E0713`, `: F `, `[E:`), or six digits.
+_SIGNS = (rb"E(?:\w?000|[ :])", rb"F (?<=: F )", rb"000000(?<![\w.]000000)(?![\w.])")
 _HAS_CODE = rf"\b{REPORT_CODE}|(?i:\bret\w*|result|code|code is|err\w*|fail\w*|exception|异常)\W{{1,4}}\d{{6}}\b"
 
 # Most lines of a plog are below ERROR level, and many of those have a word such as "failed". They matter only with one
