@@ -42,7 +42,7 @@ class Preview:
         start = time.monotonic()
         try:
             has_input, _, _ = select.select([self._pipe], [], [], _QUIET)
-        except (OSError, ValueError, TypeError):  # it is no real pipe, or this is Windows: the answer comes at the end
+        except OSError:  # Windows cannot wait for a pipe, so there the answer comes at the end
             return False
         self._waited += time.monotonic() - start
         return not has_input or self._waited >= _LONGEST_WAIT - _QUIET

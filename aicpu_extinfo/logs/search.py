@@ -12,7 +12,7 @@ from ..files.chunks import CHUNK_SIZE, chunks
 from ..files.folders import files_in
 from ..files.kinds import encoding_of_log, is_plain_log, may_be_log
 from ..files.parallel import Mapper
-from ..files.streams import STDIN, Path, name_of, open_binary, path_of, size_of
+from ..files.streams import STDIN, Path, mode_of, name_of, open_binary, path_of, size_of
 from ..files.unpacking import Member, OnProgress, members
 from .job import Job
 from .live import Preview
@@ -105,9 +105,11 @@ class Search:
 
     @property
     def _answers(self) -> int:
+        """How many files have been read or refused."""
         return self.files_read + len(self.problems)
 
     def _require_answer(self, log: Log, answers_before: int) -> None:
+        """A folder or an archive in which nothing was read must not look like a log with no failure."""
         if self._answers == answers_before:
             self.problems.append(blamed(UnreadableError("there is no text file in it"), name_of(log)))
 
@@ -120,6 +122,7 @@ class Search:
             self._require_answer(folder, answers_before)
 
     def _was_read(self, log: Log) -> bool:
+        """The user may name a file and also its folder. From now on, this file counts as read."""
         if not isinstance(log, str | os.PathLike):
             return False
         known = len(self._seen)
@@ -145,7 +148,8 @@ class Search:
             if member.is_unpacked:
                 yield from self._read_member(member, name, is_named)
             elif size_of(file) is None:
-                preview = Preview(file, name, self._job.since) if len(self._logs) == 1 else None
+                may_be_live = len(self._logs) == 1 and mode_of(file)
+                preview = Preview(file, name, self._job.since) if may_be_live else None
                 yield from self._read_member(member, name, is_named, preview=preview)
             else:
                 if path and os.path.getsize(path) > CHUNK_SIZE and is_plain_log(member.head):
