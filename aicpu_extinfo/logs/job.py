@@ -111,7 +111,7 @@ class Job:
 
 
 def _last_of_only_waits(failures: list[Event]) -> Event | None:
-    """The latest failure, if it and all others of that day only waited."""
+    """The latest failure, if it and all others within a day of it only waited."""
     last = max(failures, key=lambda each: each.moment or 0, default=None)
     if last and all(only_waited(each.fields) for each in failures if gap(each.moment, last.moment) < DAY):
         return last
@@ -119,7 +119,7 @@ def _last_of_only_waits(failures: list[Event]) -> Event | None:
 
 
 def _worker_of(failure: Event) -> str | None:
-    """A parent that relays its child's report puts its own name before that."""
+    """None if the prefix has another pid than the report. Then it is the prefix of a parent that relays it."""
     stream = failure.stream
     return stream.worker or None if stream.pid in (None, failure.pid) else None
 

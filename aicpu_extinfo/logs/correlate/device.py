@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from ..parse.events import Event
 from ..tables import fields as f
@@ -84,26 +85,38 @@ def _is_of_next_task(lines: list[Event], event: Event) -> bool:
     return _apart(lines[-1], event) > (_ONE_TASK if f.KERNEL_WORDS in event.fields else _LOOK_BACK)
 
 
+class _Mismatch(NamedTuple):
+    """What speaks against a host's failure being a device's, the weightiest first."""
+
+    lacks_name: bool
+    lacks_code: bool
+    has_device_lines: bool  # already
+    is_in_another_file: bool
+    minutes_apart: float  # from when the device's file was opened. A pid may come again in a later run.
+
+
+def _mismatch(device: Event, host: Event) -> _Mismatch:
+    name, code = device.fields.first(f.TF_OP, f.DEVICE_OP), device.fields.get(f.RESULT)
+    return _Mismatch(
+        lacks_name=name is None or name not in host.fields.values(),
+        lacks_code=code is None or code != host.fields.first(f.ERRCODE, f.STATUS),
+        has_device_lines=f.SCHEDULER_PID in host.fields,
+        is_in_another_file=device.place.source not in host.first_lines,
+        minutes_apart=gap(host.moment, seconds(device.stream.origin.opened)) // MINUTE,
+    )
+
+
 def host_side_of(device: Event, candidates: list[Event], *, has_same_ids: bool) -> Event | None:
     """The host's failure for a device's. The clocks differ, so names and codes must tell candidates apart.
 
     Releases before 2025 end the closing line without ids: `Aicpu engine process failed, result[5].`
     """
-    name, code = device.fields.first(f.TF_OP, f.DEVICE_OP), device.fields.get(f.RESULT)
-    opened = seconds(device.stream.origin.opened)
-
-    def mismatch(host: Event) -> tuple[bool, bool, bool, bool, float]:
-        return (
-            name is None or name not in host.fields.values(),
-            code is None or code != host.fields.first(f.ERRCODE, f.STATUS),
-            f.SCHEDULER_PID in host.fields,  # it has its device's lines already
-            device.place.source not in host.first_lines,
-            gap(host.moment, opened) // MINUTE,  # a pid may come again in a later run
-        )
-
-    least = min(map(mismatch, candidates), default=None)
-    best = [host for host in candidates if mismatch(host) == least]
-    if not least or len({(host.pid, host.fields.get(f.DEVICE)) for host in best}) > 1:
+    if not candidates:
+        return None
+    mismatches = {host: _mismatch(device, host) for host in candidates}
+    least = min(mismatches.values())
+    best = [host for host in candidates if mismatches[host] == least]
+    if len({(host.pid, host.fields.get(f.DEVICE)) for host in best}) > 1:
         return None  # it fits several processes or devices equally well, and a wrong cause is worse than none
-    is_proven = has_same_ids or not all(least[:2])
+    is_proven = has_same_ids or not (least.lacks_name and least.lacks_code)
     return best[0] if is_proven or len(best) == 1 else None

@@ -17,8 +17,9 @@ class Grouper:
         self._device_threads = DeviceThreads(self._add_from_device)
         self.fallbacks: dict[object, Event] = {}
         self._events: list[Event] = []
-        self._latest: dict[object, Event] = {}  # of each kind
-        self._task_lines = 0  # no burst without ids goes on past such a line
+        self._latest: dict[object, Event] = {}  # for each key, the event into which the next one may be merged
+        # How many lines have named a task. Lines without ids are merged only if no such line stands between them.
+        self._task_lines = 0
 
     def __len__(self) -> int:
         return len(self._events)
@@ -55,7 +56,7 @@ class Grouper:
         fields = event.fields
         about: object = fields.get(f.STREAM), fields.get(f.TASK)
         if f.TASK not in fields:
-            fields.pop(f.STREAM, None)  # the one that was waited on
+            fields.pop(f.STREAM, None)  # without a task, it is the stream that a call waited on
             about = event.engine, event.is_generic, f.TIMED_OUT in fields, f.ONLY_WAITED in fields, self._task_lines
         self._task_lines += f.TASK in fields
         self._merge_or_begin((writer, about), event, _BURST_SECONDS)

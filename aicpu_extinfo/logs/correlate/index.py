@@ -8,7 +8,8 @@ from operator import attrgetter
 
 from ..parse.events import Event
 
-_FEW, _MANY = 3, 64  # failures that are looked at on each side. Behind a launcher, many workers may be mixed.
+# How many failures before and after an event are looked at. Behind a launcher, those of many workers are mixed.
+_FEW, _MANY = 3, 64
 _ANY_PROCESS = "any process"
 _PLACE, _MOMENT = attrgetter("place"), attrgetter("moment")
 

@@ -78,7 +78,7 @@ class Joiner:
             self._place_detail(event)
 
     def open_suspects(self, error_lines: list[Event], wait: Event) -> list[Event]:
-        """Ranks wait for a rank that is in trouble. If we know of no failure but waits, its words must be new to us:
+        """Ranks wait for a rank that is in trouble. If all failures are waits, we did not know that rank's words:
 
             [ERROR] RUNTIME(4117,python3):... Device 3 has left the ring.
 
@@ -167,7 +167,7 @@ class Joiner:
     def _place_error_lines(self, lines: Event) -> bool:
         """A line that is evidence of one failure is quoted there. The other lines go to the nearest failure.
 
-        Nothing says which that is for a device's lines, so they go to the first.
+        The device's clock cannot be compared with the host's. So a device's lines go to the process's first failure.
         """
         own = self._near(lines, _has_logged)
         if failure := nearest(lines, own[:1] if lines.is_of_device else own):

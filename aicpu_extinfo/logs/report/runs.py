@@ -98,12 +98,14 @@ def _first_failure(members: list[_Timed]) -> _Timed:
     last_seen = {(each.incident.host, each.incident.pid): each.moment for each in members if each.moment < inf}
 
     def how_unlikely_first(each: _Timed) -> tuple[bool, bool, bool, float, bool]:
-        """A call often fails because another rank gave up. And PyTorch tries an allocation again after an error."""
+        """A failed call is not first if it came after a rank gave up waiting, which often makes calls fail. Nor is it
+        if its process lived on for long: PyTorch, for one, tries an allocation again after an error.
+        """
         incident = each.incident
         is_call = incident.kind == "error"
         was_survived = last_seen.get((incident.host, incident.pid), 0) > each.moment + _ONE_RUN
         came_late = is_call and gave_up < each.moment < inf
-        # All entries of a report have the time of its head, which is the one that came first.
+        # All entries of a report have the same time. Among them the head, which has the report's code, came first.
         return came_late, incident.only_waited, is_call and was_survived, each.moment, incident.report_code is None
 
     return min(members, key=how_unlikely_first)
