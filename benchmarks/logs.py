@@ -90,13 +90,26 @@ def _write_log(path, mebibytes):
     return path
 
 
-def _write_output(path, mebibytes):
-    """The progress of a training job, with one exception at its end."""
-    steps = "".join(
+def _training_step(step):
+    return (
         f"2026-03-14 10:{step % 60:02}:07,123 - INFO - Epoch [{step // 999}] step {step}, loss: {random.random():.6f}, "
         f"validation error: {random.random():.4f}, {random.random() * 999:.2f} samples/s, checkpoint is up to date\n"
-        for step in range(50_000)
-    ).encode()
+    )
+
+
+def _request(step):
+    """One line in three has an id with letters, so it is like no other line."""
+    start = f"INFO 03-14 10:{step % 60:02}:07"
+    return (
+        f"{start} [engine.py:270] Added request chat-{random.getrandbits(128):x}.\n"
+        f'{start} [server.py:88] 10.0.0.7:{random.randrange(65536)} - "POST /v1/chat/completions HTTP/1.1" 200 OK\n'
+        f"{start} [metrics.py:118] Throughput: {random.random() * 999:.1f} tokens/s, Running: {step % 9} requests\n"
+    )
+
+
+def _write_output(path, mebibytes, lines_of_step):
+    """A program's own output, with one exception at its end."""
+    steps = "".join(map(lines_of_step, range(50_000))).encode()
     with open(path, "wb") as file:
         while file.tell() < mebibytes << 20:
             file.write(steps)
@@ -126,9 +139,10 @@ def run(folder):
     yield speedup(work, ours, "`grep -c ERROR`", by_level)
     yield speedup("`find_incidents`, one core", in_library, "`grep -cFf`, 24 phrases", by_phrases)
 
-    _write_output(folder / "big.log", 512)
-    ours, theirs = medians(extinfo("log big.log", folder), peers[0])
-    yield speedup("`log`, 512 MiB of a program's own output", ours, "`grep -cFf`, 24 phrases", theirs)
+    for program, lines_of_step in (("a training job", _training_step), ("a server", _request)):
+        _write_output(folder / "big.log", 512, lines_of_step)
+        ours, theirs = medians(extinfo("log big.log", folder), peers[0])
+        yield speedup(f"`log`, 512 MiB of output from {program}", ours, "`grep -cFf`, 24 phrases", theirs)
 
     for hosts in (32, 320):
         _write_hosts(folder / f"hosts{hosts}", hosts)
