@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 
-from aicpu_extinfo import fuzzing
+from aicpu_extinfo.fuzzing.corpus import corpus_files, harness_files
 from tests.conftest import ROOT, write
 
 from .mutants import mutants
@@ -50,7 +50,7 @@ class Builder:
     def __init__(self, folder, compiler, sanitizers):
         self._command = [compiler, "-g", "-w", f"-fsanitize={sanitizers}"]
         self._folder = folder / compiler
-        ((name, harness),) = fuzzing.harness_files().items()
+        ((name, harness),) = harness_files().items()
         write(self._folder / name, harness)
         write(self._folder / "common.h", "\n".join(re.findall(r"#include <.*", HANDLER)))
         assert self._runs("-x", "c++", "-c", name, "-o", "harness.o")
@@ -100,7 +100,7 @@ def mutation(folder):
     os.environ["ASAN_OPTIONS"] = "symbolize=0"  # a report with names takes 15 times as long, and tells no more here
     ours, theirs = Builder(folder, "g++", "address"), Builder(folder, "clang++", "address,fuzzer")
     seeds = folder / "seeds"
-    for name, data in fuzzing.corpus_files(200).items():
+    for name, data in corpus_files(200).items():
         write(seeds / name, data)
     assert (_findings(ours.program(HANDLER)), _libfuzzer_fails(theirs.program(HANDLER), seeds)) == (0, False)
     lines = HANDLER.split("\n")

@@ -1,46 +1,10 @@
-"""Fuzzing a parser: ours, any command, or a C function in our harness."""
+"""Fuzzing a parser: any command, or a C function in our harness.
 
-from .causes import Cause
-from .corpus import corpus_files, harness_files
-from .defects import Defect, Suggestion, grouped
-from .examples import Example, Update
-from .failures import KINDS, Symptom
-from .harness import Harness
-from .oracle import Judge
-from .own_parser import OwnParser
-from .processes import Answer
-from .reports import SANITIZER_NAMES
-from .runner import DEFAULT_EXAMPLES, hunt
-from .saved import JudgeFlags, Known, SavedFinding, finding_files, read_findings, replay
-from .suggestions import with_suggestions
-from .targets import Command, External, Target
+`hunt` gives a target many examples. An example is a blob, its op, and perhaps an update. The judge turns each of the
+parser's answers into symptoms. A new symptom is shrunk into a defect, and `grouped` puts the defects of one bug
+together. The command shows each group as one finding.
+"""
 
-__all__ = [
-    "DEFAULT_EXAMPLES",
-    "KINDS",
-    "SANITIZER_NAMES",
-    "Answer",
-    "Cause",
-    "Command",
-    "Defect",
-    "Example",
-    "External",
-    "Harness",
-    "Judge",
-    "JudgeFlags",
-    "Known",
-    "OwnParser",
-    "SavedFinding",
-    "Suggestion",
-    "Symptom",
-    "Target",
-    "Update",
-    "corpus_files",
-    "finding_files",
-    "grouped",
-    "harness_files",
-    "hunt",
-    "read_findings",
-    "replay",
-    "with_suggestions",
-]
+from lazy_loader import attach_stub
+
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

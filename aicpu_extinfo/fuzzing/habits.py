@@ -9,13 +9,13 @@ from itertools import filterfalse
 from ..blob import Blob
 from ..meaning.tensors import is_computed_side
 from ..records import ShapeRecord
+from .answers import Answer
 from .causes import causes_in
 from .examples import Example
-from .failures import Symptom
 from .ignoring import Ignored
 from .oracle import is_static
-from .processes import Answer
 from .sweep import FULL
+from .symptoms import Symptom
 from .values import VALUE_LINE, Printed, printed_as, read_value
 
 _SILENT = "the parser prints this value for a plain blob, but not for this valid one"

@@ -17,10 +17,12 @@ from ..errors import BadValueError
 from ..files.streams import Path
 from ..strategies import Case
 from ..tensor import SIDES
+from .answers import Answer
 from .examples import SET_SESSION_ID, SET_SHAPE, Example, case_of
+from .limits import DEFAULT_TIMEOUT
 from .oracle import OP_FACTS, Judge
-from .processes import Answer, Launcher, take_output
-from .targets import DEFAULT_TIMEOUT, External
+from .processes import Launcher, take_output
+from .targets import External
 
 # The protocol of extinfo_harness.c.
 MARK = b"EXTI"

@@ -13,8 +13,8 @@ from ..records import SHAPE_RECORDS, read_record_type
 from ..rules import RULES, rule_named
 from ..rules.validator import Finding
 from .causes import CUT_OFF, Cause, cause_of
-from .failures import KINDS, Symptom
 from .reports import SANITIZER_NAMES
+from .symptoms import KINDS, Symptom
 from .values import Printed
 
 TENSOR_FIELDS = ("shape", "dtype", "dead_slots")

@@ -18,12 +18,12 @@ from ..rules import Scope
 from ..rules.framing import record_length
 from ..rules.validator import Finding, Validator, errors_in
 from ..runtimes import CURRENT, DEVICE, GE, Runtime
+from .answers import Answer
 from .causes import cause_of, reason_to_refuse
+from .differences import update_symptoms
 from .examples import Example, Update, tensor_count
-from .failures import Symptom
 from .ignoring import Ignored
-from .processes import Answer
-from .updates import update_symptoms
+from .symptoms import Symptom
 from .values import VALUE_LINE, printed_as, value_symptom
 
 OP_FACTS = ("inputs", "outputs", "shape_type")

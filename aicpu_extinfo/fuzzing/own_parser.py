@@ -18,7 +18,7 @@ from ..rules.validator import Validator, errors_in
 from ..runtimes import CURRENT, Runtime
 from ..strategies import FAULTS
 from .examples import Example
-from .failures import Symptom
+from .symptoms import Symptom
 from .targets import Target
 
 

@@ -12,7 +12,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from typing import IO, NamedTuple, TypeVar
+from typing import IO, TypeVar
 
 from ..errors import BadValueError
 
@@ -23,21 +23,6 @@ R = TypeVar("R")
 SANITIZER_EXIT = 86
 _SANITIZER_VARIABLES = ("ASAN_OPTIONS", "HWASAN_OPTIONS", "UBSAN_OPTIONS")
 _OUTPUT_LIMIT = 4 << 20  # of more, the end is kept, where a sanitizer's report is
-
-
-class Answer(NamedTuple):
-    """What one blob, or one update, did to the parser."""
-
-    accepts: bool | None  # None if it gave no verdict
-    output: str  # standard output and standard error
-    code: int | None = 0  # how the process ended: negative for a signal, and None for a time-out
-    written: bytes | None = None  # the blob afterwards
-    to_update: Answer | None = None  # if an update followed the parse; there `accepts` is False for a refusal
-
-    @property
-    def has_ended(self) -> bool:
-        """Whether the parser crashed or hung."""
-        return (self.to_update or self).accepts is None
 
 
 class Launcher:

@@ -7,7 +7,7 @@ import re
 import signal
 from collections.abc import Iterator
 
-from .failures import Symptom
+from .symptoms import Symptom
 
 # Beside rules and kinds, a finding can be ignored by these names that the sanitizers give.
 SANITIZER_NAMES = (

@@ -9,19 +9,20 @@ from collections.abc import Callable, Generator, Hashable, Iterator
 from contextlib import closing
 from itertools import chain, islice
 
+from ..arguments import read_index
 from ..phrases import count as count_of
 from ..strategies import Case
 from .causes import NO_CAUSE, causes_in, reason_to_refuse
 from .defects import Defect, likely_cause
 from .examples import Example, Update
-from .failures import Symptom
+from .limits import DEFAULT_EXAMPLES, read_duration, read_jobs
 from .processes import on_threads
 from .samples import samples
 from .shrinking import Reducer
 from .sweep import FIRST, sweep
+from .symptoms import Symptom
 from .targets import Target
 
-DEFAULT_EXAMPLES = 200
 MAX_HANGS_IN_A_ROW = 8
 # A sanitizer's report takes as long as 100 examples. So updates that are alike are skipped after this many crashes.
 _MAX_STRIKES = 4
@@ -42,10 +43,12 @@ def hunt(
     It runs the whole sweep, and then `count` sampled examples, or stops after `seconds`. If it is interrupted while it
     shrinks, it still yields the smallest form so far, and then raises. `on_note` is told what the run left out.
     """
-    campaign = _Campaign(target, math.inf if seconds is None else time.monotonic() + seconds, on_note)
+    count = None if count is None else read_index(count)
+    deadline = math.inf if seconds is None else time.monotonic() + read_duration(seconds)
+    campaign = _Campaign(target, deadline, on_note)
     functions = target.update_functions()
     examples = campaign.worth_running(list(sweep(functions)), islice(samples(seed, functions), count))
-    with closing(target), closing(on_threads(campaign.probe, examples, jobs, target.close)) as results:
+    with closing(target), closing(on_threads(campaign.probe, examples, read_jobs(jobs), target.close)) as results:
         for example, symptoms in results:
             if on_case:
                 on_case(example.case)

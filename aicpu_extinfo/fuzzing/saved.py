@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -16,12 +15,12 @@ from ..files.streams import Path
 from ..records import ShapeType
 from ..runtimes import RUNTIMES, Runtime
 from ..strategies import Case
-from .causes import EARLIER_BLOB, NO_CAUSE, Cause
+from .causes import NO_CAUSE, Cause
 from .corpus import file_name
 from .defects import Defect
 from .examples import Example, case_of, read_update
-from .failures import Symptom
 from .oracle import OP_FACTS, Judge
+from .symptoms import Symptom
 from .targets import Target
 
 VERSION = 1
@@ -45,7 +44,7 @@ class JudgeFlags(NamedTuple):
         )
 
 
-class SavedFinding(NamedTuple):
+class SavedDefect(NamedTuple):
     """A defect that has been read back. The files of older releases, and blobs without a JSON file, say less."""
 
     path: str  # of the blob
@@ -63,7 +62,7 @@ class SavedFinding(NamedTuple):
         return symptom.signature[: len(self.signature)] == self.signature and self.mismatch in ((), symptom.mismatch)
 
 
-def finding_files(defect: Defect, judging: JudgeFlags) -> dict[str, bytes]:
+def defect_files(defect: Defect, judging: JudgeFlags) -> dict[str, bytes]:
     """By file name. The blob comes first."""
     symptom, example = defect.symptom, defect.example
     facts = {
@@ -90,22 +89,22 @@ def _facts_of(example: Example) -> dict[str, object]:
     )
 
 
-def read_findings(path: Path) -> list[SavedFinding]:
+def read_defects(path: Path) -> list[SavedDefect]:
     """Every blob in a folder, or one blob. One without a JSON file gets the facts that its own records give."""
     if not os.path.isdir(path):
-        return [_read_finding(os.fspath(path))]
+        return [_read_defect(os.fspath(path))]
     names = sorted(name for name in os.listdir(path) if name.lower().endswith(".bin"))
-    return [_read_finding(os.path.join(path, name)) for name in names]
+    return [_read_defect(os.path.join(path, name)) for name in names]
 
 
-def _read_finding(path: str) -> SavedFinding:
+def _read_defect(path: str) -> SavedDefect:
     stem, suffix = os.path.splitext(path)
     with Blame(path), open(path, "rb") as file:
         if suffix.lower() != ".bin":
             raise UnreadableError("expected a folder of findings, or the .bin file of one")
         case = case_of(file.read(MAX_BLOB_SIZE + 1))
     if not os.path.exists(f"{stem}.json"):
-        return SavedFinding(path, Example(case))
+        return SavedDefect(path, Example(case))
     with Blame(f"{stem}.json"), open(f"{stem}.json", "rb") as file:
         saved = _with_facts(path, case, read_json(file.read(MAX_JSON_SIZE + 1), UnreadableError))
     if saved.signature[:1] == ("value",) and not saved.mismatch:
@@ -116,7 +115,7 @@ def _read_finding(path: str) -> SavedFinding:
     return saved
 
 
-def _with_facts(path: str, case: Case, facts: Document) -> SavedFinding:
+def _with_facts(path: str, case: Case, facts: Document) -> SavedDefect:
     facts.require_version(VERSION, is_optional=False)
     facts = Document({key: value for key, value in facts.members.items() if value is not None}, facts.origin)
     records, ignore, signature, mismatch = (
@@ -130,7 +129,7 @@ def _with_facts(path: str, case: Case, facts: Document) -> SavedFinding:
         signature = (kind, sentence.removeprefix("reads a wrong ")) if kind == "value" else (kind,)
     cause = Cause(*(facts["cause"][key].read(read_text) for key in Cause._fields)) if "cause" in facts else None
     is_first = tier in ("plain", "boundary")
-    return SavedFinding(path, _with_op(case, facts), judging, earlier, signature, cause, sentence, mismatch, is_first)
+    return SavedDefect(path, _with_op(case, facts), judging, earlier, signature, cause, sentence, mismatch, is_first)
 
 
 def _case_in_hex(text: object) -> Case:
@@ -143,37 +142,9 @@ def _with_op(case: Case, facts: Document) -> Example:
     return Example(case, update=facts.get("update", read_update))
 
 
-def replay(target: Target, saved: SavedFinding) -> list[Defect]:
+def replay(target: Target, saved: SavedDefect) -> list[Defect]:
     """All that goes wrong with a saved finding's blob now, in a fresh process."""
     return [
         Defect(symptom, saved.example, saved.cause if saved.cause and saved.is_shown_by(symptom) else NO_CAUSE)
         for symptom in target.repeat(saved.example, saved.earlier)
     ]
-
-
-class Known:
-    """Saved findings that are accepted. Each is run again, which tells the lines that its symptom has today."""
-
-    def __init__(self, target: Target, findings: Iterable[SavedFinding]) -> None:
-        self._shown = {
-            saved: [each for each in replay(target, saved) if saved.is_shown_by(each.symptom)] for saved in findings
-        }
-        self.gone = [saved for saved, defects in self._shown.items() if not defects]
-
-    def __contains__(self, defect: Defect) -> bool:
-        return any(_covers(saved, each, defect) for saved, shown in self._shown.items() for each in shown)
-
-
-def _covers(saved: SavedFinding, known: Defect, found: Defect) -> bool:
-    """The sweep is the same in every run, so what it finds must be known exactly.
-
-    What only chance brings out differs from one seed to the next, and 0.2.0 saved one finding for a place, whatever the
-    cause. For those, the same cause or the same place is enough.
-    """
-    ours, theirs = known.symptom, found.symptom
-    depends_on_memory = theirs.earlier and found.cause != EARLIER_BLOB
-    if found.example.tier == "random" or depends_on_memory or not found.is_repeatable or saved.cause is None:
-        is_same_place = ours.key[:2] == theirs.key[:2] and ours.line == theirs.line  # the kind and the place
-        return is_same_place or known.cause == found.cause != NO_CAUSE
-    # A field that was wrong only for a huge number may now be wrong for a number that the sweep tries earlier.
-    return known.identity == found.identity and (not saved.is_first or saved.mismatch == theirs.mismatch)

@@ -16,7 +16,7 @@ from ..tensor import SIDES, encode_tensor
 from .causes import ABSENCES, causes_in, reason_to_refuse
 from .defects import BARE_RECORDS, Defect, likely_cause
 from .examples import Example, case_of, tensor_count, with_count
-from .failures import Symptom
+from .symptoms import Symptom
 from .targets import Target
 
 MAX_SHRINK_RUNS = 150

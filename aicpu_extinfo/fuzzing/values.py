@@ -14,7 +14,7 @@ from ..layout.notation import NUMBER
 from ..layout.record import Record
 from ..records import SHAPE_RECORDS, OpName, ShapeRecord
 from ..tensor import DTYPE_WORD
-from .failures import Symptom
+from .symptoms import Symptom
 
 # A logger may put anything in front. What follows an escape is the end of a colour.
 VALUE_LINE = re.compile(r"extinfo: +([\w. ]+?) *= *([^\r\n\x1b]*)")

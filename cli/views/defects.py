@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-import aicpu_extinfo as ext
+from aicpu_extinfo.blob import Blob
+from aicpu_extinfo.fuzzing.defects import Defect
+from aicpu_extinfo.fuzzing.grouping import grouped
+from aicpu_extinfo.fuzzing.known import Known
+from aicpu_extinfo.fuzzing.own_parser import OwnParser
+from aicpu_extinfo.layout.record import kind_of
 from aicpu_extinfo.phrases import count
 
 from ..terminal import Pen
 from .table import table_lines
-
-if TYPE_CHECKING:
-    from aicpu_extinfo.fuzzing import Defect, Known, OwnParser
 
 _FLAGS = ("runtime", "records", "ignore")  # of a Suggestion
 
@@ -42,10 +44,10 @@ class Report:
     @property
     def new(self) -> list[list[Defect]]:
         """The findings that fail the run."""
-        return ext.fuzzing.grouped(each for each in self.defects if each not in self._known)
+        return grouped(each for each in self.defects if each not in self._known)
 
     def summary(self, ran: str) -> str:
-        if known := ext.fuzzing.grouped(each for each in self.defects if each in self._known):
+        if known := grouped(each for each in self.defects if each in self._known):
             ran += f", {count(len(known), 'known finding')} left out"
         if new := self.new:
             return self.pen(f"{ran}: {count(len(new), 'finding')}", "error")
@@ -84,8 +86,8 @@ class Report:
 
 
 def _details(defect: Defect) -> dict[str, str]:
-    symptom, example, blob = defect.symptom, defect.example, ext.Blob(defect.example.case.data)
-    cut_off = [f"cut-off {ext.kind_of(blob.overrun[0])}"] if blob.overrun else []
+    symptom, example, blob = defect.symptom, defect.example, Blob(defect.example.case.data)
+    cut_off = [f"cut-off {kind_of(blob.overrun[0])}"] if blob.overrun else []
     rows = {"": symptom.explanation}
     if symptom.kind == "rejected":
         rows["the parser said: "] = symptom.output.strip().rpartition("\n")[2][:200]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from aicpu_extinfo import fuzzing
+from aicpu_extinfo.fuzzing.corpus import harness_files
 from tests.conftest import write
 
 HERE = Path(__file__).parent
@@ -25,7 +25,7 @@ def nameless_reports(monkeypatch):
 @pytest.fixture(scope="session")
 def compile_parser(tmp_path_factory):
     folder = tmp_path_factory.mktemp("harness")
-    sources = [write(folder / name, data) for name, data in fuzzing.harness_files().items()]
+    sources = [write(folder / name, data) for name, data in harness_files().items()]
 
     def compile_(compiler, *flags, source=HERE / "buggy_parser.c"):
         if not shutil.which(compiler):

@@ -10,6 +10,7 @@ import pytest
 import aicpu_extinfo as ext
 from aicpu_extinfo import fuzzing, strategies
 from aicpu_extinfo.fuzzing import own_parser, values
+from aicpu_extinfo.fuzzing.corpus import corpus_files
 from aicpu_extinfo.fuzzing.ignoring import FIELD_NAMES
 from aicpu_extinfo.fuzzing.reports import crash_symptom, sanitizer_symptoms
 from aicpu_extinfo.fuzzing.samples import samples
@@ -319,7 +320,7 @@ def test_ctrl_c_keeps_what_was_found(tmp_path):
 def test_corpus(run):
     assert run("fuzz --corpus seeds --examples 30").code == 0
     files = {path.name: path.read_bytes() for path in Path("seeds").iterdir()}
-    assert files == fuzzing.corpus_files(30)
+    assert files == corpus_files(30)
     assert b'session_info_1="\\x05\\x00\\x00\\x00\\x11\\x00\\x00\\x00"\n' in files.pop("extinfo.dict")
     assert len(set(files.values())) == len(files) > 60
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from aicpu_extinfo import Edits, TensorEdit, fuzzing
+from aicpu_extinfo.fuzzing.corpus import harness_files
 from tests import blobs as b
 from tests.conftest import ROOT, Word, write
 from tests.fuzzing.conftest import WAIT
@@ -207,4 +208,4 @@ def test_misuse(line, run):
 
 def test_write_harness(run):
     assert run("fuzz --write-harness h").code == 0
-    assert {path.name: path.read_bytes() for path in Path("h").iterdir()} == fuzzing.harness_files()
+    assert {path.name: path.read_bytes() for path in Path("h").iterdir()} == harness_files()

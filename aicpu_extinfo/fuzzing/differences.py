@@ -11,7 +11,7 @@ from ..layout.record import HEADER_CODEC, Record
 from ..phrases import hex_preview
 from ..records import KINDS, ShapeRecord
 from ..tensor import END
-from .failures import Symptom
+from .symptoms import Symptom
 
 # Huawei's own handlers set these without being asked: a new kernel id with each session id, and the others at load.
 _SET_BY_HANDLERS = (
