@@ -16,7 +16,7 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
-/* Yours. It returns 0 to accept the blob, and may change it in place. */
+/* Yours. It returns 0 to accept the blob. If it changes the blob, give `fuzz` the flag --expect-patch. */
 int extinfo_parse(uint8_t *blob, size_t size, uint32_t inputs, uint32_t outputs, int32_t shape_type);
 /* Yours if you like. One is called after extinfo_parse has accepted the same buffer, and changes it in place. It
  * returns 0, or anything else to refuse. They are weak, so their address is null if you leave them out. */
@@ -36,7 +36,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 #endif
 
 enum { MAX_BLOB_SIZE = 4 << 20, MAX_DIMS = 1024, HEADER_SIZE = 8, ENTRY_SIZE = 68, MARK_SIZE = 4 };
+enum { MAX_TENSORS = 511, MAX_SHAPE_TYPE = 4 }; /* of an op that libFuzzer makes up */
+enum { SHAPE_TYPE = 0, INPUT_SHAPE = 1, OUTPUT_SHAPE = 2, SESSION_INFO = 5 };
 static const char MARK[] = "EXTI"; /* greets extinfo, and ends a seed that carries its op's facts */
+
+struct header {
+    uint32_t type, length;
+};
 
 struct facts {
     uint32_t inputs, outputs;
@@ -50,11 +56,12 @@ static struct {
 } update;
 static int64_t update_dims[MAX_DIMS];
 
-/* Your code gets buffers of exactly the right size, so that a sanitizer sees one byte too many. */
+/* Your code gets buffers of exactly the right size, so that a sanitizer sees one byte too many. Even malloc(0) has one
+ * readable byte. So an empty buffer is the end of a small allocation. */
 static uint8_t *exact_copy(const void *data, size_t size) {
-    uint8_t *buffer = (uint8_t *)malloc(size ? size : sizeof(int64_t));
+    uint8_t *buffer = (uint8_t *)calloc(size ? size : sizeof(int64_t), 1);
     if (!buffer) abort();
-    if (!size) return buffer + sizeof(int64_t); /* even malloc(0) has one readable byte */
+    if (!size) return buffer + sizeof(int64_t);
     return (uint8_t *)memcpy(buffer, data, size);
 }
 
@@ -78,10 +85,10 @@ static int call_update(uint8_t *blob, size_t size) {
 
 static int has_two_records(const uint8_t *data, size_t size, uint32_t type) {
     size_t at = 0, found = 0;
-    uint32_t header[2]; /* the type and the length */
-    for (; at + HEADER_SIZE <= size; at += HEADER_SIZE + (size_t)header[1]) {
-        memcpy(header, data + at, HEADER_SIZE);
-        found += header[0] == type;
+    struct header header;
+    for (; at + HEADER_SIZE <= size; at += HEADER_SIZE + (size_t)header.length) {
+        memcpy(&header, data + at, HEADER_SIZE);
+        found += header.type == type;
     }
     return found > 1;
 }
@@ -89,7 +96,7 @@ static int has_two_records(const uint8_t *data, size_t size, uint32_t type) {
 /* If the record is there twice, your code may update one copy and read the other. So it then parses the result, and
  * what it prints must be the new value. */
 static int make_update(uint8_t *blob, size_t size, struct facts op) {
-    static const uint32_t record_types[] = {1, 2, 5};
+    static const uint32_t record_types[] = {INPUT_SHAPE, OUTPUT_SHAPE, SESSION_INFO};
     int is_repeated = has_two_records(blob, size, record_types[update.target]);
     int verdict = call_update(blob, size);
     if (!verdict && is_repeated) {
@@ -102,25 +109,39 @@ static int make_update(uint8_t *blob, size_t size, struct facts op) {
     return verdict;
 }
 
-/* The facts at the end of a seed, which are then cut off. A bare blob gets those that its own records give. */
-static struct facts take_facts(const uint8_t *data, size_t *size) {
+/* The op that a blob's own records describe. */
+static struct facts facts_in(const uint8_t *data, size_t size) {
     struct facts op = {0, 0, 1};
+    struct header header;
     size_t at = 0;
+    for (; size - at >= HEADER_SIZE; at += header.length) {
+        memcpy(&header, data + at, HEADER_SIZE);
+        at += HEADER_SIZE;
+        if (header.length > size - at) break;
+        if (header.type == SHAPE_TYPE && header.length == sizeof op.shape_type) {
+            memcpy(&op.shape_type, data + at, sizeof op.shape_type);
+        }
+        if (header.type == INPUT_SHAPE) op.inputs = header.length / ENTRY_SIZE;
+        if (header.type == OUTPUT_SHAPE) op.outputs = header.length / ENTRY_SIZE;
+    }
+    return op;
+}
+
+/* The op of one of libFuzzer's inputs. A seed ends with the op's facts and the mark, which are then cut off.
+ *
+ * libFuzzer changes those facts too. But a real parser gets them from its caller and may trust them, for example to
+ * allocate memory for each tensor. So they are brought into the range of a real op. */
+static struct facts take_facts(const uint8_t *data, size_t *size) {
+    struct facts op;
     if (*size >= sizeof op + MARK_SIZE && !memcmp(data + *size - MARK_SIZE, MARK, MARK_SIZE)) {
         *size -= sizeof op + MARK_SIZE;
         memcpy(&op, data + *size, sizeof op);
-        return op;
+        op.inputs %= MAX_TENSORS + 1;
+        op.outputs %= MAX_TENSORS + 1;
+    } else {
+        op = facts_in(data, *size); /* the blob's size limits these counts */
     }
-    while (*size - at >= HEADER_SIZE) {
-        uint32_t header[2]; /* the type and the length */
-        memcpy(header, data + at, HEADER_SIZE);
-        at += HEADER_SIZE;
-        if (header[1] > *size - at) break;
-        if (header[0] == 0 && header[1] == sizeof op.shape_type) memcpy(&op.shape_type, data + at, header[1]);
-        if (header[0] == 1) op.inputs = header[1] / ENTRY_SIZE;
-        if (header[0] == 2) op.outputs = header[1] / ENTRY_SIZE;
-        at += header[1];
-    }
+    op.shape_type = (int32_t)((uint32_t)op.shape_type % (MAX_SHAPE_TYPE + 1));
     return op;
 }
 
@@ -158,7 +179,8 @@ static int transfer(int descriptor, void *data, size_t size, int is_write) {
 
 static uint8_t storage[sizeof(int32_t) + MAX_BLOB_SIZE + sizeof(struct facts) + MARK_SIZE];
 
-/* A reply is the verdict, and the blob as your code left it. After the last reply for a blob, its buffer is gone. */
+/* A reply is the verdict, and the blob as your code left it. The buffer is freed before the last reply for a blob.
+ * So if your code has freed it too, the sanitizer's report belongs to this blob, and not to the next one. */
 static int reply(int replies, int32_t verdict, uint8_t *blob, size_t size, int is_last) {
     memcpy(storage, &verdict, sizeof verdict);
     if (size) memcpy(storage + sizeof verdict, blob, size);
@@ -167,9 +189,15 @@ static int reply(int replies, int32_t verdict, uint8_t *blob, size_t size, int i
     return transfer(replies, storage, sizeof verdict + size, 1);
 }
 
-/* The last letter of the greeting counts up by 1 with extinfo_set_shape, and by 2 with extinfo_set_session_id.
- * A request is the size, the facts and the blob. If the size has its top bit set and the blob is accepted, an update
- * and its dims follow the reply, and get a reply of their own. After a crash or a hang, extinfo starts a new process. */
+/* Talks to `extinfo fuzz --harness`, until extinfo closes the pipe. After a crash or a hang, it starts a new process.
+ *
+ * 1. We send the mark. Its last letter is raised by 1 if extinfo_set_shape is defined, and by 2 if
+ *    extinfo_set_session_id is defined.
+ * 2. extinfo sends a blob's size, the op's facts and the blob. We parse the blob, and reply.
+ * 3. If the size has its top bit set and the blob is accepted, extinfo sends an update and its dims. We make the
+ *    update, and reply again. Then we go on with step 2.
+ *
+ * Users keep programs that they built with an earlier release of this file, so these steps must not change. */
 static int serve(int requests, int replies) {
     struct {
         uint32_t size;
