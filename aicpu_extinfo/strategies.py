@@ -6,6 +6,7 @@ blob with no tensors.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from .editing.breaking import FAULTS, UNKNOWN_TYPES, broken, read_fault
 from .layout.fields import Field, Integers, OtherBits
 from .layout.record import (
     HEADER_CODEC,
+    HEADER_SIZE,
     RECORD_TYPES,
     FixedRecord,
     Record,
@@ -27,6 +29,7 @@ from .meaning import dtypes
 from .meaning.op import Op
 from .meaning.producers import PRODUCERS, Producer, ProducerName, producer_named
 from .records import (
+    SHAPE_RECORDS,
     SHAPE_TYPES,
     IndexRecord,
     ShapeRecord,
@@ -204,17 +207,39 @@ def _faulty_blobs(draw: st.DrawFn, rules: st.SearchStrategy[str], valid: st.Sear
     return case._replace(data=bytes(blob), rule=rule)
 
 
-# Nearly all of Huawei's parsers read past the end of some cut-off record, and chance seldom cuts the right one.
-# Hypothesis never repeats an example, so it nearly uses up a short list within its first 100. Two lists make sure.
-_HEADERS = [HEADER_CODEC.pack(each.TYPE, each.UNIT) for each in RECORD_TYPES.values()]
-_CUT_OFF = [
-    st.sampled_from([Case(before + header, 1, 1, 1, "ge-cpu", "payload-overrun") for header in _HEADERS])
-    for before in (b"", ShapeType.encode())
-]
+def _boundary_cases() -> Iterator[Case]:
+    """For each check that a parser needs, a small blob that only this check rejects.
+
+    The record that is wrong comes last. So a parser that lacks the check also reads past the end of the buffer.
+    """
+    entry = encode_tensor(0, (4, 8))
+    valid = {each.TYPE: frame(each.TYPE, entry) for each in SHAPE_RECORDS.values()}
+    valid = {ShapeType.TYPE: ShapeType.encode(), **valid}
+
+    def ending_in(record_type: int | None, ending: bytes, rule: str) -> Case:
+        others = b"".join(record for each, record in valid.items() if each != record_type)
+        return Case(others + ending, 1, 1, 1, "mindspore-early", rule)
+
+    for declared in RECORD_TYPES.values():
+        yield ending_in(declared.TYPE, HEADER_CODEC.pack(declared.TYPE, declared.UNIT), "payload-overrun")
+        if declared.UNIT > 1:  # a name can have any length
+            for length in (declared.UNIT - 1, declared.UNIT + 1):
+                payload = valid.get(declared.TYPE, b"")[HEADER_SIZE:].ljust(length, b"\0")[:length]
+                yield ending_in(declared.TYPE, frame(declared.TYPE, payload), "record-length")
+    for declared in SHAPE_RECORDS.values():
+        for entries in (0, 2):
+            yield ending_in(declared.TYPE, frame(declared.TYPE, entry * entries), "tensor-count")
+    yield ending_in(ShapeType.TYPE, ShapeType.encode(value=2), "shape-type-mismatch")
+    yield ending_in(None, b"\n", "stray-bytes")
+    yield Case(b"", 1, 1, 1, "mindspore-early", "empty-blob")
 
 
 def faulty_blobs(rule: str | None = None, producer: ProducerName | None = None) -> st.SearchStrategy[Case]:
     """Blobs that break `rule`, or any of `FAULTS`, for their op. They may break other rules too."""
     rules = st.sampled_from(FAULTS) if rule is None else st.just(read_fault(rule))
     drawn = _faulty_blobs(rules, _valid_blobs(_producers(producer), shapes(), least=1, may_slice=False))
-    return drawn if rule or producer else st.one_of(*_CUT_OFF, drawn)
+    if rule or producer:
+        return drawn
+    # Chance seldom gives one record one wrong length. So each such case is a branch of its own. Hypothesis never
+    # repeats an example, so it tries each of these branches once, early on, and then turns to the drawn cases.
+    return st.one_of(*map(st.just, _boundary_cases()), drawn)
