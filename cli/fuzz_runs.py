@@ -37,7 +37,7 @@ from .options import StrictCommand
 from .problems import FAILED, FINE, describe
 from .progress import progress
 from .terminal import Pen, emit, message
-from .views.defects import Files, Report, coverage_lines
+from .views.defects import Files, Report, comparisons, coverage_lines
 
 _MOST = 0.75  # of the blobs that the parser accepted
 
@@ -148,9 +148,7 @@ def _hunt(flags: Flags, target: Target, report: Report) -> int:
         if isinstance(target, External):
             report.defects = with_suggestions(target, report.defects)
             _point_out_gaps(target)
-            compared = "".join(
-                f", {count(number, what)} compared" for what, number in sorted(target.judge.tally.items())
-            )
+            compared = comparisons(target.judge.tally)
         elif isinstance(target, OwnParser) and not report.defects:
             emit(coverage_lines(report.pen, target))
     except KeyboardInterrupt:
@@ -193,16 +191,17 @@ def _warn_without_sanitizer(target: Target) -> None:
 
 
 def _point_out_gaps(target: External) -> None:
-    judge = target.judge
+    """Says where "no findings" would mean less than it seems to."""
+    tally = target.judge.tally
     _warn_without_sanitizer(target)
-    if judge.unknown_fields:
-        names = ", ".join(sorted(judge.unknown_fields))
+    if tally.unknown_fields:
+        names = ", ".join(sorted(tally.unknown_fields))
         message("warning", f"these printed names are not fields, and were not compared: {names}")
-    if not judge.accepted:
+    if not tally.accepted:
         message("warning", "the parser accepted no valid blob, so no value and no update was compared")
-    elif judge.refusals.total() >= judge.accepted * _MOST:
-        [(reason, _)] = judge.refusals.most_common(1)
-        share = f"{judge.refusals.total():,} of {count(judge.accepted, 'accepted blob')}"
+    elif tally.refusals.total() >= tally.accepted * _MOST:
+        [(reason, _)] = tally.refusals.most_common(1)
+        share = f"{tally.refusals.total():,} of {count(tally.accepted, 'accepted blob')}"
         message("warning", f"--expect-patch skipped {share}; for most of them, `patch` says: {reason}")
 
 

@@ -14,7 +14,7 @@ from ..strategies import Case
 from ..tensor import MAX_RANK
 from .examples import Example, tensor_count
 
-# These are not rules. The fault is in what the parser kept, or in the update that it is asked for.
+# These causes are not rules, because the blob is valid. They lie in an earlier blob, or in the update.
 _EARLIER, _PAST_THE_END, _TOO_MANY_DIMS = "earlier-blob", "index-past-the-end", "too-many-dims"
 # The causes that commonly make a parser fail, in a few words and with the check that it lacks.
 COMMON_CAUSES = {
@@ -50,7 +50,7 @@ class Cause(NamedTuple):
 
     @property
     def as_one_check(self) -> Cause:
-        """Without the record, if one check in a parser serves all records."""
+        """This cause without its record, if a parser has one check that serves all records."""
         return self if self.rule in _FOR_EACH_RECORD else Cause(self.rule)
 
 
@@ -61,6 +61,7 @@ ABSENCES = (order.missing_record.name, fit.device_shape_count.name)
 
 
 def cause_of(finding: Finding, blob: Blob) -> Cause:
+    """The rule of one of `validate`'s findings, and the record that the finding is in."""
     if finding.rule == framing.zero_padding.name:
         # A parser reads zeros as shape_type records of no length, and then perhaps as a part of a header.
         return Cause(framing.stray_bytes.name if finding.size % HEADER_SIZE else finding.rule, ShapeType.KIND)
@@ -78,14 +79,17 @@ def _missing_from(blob: Blob) -> Iterator[str]:
 
 
 def causes_in(case: Case) -> list[Cause]:
-    """All that is wrong with a case, the most basic first. The device's count goes wrong only for another reason."""
+    """All that is wrong with a case, the most basic first.
+
+    The device's count of shapes comes last. It is wrong only because a record is missing, repeated or out of order.
+    """
     blob, rules = Blob(case.data), list(RULES)
     causes = (cause_of(finding, blob) for finding in validate(blob, op=case.op))
     return sorted(causes, key=lambda cause: (cause.rule == fit.device_shape_count.name, rules.index(cause.rule)))
 
 
 def reason_to_refuse(example: Example) -> Cause | None:
-    """Why the example's update cannot be made, if so. Without a session record, GE's handlers report success."""
+    """Why a parser must refuse the example's update, if it must. It never must refuse a new session id."""
     case, update = example.case, example.update
     if not update or not update.side:
         return None

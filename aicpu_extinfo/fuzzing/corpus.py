@@ -21,7 +21,7 @@ def harness_files() -> dict[str, bytes]:
 
 
 def file_name(label: str, data: bytes) -> str:
-    """Named after its bytes, so that a second run finds its own file and not a clash."""
+    """A name that follows from the bytes. So a second run writes the same file again, and never another over it."""
     return f"{label}-{hashlib.sha256(data).hexdigest()[:12]}"
 
 

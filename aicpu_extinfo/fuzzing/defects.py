@@ -1,4 +1,4 @@
-"""Defects, and the findings that they are grouped into: one for each cause."""
+"""A defect: a symptom, with the smallest example that shows it, and its cause."""
 
 from __future__ import annotations
 
@@ -14,11 +14,11 @@ from .examples import Example
 from .symptoms import Symptom
 
 BARE_RECORDS = {each.TYPE: default_record(each.TYPE) for each in (ShapeType, InputShape, OutputShape)}
-"""By type, the records of the smallest blob that has no finding."""
+"""By type, the records of the smallest blob that breaks no rule."""
 
 
 class Suggestion(NamedTuple):
-    """Flags of `fuzz`, and what they would say about the parser."""
+    """Flags of `fuzz` that would leave a defect out. `habit` says what the parser does, if it explains many defects."""
 
     habit: str = ""
     runtimes: tuple[Runtime, ...] = ()
@@ -37,34 +37,14 @@ class Defect(NamedTuple):
 
     @property
     def identity(self) -> Hashable:
-        """A run gives each only once."""
+        """A run reports only one defect with each identity."""
         return self.symptom.key, self.cause
 
     @property
-    def is_writing(self) -> bool:
-        """Whether the parser goes wrong in an update."""
+    def is_in_an_update(self) -> bool:
+        """Whether the parser makes an update wrongly, or dies in one."""
         symptom = self.symptom
         return symptom.kind == "update" or (symptom.is_fatal and bool(symptom.update))
-
-    @property
-    def subject(self) -> str:
-        """The record that the parser gets wrong. Inputs and outputs count as one, since the same code serves both."""
-        symptom = self.symptom
-        record = symptom.record or self.cause.record or self.example.record or ""
-        if symptom.update:
-            record = symptom.update.record.KIND
-        elif symptom.kind == "update":  # of `--expect-patch`, which may be about any records
-            record = symptom.kind
-        return InputShape.KIND if record == OutputShape.KIND else record
-
-    @property
-    def group(self) -> Hashable:
-        """The same for the defects that one change to the parser would probably fix."""
-        if self.symptom.kind == "rejected":
-            return "rejected"
-        if self.cause.rule:  # one check serves a record's length and its number of tensors
-            return self.subject if self.cause.record else self.cause
-        return (self.is_writing, self.subject) if self.subject else self.identity
 
     def __str__(self) -> str:
         blamed = " in ".join(filter(None, self.cause))
@@ -72,16 +52,32 @@ class Defect(NamedTuple):
 
 
 def likely_cause(symptom: Symptom, case: Case) -> Cause:
-    """What a symptom is probably due to. Once the case is shrunk, this is the answer."""
+    """What a symptom is probably due to. This is a guess until the case is shrunk, and has nothing odd left in it."""
     if symptom.kind == "accepted":
         return Cause(symptom.detail, symptom.place)
-    causes = [each.as_one_check for each in causes_in(case)] if symptom.is_fatal or symptom.is_vague else []
-    if symptom.earlier and CUT_OFF not in causes:  # what lies past the end of a blob also depends on earlier ones
+    suspects = _suspects(symptom, case)
+    # What lies past the end of a cut-off blob also depends on earlier blobs, but they are not the cause then.
+    if symptom.earlier and CUT_OFF not in suspects:
         return EARLIER_BLOB
     if reason := reason_to_refuse(Example(case, update=symptom.update)):
         return reason
-    if not symptom.is_vague:
-        return next((each for each in causes if each.rule in COMMON_CAUSES), NO_CAUSE)
+    if suspects:
+        return suspects[0]
+    return Cause(record=_records_beyond_bare(case)) if symptom.is_vague else NO_CAUSE
+
+
+def _suspects(symptom: Symptom, case: Case) -> list[Cause]:
+    """The broken rules that may have led to the symptom. A wrong value or update needs none: it names its field."""
+    if not (symptom.is_vague or symptom.is_fatal):
+        return []
+    causes = [each.as_one_check for each in causes_in(case)]
+    if symptom.is_vague or symptom.is_exception:  # a parser may reject a blob for any rule
+        return causes
+    return [each for each in causes if each.rule in COMMON_CAUSES]
+
+
+def _records_beyond_bare(case: Case) -> str:
+    """The records that shrinking could neither take away nor empty."""
     blob = Blob(case.data)
-    needed = {record.kind for record in blob.records if blob.bytes_at(record) not in BARE_RECORDS.values()}
-    return causes[0] if causes else Cause(record=", ".join(sorted(needed)))
+    kinds = {record.kind for record in blob.records if blob.bytes_at(record) not in BARE_RECORDS.values()}
+    return ", ".join(sorted(kinds))

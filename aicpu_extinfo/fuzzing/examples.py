@@ -14,6 +14,7 @@ from ..records import SHAPE_RECORDS, SessionInfo
 from ..strategies import Case
 from ..tensor import DIMS, SIDES, Shape, Side
 
+OP_FACTS = ("inputs", "outputs", "shape_type")
 SET_SHAPE, SET_SESSION_ID = "extinfo_set_shape", "extinfo_set_session_id"
 
 
@@ -37,7 +38,7 @@ class Update(NamedTuple):
         return Edits([TensorEdit(self.side, self.number, self.dims)]) if self.side else Edits(session_id=self.number)
 
     def __str__(self) -> str:
-        """As flags of `patch`. The harness takes the same, and a saved finding holds them."""
+        """As flags of `patch`. The harness takes the same, and a saved defect holds them."""
         if self.side:
             return f"--{self.side} {self.number} --shape {','.join(map(str, self.dims)) or '[]'}"
         return f"--session-id {self.number}"
@@ -52,7 +53,7 @@ def read_update(text: object) -> Update:
 
 
 Tier = Literal["plain", "boundary", "random"]
-"""The sweep has plain examples, which no parser may get wrong, and boundaries. Random ones differ with the seed."""
+"""Where an example comes from. The sweep has plain examples and boundaries. Random examples differ with the seed."""
 
 
 class Example(NamedTuple):

@@ -1,4 +1,8 @@
-"""Silence and staleness. A parser chooses which values it prints, so these are judged by what it does elsewhere."""
+"""Values that a parser leaves out, and values that it has kept from an earlier blob.
+
+A parser chooses which values it prints. So one answer cannot show either mistake, and we compare it with the answers
+of a fresh process.
+"""
 
 from __future__ import annotations
 
@@ -7,16 +11,17 @@ from functools import cached_property
 from itertools import filterfalse
 
 from ..blob import Blob
+from ..layout.record import Record
 from ..meaning.tensors import is_computed_side
-from ..records import ShapeRecord
+from ..records import AsyncWait, SessionInfo, ShapeRecord
 from .answers import Answer
 from .causes import causes_in
 from .examples import Example
 from .ignoring import Ignored
-from .oracle import is_static
-from .sweep import FULL
+from .plain import FULL
+from .printed import VALUE_LINE, Printed, printed_as, read_value
 from .symptoms import Symptom
-from .values import VALUE_LINE, Printed, printed_as, read_value
+from .updates import is_static
 
 _SILENT = "the parser prints this value for a plain blob, but not for this valid one"
 
@@ -30,6 +35,7 @@ class Habits:
 
     @cached_property
     def _usual(self) -> dict[Printed, str]:
+        """What the parser prints for a valid blob that has every record."""
         answer = self._run_afresh(Example(FULL))
         return _values_in(answer.output) if answer.accepts else {}
 
@@ -38,15 +44,15 @@ class Habits:
         blob, values = Blob(example.case.data), _values_in(output)
         if blob.is_faulty:
             return
-        for printed, value in values.items():
-            if not (
-                blob.find(printed.record) or ignored.leaves_out(printed) or self._is_default(example, printed, value)
-            ):
-                explanation = f"the parser read {value:.200}, but the blob has no {printed.record.KIND} record"
+        for printed in filterfalse(ignored.leaves_out, values):
+            if not blob.find(printed.record) and not self._is_default(example, printed, values[printed]):
+                explanation = (
+                    f"the parser read {values[printed]:.200}, but the blob has no {printed.record.KIND} record"
+                )
                 yield Symptom("value", "from an earlier blob", printed.title, explanation=explanation)
         for usual in filterfalse(ignored.leaves_out, self._usual):
             if _is_left_out(usual, values, blob) and not causes_in(example.case):
-                yield Symptom("silence", "", usual.title, "", _SILENT, usual.record.KIND)
+                yield Symptom("silence", place=usual.title, explanation=_SILENT, record=usual.record.KIND)
 
     def _is_default(self, example: Example, printed: Printed, value: str) -> bool:
         """A parser may print a value such as 0 for a missing record. Then a fresh process prints the same."""
@@ -61,16 +67,27 @@ def _values_in(output: str) -> dict[Printed, str]:
 
 
 def _is_left_out(usual: Printed, values: dict[Printed, str], blob: Blob) -> bool:
-    """Huawei's parsers do not read static shapes, computed outputs, or a session or a wait that is switched off.
-
-    Some also cannot tell a value of 0 from a record that is missing.
-    """
+    """Whether a value that the parser usually prints is missing, although it should be there."""
     record = blob.find(usual.record)
-    if not isinstance(record, ShapeRecord):
-        is_on = getattr(record, "flag", 1) == getattr(record, "wait_type", 1) == 1
-        return usual not in values and is_on and bool(getattr(record, usual.field, 0))
-    # A parser may print the first tensor alone. If it prints the second, it must print all.
-    positions = range(len(record.tensors))[: None if usual.position else 1]
-    if all(usual._replace(position=each) in values for each in positions):
-        return False
+    if isinstance(record, ShapeRecord):
+        return _lacks_a_tensor(usual, values, record) and _are_shapes_read(record, blob)
+    # Some parsers cannot tell a value of 0 from a record that is missing.
+    return usual not in values and bool(getattr(record, usual.field, 0)) and not _is_switched_off(record)
+
+
+def _lacks_a_tensor(usual: Printed, values: dict[Printed, str], record: ShapeRecord) -> bool:
+    """A parser may print only the first tensor. If it usually prints a later one too, it must print all."""
+    required = len(record.tensors) if usual.position else min(len(record.tensors), 1)
+    return any(usual._replace(position=position) not in values for position in range(required))
+
+
+def _are_shapes_read(record: ShapeRecord, blob: Blob) -> bool:
+    """Huawei's parsers read neither the shapes of a static blob, nor outputs that only running the op gives."""
     return not is_static(blob) and not is_computed_side(record.SIDE, blob.shape_type)
+
+
+def _is_switched_off(record: Record | None) -> bool:
+    """The device uses a session only if its flag is 1, and a wait only if it is for an event, which is type 1."""
+    if isinstance(record, SessionInfo):
+        return record.flag != 1
+    return isinstance(record, AsyncWait) and record.wait_type != 1

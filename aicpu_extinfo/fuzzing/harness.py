@@ -18,10 +18,11 @@ from ..files.streams import Path
 from ..strategies import Case
 from ..tensor import SIDES
 from .answers import Answer
-from .examples import SET_SESSION_ID, SET_SHAPE, Example, case_of
+from .examples import OP_FACTS, SET_SESSION_ID, SET_SHAPE, Example, case_of
 from .limits import DEFAULT_TIMEOUT
-from .oracle import OP_FACTS, Judge
+from .oracle import Judge
 from .processes import Launcher, take_output
+from .reports import fatal_symptoms
 from .targets import External
 
 # The protocol of extinfo_harness.c.
@@ -29,9 +30,10 @@ MARK = b"EXTI"
 FACTS = struct.Struct("<IIi")
 _REQUEST, _VERDICT = struct.Struct("<IIIi"), struct.Struct("<i")
 _UPDATE, _UPDATE_TARGETS, _AN_UPDATE_FOLLOWS = struct.Struct("<IIQ"), (*SIDES, None), 1 << 31
+# The greeting says which update functions the program defines.
 _GREETINGS = {MARK: (), b"EXTJ": (SET_SHAPE,), b"EXTK": (SET_SESSION_ID,), b"EXTL": (SET_SHAPE, SET_SESSION_ID)}
 _TIME_TO_START = 10.0
-_CASES_FOR_A_PROCESS = 5000  # each is kept, since a later finding may need it
+_CASES_FOR_A_PROCESS = 5000  # each is kept, because a later defect may show only after it
 
 
 class Harness(External):
@@ -49,9 +51,9 @@ class Harness(External):
         Bytes alone get the op that their own records describe.
         """
         answer, _ = self._run(Example(case if isinstance(case, Case) else case_of(case)))
-        if failure := next(self._failures(answer), None):
+        if symptoms := fatal_symptoms(answer, self._timeout):
             self.close()  # UBSan reports a place once for each process, and a test that shrinks must see it again
-            raise AssertionError(f"{failure}\n{answer.output}".strip())
+            raise AssertionError(f"{symptoms[0]}\n{answer.output}".strip())
         return answer
 
     def update_functions(self) -> Sequence[str]:
@@ -84,7 +86,8 @@ class Harness(External):
             session = self._idle.pop()
         except IndexError:
             session = self._start()
-        earlier = islice(session.given, len(session.given))  # seldom needed, so not copied
+        # A view of the examples so far. Only a symptom needs them, so a copy for each example would be wasted.
+        earlier = islice(session.given, len(session.given))
         try:
             answer = session.run(example, self._timeout)
         except BaseException:
@@ -125,7 +128,7 @@ class _Session:
         self.functions = _GREETINGS[greeting]
 
     def run(self, example: Example, timeout: float, *, then_end: bool = False) -> Answer:
-        """A process that ends by itself also gets to report its leaks."""
+        """With `then_end`, the process is let end by itself, which is when LeakSanitizer reports."""
         case, update, size = example.case, example.update, len(example.case.data)
         if update and update.function not in self.functions:
             raise BadValueError(f"this finding needs {update.function}, which the harness does not define")

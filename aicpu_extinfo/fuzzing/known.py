@@ -3,36 +3,75 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from .causes import EARLIER_BLOB, NO_CAUSE
-from .defects import Defect
-from .saved import SavedDefect, replay
+from .causes import EARLIER_BLOB, Cause, causes_in
+from .defects import Defect, likely_cause
+from .saved import SavedDefect
+from .symptoms import Symptom
 from .targets import Target
 
 
 class Known:
-    """Saved findings that are accepted. Each is run again, which tells the lines that its symptom has today."""
+    """Each saved defect is run again. That tells on which line it is today, so the parser's code may move."""
 
-    def __init__(self, target: Target, findings: Iterable[SavedDefect]) -> None:
-        self._shown = {
-            saved: [each for each in replay(target, saved) if saved.is_shown_by(each.symptom)] for saved in findings
-        }
-        self.gone = [saved for saved, defects in self._shown.items() if not defects]
+    def __init__(self, target: Target, saved_defects: Iterable[SavedDefect]) -> None:
+        self._still_there: list[_KnownDefect] = []
+        self.gone: list[SavedDefect] = []
+        for saved in saved_defects:
+            symptoms = list(filter(saved.is_shown_by, target.repeat(saved.example, saved.earlier)))
+            self._still_there += (_KnownDefect(saved, each, _causes_of(saved, each)) for each in symptoms)
+            if not symptoms:
+                self.gone.append(saved)
 
     def __contains__(self, defect: Defect) -> bool:
-        return any(_covers(saved, each, defect) for saved, shown in self._shown.items() for each in shown)
+        return any(known.covers(defect) for known in self._still_there)
 
 
-def _covers(saved: SavedDefect, known: Defect, found: Defect) -> bool:
-    """The sweep is the same in every run, so what it finds must be known exactly.
+class _KnownDefect(NamedTuple):
+    saved: SavedDefect
+    symptom: Symptom  # as it shows today
+    causes: set[Cause]
 
-    What only chance brings out differs from one seed to the next, and 0.2.0 saved one finding for a place, whatever the
-    cause. For those, the same cause or the same place is enough.
-    """
-    ours, theirs = known.symptom, found.symptom
-    depends_on_memory = theirs.earlier and found.cause != EARLIER_BLOB
-    if found.example.tier == "random" or depends_on_memory or not found.is_repeatable or saved.cause is None:
-        is_same_place = ours.key[:2] == theirs.key[:2] and ours.line == theirs.line  # the kind and the place
-        return is_same_place or known.cause == found.cause != NO_CAUSE
-    # A field that was wrong only for a huge number may now be wrong for a number that the sweep tries earlier.
-    return known.identity == found.identity and (not saved.is_first or saved.mismatch == theirs.mismatch)
+    def covers(self, found: Defect) -> bool:
+        """One line of a parser can serve many records, and so have several bugs. Hence the cause counts too."""
+        if _depends_on_memory(found):  # shrinking could not single out its cause
+            return self._has_the_place_of(found) or self._has_the_rule_of(found)
+        # Another seed gives other blobs, and they reach other places through the same missing check.
+        # 0.2.0 saved neither a cause nor the words that a key is made of.
+        if found.example.tier == "random" or self.saved.cause is None:
+            return self._has_the_rule_of(found) or (self._has_the_place_of(found) and self._may_be_valid_too(found))
+        return self._is_exactly(found)
+
+    def _is_exactly(self, found: Defect) -> bool:
+        """The sweep is the same in every run, so it finds a known defect again just as it was saved."""
+        if (self.symptom.key, self.saved.cause) != found.identity:
+            return False
+        # A field that was wrong only for a huge number may now be wrong for one that the sweep tries earlier.
+        return not self.saved.is_from_the_sweep or self.saved.mismatch == found.symptom.mismatch
+
+    def _has_the_place_of(self, found: Defect) -> bool:
+        ours, theirs = self.symptom, found.symptom
+        if ours.is_stray_write and theirs.is_stray_write:  # one such write hits another field in each blob
+            return (ours.kind, ours.function) == (theirs.kind, theirs.function)
+        return (ours.kind, ours.place, ours.line) == (theirs.kind, theirs.place, theirs.line)
+
+    def _has_the_rule_of(self, found: Defect) -> bool:
+        return bool(found.cause.rule) and found.cause in self.causes
+
+    def _may_be_valid_too(self, found: Defect) -> bool:
+        """Whether neither defect needs a blob that breaks a rule."""
+        return not found.cause.rule and not all(cause.rule for cause in self.causes)
+
+
+def _causes_of(saved: SavedDefect, symptom: Symptom) -> set[Cause]:
+    """If no cause was saved, anything that is wrong with the saved blob may be the cause."""
+    if saved.cause is not None:
+        return {saved.cause}
+    case = saved.example.case
+    return {likely_cause(symptom, case), *(cause.as_one_check for cause in causes_in(case))}
+
+
+def _depends_on_memory(defect: Defect) -> bool:
+    """Whether it depends on what happens to lie beside the blob, which differs from one run to the next."""
+    return not defect.is_repeatable or (bool(defect.symptom.earlier) and defect.cause != EARLIER_BLOB)

@@ -7,9 +7,11 @@ import re
 import signal
 from collections.abc import Iterator
 
+from .answers import Answer
+from .processes import SANITIZER_EXIT
 from .symptoms import Symptom
 
-# Beside rules and kinds, a finding can be ignored by these names that the sanitizers give.
+# The names that the sanitizers give to errors. `--ignore` takes them too.
 SANITIZER_NAMES = (
     "misaligned-address",
     "heap-buffer-overflow",
@@ -25,11 +27,12 @@ SANITIZER_NAMES = (
 
 _FATAL = re.compile(r"(?:ERROR|WARNING): (\w+Sanitizer): ?(?:attempting )?(detected memory leaks|[\w-]+)")
 _SUMMARY = re.compile(r"SUMMARY: \w+Sanitizer: ([A-Za-z][\w-]*)")
-_UNDEFINED = re.compile(r"(?:(?<![^\s/])([^\s/:]+):(\d+)(?::\d+)?: )?runtime error: ([a-z -]*)(.*)")
+# UBSan's report. Go begins a panic with the same two words.
+_UNDEFINED = re.compile(r"(?:(?<![^\s/])([^\s/:]+):(\d+)(?::\d+)?: )?(?<!panic: )runtime error: ([a-z -]*)(.*)")
 _ACCESS = re.compile(r"\b(READ|WRITE)(?: of size| memory access)")
 _FRAME = re.compile(r"(?m)^ *#\d+ 0x\w+ +(?:in (.+?) )?(\(/.+\+0x\w+\)|/.+?|\S+)(?: \(BuildId: \w+\))?\r?$")
 _LIBRARY_FUNCTION = re.compile(
-    r"__|_start$|(?:parse_exactly|call_update|make_update|free_copy)$|std::|operator (?:new|delete)|"
+    r"__|_start$|(?:call_update|make_update|free_copy)$|std::|operator (?:new|delete)|"
     r"(?:(?:mem|str)(?:n?cpy|n?cmp|n?len|n?cat|move|set|chr|n?dup)(?:_s)?|(?:[mc]|re)alloc|free|abort|raise|\w*printf)$"
 )
 _LIBRARY_PATH = re.compile(
@@ -44,6 +47,25 @@ _LAST_WORDS = re.compile(r"(?i)assert|check failed|fatal|panic|what\(\)|terminat
 _SOURCE_LINE = re.compile(r"(?<![\w+-])([\w+-]+\.(?:[ch]|cc|[ch]pp|cxx|rs)):(\d+)[:\]\d]* *")
 
 
+def fatal_symptoms(answer: Answer, timeout: float) -> list[Symptom]:
+    """What the sanitizers saw and, if the parser gave no verdict, why not."""
+    reports = list(sanitizer_symptoms(answer.output))
+    if answer.accepts is not None or is_stopped_by_sanitizer(answer.output):
+        return reports
+    if reports and answer.code == SANITIZER_EXIT:  # UBSan, which has been told to stop at its first report
+        return reports
+    return [*reports, _ending(answer, timeout)]
+
+
+def _ending(answer: Answer, timeout: float) -> Symptom:
+    if answer.code is None:
+        return Symptom("timeout", f"{timeout:g} s")
+    if answer.code == SANITIZER_EXIT:
+        return Symptom("sanitizer", "a sanitizer stopped the parser, and its report was not printed")
+    by_signal = crash_symptom(answer.code, answer.output)
+    return by_signal or Symptom("crash", f"the parser ended the process, with exit code {answer.code}")
+
+
 def is_stopped_by_sanitizer(output: str) -> bool:
     return "Sanitizer" in output and bool(_FATAL.search(output))
 
@@ -55,17 +77,17 @@ def sanitizer_symptoms(output: str) -> Iterator[Symptom]:
     if fatal := "Sanitizer" in output and _FATAL.search(output):
         report = output[fatal.start() :]
         summary, access = _SUMMARY.search(report), _ACCESS.search(report)
-        # The first line is a sentence, such as "attempting free on address ...". The summary has the fault's name.
-        fault = summary[1] if summary else fatal[2]
+        # The first line is a sentence, such as "attempting free on address ...". The summary has the error's name.
+        error = summary[1] if summary else fatal[2]
         function, line = _users_frame(_FRAME.findall(report))
         place = " ".join(filter(None, (access and access[1], function and f"in {function}")))
-        yield Symptom("sanitizer", f"{fatal[1]}: {fault}", place, line)
+        yield Symptom("sanitizer", f"{fatal[1]}: {error}", place, line)
 
 
 def _undefined_behaviour(found: re.Match[str]) -> Symptom:
     file, number, words, rest = found.groups("")
     text = words + rest
-    if "misaligned address" in text:  # packed records cause this on nearly every line, so it is one for a file
+    if "misaligned address" in text:  # packed records cause this on nearly every line, so a file gets one symptom
         return Symptom("sanitizer", "runtime error: misaligned address", file and f"in {file}", explanation=text)
     return Symptom("sanitizer", f"runtime error: {words.strip(' -')}", "", file and f"{file}:{number}", text)
 

@@ -14,13 +14,13 @@ from ..meaning.producers import PRODUCERS
 from ..strategies import FAULTS, Case, faulty_blobs, sound_blobs
 from ..tensor import MAX_RANK, SIDES
 from .examples import SET_SESSION_ID, Example, Update, tensor_count
-from .sweep import variations
+from .variations import variations
 
 _BATCH = 90  # valid cases, and as many that break a rule, so that a default run sees a whole batch
 
 
 def samples(seed: int, functions: Sequence[str] = ()) -> Iterator[Example]:
-    """Endless. If there are `functions`, each drawn case has an update, and so does a part of the variations."""
+    """Endless. If there are update `functions`, each drawn case gets an update, and so does one variation in five."""
     chance = Random(seed)
     for batch in count():
         for example in _batch(chance, f"{seed} {batch}"):
@@ -30,7 +30,7 @@ def samples(seed: int, functions: Sequence[str] = ()) -> Iterator[Example]:
 
 
 def _batch(chance: Random, seed: str) -> Iterator[Example]:
-    """It holds every producer and every fault, since chance alone would miss some.
+    """A batch has every producer and breaks every rule, because chance alone would miss some.
 
     Drawing a case takes a millisecond, which is longer than a harness needs for ten. So after the drawn cases come the
     sweep's variations of the valid ones, which cost almost nothing.
@@ -45,7 +45,7 @@ def _batch(chance: Random, seed: str) -> Iterator[Example]:
 
 
 def _random_update(chance: Random, case: Case, functions: Sequence[str]) -> Update:
-    """Numbers of every width are as likely, and so is every rank up to 9."""
+    """A number of 5 bits is as likely as one of 60. Every rank up to 9 is as likely too."""
     if chance.choice(functions) == SET_SESSION_ID:
         return Update(None, chance.getrandbits(chance.randint(1, 64)))
     side = chance.choice(SIDES)

@@ -1,10 +1,13 @@
-"""Saved findings: writing them, reading them back, running them again, and accepting them as known."""
+"""Saved defects: writing them, reading them back, and running them again.
+
+A defect is saved as up to three files with one stem. The `.bin` is the blob, the `.txt` is what the parser printed, and
+the `.json` holds the rest. Users keep these files, so every release must read those of all earlier releases.
+"""
 
 from __future__ import annotations
 
 import json
 import os
-from contextlib import suppress
 from typing import NamedTuple
 
 from ..arguments import one_of, read_index, read_text
@@ -18,16 +21,18 @@ from ..strategies import Case
 from .causes import NO_CAUSE, Cause
 from .corpus import file_name
 from .defects import Defect
-from .examples import Example, case_of, read_update
-from .oracle import OP_FACTS, Judge
+from .examples import OP_FACTS, Example, case_of, read_update
+from .ignoring import Ignored
 from .symptoms import Symptom
+from .tally import Tally
 from .targets import Target
+from .values import ValueJudge
 
 VERSION = 1
 
 
 class JudgeFlags(NamedTuple):
-    """The flags of `fuzz` that a finding was judged by."""
+    """The flags of `fuzz` that a defect was judged by."""
 
     runtimes: tuple[Runtime, ...] = ()
     expect_patch: str | None = None
@@ -35,7 +40,7 @@ class JudgeFlags(NamedTuple):
     ignore: tuple[str, ...] = ()
 
     def overlaid(self, given: JudgeFlags) -> JudgeFlags:
-        """With those flags that are `given` in place of these. What either ignores stays ignored."""
+        """The flags that are `given` take the place of these. What either ignores stays ignored."""
         return JudgeFlags(
             given.runtimes or self.runtimes,
             given.expect_patch or self.expect_patch,
@@ -51,11 +56,11 @@ class SavedDefect(NamedTuple):
     example: Example
     judging: JudgeFlags = JudgeFlags()
     earlier: tuple[Example, ...] = ()
-    signature: tuple[str, ...] = ()  # of its symptom, or the start of that
+    signature: tuple[str, ...] = ()  # of its symptom; 0.2.0 saved only the start of it
     cause: Cause | None = None
     sentence: str = ""  # as it was shown
     mismatch: tuple[str, ...] = ()
-    is_first: bool = False  # no example before it in the sweep had this symptom
+    is_from_the_sweep: bool = False  # then no earlier example of the sweep had this symptom
 
     def is_shown_by(self, symptom: Symptom) -> bool:
         """Whether that is still the saved symptom. An id that is now cut to 16 bits is not one that was cut to 32."""
@@ -84,9 +89,10 @@ def defect_files(defect: Defect, judging: JudgeFlags) -> dict[str, bytes]:
 
 
 def _facts_of(example: Example) -> dict[str, object]:
-    return {name: getattr(example.case, name) for name in OP_FACTS} | (
-        {"update": str(example.update)} if example.update else {}
-    )
+    facts: dict[str, object] = {name: getattr(example.case, name) for name in OP_FACTS}
+    if example.update:
+        facts["update"] = str(example.update)
+    return facts
 
 
 def read_defects(path: Path) -> list[SavedDefect]:
@@ -108,28 +114,61 @@ def _read_defect(path: str) -> SavedDefect:
     with Blame(f"{stem}.json"), open(f"{stem}.json", "rb") as file:
         saved = _with_facts(path, case, read_json(file.read(MAX_JSON_SIZE + 1), UnreadableError))
     if saved.signature[:1] == ("value",) and not saved.mismatch:
-        # Up to 0.3.0, the wrong value was saved only in the parser's output.
-        with suppress(FileNotFoundError), open(f"{stem}.txt", errors="replace", encoding="utf-8") as output:
-            for symptom in filter(saved.is_shown_by, Judge().of_values(Blob(case.data), output.read(MAX_JSON_SIZE))):
-                return saved._replace(mismatch=symptom.mismatch)
+        return saved._replace(mismatch=_mismatch_in_output(saved, f"{stem}.txt"))
     return saved
+
+
+def _mismatch_in_output(saved: SavedDefect, path: str) -> tuple[str, ...]:
+    """Up to 0.3.0, a wrong value was saved only in the parser's output."""
+    try:
+        with open(path, errors="replace", encoding="utf-8") as file:
+            output = file.read(MAX_JSON_SIZE)
+    except FileNotFoundError:
+        return ()
+    symptoms = ValueJudge(Ignored(), Tally()).symptoms(output, Blob(saved.example.case.data))
+    return next((each.mismatch for each in symptoms if saved.is_shown_by(each)), ())
 
 
 def _with_facts(path: str, case: Case, facts: Document) -> SavedDefect:
     facts.require_version(VERSION, is_optional=False)
     facts = Document({key: value for key, value in facts.members.items() if value is not None}, facts.origin)
-    records, ignore, signature, mismatch = (
-        facts.get_list(key, read_text) or () for key in ("records", "ignore", "signature", "mismatch")
-    )
-    kind, sentence, tier = (facts.get(key, read_text) or "" for key in ("kind", "finding", "tier"))
-    runtimes = facts.get_list("runtimes", lambda name: one_of("runtimes", name, RUNTIMES)) or ()
-    judging = JudgeFlags(runtimes, facts.get("expect_patch", read_text), records, ignore)
     earlier = tuple(_with_op(each["hex"].read(_case_in_hex), each) for each in facts.at("earlier", []).elements())
-    if kind and not signature:  # 0.2.0 saved a sentence. One blob can have several wrong values, so the field matters.
-        signature = (kind, sentence.removeprefix("reads a wrong ")) if kind == "value" else (kind,)
-    cause = Cause(*(facts["cause"][key].read(read_text) for key in Cause._fields)) if "cause" in facts else None
-    is_first = tier in ("plain", "boundary")
-    return SavedDefect(path, _with_op(case, facts), judging, earlier, signature, cause, sentence, mismatch, is_first)
+    return SavedDefect(
+        path,
+        _with_op(case, facts),
+        _judge_flags(facts),
+        earlier,
+        _signature(facts),
+        _cause(facts),
+        sentence=facts.get("finding", read_text) or "",
+        mismatch=_texts(facts, "mismatch"),
+        is_from_the_sweep=facts.get("tier", read_text) in ("plain", "boundary"),
+    )
+
+
+def _texts(facts: Document, key: str) -> tuple[str, ...]:
+    return facts.get_list(key, read_text) or ()
+
+
+def _judge_flags(facts: Document) -> JudgeFlags:
+    runtimes = facts.get_list("runtimes", lambda name: one_of("runtimes", name, RUNTIMES)) or ()
+    return JudgeFlags(runtimes, facts.get("expect_patch", read_text), _texts(facts, "records"), _texts(facts, "ignore"))
+
+
+def _signature(facts: Document) -> tuple[str, ...]:
+    if signature := _texts(facts, "signature"):
+        return signature
+    # 0.2.0 saved only the kind and a sentence. One blob can have several wrong values, so there the field matters too.
+    kind = facts.get("kind", read_text)
+    if kind == "value":
+        return kind, (facts.get("finding", read_text) or "").removeprefix("reads a wrong ")
+    return (kind,) if kind else ()
+
+
+def _cause(facts: Document) -> Cause | None:
+    if "cause" not in facts:
+        return None
+    return Cause(facts["cause"]["rule"].read(read_text), facts["cause"]["record"].read(read_text))
 
 
 def _case_in_hex(text: object) -> Case:
@@ -143,8 +182,9 @@ def _with_op(case: Case, facts: Document) -> Example:
 
 
 def replay(target: Target, saved: SavedDefect) -> list[Defect]:
-    """All that goes wrong with a saved finding's blob now, in a fresh process."""
-    return [
-        Defect(symptom, saved.example, saved.cause if saved.cause and saved.is_shown_by(symptom) else NO_CAUSE)
-        for symptom in target.repeat(saved.example, saved.earlier)
-    ]
+    """All that goes wrong with a saved defect's example now, in a fresh process."""
+    defects = []
+    for symptom in target.repeat(saved.example, saved.earlier):
+        cause = saved.cause if saved.is_shown_by(symptom) else None
+        defects.append(Defect(symptom, saved.example, cause or NO_CAUSE))
+    return defects

@@ -1,21 +1,17 @@
 """From a symptom in a long run to a small case that shows it in a fresh process, and to the cause of that symptom.
 
-Hypothesis shrinks within a strategy, where a blob keeps all of its producer's records. A minimal blob lies outside.
+Hypothesis cannot do this for us. It shrinks within a strategy, where a blob keeps all of its producer's records.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from itertools import takewhile
 
-from ..blob import Blob, Place
-from ..layout.record import HEADER_SIZE, frame
-from ..records import OpName, ShapeRecord, default_record
-from ..strategies import Case
-from ..tensor import SIDES, encode_tensor
-from .causes import ABSENCES, causes_in, reason_to_refuse
-from .defects import BARE_RECORDS, Defect, likely_cause
-from .examples import Example, case_of, tensor_count, with_count
+from .causes import ABSENCES, Cause, causes_in, reason_to_refuse
+from .defects import Defect, likely_cause
+from .examples import Example
+from .smaller import smaller_examples
 from .symptoms import Symptom
 from .targets import Target
 
@@ -37,37 +33,42 @@ class Reducer:
 
     def reduce(self, alone: list[Symptom], earlier: tuple[Example, ...]) -> None:
         """`alone` are the example's symptoms in a fresh process, and `earlier` is what its first process had seen."""
-        found, example = self.best, self.best.example
-        if not self._adopts(alone, example):
-            self._adopts([found.symptom._replace(earlier=earlier)], example)
-            if not earlier or not (self._may_stop(self.best) or self._tries(example, earlier)):
-                self.best = found._replace(is_repeatable=False)
-                return
-            while any(self._tries(example, fewer) for fewer in self._shorter_histories() if fewer):
-                pass
-        # A new oddity could bring out another defect that looks the same. So at first none is let in, and what is
-        # still wrong with the blob at the end is the cause. Only then are the records that every blob has taken away.
-        self._shrink(may_add=())
+        found = self.best
+        if not self._adopts(alone, found.example) and not self._repeats_after(earlier):
+            self.best = found._replace(is_repeatable=False)
+            return
+        # A smaller blob that breaks a new rule could bring out another defect that looks the same. So at first no new
+        # rule may be broken, and what is still wrong with the blob at the end is the cause.
+        self._shrink(_breaks_no_new_rule)
         self._is_cause_settled = True
-        if self.best.symptom.kind != "rejected":
-            self._shrink(may_add=ABSENCES)
+        # Only now can the records that every blob has be taken away. But a parser may rightly reject what is left.
+        if self.best.symptom.kind != "rejected" and not self.best.symptom.is_exception:
+            self._shrink(_differs_only_in_absences)
 
-    def _shorter_histories(self) -> list[tuple[Example, ...]]:
-        earlier = self.best.symptom.earlier
-        half = len(earlier) // 2
-        return [earlier[half:], earlier[:half]]
+    def _repeats_after(self, earlier: tuple[Example, ...]) -> bool:
+        """Whether the symptom shows again after the `earlier` examples. If so, as few of them as possible are kept."""
+        if not earlier:
+            return False
+        example = self.best.example
+        self._adopts([self.best.symptom._replace(earlier=earlier)], example)  # so that `may_stop` sees the right cause
+        if not self._may_stop(self.best) and not self._tries(example, earlier):
+            return False
+        while any(self._tries(example, half) for half in _halves(self.best.symptom.earlier)):
+            pass
+        return True
 
-    def _shrink(self, may_add: Collection[str]) -> None:
-        def works(form: Example) -> bool:
-            example = self.best.example
-            before, after = set(causes_in(example.case)), set(causes_in(form.case))
-            changed = after ^ before if may_add else after - before  # a cause that is settled must stay
-            is_alike = reason_to_refuse(form) == reason_to_refuse(example) and all(
-                each.rule in may_add for each in changed
+    def _shrink(self, is_allowed: Callable[[set[Cause], set[Cause]], bool]) -> None:
+        """`is_allowed` is given what is wrong with the best example, and what is wrong with a smaller one."""
+
+        def works(smaller: Example) -> bool:
+            best = self.best.example
+            return (
+                reason_to_refuse(smaller) == reason_to_refuse(best)
+                and is_allowed(set(causes_in(best.case)), set(causes_in(smaller.case)))
+                and self._tries(smaller, self.best.symptom.earlier)
             )
-            return is_alike and self._tries(form, self.best.symptom.earlier)
 
-        while any(map(works, takewhile(self._may_go_on, _smaller_forms(self.best.example)))):
+        while any(map(works, takewhile(self._may_go_on, smaller_examples(self.best.example)))):
             pass
 
     def _may_go_on(self, _: object) -> bool:
@@ -91,50 +92,15 @@ class Reducer:
         return False
 
 
-def _weight(case: Case) -> tuple[int, int, int]:
-    """What shrinking lowers: the size, then the op's tensors, then the bytes that are not zero."""
-    return len(case.data), case.inputs + case.outputs, -case.data.count(0)
+def _halves(examples: tuple[Example, ...]) -> list[tuple[Example, ...]]:
+    """The later half comes first, because a parser most often keeps something of the last blob."""
+    middle = len(examples) // 2
+    return [examples[middle:], examples[:middle]] if middle else []
 
 
-def _smaller_forms(example: Example) -> Iterator[Example]:
-    """The largest cuts come first."""
-    case, update = example.case, example.update
-    for form in _forms(case):
-        if _weight(form) < _weight(case):
-            moved = update
-            if update and update.side and update.number <= (tensors := tensor_count(case, update.side)):
-                # The last tensor stays the last, and so one past the last stays that.
-                moved = update._replace(number=max(update.number - tensors + tensor_count(form, update.side), 0))
-            yield example._replace(case=form, update=moved)
-    if update and (dims := update.dims):
-        for fewer in (dims[: len(dims) // 2], dims[:-1], (1,) * len(dims)):
-            yield example._replace(update=update._replace(dims=fewer))
+def _breaks_no_new_rule(before: set[Cause], after: set[Cause]) -> bool:
+    return after <= before
 
 
-def _forms(case: Case) -> Iterator[Case]:
-    blob = Blob(case.data)
-
-    def replaced(place: Place, data: bytes = b"") -> Case:
-        return case._replace(data=bytes(blob.spliced([(place, data)])))
-
-    pieces: list[Place] = [blob.tail, *reversed(blob.records)]
-    for piece in pieces:
-        # The smallest valid blob with this one piece. A name comes first, and anything else that is new comes last.
-        records = {OpName.TYPE: b"", **BARE_RECORDS, getattr(piece, "type", -1): blob.bytes_at(piece)}
-        yield case_of(b"".join(records.values()))
-        yield case._replace(data=blob.bytes_at(piece))
-    yield from map(replaced, pieces)
-    for size in (1, HEADER_SIZE):
-        yield replaced(blob.tail, blob.bytes_at(blob.tail)[:size])
-    for record in blob.records:
-        for length in (0, 1, record.length // 2):
-            yield replaced(record, frame(record.type, blob.payload_at(record)[:length]))
-        yield replaced(record, default_record(record.type))
-        if isinstance(record, ShapeRecord):
-            entries = list(map(blob.bytes_at, record.tensors))
-            for kept in ([], entries[-1:], entries[len(entries) // 2 :], entries[1:], entries[:-1]):
-                yield with_count(replaced(record, frame(record.type, b"".join(kept))), record.SIDE, len(kept))
-            for tensor in record.tensors[:3]:  # if a defect needs more tensors, their values hardly matter
-                for shape in ((), (1,) * len(tensor.shape), tensor.shape):
-                    yield replaced(tensor, encode_tensor(0, shape))
-    yield from (with_count(case, side, number) for side in SIDES for number in (0, 1))
+def _differs_only_in_absences(before: set[Cause], after: set[Cause]) -> bool:
+    return all(cause.rule in ABSENCES for cause in before ^ after)

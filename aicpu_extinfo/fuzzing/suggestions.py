@@ -1,4 +1,4 @@
-"""Flags for a parser that differs from the runtimes on purpose. Each is tried on the answers that the parser gave."""
+"""Flags for a parser that differs from the runtimes on purpose."""
 
 from __future__ import annotations
 
@@ -9,55 +9,107 @@ from ..runtimes import GE_2020
 from .defects import Defect, Suggestion
 from .ignoring import RECORD_KINDS
 from .oracle import Judge
+from .symptoms import EXCEPTION, Symptom
 from .targets import External
+
+Proposal = tuple[Suggestion, list[Defect]]  # flags, and the defects that they are meant to leave out
+
+# To its caller, a parser that has lost the length check of a record looks like one that skips the record. But those of
+# Huawei's parsers that skip records on purpose nearly all skip three types or more.
+_FEWEST_SKIPPED = 3
 
 
 def with_suggestions(target: External, defects: Sequence[Defect]) -> list[Defect]:
     """The same defects after a run. Those that some flags would leave out get these flags as their `suggestion`.
 
-    No suggestion hides a memory fault, a wrong value or a write out of place.
+    No suggestion hides a memory error, a wrong value or a write out of place.
     """
-    suggested: dict[Defect, Suggestion] = {}
-    for suggestion, about in _options(target, defects):
-        if about := [each for each in about if each not in suggested]:
-            suggested |= dict.fromkeys(_left_out(target, suggestion, about, defects), suggestion)
+    suggested = {each: _allowance(each) for each in defects if _may_be_on_purpose(each, defects, target)}
+    for propose in (_never_rejects, _is_of_2020, _skips_records, _is_stricter):  # the broadest first
+        for flags, meant in propose(target, defects):
+            meant = [each for each in meant if each not in suggested]
+            suggested |= dict.fromkeys(_left_out(target, flags, meant, defects), flags)
     return [each._replace(suggestion=suggested.get(each, each.suggestion)) for each in defects]
 
 
-def _options(target: External, defects: Sequence[Defect]) -> Iterator[tuple[Suggestion, list[Defect]]]:
-    """Each with the defects that it is for. The broadest come first, and a flag that the user gave stays as it is."""
-    judge = target.judge
-    verdicts = [each for each in defects if each.symptom.kind in ("accepted", "rejected")]
-    if all(answer.accepts is not False for _, answer, _ in target.answers):
-        yield Suggestion("never rejects a blob", ignore=("accepted",)), verdicts
-    if not judge.runtimes:  # `ge` and `device` alone only ask for more than the default does
-        yield Suggestion("judges blobs as GE did in 2020", (GE_2020,)), verdicts
-    if not judge.ignored.records:
-        read = judge.records_read | {each.cause.record for each in defects if each.symptom.is_fatal}
+def _may_be_on_purpose(defect: Defect, defects: Sequence[Defect], target: External) -> bool:
+    symptom = defect.symptom
+    if not symptom.allowed_by:
+        return False
+    if symptom.is_exception:
+        return target.judge.may_reject(defect.example, target.told)
+    if symptom.kind == "update" and symptom.is_unasked:
+        # If the function also goes wrong in another way, then this change is probably a write out of place.
+        return not any(_is_a_bug_in(symptom.function, each) for each in defects)
+    return True
+
+
+def _is_a_bug_in(function: str, defect: Defect) -> bool:
+    return defect.is_in_an_update and defect.symptom.function == function and not defect.symptom.allowed_by
+
+
+def _allowance(defect: Defect) -> Suggestion:
+    name = defect.symptom.allowed_by
+    if defect.symptom.is_exception:
+        return Suggestion(f"crashes with an uncaught {name.removeprefix(EXCEPTION)}", ignore=(name,))
+    return Suggestion(ignore=(name,))
+
+
+def _never_rejects(target: External, defects: Sequence[Defect]) -> Iterator[Proposal]:
+    if all(judged.answer.accepts is not False for judged in target.answers):
+        yield Suggestion("never rejects a blob", ignore=("accepted",)), _of_kinds(defects, "accepted")
+
+
+def _is_of_2020(target: External, defects: Sequence[Defect]) -> Iterator[Proposal]:
+    """No other runtime is worth a try, because `ge` and `device` each ask for more than the default does."""
+    if not target.judge.runtimes:
+        yield Suggestion("judges blobs as GE did in 2020", (GE_2020,)), _of_kinds(defects, "accepted", "rejected")
+
+
+def _skips_records(target: External, defects: Sequence[Defect]) -> Iterator[Proposal]:
+    if target.judge.ignored.records:
+        return
+    read = target.judge.tally.records_read | {each.cause.record for each in defects if each.symptom.is_fatal}
+    unchecked = {each.cause.record for each in _of_kinds(defects, "accepted") if each.cause.record}
+    if len(unchecked - read) >= _FEWEST_SKIPPED:
         records = tuple(each for each in RECORD_KINDS if each in read)
-        # Under these flags, an update of a skipped record may do nothing. Any other wrong answer stays.
-        yield (
-            Suggestion("skips some records", records=records),
-            [each for each in defects if each.symptom.kind in ("accepted", "update")],
-        )
-    rejections = [each for each in verdicts if each.symptom.kind == "rejected" and each.cause.rule in RULES]
+        # Under this flag, an update of a skipped record may do nothing.
+        yield Suggestion("skips some records", records=records), _of_kinds(defects, "accepted", "update")
+
+
+def _is_stricter(target: External, defects: Sequence[Defect]) -> Iterator[Proposal]:
+    """The parser rejects blobs for rules that are only warnings."""
+    rejections = [each for each in _of_kinds(defects, "rejected") if each.cause.rule in RULES]
     yield Suggestion(ignore=tuple(dict.fromkeys(each.cause.rule for each in rejections))), rejections
-    # If a function also goes wrong in another way, its change of such a field is probably a write out of place.
-    faulty = {each.symptom.function for each in defects if each.is_writing and not each.symptom.may_be_meant}
-    own_fields = [each for each in defects if each.symptom.may_be_meant and each.symptom.function not in faulty]
-    yield Suggestion(ignore=tuple(each.symptom.place for each in own_fields)), own_fields
 
 
-def _left_out(target: External, flags: Suggestion, about: list[Defect], defects: Sequence[Defect]) -> list[Defect]:
-    """Those of `about` that no answer shows under the flags. None, if the flags bring a new symptom."""
-    given = target.judge
-    ignore, records = [*given.ignored.names, *flags.ignore], flags.records or given.ignored.records
-    judge = Judge(flags.runtimes or given.runtimes, ignore=ignore, records=records, updates=given.updates)
-    # All rejections have one key, so a rejection is new unless that very answer was wrong before.
+def _of_kinds(defects: Sequence[Defect], *kinds: str) -> list[Defect]:
+    return [each for each in defects if each.symptom.kind in kinds]
+
+
+def _left_out(target: External, flags: Suggestion, meant: list[Defect], defects: Sequence[Defect]) -> list[Defect]:
+    """Those of `meant` that no answer of the run shows under the flags. None, if the flags bring a new symptom."""
+    judge = _judge_with(flags, target.judge)
+    # All rejections have one key. So a rejection is new, unless that very answer was a wrong rejection before.
     found = [each.symptom for each in defects if not each.symptom.is_vague]
     for example, answer, before in target.answers:
-        for symptom in filter(judge.ignored.heeds, judge.symptoms(example, answer, target.told)):
-            about = [each for each in about if each.symptom.key != symptom.key]
-            if not about or all(each.key != symptom.key for each in found + before):
+        if not meant:
+            break
+        for symptom in judge.symptoms(example, answer, target.told):
+            if not _is_among(symptom, found + before):
                 return []
-    return about
+            meant = [each for each in meant if each.symptom.key != symptom.key]
+    return meant
+
+
+def _is_among(symptom: Symptom, others: list[Symptom]) -> bool:
+    return any(each.key == symptom.key for each in others)
+
+
+def _judge_with(flags: Suggestion, given: Judge) -> Judge:
+    return Judge(
+        flags.runtimes or given.runtimes,
+        ignore=[*given.ignored.names, *flags.ignore],
+        records=flags.records or given.ignored.records,
+        updates=given.updates,
+    )

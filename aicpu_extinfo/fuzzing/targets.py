@@ -1,4 +1,4 @@
-"""The parsers under test: what each can be asked, and a command that is started for each blob."""
+"""The parsers under test: what each can be asked, and what all external programs have in common."""
 
 from __future__ import annotations
 
@@ -6,20 +6,22 @@ import os
 import re
 import shlex
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from ..errors import BadValueError
 from .answers import Answer
-from .examples import Example
+from .examples import OP_FACTS, Example
 from .habits import Habits
 from .limits import read_timeout
-from .oracle import OP_FACTS, Judge
-from .processes import SANITIZER_EXIT, Launcher
-from .reports import crash_symptom, is_stopped_by_sanitizer, sanitizer_symptoms
-from .sweep import FIRST
+from .oracle import Judge
+from .plain import FIRST
+from .processes import Launcher
+from .reports import fatal_symptoms
 from .symptoms import Symptom
 
-_ANSWERS_KEPT = 5000  # of a long run, beside those of the defects that it finds later
+_ANSWERS_KEPT = 5000  # a long run keeps only its first answers, and those that it gets while it shrinks
 
 
 class Target:
@@ -49,22 +51,24 @@ class Target:
         """End any process that is still running."""
 
 
+class Judged(NamedTuple):
+    """An answer, and what was wrong with it."""
+
+    example: Example
+    answer: Answer
+    symptoms: list[Symptom]
+
+
 class External(Target):
     """A parser in a program of its own."""
 
     def __init__(self, command: str, scratch: str | None, judge: Judge | None, timeout: float) -> None:
-        program = command if os.sep in command else f"./{command}"
-        try:
-            self._words = [program] if os.path.isfile(command) else shlex.split(command)
-        except ValueError as error:
-            raise BadValueError(f"the command cannot be split into words: {error}") from None
-        if not self._words:
-            raise BadValueError("the command is empty")
         self.judge = judge or Judge()
+        self.told: Sequence[str] = OP_FACTS  # the op's facts that the parser is given
+        # To be judged again under other flags. The wrong answers come first, because they rule most flags out.
+        self.answers: deque[Judged] = deque()
+        self._words = _words_of(command)
         self._scratch, self._timeout = scratch or tempfile.gettempdir(), read_timeout(timeout)
-        self.told: Sequence[str] = OP_FACTS
-        # Kept to be judged again under other flags. The wrong ones come first, since they rule most flags out.
-        self.answers: list[tuple[Example, Answer, list[Symptom]]] = []
         self._launcher, self._habits = Launcher(), Habits(self._run_afresh)
 
     def _run(self, example: Example) -> tuple[Answer, Iterable[Example]]:
@@ -72,13 +76,21 @@ class External(Target):
         return self._run_afresh(example), ()
 
     def _run_afresh(self, example: Example, earlier: Sequence[Example] = (), options: str = "") -> Answer:
+        """`options` are for the parser's sanitizers."""
         raise NotImplementedError
 
     def probe(self, example: Example) -> list[Symptom]:
-        return self._judged(example, *self._run(example))
+        answer, earlier = self._run(example)
+        judged = Judged(example, answer, self._symptoms(example, answer))
+        if len(self.answers) < _ANSWERS_KEPT:
+            self._keep(judged)
+        return _with_circumstances(judged, earlier)
 
     def repeat(self, example: Example, earlier: Sequence[Example] = ()) -> list[Symptom]:
-        return self._judged(example, self._run_afresh(example, earlier), earlier, is_fresh=True)
+        answer = self._run_afresh(example, earlier)
+        judged = Judged(example, answer, self._symptoms(example, answer))
+        self._keep(judged)
+        return _with_circumstances(judged, earlier)
 
     def lacks_sanitizer(self) -> bool:
         # Asking for its help works through a wrapper script too, which a look at the program's symbols would not.
@@ -87,38 +99,47 @@ class External(Target):
     def close(self) -> None:
         self._launcher.end_all()
 
-    def _judged(
-        self, example: Example, answer: Answer, earlier: Iterable[Example], is_fresh: bool = False
-    ) -> list[Symptom]:
-        ignored, output = self.judge.ignored, answer.output
-        symptoms = [*self._failures(answer), *self.judge.symptoms(example, answer, self.told)]
-        # For silence and staleness, the variations of random blobs would only repeat the sweep, at a cost.
-        if answer.accepts and not (example.record and example.tier == "random"):
-            symptoms += self._habits.symptoms(example, output, ignored)
-        if answer.to_update:
-            symptoms += (each._replace(update=example.update) for each in self._failures(answer.to_update))
-            output += answer.to_update.output
-        if len(self.answers) < _ANSWERS_KEPT or is_fresh:
-            self.answers.insert(0 if symptoms else _ANSWERS_KEPT, (example, answer, symptoms))
-        history = tuple(earlier) if symptoms else ()
-        return [
-            each._replace(output=output, earlier=history, has_ended=answer.has_ended)
-            for each in symptoms
-            if ignored.heeds(each)
-        ]
-
-    def _failures(self, answer: Answer) -> Iterator[Symptom]:
-        """What the sanitizers saw, and why there is no verdict."""
-        output, code = answer.output, answer.code
-        reports = list(sanitizer_symptoms(output))
-        yield from reports
-        if answer.accepts is not None or is_stopped_by_sanitizer(output) or (reports and code == SANITIZER_EXIT):
-            return
-        if code is None:
-            yield Symptom("timeout", f"{self._timeout:g} s")
-        elif code == SANITIZER_EXIT:
-            yield Symptom("sanitizer", "a sanitizer stopped the parser, and its report was not printed")
+    def _keep(self, judged: Judged) -> None:
+        if judged.symptoms:
+            self.answers.appendleft(judged)
         else:
-            yield crash_symptom(code, output) or Symptom(
-                "crash", f"the parser ended the process, with exit code {code}"
+            self.answers.append(judged)
+
+    def _symptoms(self, example: Example, answer: Answer) -> list[Symptom]:
+        """All that is wrong with an answer, and is not ignored."""
+        ignored = self.judge.ignored
+        symptoms = fatal_symptoms(answer, self._timeout) + self.judge.symptoms(example, answer, self.told)
+        # The sweep's variations of random blobs are most of a long run. They would show no new habit, and cost time.
+        is_random_variation = example.tier == "random" and example.record
+        if answer.accepts and not is_random_variation:
+            symptoms += self._habits.symptoms(example, answer.output, ignored)
+        if answer.to_update:
+            symptoms += (
+                each._replace(update=example.update) for each in fatal_symptoms(answer.to_update, self._timeout)
             )
+        return list(filter(ignored.heeds, symptoms))
+
+
+def _words_of(command: str) -> list[str]:
+    """The name of an existing file is one word, even if it has spaces."""
+    if os.path.isfile(command):
+        return [command if os.sep in command else f"./{command}"]
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise BadValueError(f"the command cannot be split into words: {error}") from None
+    if not words:
+        raise BadValueError("the command is empty")
+    return words
+
+
+def _with_circumstances(judged: Judged, earlier: Iterable[Example]) -> list[Symptom]:
+    """The symptoms, each with what it takes to show it and to repeat it."""
+    _, answer, symptoms = judged
+    if not symptoms:
+        return []
+    output = answer.output + (answer.to_update.output if answer.to_update else "")
+    history = tuple(earlier)
+    return [
+        each._replace(output=output, earlier=history, has_ended=each.has_ended or answer.has_ended) for each in symptoms
+    ]

@@ -2,81 +2,60 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
+from collections import Counter
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
-from ..editing.assignments import FIELDS, field_named
-from ..errors import BadValueError
+from ..blob import Blob
 from ..layout.fields import Field
-from ..layout.notation import NUMBER
+from ..layout.notation import FLAG
 from ..layout.record import Record
-from ..records import SHAPE_RECORDS, OpName, ShapeRecord
-from ..tensor import DTYPE_WORD
+from ..records import IndexRecord, OpName, ShapeRecord
+from .ignoring import Ignored
+from .printed import VALUE_LINE, Printed, printed_as, read_value
 from .symptoms import Symptom
-
-# A logger may put anything in front. What follows an escape is the end of a colour.
-VALUE_LINE = re.compile(r"extinfo: +([\w. ]+?) *= *([^\r\n\x1b]*)")
-_TENSOR = re.compile(r"(input|output)\.(\d{1,9})\.(shape|dtype)")
-_DTYPE = Field(DTYPE_WORD)
+from .tally import Tally
 
 
-class Printed(NamedTuple):
-    """What the name in a printed line stands for."""
+class ValueJudge:
+    """Huawei's parsers disagree on which copy of a repeated record counts, so the value of any copy is right."""
 
-    record: type[Record]
-    field: str
-    title: str  # without the number of a tensor
-    number: Field | None  # None for a list or a name
-    position: int = 0  # of a tensor
+    def __init__(self, ignored: Ignored, tally: Tally) -> None:
+        self._ignored, self._tally = ignored, tally
 
-
-@lru_cache(maxsize=4096)
-def printed_as(name: str) -> Printed | None:
-    """As `diff` names them: a record with one value needs no field name. None if there is no such field."""
-    dotted = ".".join(name.lower().split())
-    if tensor := _TENSOR.fullmatch(dotted):
-        side: Any
-        side, position, part = tensor.groups()
-        return Printed(SHAPE_RECORDS[side], part, f"{side} {part}", _DTYPE if part == "dtype" else None, int(position))
-    try:
-        record, field = FIELDS.get(f"{dotted}.value") or field_named(dotted)
-    except BadValueError:
-        return None
-    return Printed(record, field.name, dotted.replace(".", " "), field if isinstance(field, Field) else None)
+    def symptoms(self, output: str, *blobs: Blob) -> list[Symptom]:
+        """Each value in the parser's output that none of the `blobs` has. A symptom quotes the last of them."""
+        records = [record for blob in blobs for record in blob.records]
+        symptoms: list[Symptom] = []
+        for name, text in VALUE_LINE.findall(output):
+            if not (printed := printed_as(name)):
+                self._tally.unknown_fields.add(name)
+                continue
+            copies = tuple([record for record in records if type(record) is printed.record])
+            if copies and not self._ignored.leaves_out(printed):
+                self._tally.values += 1
+                self._tally.records_read.add(printed.record.KIND)
+                symptoms += _wrong_value(copies, name, printed, text)
+        return symptoms
 
 
-@lru_cache(maxsize=4096)  # most blobs repeat the values of an earlier one
-def read_value(printed: Printed, text: str) -> Any:
-    """A number, a list of numbers, or text. What a logger puts behind a number or a list is left out."""
-    unpadded = re.sub(r"\b0+(?=\d)", "", text)  # printf's %04d pads with zeros, and never means octal
-    try:
-        if printed.number:
-            word = re.split(r"[^\w+-]", unpadded)[0]
-            return printed.number.notation.read({"true": "1", "false": "0"}.get(word, word))
-        if printed.record is not OpName:
-            return list(map(NUMBER.read, unpadded.partition("]")[0].strip("[() ").replace(",", " ").split()))
-    except BadValueError:
-        pass
-    return text.strip()
-
-
-@lru_cache(maxsize=4096)
-def value_symptom(copies: Sequence[Record], name: str, printed: Printed, text: str) -> Symptom | None:
-    """What is wrong with the value `text`, if anything. Real parsers disagree on which copy counts, so any may."""
+@lru_cache(maxsize=4096)  # most blobs repeat the records of an earlier one
+def _wrong_value(copies: tuple[Record, ...], name: str, printed: Printed, text: str) -> tuple[Symptom, ...]:
+    """One symptom, or none."""
     read = read_value(printed, text)
-    for record in copies:
-        stored = _stored(record, printed)
-        if read == stored or _is_another_form(read, stored, printed):
-            return None
-    how = ""
-    if printed.field == "shape" and type(read) is type(stored):
-        how = "too many dims" if len(read) > len(stored) else "too few dims"
-        if len(read) == len(stored):
-            how = "other dims"
+    if any(_is_right(read, each, printed) for each in _right_values(copies, printed)):
+        return ()
+    stored = _stored(copies[-1], printed)
+    detail = _how_shapes_differ(read, stored) if printed.field == "shape" else ""
     explanation = f"{name}: the parser read {read!s:.200}, but the blob has {stored!s:.200}"
-    return Symptom("value", how, printed.title, "", explanation, record.kind, (str(stored), str(read)))
+    return (Symptom("value", detail, printed.title, "", explanation, printed.record.KIND, (str(stored), str(read))),)
+
+
+def _right_values(copies: tuple[Record, ...], printed: Printed) -> list[Any]:
+    values = [_stored(record, printed) for record in copies]
+    if issubclass(printed.record, IndexRecord):  # the device puts the indices of all copies together
+        values.append([index for indices in values for index in indices])
+    return values
 
 
 def _stored(record: Record, printed: Printed) -> Any:
@@ -91,11 +70,41 @@ def _stored(record: Record, printed: Printed) -> Any:
     return int(value) if printed.number else list(value)
 
 
-def _is_another_form(read: Any, stored: Any, printed: Printed) -> bool:
-    if printed.record is OpName:  # a line break or a NUL does not fit on one line
-        return stored.strip() in (read, read.strip('"')) or not stored.isprintable()
-    if not printed.number or type(read) is not type(stored):
+def _is_right(read: Any, stored: Any, printed: Printed) -> bool:
+    """Some values can be printed in more than one way."""
+    if read == stored:
+        return True
+    if type(read) is not type(stored):
         return False
-    # Printing a number as signed, or as unsigned, is not a fault in reading it.
-    bounds = printed.number.bounds
-    return abs(read - stored) == bounds.stop - bounds.start > 0x80 and min(read, stored) < 0
+    if printed.record is OpName:
+        return _is_the_name(read, stored)
+    if issubclass(printed.record, IndexRecord):
+        return _are_the_indices(read, stored)
+    return printed.number is not None and _is_the_number(read, stored, printed.number)
+
+
+def _is_the_name(read: str, stored: str) -> bool:
+    """A name with a line break or a NUL cannot be printed on one line, so it is not compared."""
+    return stored.strip() in (read, read.strip('"')) or not stored.isprintable()
+
+
+def _are_the_indices(read: list[int], stored: list[int]) -> bool:
+    """Their order has no meaning. The device keeps them in a map, which also drops an index that is repeated."""
+    read = [index % 2**32 for index in read]  # they may have been printed as signed numbers
+    return set(read) == set(stored) and Counter(read) <= Counter(stored)
+
+
+def _is_the_number(read: int, stored: int, field: Field) -> bool:
+    if field.notation is FLAG and stored > 1:  # as a C bool, this byte reads as 0, as 1 or as itself
+        return read in (0, 1) or read == stored - 256
+    # Printing a number as signed, or as unsigned, is no mistake in reading it. A few bits of a word have no sign.
+    values_of_the_type = field.bounds.stop - field.bounds.start
+    return values_of_the_type >= 256 and min(read, stored) < 0 and abs(read - stored) == values_of_the_type
+
+
+def _how_shapes_differ(read: Any, stored: Any) -> str:
+    if type(read) is not type(stored):
+        return ""
+    if len(read) == len(stored):
+        return "other dims"
+    return "too many dims" if len(read) > len(stored) else "too few dims"

@@ -10,6 +10,7 @@ from aicpu_extinfo.fuzzing.defects import Defect
 from aicpu_extinfo.fuzzing.grouping import grouped
 from aicpu_extinfo.fuzzing.known import Known
 from aicpu_extinfo.fuzzing.own_parser import OwnParser
+from aicpu_extinfo.fuzzing.tally import Tally
 from aicpu_extinfo.layout.record import kind_of
 from aicpu_extinfo.phrases import count
 
@@ -98,6 +99,12 @@ def _details(defect: Defect) -> dict[str, str]:
         "blob: ": ", ".join([count(len(blob), "byte"), *(record.kind for record in blob.records), *cut_off]),
         "update: ": str(example.update or ""),
     }
+
+
+def comparisons(tally: Tally) -> str:
+    """For the last line of a run."""
+    counts = {"update": tally.updates, "value": tally.values}
+    return "".join(f", {count(number, what)} compared" for what, number in counts.items() if number)
 
 
 def coverage_lines(pen: Pen, parser: OwnParser) -> Iterator[str]:
