@@ -18,7 +18,6 @@ from .editing.breaking import FAULTS, UNKNOWN_TYPES, broken, read_fault
 from .layout.fields import Field, Integers, OtherBits
 from .layout.record import (
     HEADER_CODEC,
-    HEADER_SIZE,
     RECORD_TYPES,
     FixedRecord,
     Record,
@@ -35,13 +34,14 @@ from .records import (
     ShapeRecord,
     ShapeType,
 )
-from .rules.validator import errors_in, validate
+from .rules.validator import Validator, errors_in
 from .runtimes import DEVICE, GE, RUNTIMES, Runtime
 from .tensor import DIMS, DTYPE_WORDS, END, ENTRY_CODEC, MAX_RANK, UNKNOWN_RANK, ZERO_SLOTS, Shape, Side, encode_tensor
 
 __all__ = ["FAULTS", "Case", "any_blobs", "faulty_blobs", "records", "shapes", "sound_blobs", "tensors"]
 
 MAX_TENSORS = 3  # on each side
+_ENTRY = encode_tensor(0, (4, 8))
 
 
 class Case(NamedTuple):
@@ -61,7 +61,7 @@ class Case(NamedTuple):
 
     def accepted_by(self, runtime: Runtime) -> bool:
         """That runtime's verdict on this blob and op. A case that breaks a rule may still be accepted."""
-        return not errors_in(validate(self.data, op=self.op, runtimes=[runtime]))
+        return not errors_in(Validator([runtime]).check_as_parsed(self.data, self.op))
 
 
 def _integers(bounds: range) -> st.SearchStrategy[int]:
@@ -208,30 +208,28 @@ def _faulty_blobs(draw: st.DrawFn, rules: st.SearchStrategy[str], valid: st.Sear
 
 
 def _boundary_cases() -> Iterator[Case]:
-    """For each check that a parser needs, a small blob that only this check rejects.
-
-    The record that is wrong comes last. So a parser that lacks the check also reads past the end of the buffer.
-    """
-    entry = encode_tensor(0, (4, 8))
-    valid = {each.TYPE: frame(each.TYPE, entry) for each in SHAPE_RECORDS.values()}
-    valid = {ShapeType.TYPE: ShapeType.encode(), **valid}
-
-    def ending_in(record_type: int | None, ending: bytes, rule: str) -> Case:
-        others = b"".join(record for each, record in valid.items() if each != record_type)
-        return Case(others + ending, 1, 1, 1, "mindspore-early", rule)
-
+    """For each check that a parser needs, a small blob that only this check rejects."""
     for declared in RECORD_TYPES.values():
-        yield ending_in(declared.TYPE, HEADER_CODEC.pack(declared.TYPE, declared.UNIT), "payload-overrun")
+        yield _ending_in(HEADER_CODEC.pack(declared.TYPE, declared.UNIT), declared, "payload-overrun")
         if declared.UNIT > 1:  # a name can have any length
-            for length in (declared.UNIT - 1, declared.UNIT + 1):
-                payload = valid.get(declared.TYPE, b"")[HEADER_SIZE:].ljust(length, b"\0")[:length]
-                yield ending_in(declared.TYPE, frame(declared.TYPE, payload), "record-length")
+            # One byte more would make a length of 17 look rounded up, which is the rule `misaligned`.
+            for length in (declared.UNIT - 1, declared.UNIT + 2):
+                yield _ending_in(frame(declared.TYPE, b"\1".ljust(length, b"\0")), declared, "record-length")
     for declared in SHAPE_RECORDS.values():
         for entries in (0, 2):
-            yield ending_in(declared.TYPE, frame(declared.TYPE, entry * entries), "tensor-count")
-    yield ending_in(ShapeType.TYPE, ShapeType.encode(value=2), "shape-type-mismatch")
-    yield ending_in(None, b"\n", "stray-bytes")
-    yield Case(b"", 1, 1, 1, "mindspore-early", "empty-blob")
+            yield _ending_in(frame(declared.TYPE, _ENTRY * entries), declared, "tensor-count")
+    yield _ending_in(ShapeType.encode(value=2), ShapeType, "shape-type-mismatch")
+    yield _ending_in(b"\n", None, "stray-bytes")
+    yield Case(b"", 0, 0, 1, "mindspore-early", "empty-blob")
+
+
+def _ending_in(ending: bytes, replaced: type[Record] | None, rule: str) -> Case:
+    """A valid blob that has `ending` last, in place of one record. A read past that ending leaves the buffer too."""
+    tensors = 0 if replaced is ShapeType else 1  # the device does not collect shapes that come before the shape type
+    valid: dict[type[Record], bytes] = {ShapeType: ShapeType.encode()}
+    valid |= {declared: frame(declared.TYPE, _ENTRY * tensors) for declared in SHAPE_RECORDS.values()}
+    others = b"".join(record for declared, record in valid.items() if declared is not replaced)
+    return Case(others + ending, tensors, tensors, 1, "mindspore-early", rule)
 
 
 def faulty_blobs(rule: str | None = None, producer: ProducerName | None = None) -> st.SearchStrategy[Case]:

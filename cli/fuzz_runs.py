@@ -71,6 +71,13 @@ class Flags(NamedTuple):
         return DEFAULT_EXAMPLES if self.examples is None else self.examples
 
     @property
+    def folder_for_new(self) -> str:
+        """A new defect must not land among the known ones, or the next run would accept it."""
+        if self.known and os.path.realpath(self.out) == os.path.realpath(self.known):
+            return os.path.join(self.out, "new")
+        return self.out
+
+    @property
     def judging(self) -> JudgeFlags:
         return JudgeFlags(self.runtimes, self.expect_patch, self.records, self.ignore)
 
@@ -131,19 +138,22 @@ def _target(flags: Flags, judging: JudgeFlags, scratch: str) -> Target:
 
 
 def _hunt(flags: Flags, target: Target, report: Report) -> int:
-    """Each new defect is saved at once, and shown at the end with the others of its finding."""
-    examples = flags.examples if flags.seconds else flags.samples
-    compared, ran, warn = "", 0, partial(message, "warning")
+    """Each new defect is saved at once. It is shown at the end, when the others of its finding are there too."""
+    ran, compared = 0, ""
 
     def on_case(case: Case) -> None:
         nonlocal ran
         ran += 1
         advance(1)
 
+    examples = flags.examples if flags.seconds else flags.samples  # with --time alone, there is no limit on them
+    warn = partial(message, "warning")
     search = hunt(target, examples, flags.seed, on_case, seconds=flags.seconds, jobs=flags.jobs, on_note=warn)
     try:
         with progress("fuzzing") as advance, closing(search):
             for defect in filter(report.add, search):
+                if flags.seconds:  # the end of such a run may be far off
+                    message("note", f"found: {defect}")
                 _save(defect, flags, target, report)
         if isinstance(target, External):
             report.defects = with_suggestions(target, report.defects)
@@ -162,32 +172,22 @@ def _hunt(flags: Flags, target: Target, report: Report) -> int:
 
 
 def _save(defect: Defect, flags: Flags, target: Target, report: Report) -> None:
-    if flags.seconds:  # the end of such a run may be far off
-        message("note", f"found: {defect}")
-    folder = flags.out
-    if flags.known and os.path.realpath(folder) == os.path.realpath(flags.known):
-        folder = os.path.join(folder, "new")  # or the next run would accept it
-    files = defect_files(defect, flags.judging)
-    blob, _, *outputs = (os.path.join(folder, name) for name in files)
-    output = "".join(outputs)
-    if os.path.exists(output):  # it has times and addresses that differ in each run, so that of an earlier run stays
-        files.popitem()
+    folder, files = flags.folder_for_new, defect_files(defect, flags.judging)
+    by_suffix = {os.path.splitext(name)[1]: os.path.join(folder, name) for name in files}
+    blob, output = by_suffix[".bin"], by_suffix.get(".txt", "")
+    # A report has addresses that differ in each run. So that of an earlier run stays, and is no clash.
+    if os.path.exists(output):
+        del files[os.path.basename(output)]
     try:
         write_new_files(folder, files)
-        report.files[defect.identity] = Files(_shell_line(defect, blob, flags, target), output)
+        report.files[defect.identity] = Files(target.shell_line(defect, blob), output)
     except PROBLEMS as problem:
         message("warning", f"a finding cannot be saved in {flags.out}: {describe(problem)}")
 
 
-def _shell_line(defect: Defect, path: str, flags: Flags, target: Target) -> str:
-    if defect.symptom.earlier and flags.harness:
-        return shlex.join(["extinfo", "fuzz", "--harness", flags.harness, "--replay", path])
-    return target.shell_line(defect.example, path)
-
-
 def _warn_without_sanitizer(target: Target) -> None:
     if target.lacks_sanitizer():
-        message("warning", "the parser shows no sanitizer, so memory faults can go unseen: use -fsanitize=address")
+        message("warning", "the parser shows no sanitizer, so memory errors can go unseen: use -fsanitize=address")
 
 
 def _point_out_gaps(target: External) -> None:
@@ -212,6 +212,6 @@ def _replay(flags: Flags, scratch: str, folder: str, report: Report) -> int:
     for saved in saved_defects:
         with Blame(saved.path), closing(_target(flags, saved.judging.overlaid(flags.judging), scratch)) as target:
             for defect in filter(report.add, replay(target, saved)):
-                report.files[defect.identity] = Files(_shell_line(defect, saved.path, flags, target), "")
+                report.files[defect.identity] = Files(target.shell_line(defect, saved.path), "")
     emit([*report.finding_lines(), report.summary(f"{count(len(saved_defects), 'example')} from {folder}")])
     return FAILED if report.new else FINE

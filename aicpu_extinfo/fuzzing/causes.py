@@ -9,7 +9,7 @@ from ..blob import Blob
 from ..layout.record import HEADER_SIZE, kind_of
 from ..records import InputShape, OutputShape, ShapeType
 from ..rules import RULES, fit, framing, order, values
-from ..rules.validator import Finding, validate
+from ..rules.validator import Finding, Validator
 from ..strategies import Case
 from ..tensor import MAX_RANK
 from .examples import Example, tensor_count
@@ -34,6 +34,7 @@ COMMON_CAUSES = {
     _TOO_MANY_DIMS: "an update with more than 8 dims; refuse it before writing anything",
     _EARLIER: "state from an earlier blob; reset every member at the start of a parse",
 }
+_VALIDATOR = Validator()
 _FOR_EACH_RECORD = (framing.record_length.name, fit.tensor_count.name)  # a parser has a branch for each type
 
 
@@ -84,7 +85,7 @@ def causes_in(case: Case) -> list[Cause]:
     The device's count of shapes comes last. It is wrong only because a record is missing, repeated or out of order.
     """
     blob, rules = Blob(case.data), list(RULES)
-    causes = (cause_of(finding, blob) for finding in validate(blob, op=case.op))
+    causes = (cause_of(finding, blob) for finding in _VALIDATOR.check_as_parsed(blob, case.op))
     return sorted(causes, key=lambda cause: (cause.rule == fit.device_shape_count.name, rules.index(cause.rule)))
 
 

@@ -13,6 +13,7 @@ from contextlib import suppress
 from ..errors import BadValueError
 from ..strategies import Case
 from .answers import Answer
+from .defects import Defect
 from .examples import OP_FACTS, Example
 from .limits import DEFAULT_TIMEOUT
 from .oracle import Judge
@@ -35,8 +36,8 @@ class Command(External):
         if self.judge.updates is not None and not self._takes_out:
             raise BadValueError("to compare updates, the command needs {out}: the file that it writes the blob to")
 
-    def shell_line(self, example: Example, path: str) -> str:
-        words = self._arguments(example.case, path, f"{path}.out")
+    def shell_line(self, defect: Defect, path: str) -> str:
+        words = self._arguments(defect.example.case, path, f"{path}.out")
         return shlex.join(words) + ("" if self._takes_file else f" < {shlex.quote(path)}")
 
     def _arguments(self, case: Case, path: str, out: str) -> list[str]:

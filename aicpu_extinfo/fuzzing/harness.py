@@ -18,6 +18,7 @@ from ..files.streams import Path
 from ..strategies import Case
 from ..tensor import SIDES
 from .answers import Answer
+from .defects import Defect
 from .examples import OP_FACTS, SET_SESSION_ID, SET_SHAPE, Example, case_of
 from .limits import DEFAULT_TIMEOUT
 from .oracle import Judge
@@ -42,7 +43,8 @@ class Harness(External):
     def __init__(
         self, program: Path, scratch: str | None = None, timeout: float = DEFAULT_TIMEOUT, *, judge: Judge | None = None
     ) -> None:
-        super().__init__(os.fspath(program), scratch, judge, timeout)
+        self._program = os.fspath(program)
+        super().__init__(self._program, scratch, judge, timeout)
         self._idle: list[_Session] = []
 
     def parse(self, case: Case | bytes) -> Answer:
@@ -60,9 +62,12 @@ class Harness(External):
         with closing(self._start()) as session:
             return session.functions
 
-    def shell_line(self, example: Example, path: str) -> str:
+    def shell_line(self, defect: Defect, path: str) -> str:
+        example = defect.example
+        if defect.symptom.earlier:  # by itself, the harness takes only one blob
+            return shlex.join(["extinfo", "fuzz", "--harness", self._program, "--replay", path])
         words = [*self._words, path, *(str(getattr(example.case, name)) for name in OP_FACTS)]
-        if example.update or self.judge.updates is not None:
+        if example.update or self.judge.updates is not None or defect.symptom.kind == "overwrite":
             words.append(f"{path}.out")
         return shlex.join(words + str(example.update or "").split())
 

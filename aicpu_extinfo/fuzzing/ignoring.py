@@ -11,6 +11,7 @@ from ..layout.record import RECORD_TYPES, kind_of
 from ..phrases import dashed, unknown_name
 from ..records import SHAPE_RECORDS, read_record_type
 from ..rules import RULES, rule_named
+from ..rules.framing import misaligned
 from ..rules.validator import Finding
 from .causes import CUT_OFF, Cause, cause_of
 from .printed import Printed
@@ -62,10 +63,20 @@ def _meant_by(name: str) -> Sequence[str | Cause]:
         return [_exception_named(name[len(EXCEPTION) :])]
     rule, colon, record = name.partition(":")
     if colon or dashed(rule) in RULES:
-        return [Cause(rule_named(rule).name, colon and _record_named(record))]
+        return [Cause(_rule_named(rule), colon and _record_named(record))]
     if dashed(name) in _OTHER_NAMES:
         return [dashed(name)]
     return _fields_named(name)
+
+
+def _rule_named(name: str) -> str:
+    rule = rule_named(name).name
+    if rule == misaligned.name:  # `validate` works this out afterwards, from the whole blob
+        raise BadValueError(
+            "a parser sees a misaligned blob as one that breaks another rule, such as payload-overrun: "
+            "give the rule that the finding names, or misaligned-address for the sanitizer's report"
+        )
+    return rule
 
 
 def _exception_named(name: str) -> str:

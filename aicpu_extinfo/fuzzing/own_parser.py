@@ -17,6 +17,7 @@ from ..records import KINDS
 from ..rules.validator import Validator, errors_in
 from ..runtimes import CURRENT, Runtime
 from ..strategies import FAULTS
+from .defects import Defect
 from .examples import Example
 from .symptoms import Symptom
 from .targets import Target
@@ -45,7 +46,7 @@ class OwnParser(Target):
             symptoms.append(Symptom("property", f"not true: {name}"))
         return symptoms
 
-    def shell_line(self, example: Example, path: str) -> str:
+    def shell_line(self, defect: Defect, path: str) -> str:
         return f"extinfo parse {shlex.quote(path)} --format hex"
 
 

@@ -68,7 +68,7 @@ class SavedDefect(NamedTuple):
 
 
 def defect_files(defect: Defect, judging: JudgeFlags) -> dict[str, bytes]:
-    """By file name. The blob comes first."""
+    """By file name."""
     symptom, example = defect.symptom, defect.example
     facts = {
         "version": VERSION,

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from ..errors import BadValueError
 from .answers import Answer
+from .defects import Defect
 from .examples import OP_FACTS, Example
 from .habits import Habits
 from .limits import read_timeout
@@ -35,8 +36,8 @@ class Target:
         """The same in a fresh process, which is first given the examples `earlier`."""
         return self.probe(example)
 
-    def shell_line(self, example: Example, path: str) -> str:
-        """The command that repeats an example whose blob is saved at `path`."""
+    def shell_line(self, defect: Defect, path: str) -> str:
+        """The command that repeats a defect whose blob is saved at `path`."""
         raise NotImplementedError
 
     def update_functions(self) -> Sequence[str]:

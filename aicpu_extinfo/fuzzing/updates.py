@@ -62,8 +62,7 @@ class UpdateJudge:
         blob = Blob(to_parse.written or b"")
         if not _have_right_lengths(_copies_in(blob, update), example, update):
             return []  # the parser has let a wrong record pass, and there is no right way to update that
-        # The function may begin with a parse of its own, which prints the old values once more.
-        answer = answer._replace(output=answer.output.removeprefix(to_parse.output))
+        answer = answer._replace(output=_output_after_update(example, to_parse, answer))
         may_stay = self._records_that_may_stay(blob, example.case.shape_type, self._is_device)
         if reason_to_refuse(example):
             symptoms = self._of_impossible_update(update, blob, answer)
@@ -130,6 +129,14 @@ def is_static(blob: Blob) -> bool:
     """Whether the device may leave the blob's shapes alone."""
     scope = Scope(Item(blob), blob.records, is_sliced=False)
     return bool(scope.cancelled_bitmap) or not scope.is_dynamic
+
+
+def _output_after_update(example: Example, to_parse: Answer, to_update: Answer) -> str:
+    """The part of an update's output in which values must be the new ones."""
+    if to_parse.written != example.case.data:
+        return ""  # the harness may parse the result, and this parse would overwrite the new value too
+    # The function may begin with a parse of its own, which prints the old values once more.
+    return to_update.output.removeprefix(to_parse.output)
 
 
 def _copies_in(blob: Blob, update: Update) -> list[Record]:

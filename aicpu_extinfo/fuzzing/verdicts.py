@@ -27,7 +27,7 @@ class Verdicts:
     def on(self, blob: Blob, op: Op) -> RightVerdict:
         if self.include_device and len(blob.slices) > 1:  # the device is given one slice at a time, never this blob
             return RightVerdict([], may_reject=True)
-        findings = self._validator.check(blob, op)
+        findings = self._validator.check_as_parsed(blob, op)
         optional = [each for each in findings if self._is_disputed(each) or self._ignored.excuses(each, blob)]
         errors = [error for error in errors_in(findings) if error not in optional]
         return RightVerdict(errors, may_reject=bool(errors or optional))
