@@ -5,6 +5,8 @@ from hypothesis import Phase, find, given, seed, settings
 
 import aicpu_extinfo as ext
 from aicpu_extinfo import strategies
+from aicpu_extinfo.layout.record import RECORD_TYPES
+from aicpu_extinfo.records import MalformedRecord
 from tests.conftest import FIXTURES
 
 
@@ -47,17 +49,29 @@ def test_a_case_knows_the_verdicts_of_the_real_parsers():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("number", range(3))
-def test_100_examples_cut_off_the_records_that_parsers_read_early(number):
-    cut_off = set()
+def test_100_examples_cut_off_shorten_and_extend_nearly_every_record(number):
+    mistakes = set()
 
     @seed(number)
+    @settings(max_examples=100)
     @given(strategies.sound_blobs(runtime="ge") | strategies.faulty_blobs())
     def collect(case):
-        cut_off.add(ext.Blob(case.data).overrun)
+        blob = ext.Blob(case.data)
+        if blob.overrun and blob.overrun[0] in RECORD_TYPES:
+            mistakes.add((blob.overrun[0], "cut off"))
+        for record in blob.records:
+            if isinstance(record, MalformedRecord):
+                mistakes.add((record.type, "short" if record.length < RECORD_TYPES[record.type].UNIT else "long"))
 
     collect()
-    assert (0, 4) in cut_off  # the shape type, which GE's handler of 2020 reads past the end
-    assert len(cut_off) > 6  # which of the others a run reaches depends on the seed, and on the version of Hypothesis
+    possible = 3 * len(RECORD_TYPES) - 2  # a name is never too short or too long
+    assert len(mistakes) >= possible - 3  # a few may depend on the seed, and on the version of Hypothesis
+
+
+def test_each_boundary_case_has_one_error_and_that_is_its_rule():
+    for case in strategies._boundary_cases():
+        errors = [each.rule for each in ext.validate(case.data, op=case.op) if each.severity == "error"]
+        assert errors == [case.rule]
 
 
 @given(strategies.sound_blobs() | strategies.faulty_blobs())

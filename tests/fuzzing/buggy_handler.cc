@@ -40,7 +40,7 @@ public:
             if (type == 5) session_ = payload;
             if (type == 4 && length > 1000 && bug("double-free")) Free(malloc(1));
             if (type == 4 && length > 1000 && bug("long-name")) Load(nullptr);
-            records_.emplace(type, payload);
+            if (type != 6 || length == 8) records_.emplace(type, payload);
         }
         if (offset < size) puts("bytes are left over");
         return size && (offset == size || bug(offset > size ? "no-bounds" : "stray-bytes"));

@@ -27,6 +27,13 @@ static void print_shape(const char *side, uint32_t index, const uint8_t *entry) 
     puts("]");
 }
 
+static void overwrite(uint32_t type, uint32_t length, uint8_t *payload) {
+    if (type == SESSION && length == 17 && bug("clears-id")) memset(payload, 0, 8);
+    if (type == 6 && length == 8 && bug("sets-bit")) payload[0] |= 1;
+    if (type == 11 && length == 16 && bug("zeroes-workspace")) memset(payload, 0, 16);
+    if (type == 11 && length == 16 && bug("fills-workspace")) memset(payload, 1, 16);
+}
+
 int extinfo_parse(uint8_t *blob, size_t size, uint32_t inputs, uint32_t outputs, int32_t shape_type) {
     size_t offset = 0;
     uint32_t header[2], index;
@@ -35,6 +42,7 @@ int extinfo_parse(uint8_t *blob, size_t size, uint32_t inputs, uint32_t outputs,
     for (; size - offset >= HEADER; offset += HEADER + (size_t)header[1]) {
         memcpy(header, blob + offset, HEADER);
         if (header[1] > size - offset - HEADER) return 1;
+        overwrite(header[0], header[1], blob + offset + HEADER);
         if (header[0] != 1 && header[0] != 2 && header[0] != SESSION) continue;
         if (header[1] != (header[0] == SESSION ? 17 : counts[header[0]] * ENTRY)) return 1;
         last[header[0]] = blob + offset + HEADER;
@@ -57,6 +65,8 @@ int extinfo_set_shape(uint8_t *blob, size_t size, int is_output, uint32_t index,
     if (bug("parses-again")) extinfo_parse(blob, size, counts[1], counts[2], op_shape_type);
     if (!first[type] || index >= counts[type] || (rank == 0 && bug("no-scalar"))) return 1;
     if (rank > MAX_RANK) return !bug("any-rank");
+    if (rank == 1 && dims[0] == -2 && bug("no-unknown-rank")) return 1;
+    if (rank == 1 && dims[0] == -2 && bug("rank-as-scalar")) rank = 0;
     slots = first[type] + ENTRY * index + 4;
     if (bug("clears-slots")) memset(slots, 0, 8 * MAX_RANK);
     if (rank) memcpy(slots, dims, 8 * rank);
@@ -67,11 +77,12 @@ int extinfo_set_shape(uint8_t *blob, size_t size, int is_output, uint32_t index,
 int extinfo_set_session_id(uint8_t *blob, size_t size, uint64_t id) {
     (void)blob, (void)size;
     if (!first[SESSION]) return 0;
+    if (bug("same-id") && !memcmp(first[SESSION], &id, 8)) return 0;
     if (bug("id-32")) id = (uint32_t)id;
     if (bug("id-16")) id = (uint16_t)id;
     memcpy(first[SESSION], &id, 8);
     if (bug("own-kernel-id")) memset(first[SESSION] + 8, 0, 8);
     if (bug("nine-bytes")) first[SESSION][8] = 0x55;
-    first[SESSION][16] = 1;
+    first[SESSION][16] = bug("or-flag") ? first[SESSION][16] | 1 : 1;
     return 0;
 }

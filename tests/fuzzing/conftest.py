@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from aicpu_extinfo.fuzzing import Answer, Example
 from aicpu_extinfo.fuzzing.corpus import harness_files
+from aicpu_extinfo.fuzzing.examples import case_of
 from tests.conftest import write
 
 HERE = Path(__file__).parent
@@ -14,6 +16,15 @@ WAIT = 120  # seconds, after which a test gives up
 
 def headlines(result):
     return [re.sub(r" at \S+:\d+$", "", line) for line in re.findall(r"(?m)^finding: (.*)", result.out)]
+
+
+def suggested(result):
+    return re.findall(r"on purpose: (.*)", result.out)
+
+
+def judged(judge, data, output="", written=None):
+    """The symptoms of a parser that accepts `data`, and is told nothing about the op."""
+    return judge.symptoms(Example(case_of(data)), Answer(True, output, written=written), told=())
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from hypothesis import Phase, given, settings
 from aicpu_extinfo import fuzzing, strategies
 from tests import blobs as b
 from tests.conftest import Word, write
-from tests.fuzzing.conftest import headlines
+from tests.fuzzing.conftest import headlines, suggested
 
 SOURCE = Path(__file__).with_name("buggy_handler.cc")
 RECORDS = "--records input_shape,output_shape,session_info"
@@ -31,10 +31,6 @@ def fuzz(handler, run, monkeypatch):
         return run(f"fuzz --examples {examples} -o found --harness", handler, *flags)
 
     return invoke
-
-
-def suggested(result):
-    return re.findall(r"on purpose: (.*)", result.out)
 
 
 def test_a_missing_bounds_check_is_one_finding_and_hides_no_other_on_its_lines(fuzz):
@@ -96,7 +92,7 @@ def test_rejections_are_one_finding_with_flags_that_work(fuzz):
     result = fuzz("", *flags)
     assert headlines(result) == ["rejects a blob that the runtime accepts (stray-bytes)"]
     assert "bytes are left over\n" in [path.read_text() for path in Path("found").glob("*.txt")]
-    assert suggested(result) == ["--ignore stray-bytes,tensor-count"]
+    assert suggested(result) == ["--ignore stray-bytes,tensor-count,record-length"]
     assert fuzz("", *flags, *suggested(result)).code == 0
 
 

@@ -9,14 +9,15 @@ import pytest
 
 import aicpu_extinfo as ext
 from aicpu_extinfo import fuzzing, strategies
-from aicpu_extinfo.fuzzing import own_parser, values
+from aicpu_extinfo.fuzzing import own_parser
 from aicpu_extinfo.fuzzing.corpus import corpus_files
 from aicpu_extinfo.fuzzing.ignoring import FIELD_NAMES
+from aicpu_extinfo.fuzzing.printed import printed_as, read_value
 from aicpu_extinfo.fuzzing.reports import crash_symptom, sanitizer_symptoms
 from aicpu_extinfo.fuzzing.samples import samples
 from tests import blobs as b
 from tests.conftest import EXTINFO, ROOT, Word, write
-from tests.fuzzing.conftest import WAIT, headlines
+from tests.fuzzing.conftest import WAIT, headlines, judged
 
 
 def fuzz(run, command, flags=""):
@@ -269,7 +270,7 @@ def test_the_manual_lists_the_fields(golden):
 )
 def test_an_update_that_goes_wrong(written, symptom):
     judge = fuzzing.Judge(updates=ext.Edits(set=["session_info.session_id=7"]))
-    assert list(map(str, judge.of_update(ext.Blob(b.session(1)), written))) == [f"updates the blob wrongly {symptom}"]
+    assert list(map(str, judged(judge, b.session(1), written=written))) == [f"updates the blob wrongly {symptom}"]
 
 
 @pytest.mark.slow
@@ -293,9 +294,11 @@ def test_printed_values():
     right += ['input 0 dtype = 3"}', "output 0 shape = [2, 3] (a.cc:3)", "session_info kernel_id = 0."]
     wrong = ["op_name = Cas", "input 1 shape = []", "bitmap static = 1", "output 0 dtype = x", "topic_type = 0x10"]
     judge = fuzzing.Judge()
-    symptoms = judge.of_values(blob, "".join(f"chatter\n[INFO] a.cc:3 extinfo: {line}\r\n" for line in right + wrong))
+    symptoms = judged(
+        judge, bytes(blob), "".join(f"chatter\n[INFO] a.cc:3 extinfo: {line}\r\n" for line in right + wrong)
+    )
     assert [each.explanation.partition(":")[0] for each in symptoms] == [line.partition(" =")[0] for line in wrong]
-    assert judge.unknown_fields == {"nonsense"}
+    assert judge.tally.unknown_fields == {"nonsense"}
 
 
 @pytest.mark.parametrize("command", ["./missing {}", "'", " ", "/dev/null"])
@@ -326,5 +329,33 @@ def test_corpus(run):
 
 
 def test_a_number_that_printf_padded_with_zeros_is_decimal():
-    assert values.read_value(values.printed_as("session_info.session_id"), "0010") == 10
-    assert values.read_value(values.printed_as("session_info.session_id"), "0x0010") == 16
+    assert read_value(printed_as("session_info.session_id"), "0010") == 10
+    assert read_value(printed_as("session_info.session_id"), "0x0010") == 16
+
+
+@pytest.mark.parametrize(
+    ("stored", "printed", "is_right"),
+    [
+        ([[1, 0]], "[0, 1]", True),
+        ([[1, 1, 0]], "[0, 1]", True),
+        ([[2], [0]], "[0, 2]", True),
+        ([[2**32 - 1]], "[-1]", True),
+        ([[1, 0]], "[1]", False),
+        ([[1, 0]], "[1, 0, 1, 0]", False),
+        ([[1, 0]], "[0, 1, 2]", False),
+    ],
+)
+def test_indices_may_be_kept_in_a_map(stored, printed, is_right):
+    data = b"".join(b.indices(9, *each) for each in stored)
+    assert (judged(fuzzing.Judge(), data, f"extinfo: unknown_shape_input_index = {printed}") == []) == is_right
+
+
+@pytest.mark.parametrize(("printed", "is_right"), [("2", True), ("true", True), ("3", False)])
+def test_a_flag_above_1_may_be_read_as_a_bool(printed, is_right):
+    data = b.session(7)[:-1] + b"\2"
+    assert (judged(fuzzing.Judge(), data, f"extinfo: session_info flag = {printed}") == []) == is_right
+
+
+def test_a_command_that_changes_its_input_file(run):
+    result, _ = fuzz(run, "sh -c 'printf x >> {}'", "--ignore accepted --time 0.001")
+    assert headlines(result) == ["changes the blob's size while it parses"]

@@ -1,18 +1,23 @@
 """The fuzzer against a C parser with switchable bugs."""
 
+import math
 import re
+import shutil
+import struct
 import subprocess
+from itertools import product
 from pathlib import Path
 
 import pytest
 
-from aicpu_extinfo import Edits, TensorEdit, fuzzing
+from aicpu_extinfo import BadValueError, Edits, TensorEdit, fuzzing
 from aicpu_extinfo.fuzzing.corpus import harness_files
 from tests import blobs as b
 from tests.conftest import ROOT, Word, write
 from tests.fuzzing.conftest import WAIT
 
-SAVED = sorted(Path(__file__).parent.glob("saved-by-*/*"))  # a folder for each of some bugs, without the reports
+SAVED = sorted(Path(__file__).parent.glob("saved-by-*/*"))  # a folder for each of some bugs
+OF_THIS_PARSER = [folder for folder in SAVED if not folder.name.startswith("updater-")]
 UPDATES = Edits([TensorEdit("input", 0, [6])], kernel_id=9)
 UPDATE_FLAGS = Word("--kernel-id 9 --input 0 --shape 6")
 SEEDS = range(2)
@@ -66,7 +71,7 @@ def test_nothing_is_found_when_the_bugs_are_off(seed, program, tmp_path):
 @pytest.mark.slow
 def test_findings_are_saved_and_replayed(program, run, monkeypatch):
     monkeypatch.setenv("BUG", "write-past-the-end")
-    result = run("fuzz --examples 0 --jobs 2 -o found --harness", program)
+    result = run("fuzz --examples 0 --jobs 2 -o found --ignore overwrite --harness", program)
     (report,) = Path("found").glob("*.txt")
     assert (result.code, "AddressSanitizer" in report.read_text(), "cut-off workspace_info" in result.out) == (
         1,
@@ -76,7 +81,7 @@ def test_findings_are_saved_and_replayed(program, run, monkeypatch):
     shell_line = next(line for line in result.out.splitlines() if program in line)
     assert b"WRITE of size 8" in subprocess.run(shell_line, shell=True, capture_output=True, timeout=WAIT).stderr
     assert run("fuzz --replay found --harness", program).code == 1
-    assert run("fuzz --examples 0 --ignore sanitizer --harness", program).code == 0
+    assert run("fuzz --examples 0 --ignore sanitizer,overwrite --harness", program).code == 0
     monkeypatch.delenv("BUG")
     assert run("fuzz --replay found --harness", program)[:2] == (0, b"1 example from found: no findings\n")
 
@@ -95,13 +100,13 @@ def test_version_1_of_a_finding_as_users_have_stored_it(program, run, monkeypatc
     assert run("fuzz --replay found --harness", program).code == 2
 
 
-@pytest.mark.parametrize("folder", SAVED, ids=lambda folder: f"{folder.parent.name}/{folder.name}")
+@pytest.mark.parametrize("folder", OF_THIS_PARSER, ids=lambda folder: f"{folder.parent.name}/{folder.name}")
 @pytest.mark.slow
 def test_findings_that_a_release_saved_replay_and_can_be_known(folder, program, run, monkeypatch):
     def fuzz(*flags):
         return run("fuzz --timeout", "0.15" if folder.name == "hang" else "10", "--harness", program, *flags)
 
-    if folder.name == "read-past-the-end":  # 0.3.0 saved the name of the function
+    if folder.name == "read-past-the-end":  # since 0.3.0, the name of the function is saved
         monkeypatch.delenv("ASAN_OPTIONS")
     assert fuzz("--replay", folder).code == 0
     monkeypatch.setenv("BUG", folder.name)
@@ -169,7 +174,7 @@ def test_as_cpp_and_as_a_command(compile_parser, run, monkeypatch):
 
 
 def test_a_time_limit_ends_an_endless_run(program, run):
-    assert run("fuzz --time 0.5 --harness", program).out.endswith("no findings\n")
+    assert run("fuzz --time 0.5 --ignore overwrite --harness", program).out.endswith("no findings\n")
 
 
 @pytest.mark.slow
@@ -191,6 +196,7 @@ def test_as_a_libfuzzer_target_with_our_seeds(compile_parser, run, monkeypatch):
         "--exec {out} --expect-patch=--nope",
         "--exec true --ignore nope",
         "--ignore timeout",
+        "--exec true --ignore exception:",
         "--exec true --replay .",
         "--exec true --known missing",
         "--exec true --records nope",
@@ -209,3 +215,58 @@ def test_misuse(line, run):
 def test_write_harness(run):
     assert run("fuzz --write-harness h").code == 0
     assert {path.name: path.read_bytes() for path in Path("h").iterdir()} == harness_files()
+
+
+@pytest.mark.parametrize(
+    ("flag", "value"),
+    [
+        *product(["--timeout", "--time", "--examples", "--jobs", "--seed"], ["nan", "-inf", "-1", "soon"]),
+        *product(["--timeout", "--examples", "--jobs", "--seed"], ["inf", "1e999", "9" * 30]),
+        *product(["--timeout", "--time", "--jobs"], ["0"]),
+    ],
+)
+def test_a_number_that_cannot_bound_a_run(flag, value, run):
+    result = run("fuzz --exec true", f"{flag}={value}")
+    assert (result.code, flag in result.err, "expected" in result.err) == (2, True, True)
+
+
+@pytest.mark.parametrize("limit", [{"seconds": math.nan}, {"count": -1}, {"jobs": 0}])
+def test_the_library_refuses_those_numbers_too(limit):
+    with pytest.raises(BadValueError, match="expected"):
+        next(fuzzing.hunt(fuzzing.Command("false", "."), **limit))
+    with pytest.raises(BadValueError, match="seconds"):
+        fuzzing.Harness("parser", timeout=math.nan)
+
+
+def test_misaligned_is_no_rule_that_a_parser_could_ignore(run):
+    result = run("fuzz --exec true --ignore misaligned")
+    assert (result.code, "payload-overrun" in result.err, "misaligned-address" in result.err) == (2, True, True)
+
+
+@pytest.mark.parametrize("compiler", ["gcc -x c -std=c99", "g++ -x c++", "clang -x c -std=c99", "clang++ -x c++"])
+@pytest.mark.slow
+def test_the_harness_compiles_without_a_warning(compiler):
+    if not shutil.which(compiler.split()[0]):
+        pytest.skip(f"needs {compiler.split()[0]}")
+    (source,) = [write(name, data) for name, data in harness_files().items()]
+    flags = "-O2 -Wall -Wextra -Wconversion -Wshadow -pedantic -c"
+    done = subprocess.run([*compiler.split(), *flags.split(), source], capture_output=True, text=True, timeout=WAIT)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_libfuzzer_cannot_give_a_parser_an_op_that_does_not_exist(compile_parser, tmp_path):
+    """With one file and no facts, the harness reads that file as libFuzzer's entry point does."""
+    source = """#include <stdint.h>
+        #include <stdio.h>
+        int extinfo_parse(uint8_t *blob, size_t size, uint32_t inputs, uint32_t outputs, int32_t shape_type) {
+            return !blob || !printf("%zu %u %u %d", size, inputs, outputs, shape_type);
+        }"""
+    program = compile_parser("cc", source=write(tmp_path / "facts.c", source))
+
+    def given(*facts):
+        seed = write("a.seed", b"abc" + struct.pack("<IIi", *facts) + b"EXTI")
+        return tuple(map(int, subprocess.run([program, seed], capture_output=True, timeout=WAIT).stdout.split()))
+
+    assert given(260, 0, 4) == (3, 260, 0, 4)
+    size, inputs, outputs, shape_type = given(2**32 - 1, 2**31 + 5, -(2**31))
+    assert (size, inputs < 1000, outputs < 1000, shape_type in range(5)) == (3, True, True, True)

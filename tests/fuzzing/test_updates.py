@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from aicpu_extinfo import fuzzing
 from aicpu_extinfo.fuzzing.sweep import sweep
 from tests import blobs as b
 from tests.conftest import write
-from tests.fuzzing.conftest import WAIT, headlines
+from tests.fuzzing.conftest import WAIT, headlines, suggested
 
 RECORDS = "--records input_shape,output_shape,session_info"
 
@@ -69,13 +70,13 @@ def test_bugs_with_different_causes_are_different_findings(fuzz):
         "updates the blob wrongly in extinfo_set_shape (it updates one copy of a record, and reads another)",
         "updates the blob wrongly in session_info.kernel_id (a change that was not asked for)",
     ]
-    assert re.findall(r"on purpose: (.*)", result.out) == ["--ignore session_info.kernel_id"]
+    assert suggested(result) == ["--ignore session_info.kernel_id"]
     assert "after: 1 earlier blob" in result.out
     assert fuzz("silent-at-8 stale-id other-copy any-rank own-kernel-id", "--replay found").out.endswith("5 findings\n")
 
 
 @pytest.mark.slow
-def test_a_field_is_that_is_partly_overwritten_is_not_offered_to_ignore(fuzz):
+def test_a_field_that_is_partly_overwritten_is_not_offered_to_ignore(fuzz):
     result = fuzz("nine-bytes clears-slots no-scalar")
     for words in ("session_info.kernel_id", "dead_slots", "it refuses what `patch` does"):
         assert words in result.out
@@ -122,3 +123,51 @@ def test_a_saved_update_that_cannot_be_made(update, complaint, program, run):
 def test_the_harness_tells_which_functions_it_has(updater, program):
     assert fuzzing.Harness(updater).update_functions() == ("extinfo_set_shape", "extinfo_set_session_id")
     assert fuzzing.Harness(program).update_functions() == ()
+
+
+@pytest.mark.parametrize(
+    ("bug", "words"),
+    [
+        ("or-flag", "session_info flag: expected True, found 3"),
+        ("same-id", "session_info flag: expected True, found False"),
+        ("no-unknown-rank", "--shape -2"),
+    ],
+)
+@pytest.mark.slow
+def test_updates_that_go_wrong_only_at_a_corner(bug, words, fuzz):
+    result = fuzz(bug)
+    assert (len(headlines(result)), words in result.out, suggested(result)) == (1, True, [])
+
+
+@pytest.mark.slow
+def test_what_ge_does_on_purpose_is_named_with_a_flag_that_allows_nothing_else(fuzz):
+    habits = "zeroes-workspace own-kernel-id rank-as-scalar"
+    flags = suggested(fuzz(habits))
+    assert flags == ["--ignore zeroed-workspace", "--ignore session_info.kernel_id", "--ignore unknown-rank-as-scalar"]
+    assert fuzz(habits, " ".join(flags)).code == 0
+    result = fuzz("fills-workspace", " ".join(["--examples 0", *flags]))
+    assert (headlines(result), suggested(result)) == (["changes workspace_info.workspace_size while it parses"], [])
+
+
+@pytest.mark.parametrize(("bug", "place"), [("clears-id", "session_info.session_id"), ("sets-bit", "bitmap.static")])
+@pytest.mark.slow
+def test_a_parse_that_changes_the_blob(bug, place, fuzz):
+    result = fuzz(bug)
+    assert (headlines(result), suggested(result)) == ([f"changes {place} while it parses"], [])
+    assert (fuzz(bug, "--replay found").code, fuzz("", "--replay found").code) == (1, 0)
+
+
+@pytest.mark.slow
+def test_a_known_overwrite_hides_none_in_another_field(fuzz):
+    fuzz("sets-bit")
+    result = fuzz("sets-bit clears-id", "--known found --examples 20")
+    assert headlines(result) == ["changes session_info.session_id while it parses"]
+
+
+@pytest.mark.parametrize("bug", ["id-32", "no-scalar", "stale-id"])
+@pytest.mark.slow
+def test_updates_and_earlier_blobs_as_0_4_0_saved_them(bug, fuzz):
+    folder = Path(__file__).with_name("saved-by-0.4.0") / f"updater-{bug}"
+    shutil.copytree(folder, "saved")
+    assert (fuzz("", "--replay saved").code, fuzz(bug, "--replay saved").code) == (0, 1)
+    assert fuzz(bug, "--known saved --examples 0").out.endswith("1 known finding left out: no findings\n")
