@@ -139,7 +139,9 @@ static void PrintValues() {
             std::puts("]");
         }
     }
-    if (handler->HasSession()) std::printf("extinfo: session_info session_id = %" PRIu64 "\n", handler->SessionId());
+    // With a 0 for "no session", fuzz also notices a session that Parse has overlooked.
+    const uint64_t session_id = handler->HasSession() ? handler->SessionId() : 0;
+    std::printf("extinfo: session_info session_id = %" PRIu64 "\n", session_id);
 }
 
 extern "C" int extinfo_parse(uint8_t *blob, size_t size, uint32_t inputs, uint32_t outputs, int32_t shape_type) {
