@@ -15,6 +15,10 @@ _VERSION_CONTROL = (".git", ".hg", ".svn")
 _MARKS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")  # it may have any name
 
 
+def has_model_suffix(name: str) -> bool:
+    return name.lower().endswith(MODEL_SUFFIXES)
+
+
 def relative_name(path: str, base: str) -> str:
     """`path` as seen from the folder `base`, with forward slashes.
 

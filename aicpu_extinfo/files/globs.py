@@ -22,15 +22,21 @@ def _spellings(glob: str) -> set[str]:
 
 
 def _compiled(spellings: Iterable[str], is_anchored: bool) -> re.Pattern[str]:
-    start = "" if is_anchored else "(?:.*/)?"
-    alternatives = "|".join(map(fnmatch.translate, spellings)) or _NEVER
-    return re.compile(f"{start}(?:{alternatives})", re.IGNORECASE | re.DOTALL)
+    alternatives = (_regex(spelling, is_anchored) for spelling in spellings)
+    return re.compile("|".join(alternatives) or _NEVER, re.IGNORECASE | re.DOTALL)
+
+
+def _regex(spelling: str, is_anchored: bool) -> str:
+    """A glob that is not anchored may follow any folders. A star at its start matches those already."""
+    folders = "" if is_anchored or spelling.startswith("*") else "(?:.*/)?"
+    return folders + fnmatch.translate(spelling)
 
 
 @lru_cache(maxsize=64)
 def glob_pattern(globs: tuple[str, ...], root: str = "") -> re.Pattern[str]:
     """Matches the end of a path, from the start of any name in it. A glob may begin with `root`, which is left out."""
-    return _compiled((each for glob in globs for each in _spellings(glob.removeprefix(root))), is_anchored=False)
+    spellings = [spelling for glob in globs for spelling in sorted(_spellings(glob.removeprefix(root)))]
+    return _compiled(spellings, is_anchored=False)
 
 
 class GlobIndex(Generic[T]):

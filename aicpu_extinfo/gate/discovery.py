@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import filterfalse
 from typing import Literal
 
 from ..errors import PROBLEMS, OnProblem
@@ -29,30 +30,33 @@ def files_to_check(paths: Iterable[str], settings: Settings | NearestSettings) -
 def chosen_in(root: str, settings: Settings | NearestSettings, on_problem: OnProblem | None = None) -> Iterator[str]:
     """With `on_problem`, a folder whose settings have a fault is left out, and the search goes on."""
 
-    def matching(key: Literal["glob", "exclude"], folder: str, names: list[str]) -> set[str]:
-        here = settings.of_folder(folder)
-        globs, base = tuple(getattr(here, key)), here.folder
-        if not globs:
-            return set()
-        if isinstance(settings, NearestSettings) and key in settings.overrides:
-            # A flag counts from where the search began, also in a folder with settings of its own.
-            base = settings.of_folder(root).folder
-        prefix = relative_prefix(folder, base or root)
-        matches = glob_pattern(globs, os.path.join(root, "")).match
-        return {name for name in names if matches(prefix + name)}
-
     def choose(folder: str, files: list[str], folders: list[str]) -> tuple[list[str], list[str]]:
         try:
-            excluded = matching("exclude", folder, files + folders)
-            wanted = matching("glob", folder, files) - excluded
+            is_wanted = _matcher("glob", folder, root, settings)
+            is_excluded = _matcher("exclude", folder, root, settings)
         except PROBLEMS as problem:
             if on_problem is None:
                 raise
             on_problem(problem)
             return [], []
-        return [name for name in files if name in wanted], [name for name in folders if name not in excluded]
+        return list(filterfalse(is_excluded, filter(is_wanted, files))), list(filterfalse(is_excluded, folders))
 
     return files_in(root, choose)
+
+
+def _matcher(
+    key: Literal["glob", "exclude"], folder: str, root: str, settings: Settings | NearestSettings
+) -> Callable[[str], object]:
+    """Tells whether a name in `folder` matches one of the key's globs. The search began at `root`."""
+    here = settings.of_folder(folder)
+    globs, base = tuple(getattr(here, key)), here.folder
+    if not globs:
+        return lambda name: False
+    if isinstance(settings, NearestSettings) and key in settings.overrides:
+        # A flag counts from where the search began, also in a folder with settings of its own.
+        base = settings.of_folder(root).folder
+    prefix, pattern = relative_prefix(folder, base or root), glob_pattern(globs, os.path.join(root, ""))
+    return lambda name: pattern.match(prefix + name)
 
 
 def is_chosen(file: str, settings: Settings) -> bool:

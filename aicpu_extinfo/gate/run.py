@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from ..arguments import DTypeChoice
 from ..errors import PROBLEMS, BadValueError, Problem, UnreadableError, source_of
-from ..files.kinds import is_meant_as_model
+from ..files.folders import has_model_suffix
 from ..files.parallel import Mapper, on_processes
 from ..files.streams import STDIN, Path, as_paths
 from ..forms import Form
@@ -109,10 +109,11 @@ class _Checkers:
 
 def _batches(files: Iterable[str]) -> Iterator[list[str]]:
     """The files of a batch are in one folder. A model is work enough for one process, so it stands alone."""
-    for (_, is_model), group in groupby(files, lambda file: (os.path.dirname(file), is_meant_as_model(file, b""))):
-        size = 1 if is_model else _BLOBS_IN_A_BATCH
-        while batch := list(islice(group, size)):
-            yield batch
+    for _, in_one_folder in groupby(files, os.path.dirname):
+        for are_models, group in groupby(in_one_folder, has_model_suffix):
+            size = 1 if are_models else _BLOBS_IN_A_BATCH
+            while batch := list(islice(group, size)):
+                yield batch
 
 
 def _is_regular_file(path: str) -> bool:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 
 from ..errors import OnProblem, UnreadableError, blamed
-from ..files.folders import MODEL_SUFFIXES, files_in
+from ..files.folders import files_in, has_model_suffix
 from ..files.streams import STDIN, Path, as_paths
 
 
@@ -26,4 +26,4 @@ def model_files(paths: Path | Iterable[Path], on_problem: OnProblem | None = Non
 
 
 def _only_models(folder: str, files: list[str], folders: list[str]) -> tuple[list[str], list[str]]:
-    return [name for name in files if name.lower().endswith(MODEL_SUFFIXES)], folders
+    return list(filter(has_model_suffix, files)), folders

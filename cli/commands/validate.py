@@ -10,8 +10,7 @@ import click
 
 from aicpu_extinfo.arguments import read_index
 from aicpu_extinfo.errors import BadValueError
-from aicpu_extinfo.files.folders import MODEL_SUFFIXES
-from aicpu_extinfo.files.kinds import is_meant_as_model
+from aicpu_extinfo.files.folders import has_model_suffix
 from aicpu_extinfo.files.streams import STDIN
 from aicpu_extinfo.gate.discovery import files_to_check
 from aicpu_extinfo.gate.file_check import CheckOptions
@@ -214,7 +213,7 @@ def _write_report(
     from ..destinations import write_file
     from ..overwriting import require_safe
 
-    if path.lower().endswith((".bin", *MODEL_SUFFIXES)):  # as when a shell expands `--report *.bin`
+    if path.lower().endswith(".bin") or has_model_suffix(path):  # as when a shell expands `--report *.bin`
         raise click.UsageError(f"--report would overwrite {path}, which looks like an input")
     require_safe(path, "report", inputs)
     results = list(announced)
@@ -249,7 +248,7 @@ def _point_out_unused_baseline(path: str, files: Sequence[str], settings: Settin
 
     if descriptor_named(path) is not None:
         return
-    models = [file for file in files if is_meant_as_model(file, b"")] or files
+    models = list(filter(has_model_suffix, files)) or files
     for folder in dict.fromkeys(map(os.path.dirname, models)):
         here = settings.of_folder(folder)
         if here.baseline is None or os.path.realpath(here.baseline) != os.path.realpath(path):

@@ -21,7 +21,9 @@ def offset_of(result: Result, finding: Finding) -> str:
     """Where the finding is. A rule for a whole model has no offset that would help."""
     if RULES[finding.rule].is_for_models:
         return ""
-    return f"offset {finding.offset}{f' ({finding.offset_in_blob} in the blob)' if result.task else ''}: "
+    if result.task:
+        return f"offset {finding.offset} ({finding.offset_in_blob} in the blob): "
+    return f"offset {finding.offset}: "
 
 
 def with_reasons(finding: Finding) -> str:
@@ -46,8 +48,10 @@ def text_report(pen: Pen, results: Iterable[Result]) -> Iterator[str]:
     for result in results:
         if result.slices:
             blobs += 1
-        else:
-            unchecked, skipped = unchecked + bool(result.error), skipped + result.is_skipped
+        elif result.error:
+            unchecked += 1
+        elif result.is_skipped:
+            skipped += 1
         for finding in result.findings:
             severities[finding.severity] += 1
             yield finding_line(pen, result, finding)

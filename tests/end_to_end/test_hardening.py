@@ -157,7 +157,12 @@ def test_chinese_under_the_c_locale(locale, shell):
 
 
 @pytest.mark.parametrize(
-    ("line", "code"), [("parse a.bin --format hex", 0), ("patch a.bin --static", 0), ("validate d --format json", 1)]
+    ("line", "code"),
+    [
+        ("parse a.bin --format hex", 0),
+        ("patch a.bin --static", 0),
+        ("validate d --inputs 1 --outputs 1 --shape-type 1 --format json", 1),
+    ],
 )
 def test_a_closed_pipe_ends_quietly_with_the_true_exit_code(line, code, shell):
     write("a.bin", b.ge_cpu([[1]] * 5000))
