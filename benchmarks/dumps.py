@@ -17,7 +17,8 @@ _SHAPE_TYPE_1 = r"\x04\x00\x00\x00\x01\x00\x00\x00"
 
 def _write_dump(path, mebibytes):
     """Noise, zeros and machine code in turn, a MiB of each, and a blob after every third MiB."""
-    libraries = sorted(Path(sysconfig.get_path("platlib")).rglob("*.so"), key=os.path.getsize)
+    folders = [Path(sysconfig.get_path("platlib")), Path(sysconfig.get_path("stdlib"), "lib-dynload")]
+    libraries = sorted((library for folder in folders for library in folder.rglob("*.so")), key=os.path.getsize)
     code = b"".join(library.read_bytes() for library in libraries[-3:])
     with open(path, "wb") as file:
         for blob in mixed_blobs(mebibytes // 3 + 1):

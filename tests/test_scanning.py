@@ -120,6 +120,12 @@ def test_no_boundary_splits_a_blob(tmp_path, monkeypatch):
             )
 
 
+@pytest.mark.parametrize("place", [0, 1, 100_000, 200_000])
+def test_among_weights(place):
+    weights = random.Random(1).randbytes(200_000)
+    assert bounds(weights[:place] + CPU + weights[place:]) == [(place, len(CPU))]
+
+
 def test_near_matches():
     near = b.shape_type() + b.bitmap() + struct.pack("<iI", 1, 68 * 60_000)
     assert bounds(near * 150_000 + CPU) == [(len(near) * 150_000, len(CPU))]

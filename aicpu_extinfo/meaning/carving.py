@@ -39,6 +39,7 @@ _FIXED_RECORDS = [declared for declared in RECORD_TYPES.values() if issubclass(d
 _BOTH_SHAPES = frozenset({InputShape.TYPE, OutputShape.TYPE})
 _FUTURE_TYPES = range(max(RECORD_TYPES) + 1, 32)  # Huawei numbers the types one after another
 _LONGEST_DOUBTFUL = 256  # a longer length is believed only if the record's type can have it
+_SAMPLE_STEP = 1021  # a prime, so that it does not always hit the same byte of a table's entries
 
 LONGEST_HEAD = HEADER_SIZE + LONGEST_NAME + sum(HEADER_SIZE + declared.UNIT for declared in _FIXED_RECORDS)
 LOOK_AHEAD = 64  # more than the search looks at from the start of an anchor
@@ -77,12 +78,21 @@ _ANCHOR = _anchor_pattern()
 _FIXED_SIZES = {_header(declared): HEADER_SIZE + declared.UNIT for declared in _FIXED_RECORDS}
 
 
-def anchors_in(data: bytes) -> Iterator[int]:
+def anchors_in(data: bytes) -> list[int]:
     """The offsets at which a blob's shape_type record may stand."""
-    first = data.find(ShapeType.UNIT)  # passes over empty pages many times faster than the pattern does
-    if first >= 0:
-        for match in _ANCHOR.finditer(data, first):
-            yield match.start() - _WORD_SIZE
+    if not _may_hold_an_anchor(data):
+        return []
+    return [match.start() - _WORD_SIZE for match in _ANCHOR.finditer(data)]
+
+
+def _may_hold_an_anchor(data: bytes) -> bool:
+    """The pattern looks at every byte. Most of a dump is empty pages and weights, which can be ruled out faster."""
+    if ShapeType.UNIT not in data:
+        return False
+    # `rfind` jumps over bytes that are not in the header. That halves the time, but only where zeros are rare.
+    sample = data[::_SAMPLE_STEP]
+    has_few_zeros = sample.count(0) < len(sample) // 16
+    return not has_few_zeros or data.rfind(_header(ShapeType)) >= 0
 
 
 class Extent(NamedTuple):
