@@ -57,7 +57,7 @@ def _read_hex(text: str, notes: list[str]) -> bytes:
     if is_dump(text):
         return read_dump(text, notes)
     # `od -An -tx1z` prints no offsets, but a column of characters. An op's name there may look like part of a list.
-    text = re.sub(r"(?m)  >.{0,1000}<\r?$", "", text)
+    text = re.sub(r"  >[^\r\n]{0,1000}<(?=[ \t]*(?:[\r\n]|\Z))", "", text)
     if is_list(text):
         return read_list(text)
     return _read_digits(text)

@@ -161,6 +161,13 @@ def test_a_gdb_dump_that_is_not_in_hex(letters, gdb, run):
         assert (result.code, "line 2: these values are not in hex: in gdb, use `x/xb`" in result.err) == (1, True)
 
 
+@pytest.mark.parametrize("command", ["od -An -tx1z -v", "od -Ax -tx1z", "hexdump -C", "xxd"])
+@pytest.mark.parametrize("line_end", [b"\r", b"  \n"])
+def test_a_column_of_characters_ends_with_its_line(command, line_end):
+    for data in ODD_NAMES:
+        assert read(dumped(command, data).replace(b"\n", line_end)) == data
+
+
 def test_our_gdb_command(gdb, monkeypatch):
     monkeypatch.setenv("PATH", f"{os.path.dirname(EXTINFO)}:{os.environ['PATH']}")
     source, command = f"source {ROOT / 'docs/examples/extinfo.gdb'}", "extinfo blob0 sizeof(blob0)"
