@@ -17,14 +17,13 @@ _ERROR_WORD = (
     rf"(?![A-Za-z_/=-]|\.\w|{_NUMBER})|\wError: \d$|错误|失败|\bwhat\(\):"
 )
 # A launcher may relay its child's errors at a level of its own: `[INFO] KeyError: 'mask'`.
-_RELAYED = rf"\[ERROR\]|\w(?:Error|Exception)(?!{_NUMBER}): "
+_RELAYED = rf"E(?:RROR\]|(?<=\wE)(?:rror|xception)(?!{_NUMBER}): )"
 _BETWEEN_TRACEBACKS = ("During handling of the above exception", "The above exception was the direct cause")
 
 
 def is_error_line(text: str) -> bool:
     """The first level in a line counts, so `[INFO] level=ERROR` is no error."""
-    error = re.search(f"{_ERROR_LEVEL}|{_ERROR_WORD}", text)
-    if not error or any(words in text for words in _BETWEEN_TRACEBACKS):
+    first = re.search(f"(?P<lower_level>{_LOWER_LEVEL})|{_ERROR_LEVEL}|{_ERROR_WORD}", text)
+    if not first or any(words in text for words in _BETWEEN_TRACEBACKS):
         return False
-    has_lower_level = re.search(_LOWER_LEVEL, text[: error.start()])
-    return not has_lower_level or bool(re.search(_RELAYED, text))
+    return not first["lower_level"] or bool(re.search(_RELAYED, text))
