@@ -48,7 +48,7 @@ def command(
     Examples:
       extinfo log ~/ascend/log --since 2h
       extinfo log run.log --model model.om
-      tail -n +1 -f job.log | extinfo log
+      tail -n +1 -F --pid=PID job.log | extinfo log
     """
     from aicpu_extinfo.logs.search import Search
 
@@ -109,5 +109,5 @@ def _show_text(search: Search, model: Model | None, in_full: bool, since: str | 
     report = TextReport(page, model)
     for runs in search:
         report.show(runs)
-    show_remainder(page, search, report.has_failed, report.latest, " in that time" if since else "")
+    show_remainder(page, search, report.has_failed, report.latest, has_since=since is not None)
     return report.has_failed

@@ -15,12 +15,12 @@ _LONGEST_QUOTE, _LONGEST_LAST_LINE = 600, 300
 _NARROWEST_NUMBER = 5
 
 
-def quote_blocks(page: Page, logs: Sequence[QuotedLog], in_time: str) -> Iterator[list[str]]:
+def quote_blocks(page: Page, logs: Sequence[QuotedLog], has_since: bool) -> Iterator[list[str]]:
     """A block for each file."""
     telling = [log for log in logs if log.exceptions or log.error_lines or _has_end(log, logs)]
     shown = telling if len(telling) <= page.limit(_MOST_FILES) else _most_telling(telling)
     for log in shown:
-        yield list(_log_lines(page, log, _is_one_plog_of_many(log, logs), in_time))
+        yield list(_log_lines(page, log, _is_one_plog_of_many(log, logs), has_since))
     if others := len(telling) - len(shown):
         yield [f"For the lines of {count(others, 'more file')}, see --all."]
 
@@ -46,11 +46,12 @@ def _most_telling(logs: Sequence[QuotedLog]) -> list[QuotedLog]:
     return with_news[:_MOST_FILES]
 
 
-def _log_lines(page: Page, log: QuotedLog, is_brief: bool, in_time: str) -> Iterator[str]:
+def _log_lines(page: Page, log: QuotedLog, is_brief: bool, has_since: bool) -> Iterator[str]:
     quotes = sorted(log.exceptions + log.error_lines)
     width = max(_NARROWEST_NUMBER, *(len(str(quote.line)) + 2 for quote in (*quotes, *log.end)))
     if quotes:
-        yield page.sentence(f"{log.source} has {_contents(log)}{in_time}:", "warning")
+        start = "Without the lines that --since leaves out, " if has_since else ""
+        yield page.sentence(f"{start}{log.source} has {_contents(log)}:", "warning")
         yield from _quote_lines(page, log, quotes if page.in_full else _chosen(log, is_brief), width)
     if log.end and not is_brief:
         yield page.sentence(f"{'It' if quotes else log.source} ends with:", "title")

@@ -14,24 +14,25 @@ from .page import Page
 _TO_THE_MINUTE = len("2026-03-14-09:26")
 
 
-def show_remainder(page: Page, search: Search, has_failed: bool, latest_failure: str, in_time: str) -> None:
+def show_remainder(page: Page, search: Search, has_failed: bool, latest_failure: str, has_since: bool) -> None:
     if "" < latest_failure[:_TO_THE_MINUTE] < (search.latest_start or "")[:_TO_THE_MINUTE]:
         page.block([page.sentence(f"Another process began later, at {search.latest_start}.")])
-    blocks = list(quote_blocks(page, search.quoted_logs(), in_time))
+    blocks = list(quote_blocks(page, search.quoted_logs(), has_since))
     if search.files_read and not has_failed:
         blocks = blocks or [[]]
-        blocks[0].insert(0, page.sentence(_what_was_read(search, in_time)))
+        blocks[0].insert(0, page.sentence(_what_was_read(search, has_since)))
     for block in blocks:
         page.block(block)
     for _, alike in groupby(sorted(search.fallbacks(), key=lambda each: each.message), lambda each: each.message):
         page.block(_fallbacks(page, list(alike)))
 
 
-def _what_was_read(search: Search, in_time: str) -> str:
+def _what_was_read(search: Search, has_since: bool) -> str:
     lines = count(search.lines_read, "line")
+    in_time = " in that time" if has_since else ""
     found = f"Read {lines}, and recognised no failure of CANN{in_time}."
     if search.has_other_errors:
-        found = f"Read {lines}. CANN logged errors{in_time}, but we cannot tell from them whether the job failed."
+        found = f"Read {lines}. CANN logged errors, but we cannot tell from them whether the job failed."
     if unread := len(search.files_skipped) + len(search.problems):
         return f"{found} The answer is not complete: {count(unread, 'file')} could not be read."
     return found

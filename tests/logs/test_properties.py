@@ -201,8 +201,8 @@ def test_memory_is_flat(flood, tmp_path, monkeypatch):
         tracemalloc.stop()
         return size
 
-    peak(100)  # imports and compiles
-    assert peak(2400) < 1.5 * peak(800)
+    peak(20)  # imports and compiles
+    assert peak(1000) < 1.4 * peak(330)
 
 
 PREFIXES = ["[INFO] ", "2026-01-01 10:00:00,123 - INFO - ", "[pod/train-x7/main] ", "node1: ", "[default0]:", "0: "]

@@ -146,9 +146,10 @@ def test_a_wrapped_line_is_quoted_only_if_no_failure_has_it():
 def test_since_applies_to_lines_that_begin_with_a_full_time():
     old, new = "2026-01-01 10:00:00,123 ", "[2026-01-03T10:00:00Z] "
     lines = [f"{old}ERROR old", *raised("KeyError: 'old'", old), f"{new}ERROR new", "01-01 10:00:00 ERROR no year"]
-    log = quoted(*lines, "2026-99-99 10:00:00 ERROR no date", host("old"), since="2026-01-02")
+    log = quoted(*lines, "2026-99-99 10:00:00 ERROR no date", since="2026-01-02")
     assert (log.tracebacks, [quote.line for quote in log.error_lines]) == (0, [6, 7, 8])
     assert [quote.line for quote in log.end] == [6, 7, 8]
+    assert quoted("no time", host("old"), since="2026-01-02")[1:] == (0, [], [], [], 0, [])
 
 
 def word(number):

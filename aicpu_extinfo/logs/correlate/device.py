@@ -106,6 +106,10 @@ def _mismatch(device: Event, host: Event) -> _Mismatch:
     )
 
 
+def _are_in_several_places(failures: list[Event]) -> bool:
+    return len({(each.pid, each.fields.get(f.DEVICE)) for each in failures}) > 1
+
+
 def host_side_of(device: Event, candidates: list[Event], *, has_same_ids: bool) -> Event | None:
     """The host's failure for a device's. The clocks differ, so names and codes must tell candidates apart.
 
@@ -116,7 +120,7 @@ def host_side_of(device: Event, candidates: list[Event], *, has_same_ids: bool) 
     mismatches = {host: _mismatch(device, host) for host in candidates}
     least = min(mismatches.values())
     best = [host for host in candidates if mismatches[host] == least]
-    if len({(host.pid, host.fields.get(f.DEVICE)) for host in best}) > 1:
-        return None  # it fits several processes or devices equally well, and a wrong cause is worse than none
+    if _are_in_several_places(best):
+        return None  # a wrong cause is worse than none
     is_proven = has_same_ids or not (least.lacks_name and least.lacks_code)
     return best[0] if is_proven or len(best) == 1 else None

@@ -13,6 +13,7 @@ from .tracebacks import Traceback, Tracebacks
 
 _LAST_LINES = 5
 _MOST_LAST_WORDS = 1000
+_LINES_TO_THE_POINT = 3  # after a colon. Rules such as `-----` may come first.
 
 
 class QuotedLog(NamedTuple):
@@ -42,40 +43,45 @@ class Quoter:
         self._number_of_tracebacks = 0
         self._exceptions = Tally()
         self._last_words: dict[str, None] = {}
-        self._is_after_colon = False
+        self._lines_to_the_point = 0  # how many more lines may complete a quote that ended with a colon
         self._end: list[Quote] = []
 
     @property
     def wants_next_line(self) -> bool:
-        return self._is_after_colon or self._tracebacks.is_reading
+        return self._lines_to_the_point > 0 or self._tracebacks.is_reading
 
     def read(self, number: int, text: str, held: Tally | None = None) -> tuple[Tally, bytes] | None:
         """A line of CANN's is counted in `held`. Gives where the line was counted, and as which kind."""
+        is_the_point = self._completes_last_quote(text)
         if self._tracebacks.read(number, text):
             return None
-        if held is None and not self._is_worth_quoting(text):
+        is_worth_quoting = held is not None or is_the_point or is_error_line(text)
+        if not is_worth_quoting or self._is_too_old(text):
             return None
-        self._is_after_colon = False
-        if self._is_too_old(text):
-            return None
-        self._is_after_colon = held is None and _stops_before_its_point(text)
-        tally = self.error_lines if held is None else held
-        return tally, tally.add(number, text)
+        if held is not None:
+            return held, held.add(number, text)
+        self._wait_for_the_point(text)
+        return self.error_lines, self.error_lines.add(number, text)
 
-    def _is_worth_quoting(self, text: str) -> bool:
-        """After `compiling stopped, the reason is:` the next words are, unless they are such as `loss=0.5`."""
-        if self._is_after_colon and re.search(r"[^\W\d_]", text):
-            self._is_after_colon = False
-            if "=" not in text:
-                return True
-        return is_error_line(text)
+    def _wait_for_the_point(self, quote: str) -> None:
+        """`ERROR: compiling stopped, the reason is:` says little without the next line."""
+        if quote.endswith((":", ":[")):
+            self._lines_to_the_point = _LINES_TO_THE_POINT
+
+    def _completes_last_quote(self, text: str) -> bool:
+        """The next line with words does, unless it is such as `loss=0.5`."""
+        if not self._lines_to_the_point:
+            return False
+        has_words = re.search(r"[^\W\d_]", text)
+        self._lines_to_the_point = 0 if has_words else self._lines_to_the_point - 1
+        return bool(has_words) and "=" not in text
 
     def _add_traceback(self, traceback: Traceback) -> None:
         if self._is_too_old(traceback.text):
             return
         self._number_of_tracebacks += 1
         self._exceptions.add(traceback.line, traceback.text)
-        self._is_after_colon = _stops_before_its_point(traceback.text)
+        self._wait_for_the_point(traceback.text)
         if traceback.exception and len(self._last_words) < _MOST_LAST_WORDS:
             self._last_words[shortened(traceback.exception, LONGEST_QUOTE)] = None
 
@@ -90,10 +96,10 @@ class Quoter:
         for number, line in reversed(last_lines):
             # A progress bar draws itself again after each carriage return. A terminal shows the last drawing.
             text = decoded(line.rstrip().rpartition(b"\r")[2]).strip()
-            if text and not self._is_too_old(text):
-                self._end.insert(0, Quote(number, shortened(text, LONGEST_QUOTE)))
-            if len(self._end) == _LAST_LINES:
+            if len(self._end) == _LAST_LINES or self._is_too_old(text):
                 break
+            if text:
+                self._end.insert(0, Quote(number, shortened(text, LONGEST_QUOTE)))
 
     def quoted(self) -> QuotedLog:
         return QuotedLog(
@@ -105,7 +111,3 @@ class Quoter:
             not_kept=self._exceptions.not_kept + self.error_lines.not_kept,
             end=self._end,
         )
-
-
-def _stops_before_its_point(text: str) -> bool:
-    return text.endswith((":", ":["))

@@ -143,7 +143,9 @@ def is_ambiguous(number: int | None) -> bool:
 def _with_both_meanings(number: int) -> Code:
     native = errcode(number)
     meaning = f"From a native kernel: {native.meaning} From a TensorFlow kernel: It {_OF_TENSORFLOW[number]}."
-    next_step = f"For a native kernel: {native.next_step}" if native.implies else native.next_step
+    next_step = (
+        f"{OWN_CODE.next_step} If the kernel is native: {native.next_step}" if native.implies else native.next_step
+    )
     return Code("errcode", (number,), meaning, next_step)
 
 
