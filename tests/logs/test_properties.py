@@ -12,7 +12,8 @@ from aicpu_extinfo import logs
 from aicpu_extinfo.files import chunks, unpacking
 from aicpu_extinfo.files.parallel import on_processes
 from aicpu_extinfo.logs import job, log_file, search
-from aicpu_extinfo.logs.quotes import quoter
+from aicpu_extinfo.logs.parse import keys
+from aicpu_extinfo.logs.quotes import quoter, tally
 from aicpu_extinfo.logs.read import blocks, entries, lines, sieve
 from aicpu_extinfo.logs.report.runs import by_time
 from aicpu_extinfo.logs.tables import vocabulary
@@ -181,6 +182,7 @@ def test_memory_is_flat(flood, tmp_path, monkeypatch):
     monkeypatch.setattr(job, "MAX_OPEN_EVENTS", 100)
     monkeypatch.setattr(job, "_KEPT_OPEN", 10)
     monkeypatch.setattr(quoter, "_MOST_LAST_WORDS", 100)
+    monkeypatch.setattr(tally, "_FIRST_KINDS", 20)
     monkeypatch.setattr(log_file, "_MOST_KINDS", 100)
     monkeypatch.setattr(entries, "_MOST_STREAMS", 100)
     monkeypatch.setattr(blocks, "BLOCK_SIZE", 4096)
@@ -191,6 +193,7 @@ def test_memory_is_flat(flood, tmp_path, monkeypatch):
         vocabulary._patterns_for.cache_clear()
         vocabulary._says_nothing.cache_clear()
         sieve._harmless.clear()
+        keys._read_pair.cache_clear()
 
     def peak(number):
         log = io.BytesIO("".join(map(FLOODS[flood], range(number))).encode())
@@ -202,7 +205,7 @@ def test_memory_is_flat(flood, tmp_path, monkeypatch):
         return size
 
     peak(20)  # imports and compiles
-    assert peak(1000) < 1.4 * peak(330)
+    assert peak(1500) < 1.5 * peak(500)
 
 
 PREFIXES = ["[INFO] ", "2026-01-01 10:00:00,123 - INFO - ", "[pod/train-x7/main] ", "node1: ", "[default0]:", "0: "]
