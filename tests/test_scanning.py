@@ -45,6 +45,7 @@ def test_exact_bounds(case, before, after):
         ([b.update_addr(5), b.aclnn(), b.update_addr(5)], [1]),
         ([b.topic(3 << 20), b.aclnn(), b.record(12, bytes(8))], [1]),
         ([TF + b.update_addr(5)], [0]),
+        ([b.aclnn() + b.topic(1), b.aclnn() + b.wait(48)], [0, 1]),
         ([b.aclnn(op="Cast\0")], [0]),
         ([b.name() + b.shape_type() + b.inputs([]) + b.outputs([]) + b.update_addr()], [0]),
         (
@@ -181,6 +182,15 @@ def test_a_damaged_record_is_kept_and_marked(session, after, run):
     assert "float32" not in [each["dtype"] for each in found["inputs"]]
     assert "damaged" in run("scan dump").out
     assert run("validate out").code == 1
+
+
+@pytest.mark.parametrize(
+    "rest", [b.workspace()[:-1], b.workspace() + b.session()[:-1], b.record(11, bytes(12)) + b.session()]
+)
+def test_damage_around_a_record_at_a_new_place(rest):
+    (found,) = scanning.scan(io.BytesIO(NOISE + HALF + rest).read)
+    assert (bytes(found.blob), found.blob.is_faulty) == (HALF + rest, True)
+    assert "float32" not in [each.dtype for each in found.item.inputs]
 
 
 def test_a_doubled_blob_is_shown_whole(run):

@@ -39,6 +39,7 @@ _FIXED_RECORDS = [declared for declared in RECORD_TYPES.values() if issubclass(d
 _BOTH_SHAPES = frozenset({InputShape.TYPE, OutputShape.TYPE})
 _FUTURE_TYPES = range(max(RECORD_TYPES) + 1, 32)  # Huawei numbers the types one after another
 _LONGEST_DOUBTFUL = 256  # a longer length is believed only if the record's type can have it
+_SHORT_PAYLOAD = 2 * _WORD_SIZE  # a table of small integers often holds such a record by chance
 _SAMPLE_STEP = 1021  # a prime, so that it does not always hit the same byte of a table's entries
 
 LONGEST_HEAD = HEADER_SIZE + LONGEST_NAME + sum(HEADER_SIZE + declared.UNIT for declared in _FIXED_RECORDS)
@@ -208,7 +209,7 @@ def _is_sound(data: bytes, offset: int, before: Sequence[_Step], has_name: bool)
         shapes = sum(step.length for step in before if step.type == SHAPE_RECORDS[declared.SIDE].TYPE)
         return 0 < length // declared.UNIT <= shapes // Tensor.size
     # Where a producer writes this type, the header is evidence enough, and a wrong value is for `validate` to report.
-    return record_type in _expected_after(before, has_name) or _has_usual_values(data, offset)
+    return record_type in _expected_after(before, has_name) or _is_more_than_chance(data, offset)
 
 
 def _expected_after(steps: Sequence[_Step], has_name: bool) -> Mapping[int, bool]:
@@ -216,17 +217,25 @@ def _expected_after(steps: Sequence[_Step], has_name: bool) -> Mapping[int, bool
     return next_types((*name, *(step.type for step in steps)))
 
 
-def _has_usual_values(data: bytes, offset: int) -> bool:
-    """The integers 3, 4, 5 are a well-formed update_addr record. But no producer writes that value."""
+def _is_more_than_chance(data: bytes, offset: int) -> bool:
+    """For a well-formed record at a place where no producer is known to write it.
+
+    The integers 3, 4, 5 are a well-formed update_addr record. So a short record must also have a value that is in use.
+    """
     _, length = HEADER_CODEC.unpack_from(data, offset)
     (record,) = Blob(data[offset : offset + HEADER_SIZE + length]).records
     if isinstance(record, OpName):
         name: str = record.name.decode(errors="surrogateescape")
         return bool(name) and name.isprintable()
+    if length > _SHORT_PAYLOAD:
+        return True
+    if isinstance(record, TopicType) and record.placement_in_2021:
+        return True
     if isinstance(record, Bitmap | TopicType):
         return not record.other_bits
-    assert isinstance(record, FixedRecord)
-    return all(record[field.position] in field.notation.names for field in record.ENUMS)
+    return isinstance(record, FixedRecord) and all(
+        record[each.position] in each.notation.names for each in record.ENUMS
+    )
 
 
 def _own_steps(window: Window, steps: list[_Step]) -> list[_Step]:
@@ -244,15 +253,29 @@ def _own_steps(window: Window, steps: list[_Step]) -> list[_Step]:
 
 
 def _with_damaged_end(window: Window, steps: list[_Step], has_name: bool) -> list[_Step]:
-    """Add a last record that is cut off or has a wrong length, if a producer writes its type at this place.
+    """Add a last record that is cut off, or that has a wrong length at a place where a producer writes its type.
 
     Leaving it out could give a valid blob of another producer, with other dtypes.
     """
-    taken = {step.type for step in steps}
+    offset, taken = steps[-1].end, {step.type for step in steps}
+    cut_off = _type_of_cut_off(window, offset)
+    if cut_off is not None and cut_off not in taken:
+        return [*steps, _Step(cut_off, 0, len(window.data), is_sound=False)]
     for record_type, is_required in _expected_after(steps, has_name).items():
-        if record_type not in taken and (end := _end_of_damaged(window, steps[-1].end, record_type, is_required)):
+        if record_type not in taken and (end := _end_of_damaged(window, offset, record_type, is_required)):
             return [*steps, _Step(record_type, 0, end, is_sound=False)]
     return steps
+
+
+def _type_of_cut_off(window: Window, offset: int) -> int | None:
+    """If the data ends inside a record of fixed size, after a header that is right."""
+    if not window.reach(offset + HEADER_SIZE):
+        return None
+    record_type: int = HEADER_CODEC.unpack_from(window.data, offset)[0]
+    size = _FIXED_SIZES.get(window.data[offset : offset + HEADER_SIZE])
+    if size is None or window.reach(offset + size):
+        return None
+    return record_type
 
 
 def _end_of_damaged(window: Window, offset: int, expected: int, is_required: bool) -> int | None:
@@ -282,7 +305,7 @@ def _is_evidently_a_blob(steps: Sequence[_Step], has_name: bool) -> bool:
     types = {step.type for step in steps}
     if not types >= _BOTH_SHAPES:
         return False
-    has_long_record = any(step.is_sound and step.length > Bitmap.UNIT for step in steps)
+    has_long_record = any(step.is_sound and step.length > _SHORT_PAYLOAD for step in steps)
     return has_long_record or (has_name and Bitmap.TYPE in types)
 
 
@@ -314,7 +337,7 @@ def _start_of_record_before(data: bytes, end: int) -> int | None:
         return start
     for header, size in _FIXED_SIZES.items():
         start = end - size
-        if start >= 0 and data.startswith(header, start) and _has_usual_values(data, start):
+        if start >= 0 and data.startswith(header, start) and _is_more_than_chance(data, start):
             return start
     return None
 
