@@ -29,9 +29,7 @@ def test_a_piped_command_on_a_blob_loads_no_heavy_library(line, tmp_path, monkey
         row.rpartition("|")[2].strip()
         for row in subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stderr.decode().splitlines()
     }
-    assert loaded & {"construct", "rich", "hypothesis", "google.protobuf", "tomllib", "tomli"} == {
-        "construct"
-    }
+    assert loaded & {"construct", "rich", "hypothesis", "google.protobuf", "tomllib", "tomli"} == {"construct"}
 
 
 @pytest.fixture(scope="module")

@@ -10,10 +10,13 @@ from ..blob import Blob
 from ..layout.fields import Span
 from ..layout.record import HEADER_CODEC
 from ..phrases import count, hex_preview, listing
-from .mistakes import BACK_TO_BACK, MISTAKES, UNPACKED, WIDE_LENGTH, Habit, Mistake
-from .readings import Reading, may_lose_data, reading_under
+from .mistakes import BACK_TO_BACK, MISTAKES, ROUNDED, UNPACKED, Habit, Mistake
+from .readings import Reading, hides_an_end, may_lose_data, reading_under
 from .slips import slips_in
 from .walk import first_wrong_offset, may_be_cut_off
+
+_WRONG_OFFSETS = "the offsets stop adding up here: the next records are not where the lengths say"
+_CHECK = "Check what the writer puts at this offset, and the length before it"
 
 
 class Diagnosis(NamedTuple):
@@ -53,7 +56,7 @@ def _ambiguous(blob: Blob, readings: Sequence[Reading]) -> Diagnosis | None:
         return Diagnosis("end", blob.tail, "Or a length is wrong: the bytes allow both readings")
     if len({reading.meant for reading in readings}) > 1:
         start = min(reading.start.offset for reading in readings)
-        return _from_here_on(blob, start, "more than one mistake could explain the blob")
+        return _from_here_on(blob, start, f"{_WRONG_OFFSETS}, and the bytes can be read in several ways. {_CHECK}")
     return None
 
 
@@ -61,26 +64,30 @@ def _unexplained(blob: Blob) -> Diagnosis | None:
     offset = first_wrong_offset(blob)
     if offset is None:
         return None
-    return _from_here_on(blob, offset, "no single mistake that we know explains the blob")
+    return _from_here_on(blob, offset, f"{_WRONG_OFFSETS}, and the cause is not certain. {_CHECK}")
 
 
-def _from_here_on(blob: Blob, offset: int, reason: str) -> Diagnosis:
-    return Diagnosis("misaligned", Span(offset, len(blob) - offset), f"the offsets stop adding up here, and {reason}")
+def _from_here_on(blob: Blob, offset: int, message: str) -> Diagnosis:
+    return Diagnosis("misaligned", Span(offset, len(blob) - offset), message)
 
 
 def _of_habit(blob: Blob, reading: Reading, mistakes: Sequence[Mistake]) -> Diagnosis:
     habit = mistakes[0].habit
-    message = f"{_causes(mistakes)}, but {habit.expected}"
-    if reading.start not in reading.extra and habit is not WIDE_LENGTH:
-        message += f": {_wrong_length(blob, reading)}"
+    cause = f"{_causes(mistakes)}, but {habit.expected}"
+    if habit is ROUNDED and hides_an_end(reading, blob):
+        message = f"{cause}. The padding is not zeros, so the true lengths are lost. {habit.remedy}"
+        return _from_here_on(blob, reading.start.offset, message)
+    if habit.changes_lengths:
+        cause += f": {_wrong_length(blob, reading)}"
     kind: Literal["misaligned", "unpacked"] = "unpacked" if habit is UNPACKED else "misaligned"
-    return Diagnosis(kind, reading.start, f"{message}. {habit.remedy}", reading, habit.undone)
+    return Diagnosis(kind, reading.start, f"{cause}. {habit.remedy}", reading, habit.undone)
 
 
 def _of_slip(blob: Blob, reading: Reading, mistakes: Sequence[Mistake]) -> Diagnosis:
     """The blob is wrong in one place. `mistakes` would give the same bytes, but one place is no proof of a habit."""
     record, place = reading.first_record, reading.start
-    perhaps = f"Perhaps {_causes(mistakes)}. " if mistakes else ""
+    is_newline = blob.bytes_at(place).isspace()  # it may be as long as padding, but nobody pads with it
+    perhaps = f"Perhaps {_causes(mistakes)}. " if mistakes and not is_newline else ""
     if not reading.extra:
         message = f"one length is wrong: {_wrong_length(blob, reading)}. {perhaps}Write the size of the payload"
         return Diagnosis("misaligned", place, message, reading, f"set the length of {record.kind} to {record.length}")

@@ -14,6 +14,8 @@ from construct import Int32sl, Int32ul, Int64ul, this
 from ..layout.fields import Span
 from ..layout.record import HEADER_SIZE, RECORD_TYPES, FixedRecord, Record
 from ..records import IndexRecord, OpName, ShapeRecord
+from ..tensor import Tensor
+from .sense import is_name
 
 # The types of `construct` cannot describe a layout that is put together at run time.
 Layout = Any
@@ -29,6 +31,7 @@ class Habit(NamedTuple):
     expected: str  # what the runtime does instead
     remedy: str  # what to change in the writer
     undone: str  # what the repair does
+    changes_lengths: bool = False  # then the first wrong length is worth showing
 
 
 class Mistake(NamedTuple):
@@ -54,35 +57,51 @@ UNCOUNTED_NUL = Habit(
     "Write the name without the NUL",
     "removed the NUL after the op name",
 )
+TRAILER = Habit(
+    "the same number of extra bytes ({}) follows each record",
+    BACK_TO_BACK,
+    "Write nothing after a payload. A header has 8 bytes, even if sizeof gives more",
+    "removed the extra bytes after the records",
+)
 ROUNDED = Habit(
     "each length is rounded up to a multiple of {}",
     "the runtime expects the exact size of each payload",
     "Write each payload without padding, and do not round its length",
     "removed the padding from the payloads, and corrected their lengths",
+    changes_lengths=True,
 )
 UNPACKED = Habit(
     "a struct is not packed",
     "the runtime expects no padding in a struct",
     "Declare every struct under `#pragma pack(push, 1)`",
     "removed the padding from the structs, and corrected their lengths",
+    changes_lengths=True,
 )
 WITH_HEADER = Habit(
     "each length includes {} bytes of the header",
     "the runtime expects the size of the payload alone",
     "Do not count the header",
     "corrected the lengths, which included the header",
+    changes_lengths=True,
 )
 COUNTED = Habit(
     "a count of tensors is written as the length",
     "the runtime expects a number of bytes",
-    "Multiply the count by the size of one entry",
+    f"Multiply the count by {Tensor.size}, the size of one entry",
     "replaced each count of tensors with a length in bytes",
+    changes_lengths=True,
 )
 WIDE_LENGTH = Habit(
     "each length is a 64-bit integer, such as a size_t",
     "the runtime reads a header of 8 bytes",
     "Declare the length as uint32_t",
     "wrote each length in 32 bits",
+)
+LENGTH_FIRST = Habit(
+    "each header has the length before the type",
+    "the runtime reads the type first",
+    "Write the type, and then the length",
+    "swapped the type and the length in each header",
 )
 BIG_ENDIAN = Habit(
     "the integers are big-endian",
@@ -161,8 +180,11 @@ def _exact_length(record_type: int, rounded: bytes, multiple: int) -> int:
         return len(rounded) - len(rounded) % declared.UNIT
     # Zeros at the end are padding, as far as padding can reach. A name has no NUL, and GE writes the indices of a list
     # in rising order, so only the first index can be 0.
-    shortest = max(len(rounded.rstrip(b"\0")), len(rounded) - multiple + 1, 0)
-    return shortest + -shortest % declared.UNIT
+    content, shortest = rounded.rstrip(b"\0"), max(len(rounded) - multiple + 1, 0)
+    if declared is OpName and not is_name(content):
+        return shortest  # The padding is not zeros, so the true length is lost. `hides_an_end` refuses the repair.
+    length = max(len(content), shortest)
+    return length + -length % declared.UNIT
 
 
 def _rewritten(change: Callable[[Layout], Layout], declared: type[Record]) -> Layout:
@@ -231,6 +253,11 @@ def _big_endian(swapped_payloads: Iterable[type[Record]]) -> Layout:
     return _record(type=_swapped(Int32sl), length=_swapped(Int32ul), payload=_by_type(payloads))
 
 
+def _with_length_first() -> Layout:
+    record_type, length, *rest = _record().subcons
+    return cs.Struct(length, record_type, *rest)
+
+
 def _counting(lists: Iterable[type[Record]]) -> Layout:
     return _record(payload=_by_type({declared.TYPE: cs.Bytes(this.length * declared.UNIT) for declared in lists}))
 
@@ -239,6 +266,7 @@ MISTAKES = (
     Mistake(UNCOUNTED_NUL, _with_uncounted_nul()),
     *(Mistake(PADDED, _padded(each, HEADER_SIZE), each) for each in _MULTIPLES),
     *(Mistake(PADDED_PAYLOAD, _padded(each, 0), each) for each in _MULTIPLES if HEADER_SIZE % each),
+    *(Mistake(TRAILER, _record(then=_padding(each)), each) for each in (1, 2, 4)),
     *(Mistake(ROUNDED, _rounded(each), each) for each in _MULTIPLES),
     Mistake(UNPACKED, _unpacked()),
     Mistake(WITH_HEADER, _record(payload=cs.Bytes(this.length - HEADER_SIZE)), HEADER_SIZE),
@@ -247,6 +275,7 @@ MISTAKES = (
     Mistake(COUNTED, _counting(_declared(ShapeRecord, IndexRecord))),
     Mistake(WIDE_LENGTH, _record(length=Int64ul)),
     Mistake(WIDE_LENGTH, _record(type=cs.Padded(Int64ul.sizeof(), Int32sl), length=Int64ul)),
+    Mistake(LENGTH_FIRST, _with_length_first()),
     Mistake(BIG_ENDIAN, _big_endian(_declared(FixedRecord, ShapeRecord, IndexRecord))),
     Mistake(BIG_ENDIAN_HEADER, _big_endian([])),
 )

@@ -11,6 +11,7 @@ import construct as cs
 from ..blob import Blob
 from ..layout.fields import Span
 from ..layout.record import HEADER, HEADER_SIZE, RECORD_TYPES, Record, frame
+from ..records import IndexRecord, OpName
 from .gaps import may_begin_a_header, may_continue_a_name, may_hold_a_record, may_hold_integers
 from .mistakes import Mistake
 from .sense import makes_sense
@@ -42,6 +43,15 @@ def may_lose_data(reading: Reading, blob: Blob) -> bool:
     if may_hold_integers(gap) or may_continue_a_name(reading.first_record, gap):
         return True
     return reading.start.end == len(blob) and may_begin_a_header(gap, reading.meant)
+
+
+def hides_an_end(reading: Reading, blob: Blob) -> bool:
+    """Whether padding inside a payload may have been taken for letters of a name, or for indices of a list.
+
+    Only zeros show where those end. A writer that pads with uninitialised memory anywhere does so there too.
+    """
+    has_open_end = any(isinstance(record, OpName | IndexRecord) for record in reading.meant.records)
+    return has_open_end and any(any(blob.bytes_at(gap)) for gap in reading.extra)
 
 
 class _ReadRecord(NamedTuple):

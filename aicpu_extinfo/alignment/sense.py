@@ -49,7 +49,7 @@ def record_makes_sense(record: Record) -> bool:
     if isinstance(record, IndexRecord):
         return _is_index_list(record.indices)
     if isinstance(record, OpName):
-        return _is_name(record.name)
+        return is_name(record.name)
     return not isinstance(record, RawRecord)
 
 
@@ -65,7 +65,7 @@ def _is_index_list(indices: Sequence[int]) -> bool:
     return len(set(indices)) == len(indices)
 
 
-def _is_name(name: bytes) -> bool:
+def is_name(name: bytes) -> bool:
     try:
         return 0 < len(name) <= LONGEST_NAME and name.decode().isprintable()
     except UnicodeDecodeError:

@@ -7,10 +7,11 @@ from itertools import takewhile
 
 from ..blob import Blob, is_likely_header
 from ..layout.record import HEADER_SIZE, RECORD_TYPES, Record, frame
-from ..records import RawRecord, ShapeRecord
-from ..tensor import DIM_SIZE, DTYPE_SIZE, END, ENTRY_CODEC, SPACES, Tensor
+from ..records import IndexRecord, OpName, RawRecord, ShapeRecord, ShapeType
+from ..tensor import DIM, DIM_SIZE, DTYPE_SIZE, END, ENTRY_CODEC, SPACES, Tensor
 from .sense import makes_sense, record_makes_sense
 
+_END_MARKER = DIM.build(END)
 _BELIEVABLE_DIMS = range(-3, 2**32 + 1)
 
 
@@ -18,15 +19,16 @@ def may_be_cut_off(blob: Blob) -> bool:
     """Whether the blob is the start of one that makes sense, and ends inside a payload."""
     if not blob.overrun or not is_likely_header(*blob.overrun):
         return False
-    if not all(map(record_makes_sense, blob.records)):
-        return False
     declared = RECORD_TYPES[blob.overrun[0]]
+    return all(map(record_makes_sense, blob.records)) and _begins_a_payload(declared, blob.payload_at(blob.tail))
+
+
+def _begins_a_payload(declared: type[Record], data: bytes) -> bool:
     if not declared.REPEATS:
         return True
-    payload = blob.payload_at(blob.tail)
     if issubclass(declared, ShapeRecord):
-        return all(_begins_a_tensor(payload[at : at + Tensor.size]) for at in range(0, len(payload), Tensor.size))
-    whole_elements = payload[: len(payload) - len(payload) % declared.UNIT]
+        return all(_begins_a_tensor(data[at : at + Tensor.size]) for at in range(0, len(data), Tensor.size))
+    whole_elements = data[: len(data) - len(data) % declared.UNIT]
     return not whole_elements or record_makes_sense(Blob(frame(declared.TYPE, whole_elements)).records[0])
 
 
@@ -41,16 +43,23 @@ def _begins_a_tensor(data: bytes) -> bool:
 def first_wrong_offset(blob: Blob) -> int | None:
     """Where the walk leaves the writer's records. None if nothing shows that it does.
 
-    Most bytes of a blob are zeros and end markers. So a walk that has gone wrong soon reads a header of zeros, or a
-    length that runs far past the end.
+    Most bytes of a blob are zeros and end markers. So a walk that has gone wrong soon reads one of those as a record,
+    or meets a length that runs far past the end.
     """
     records = blob.records
+    has_shape_type = blob.find(ShapeType) is not None
     for position, record in enumerate(records):
-        if (record.type, record.length) == (0, 0) and not _is_confirmed(blob, position):
+        # Eight zeros read as an empty shape_type. That can be what the writer wrote only if it wrote no other.
+        is_zeros = (record.type, record.length) == (0, 0) and (has_shape_type or not _is_confirmed(blob, position))
+        if is_zeros or _holds_a_stray_marker(blob, record):
             return _start_of_doubt(records[:position], record.offset)
     if _ends_in_no_header(blob):
         return _start_of_doubt(records, blob.tail.offset)
     return None
+
+
+def _holds_a_stray_marker(blob: Blob, record: Record) -> bool:
+    return isinstance(record, IndexRecord | OpName) and _END_MARKER in blob.bytes_at(record)
 
 
 def _is_confirmed(blob: Blob, position: int) -> bool:
@@ -67,13 +76,19 @@ def _is_doubtful(record: Record) -> bool:
 
 def _ends_in_no_header(blob: Blob) -> bool:
     """Bytes that follow a whole blob, or that no record comes before, show nothing about the offsets of records."""
-    if not blob.overrun or not blob.records or is_likely_header(*blob.overrun):
-        return False
-    record_type, length = blob.overrun
-    is_possible = record_type in RECORD_TYPES and RECORD_TYPES[record_type].can_have(length)
-    if is_possible and not _is_doubtful(blob.records[-1]):
+    if not blob.overrun or not blob.records or _may_be_header(blob, *blob.overrun):
         return False
     return not makes_sense(Blob(bytes(blob)[: blob.tail.offset]))
+
+
+def _may_be_header(blob: Blob, record_type: int, length: int) -> bool:
+    """Whether a writer may have written the header that runs past the end."""
+    declared = RECORD_TYPES.get(record_type)
+    if declared is None or not declared.can_have(length):
+        return False
+    if issubclass(declared, IndexRecord):  # a newline before a header reads as an output index list
+        return _begins_a_payload(declared, blob.payload_at(blob.tail))
+    return is_likely_header(record_type, length) or not _is_doubtful(blob.records[-1])
 
 
 def _start_of_doubt(records_before: Sequence[Record], offset: int) -> int:

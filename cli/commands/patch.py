@@ -66,17 +66,19 @@ def command(
     folder = _folder_named(out, paths)
     jobs = _jobs(paths, out, folder, in_place)
     paths, destinations = list(jobs), list(jobs.values())
+    is_preview = destinations[0] is None and sys.stdout.isatty()
     with taking_turns(_replaced(jobs)) as stamps:
         changes, other_inputs = _changes(paths, edits, plan, reading, force)
-        if destinations[0] is None and sys.stdout.isatty():
+        if is_preview:
             emit(_preview(Pen(sys.stdout), changes))
-            message("note", "nothing was saved: add -o or --in-place")
         elif destinations[0] is None and len(paths) > 1:
             raise click.UsageError("several files need --in-place or -o DIR")
         else:
             _require_safe(changes, paths, destinations, other_inputs)
             _write(changes, destinations, stamps, folder)
     _point_out_surprises(changes, edits)
+    if is_preview:
+        message("note", "nothing was saved: add -o or --in-place")
 
 
 def _check_edits(edits: ext.Edits, plan: str | None, reading: Reading) -> None:

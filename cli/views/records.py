@@ -21,7 +21,7 @@ from .table import Row, table_lines
 if TYPE_CHECKING:
     from aicpu_extinfo.rules.validator import Finding
 
-_RECOVERED = "* recovered: the record as its writer meant it. The runtime does not read it so."
+_RECOVERED = "* recovered: the writer meant this record here, but the runtime reads something else."
 
 
 class _Entry(NamedTuple):

@@ -108,12 +108,12 @@ def with_length(data, offset, length):
 @pytest.mark.parametrize(
     ("data", "rule", "offset", "words"),
     [
-        (with_length(VALID, 0, 3), "misaligned", 0, "more than one mistake"),  # Cast, or Cas and a stray t
-        (b.aclnn_tf() + bytes(68), "misaligned", 116, "more than one mistake"),  # or a blank tensor
+        (with_length(VALID, 0, 3), "misaligned", 0, "several ways"),  # Cast, or Cas and a stray t
+        (b.aclnn_tf() + bytes(68), "misaligned", 116, "several ways"),  # or a blank tensor
         (with_length(b.aclnn_tf(), 116, 136), "payload-overrun", 116, "both readings"),
-        (VALID[:12] + b"x\xff" + VALID[12:], "misaligned", 12, "no single mistake"),  # the x may belong to the name
-        (VALID[:24] + b"\0" + VALID[24:40] + b"\xff" + VALID[40:], "misaligned", 24, "no single mistake"),
-        (with_length(VALID, 40, 69)[:-1], "misaligned", 40, "no single mistake"),
+        (VALID[:12] + b"x\xff" + VALID[12:], "misaligned", 12, "not certain"),  # the x may belong to the name
+        (VALID[:24] + b"\0" + VALID[24:40] + b"\xff" + VALID[40:], "misaligned", 24, "not certain"),
+        (with_length(VALID, 40, 69)[:-1], "misaligned", 40, "not certain"),
         (VALID + b"\x08\0\0", "stray-bytes", 217, "cut off in its header"),  # it is also as long as padding to 4
         (b.ge_cpu()[:192] + b"\n", "stray-bytes", 192, "newline"),
         (VALID[:192] + b.record(12, b"new") + b"\n", "stray-bytes", 203, "newline"),
@@ -129,6 +129,28 @@ def test_without_one_certain_reading_there_is_one_fault_and_no_repair(data, rule
     )
     with pytest.raises(ext.RefusedError, match="no repair is certain"):
         ext.patch(data, repair=True, force=True)
+
+
+@given(st.text("abcXYZ/_0", min_size=1, max_size=24), st.sampled_from([8, 16]), st.binary(min_size=16, max_size=16))
+def test_padding_that_is_not_zeros_never_becomes_part_of_a_name(name, multiple, garbage):
+    meant = ext.Blob(b.aclnn(op=name))
+    payloads = [(each.type, meant.payload_at(each)) for each in meant.records]
+    garbage = b"U" + garbage
+    data = w.rightly((each, payload + garbage[: -len(payload) % multiple]) for each, payload in payloads)
+    (finding,) = ext.validate(data)
+    assert ("rounded up" in finding.message, repair_of(data)) == (True, None)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b.mindspore()[:28] + bytes(8) + b.mindspore()[28:104] + bytes(8) + b.mindspore()[104:],
+        VALID[:12] + b"\n" + VALID[12:24] + b"\n" + VALID[24:],  # the newline reads as an index list
+        VALID[:40] + b.record(1) + b.entry([9]) + VALID[116:] + b"?",
+    ],
+)
+def test_two_mistakes_give_one_finding_too(data):
+    assert [finding.rule for finding in ext.validate(data)] == ["misaligned"]
 
 
 def test_a_finding_with_another_cause_stays():

@@ -99,6 +99,15 @@ def rounded(records, chance):
     return rightly((each, payload + bytes(-len(payload) % multiple)) for each, payload in records)
 
 
+def trailer(records, chance):
+    extra = chance.choice([b"\n", b"\r\n", b"\0", bytes(4)])
+    return b"".join(b.record(*each) + extra for each in records)
+
+
+def length_first(records, chance):
+    return b"".join(struct.pack("<Ii", len(payload), each) + payload for each, payload in records)
+
+
 def unpacked(records, chance):
     types = chance.choice([STRUCTS, STRUCTS, [5], [1, 2]])
     return rightly((each, _repacked(each, payload, "<", each in types)) for each, payload in records)
@@ -155,6 +164,8 @@ WRITERS = [
     Writer(padded, "padded to a multiple"),
     Writer(aligned_starts, "padded to a multiple"),
     Writer(rounded, "rounded up"),
+    Writer(trailer, "follows each record"),
+    Writer(length_first, "length before the type"),
     Writer(unpacked, "not packed"),
     Writer(with_header, "includes 8 bytes of the header"),
     Writer(counted, "count of tensors"),
