@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, cached_property, lru_cache
-from itertools import chain
+from itertools import chain, repeat
+from operator import attrgetter
 from typing import NamedTuple
 
 from ..meaning.op import GraphTensor
 from ..phrases import as_text
 from .attributes import Attrs, Dictionary
+from .bulk import make_all
 from .descriptors import read_tensor
 from .file_bytes import Loaded
 from .schema import Message, decode, field_number
@@ -34,46 +36,31 @@ class Edge(NamedTuple):
     output: int
 
 
-class GraphOp:
-    """One op of a graph."""
+class GraphOp(NamedTuple):
+    """One op of a graph. Its fields are read for every op, and all else only when it is asked for."""
 
-    __slots__ = ("_graph", "_index")
-
-    def __init__(self, graph: Graph, index: int) -> None:
-        self._graph, self._index = graph, index
-
-    @property
-    def graph(self) -> Graph:
-        """The graph that the op is in."""
-        return self._graph
-
-    @property
-    def index(self) -> int:
-        """Its position among the ops of its graph."""
-        return self._index
-
-    @property
-    def id(self) -> int:
-        """The number by which tasks name the op."""
-        return self._graph.outlines.ids[self._index]
+    graph: Graph
+    position: int  # among the ops of its graph
+    id: int  # the number by which tasks name the op
+    stored_name: bytes
+    stored_type: str
 
     @property
     def name(self) -> str:
         """The op's name, which is unique in its graph."""
-        return as_text(self._graph.outlines.names[self._index])
+        return as_text(self.stored_name)
 
     @property
     def type(self) -> str:
         """The op's type. For a FrameworkOp it is the type that it stands for."""
-        stored = self._graph.outlines.types[self._index]
-        if stored == _WRAPPER_TYPE:
-            return self._graph.wrapped_type_of(self._index)
-        return stored
+        if self.stored_type == _WRAPPER_TYPE:
+            return self.graph.wrapped_type_of(self.position)
+        return self.stored_type
 
     @property
     def message(self) -> Message:
         """The op as protobuf decodes it."""
-        return self._graph.message_of(self._index)
+        return self.graph.message_of(self.position)
 
     @property
     def attrs(self) -> Attrs:
@@ -82,21 +69,21 @@ class GraphOp:
 
     def attrs_of(self, descriptor: Message) -> Attrs:
         """The attributes of one of the op's tensor descriptors."""
-        return Attrs(descriptor.attrs, self._graph.dictionary)
+        return Attrs(descriptor.attrs, self.graph.dictionary)
 
     def has_rare_flag(self, name: str) -> bool:
         """As `attrs.flag`, but it does not decode an op that lacks the flag."""
-        return self._graph.dictionary.may_be_in(self._graph.bytes_of(self._index), name) and self.attrs.flag(name)
+        return self.graph.dictionary.may_be_in(self.graph.bytes_of(self.position), name) and self.attrs.flag(name)
 
     @property
     def inputs(self) -> tuple[GraphTensor, ...]:
         """Every declared input, absent ones too."""
-        return self._graph.tensors_of(self._index).inputs
+        return self.graph.tensors_of(self.position).inputs
 
     @property
     def outputs(self) -> tuple[GraphTensor, ...]:
         """The outputs."""
-        return self._graph.tensors_of(self._index).outputs
+        return self.graph.tensors_of(self.position).outputs
 
     @property
     def signature(self) -> str:
@@ -106,19 +93,19 @@ class GraphOp:
     @property
     def stored_dtypes(self) -> object:
         """Equal for ops whose tensors store the same dtype numbers. This is much quicker to get than `signature`."""
-        return self._graph.stored_dtypes_of(self._index)
+        return self.graph.stored_dtypes_of(self.position)
 
-    def edge(self, position: int) -> Edge | None:
+    def edge(self, input_position: int) -> Edge | None:
         """Where an input comes from in the same graph. None if it is absent."""
-        edges = self._graph.links_of(self._index).edges
-        if 0 <= position < len(edges):
-            return self._graph.resolve(edges[position])
+        edges = self.graph.links_of(self.position).edges
+        if 0 <= input_position < len(edges):
+            return self.graph.resolve(edges[input_position])
         return None
 
     @property
     def edges(self) -> list[Edge]:
         """Where the inputs come from, without the absent ones."""
-        return list(filter(None, map(self._graph.resolve, self._graph.links_of(self._index).edges)))
+        return list(filter(None, map(self.graph.resolve, self.graph.links_of(self.position).edges)))
 
     @property
     def producers(self) -> tuple[GraphOp | None, ...]:
@@ -129,13 +116,7 @@ class GraphOp:
     @property
     def consumers(self) -> tuple[GraphOp, ...]:
         """The ops that read one of its outputs."""
-        return self._graph.consumers_of(self._index)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, GraphOp) and self._graph is other._graph and self._index == other._index
-
-    def __hash__(self) -> int:
-        return hash((self._graph, self._index))
+        return self.graph.readers_of(self.stored_name)
 
     def __repr__(self) -> str:
         return f"<GraphOp {self.name} ({self.type})>"
@@ -143,14 +124,6 @@ class GraphOp:
 
 def _dtype_names(tensors: tuple[GraphTensor, ...]) -> str:
     return ", ".join(tensor.dtype.name for tensor in tensors if not tensor.is_absent)
-
-
-class _Outlines(NamedTuple):
-    """What is read of every op. Each list has an entry for each op, in the order of the graph."""
-
-    ids: list[int]
-    names: list[bytes]
-    types: list[str]
 
 
 class _Tensors(NamedTuple):
@@ -171,7 +144,7 @@ class _OpRun(NamedTuple):
 
 
 class Graph:
-    """The main graph or a subgraph. Its methods name an op by its index, and `GraphOp` wraps them."""
+    """The main graph or a subgraph. Its methods name an op by its position, and `GraphOp` wraps them."""
 
     def __init__(self, loaded: Loaded, where: Range, dictionary: Dictionary) -> None:
         self._loaded, self.dictionary = loaded, dictionary
@@ -189,7 +162,7 @@ class Graph:
         self.wrapped_type_of = cache(self._read_wrapped_type)
 
     @cached_property
-    def outlines(self) -> _Outlines:
+    def ops(self) -> tuple[GraphOp, ...]:
         ids: list[int] = []
         names: list[bytes] = []
         types: list[bytes] = []
@@ -199,9 +172,11 @@ class Graph:
                 names += some_names
                 types += some_types
         type_names = {stored: as_text(stored) for stored in set(types)}
-        return _Outlines(ids, names, [type_names[stored] for stored in types])
+        fields = zip(repeat(self), range(len(ids)), ids, names, map(type_names.get, types), strict=False)
+        return tuple(make_all(GraphOp, fields))
 
     def _outlines_in(self, run: _OpRun) -> Iterator[tuple[list[int], list[bytes], list[bytes]]]:
+        """The ids, the names and the types of the run's ops."""
         merged = decode("OutlineRun", self._loaded, *run.where).ops
         if len(merged.ids) == len(merged.names) == len(merged.types) == len(run.ops):
             yield merged.ids[:], merged.names[:], merged.types[:]
@@ -211,64 +186,58 @@ class Graph:
             one = decode("Outlines", self._loaded, start, end)
             yield one.ids[-1:] or [0], one.names[-1:] or [b""], one.types[-1:] or [b""]
 
-    def bytes_of(self, index: int) -> bytes:
-        _, start, end = self._op_fields[index]
+    def bytes_of(self, position: int) -> bytes:
+        _, start, end = self._op_fields[position]
         stored: bytes = self._loaded.data[start:end]
         return stored
 
-    def _decode(self, view: str, index: int) -> Message:
-        _, start, end = self._op_fields[index]
+    def _decode(self, view: str, position: int) -> Message:
+        _, start, end = self._op_fields[position]
         return decode(view, self._loaded, start, end)
 
-    def _read_message(self, index: int) -> Message:
-        message = self._decode("Op", index)
+    def _read_message(self, position: int) -> Message:
+        message = self._decode("Op", position)
         if not self.dictionary.explains(message.attrs):
-            _, start, _ = self._op_fields[index]
+            _, start, _ = self._op_fields[position]
             raise damaged("this op has an attribute that no dictionary names", self._loaded.offset + start)
         return message
 
-    def _read_tensors(self, index: int) -> _Tensors:
-        message = self.message_of(index)
+    def _read_tensors(self, position: int) -> _Tensors:
+        message = self.message_of(position)
         inputs = [read_tensor(descriptor, self.dictionary) for descriptor in message.inputs]
         outputs = [read_tensor(descriptor, self.dictionary) for descriptor in message.outputs]
         return _Tensors(tuple(inputs), tuple(outputs))
 
-    def _read_links(self, index: int) -> _Links:
-        message = self._decode("OpLinks", index)
+    def _read_links(self, position: int) -> _Links:
+        message = self._decode("OpLinks", position)
         return _Links(message.edges[:], message.subgraphs[:])
 
-    def _read_wrapped_type(self, index: int) -> str:
-        return GraphOp(self, index).attrs.text("original_type") or _WRAPPER_TYPE
+    def _read_wrapped_type(self, position: int) -> str:
+        return self.ops[position].attrs.text("original_type") or _WRAPPER_TYPE
 
-    def stored_dtypes_of(self, index: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    def stored_dtypes_of(self, position: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
         """The dtype numbers of an op's inputs and of its outputs. Protobuf leaves out 0, which is no dtype."""
-        message = self._decode("OpDtypes", index)
+        message = self._decode("OpDtypes", position)
         return tuple(message.inputs.numbers[:]), tuple(message.outputs.numbers[:])
-
-    @property
-    def ops(self) -> Iterator[GraphOp]:
-        return (GraphOp(self, index) for index in range(len(self._op_fields)))
 
     def ops_of_type(self, *types: str) -> list[GraphOp]:
         """By their stored type, in the order of the graph."""
-        indices = (index for each in types for index in self._by_type.get(each, ()))
-        return [GraphOp(self, index) for index in sorted(indices)]
+        ops = (op for each in types for op in self._by_type.get(each, ()))
+        return sorted(ops, key=attrgetter("position"))
 
     @cached_property
-    def _by_type(self) -> dict[str, list[int]]:
-        indices = defaultdict(list)
-        for index, stored in enumerate(self.outlines.types):
-            indices[stored].append(index)
-        return indices
+    def _by_type(self) -> dict[str, list[GraphOp]]:
+        ops = defaultdict(list)
+        for op in self.ops:
+            ops[op.stored_type].append(op)
+        return ops
 
     @cached_property
-    def _by_name(self) -> dict[bytes, int]:
-        names = self.outlines.names
-        return dict(zip(names, range(len(names)), strict=True))
+    def _by_name(self) -> dict[bytes, GraphOp]:
+        return {op.stored_name: op for op in self.ops}
 
     def find(self, name: bytes) -> GraphOp | None:
-        index = self._by_name.get(name)
-        return None if index is None else GraphOp(self, index)
+        return self._by_name.get(name)
 
     def resolve(self, stored_edge: bytes) -> Edge | None:
         """None unless the edge carries data from an op of this graph."""
@@ -277,22 +246,22 @@ class Graph:
             return Edge(producer, output)
         return None
 
-    def all_links(self) -> Iterator[tuple[int, Message]]:
-        """Each op's index, with its `edges` and `subgraphs`."""
-        return enumerate(chain.from_iterable(decode("LinksRun", self._loaded, *run.where).ops for run in self._runs))
+    def all_links(self) -> Iterator[tuple[GraphOp, Message]]:
+        """Each op, with its stored `edges` and `subgraphs`."""
+        links = chain.from_iterable(decode("LinksRun", self._loaded, *run.where).ops for run in self._runs)
+        return zip(self.ops, links, strict=False)
 
-    def consumers_of(self, index: int) -> tuple[GraphOp, ...]:
-        readers = self._readers.get(self.outlines.names[index], ())
-        return tuple(GraphOp(self, reader) for reader in dict.fromkeys(readers))
+    def readers_of(self, name: bytes) -> tuple[GraphOp, ...]:
+        return tuple(dict.fromkeys(self._readers.get(name, ())))
 
     @cached_property
-    def _readers(self) -> dict[bytes, list[int]]:
+    def _readers(self) -> dict[bytes, list[GraphOp]]:
         """By an op's name, the ops that read from it. The file stores an edge only with its reader."""
         readers = defaultdict(list)
-        for index, links in self.all_links():
+        for op, links in self.all_links():
             for name, output in map(_split_edge, links.edges):
                 if output is not None:
-                    readers[name].append(index)
+                    readers[name].append(op)
         return readers
 
 

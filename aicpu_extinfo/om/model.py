@@ -7,7 +7,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import zip_longest
+from itertools import repeat, zip_longest
 from typing import IO
 
 from ..blob import Bytes
@@ -15,6 +15,7 @@ from ..errors import BadValueError
 from ..files.streams import Path
 from ..meaning.selection import by_name, by_position
 from ..phrases import count, listing
+from .bulk import make_all
 from .container import Container, Partitions
 from .file_bytes import FileBytes
 from .graph import GraphOp
@@ -66,12 +67,11 @@ class Model:
     @property
     def all_tasks(self) -> list[Task]:
         """Every task, on any processor."""
-        return [
-            Task(stored, submodel, member)
-            for member in self._members
-            for submodel in member.submodels
-            for stored in submodel.task_list.every_task
-        ]
+        tasks: list[Task] = []
+        for member in self._members:
+            for submodel in member.submodels:
+                tasks += make_all(Task, zip(submodel.task_list.every_task, repeat(submodel), repeat(member)))
+        return tasks
 
     @property
     def aicpu_ops(self) -> list[Task]:

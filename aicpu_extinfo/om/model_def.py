@@ -46,7 +46,7 @@ class ModelDef:
         return {graph.name: graph for graph in self.graphs}
 
     def subgraphs_of(self, op: GraphOp) -> list[Graph]:
-        return self._graphs_named(op.graph.links_of(op.index).subgraphs)
+        return self._graphs_named(op.graph.links_of(op.position).subgraphs)
 
     def graphs_below(self, op: GraphOp) -> list[Graph]:
         """The op's subgraphs, then theirs, and so on."""
@@ -67,10 +67,7 @@ class ModelDef:
     def parents(self) -> dict[str, GraphOp]:
         """By a subgraph's name, the op that calls it."""
         return {
-            as_text(name): GraphOp(graph, index)
-            for graph in self.graphs
-            for index, links in graph.all_links()
-            for name in links.subgraphs
+            as_text(name): op for graph in self.graphs for op, links in graph.all_links() for name in links.subgraphs
         }
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
-from itertools import repeat
 
 from ..meaning.op import GraphTensor, Loader, Node
 from .container import Partitions
@@ -22,7 +21,7 @@ _TYPES_WITHOUT_TASK = {
     "Unsqueeze", "ExpandDims", "Identity", "Shape", "Rank", "Size", "PartitionedCall",
 }  # fmt: skip
 
-_OpsById = dict[int | None, tuple[Graph, int]]  # each op as its graph and its index there
+_OpsById = dict[int | None, GraphOp]
 
 
 class Submodel:
@@ -69,8 +68,7 @@ class Submodel:
         """The ops of one type that have an AI Core task and no AICPU task."""
         for graph in self.definition.graphs:
             for op in graph.ops_of_type(op_type):
-                op_id = op.id
-                if op_id in self._ai_core_ids and self._ops_by_id[op_id] == (graph, op.index):
+                if op.id in self._ai_core_ids and self._ops_by_id[op.id] is op:
                     yield op
 
     @cached_property
@@ -112,10 +110,10 @@ class Submodel:
 
     def op_of(self, task: StoredTask) -> GraphOp | None:
         """The op that the loader finds for a task."""
-        found = self._ops_by_id.get(task.op_id)
-        if task.ffts_op_id is not None:
-            found = self._ops_below(task.ffts_op_id).get(task.op_id, found)
-        return found and GraphOp(*found)
+        op = self._ops_by_id.get(task.op_id)
+        if task.ffts_op_id is None:
+            return op
+        return self._ops_below(task.ffts_op_id).get(task.op_id, op)
 
     @cached_property
     def _ops_by_id(self) -> _OpsById:
@@ -129,7 +127,7 @@ class Submodel:
         """The op of an FFTS+ part is in a subgraph of the whole task's op. Other graphs may use its id again."""
         if op_id not in self._ops_by_id:
             return {}
-        return _index_by_id(reversed(self.definition.graphs_below(GraphOp(*self._ops_by_id[op_id]))))
+        return _index_by_id(reversed(self.definition.graphs_below(self._ops_by_id[op_id])))
 
     def _read_node(self, task: StoredTask) -> Node | None:
         op = self.op_of(task)
@@ -173,12 +171,7 @@ def _without_absent(inputs: tuple[GraphTensor, ...]) -> tuple[tuple[GraphTensor,
 
 def _index_by_id(graphs: Iterable[Graph]) -> _OpsById:
     """If several ops have one id, the last wins."""
-    ops: _OpsById = {}
-    for graph in graphs:
-        ids = graph.outlines.ids
-        graph_and_index = zip(repeat(graph), range(len(ids)), strict=False)
-        ops.update(zip(ids, graph_and_index, strict=True))
-    return ops
+    return {op.id: op for graph in graphs for op in graph.ops}
 
 
 def first_text(submodels: Iterable[Submodel], attribute: str) -> str | None:

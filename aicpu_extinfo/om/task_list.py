@@ -1,6 +1,6 @@
 """A sub-model's tasks as they are stored, and the four places in which one can keep a blob."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, cached_property, partial
 from itertools import chain
 from typing import Literal, NamedTuple
@@ -55,10 +55,7 @@ class TaskList:
         self.loaded = loaded
         self._runs = list(runs_of_fields(loaded, 0, len(loaded.data)))
         messages = chain.from_iterable(decode("TaskList", loaded, run.start, run.end).tasks for run in self._runs)
-        self.every_task: list[StoredTask] = []
-        for position, message in enumerate(messages):
-            kind = TASK_KINDS.get(message.type) or TaskKind(f"type {message.type}")
-            self.every_task += _READERS.get(kind.body, _read_plain)(position, kind, message)
+        self.every_task = _read_tasks(messages)
         self.on_aicpu = [task for task in self.every_task if task.blob_path]
         self._find_parts = cache(partial(follow, loaded))  # an FFTS+ task can have thousands, so it is walked once
 
@@ -75,6 +72,14 @@ class TaskList:
             where = follow(self.loaded, *where, *to_blob)[-1]
         start, _ = where
         return self.loaded.offset + start
+
+
+def _read_tasks(messages: Iterable[Message]) -> list[StoredTask]:
+    tasks: list[StoredTask] = []
+    for position, message in enumerate(messages):
+        kind = TASK_KINDS.get(message.type) or TaskKind(f"type {message.type}")
+        tasks += _READERS.get(kind.body, _read_plain)(position, kind, message)
+    return tasks
 
 
 # Each reader gives the task itself or, if the task has AICPU parts, one entry for each of those.

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import repeat
-from operator import itemgetter
 
 from ..terminal import Pen, columns
 
@@ -34,10 +33,30 @@ def labelled_line(pen: Pen, label: str, value: str) -> str:
 def aligned_lines(
     pen: Pen, headers: Row, rows: Sequence[Row], right_aligned: Collection[str], max_padding: int = _MAX_PADDING
 ) -> Iterator[str]:
-    """No cell is broken. This works column by column, which is several times as fast as cell by cell."""
+    """No cell is broken."""
+    by_column = [[row[at] for row in rows] for at in range(len(headers))]
+    return aligned_columns(pen, headers, by_column, right_aligned, max_padding)
+
+
+def written_column(pen: Pen, cells: list[str], style: str | None = None) -> list[str]:
+    """The cells as the pen writes them. Mostly it changes none, and one look at the whole column shows that."""
+    whole = " ".join(cells)
+    if pen(whole, style) == whole:
+        return cells
+    return [cell and pen(cell, style) for cell in cells]
+
+
+def aligned_columns(
+    pen: Pen,
+    headers: Row,
+    by_column: Sequence[Sequence[str]],
+    right_aligned: Collection[str],
+    max_padding: int = _MAX_PADDING,
+) -> Iterator[str]:
+    """As `aligned_lines`. Working column by column is several times as fast as cell by cell."""
     padded: list[Iterable[str]] = []
     for at, header in enumerate(headers):
-        cells = [pen(header, "title"), *map(itemgetter(at), rows)]
+        cells = [pen(header, "title"), *by_column[at]]
         if header in right_aligned:
             padded.append(_padded(cells, str.rjust, max_padding))
         elif at < len(headers) - 1:

@@ -21,7 +21,7 @@ from aicpu_extinfo.tensor import SIDES
 
 from ..terminal import Pen, separated
 from .flags import ModelFlags, flag_lines
-from .table import Row, aligned_lines, labelled_line
+from .table import aligned_columns, labelled_line, written_column
 
 _USUAL_SHAPE_TYPES = (0, 1)  # none, and depend_in_shape
 _KERNELS = {
@@ -140,19 +140,23 @@ def _reason_rows(pen: Pen, task: Task) -> Iterator[tuple[str, str]]:
 
 def _task_table(pen: Pen, tasks: Sequence[Task]) -> Iterator[str]:
     """The name comes last. If it does not fit the terminal, it goes to the next line in one piece."""
-    lines = aligned_lines(pen, _TASK_COLUMNS, list(_task_rows(pen, tasks)), right_aligned=["task"])
+    stored_tasks = [task.stored for task in tasks]
+    ops = [task.graph_op for task in tasks]
+    columns = (
+        [task.place for task in tasks],
+        ["AICPU (TensorFlow)" if task.family == "tf" else task.processor for task in stored_tasks],
+        [task.kind for task in stored_tasks],
+        written_column(pen, list(map(_type_cell, ops))),
+        written_column(pen, [op.name if op else "" for op in ops], "name"),
+    )
+    lines = aligned_columns(pen, _TASK_COLUMNS, columns, right_aligned=["task"])
     return map(pen.wrapped, lines) if pen.is_terminal else lines
 
 
-def _task_rows(pen: Pen, tasks: Sequence[Task]) -> Iterator[Row]:
-    for task in tasks:
-        stored = task.stored
-        processor = "AICPU (TensorFlow)" if stored.family == "tf" else stored.processor
-        op = task.owner.op_of(stored)
-        if op is None:
-            yield task.place, processor, stored.kind, "", ""
-            continue
-        op_type = op.type
-        if op_type in CONVERSION_TYPES and is_inserted(op):
-            op_type += " (inserted)"
-        yield task.place, processor, stored.kind, pen(op_type), pen(op.name, "name")
+def _type_cell(op: GraphOp | None) -> str:
+    if op is None:
+        return ""
+    op_type = op.type
+    if op_type in CONVERSION_TYPES and is_inserted(op):
+        return f"{op_type} (inserted)"
+    return op_type
