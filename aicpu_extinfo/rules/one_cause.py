@@ -7,10 +7,11 @@ diagnosis takes the place of all such findings, and of their verdicts.
 from collections.abc import Callable, Iterable
 
 from ..alignment.diagnosis import Diagnosis, diagnose
+from ..blob import Blob
 from ..meaning.item import Item
 from ..runtimes import RUNTIMES, Runtime
 from .framing import misaligned, record_length
-from .table import Hit, Rule, RuleHit
+from .table import Hit, RuleHit
 
 _REPAIR = "`extinfo patch --repair` repairs this blob"
 
@@ -24,31 +25,26 @@ def with_one_cause(item: Item, hits_in: Callable[[Item], list[RuleHit]], *, name
         diagnosis = diagnosis._replace(message=f"{diagnosis.message}. {_REPAIR}")
     if diagnosis.kind == "end":
         return [_with_advice(each, diagnosis) for each in hits]
-    is_independent = _independence_test(diagnosis, item, hits_in)
-    symptoms = [each for each in hits if not is_independent(each)]
+    unrelated = set(map(_identity, _hits_without_mistake(diagnosis, item, hits_in)))
+    kept = [each for each in hits if _identity(each) in unrelated]
+    symptoms = [each for each in hits if _identity(each) not in unrelated]
     rule = record_length if diagnosis.kind == "unpacked" else misaligned
     cause = Hit(diagnosis.place, diagnosis.message, _sparing_all(symptoms))
-    return [*filter(is_independent, hits), (rule, cause)]
+    return [*kept, (rule, cause)]
 
 
-def _independence_test(
-    diagnosis: Diagnosis, item: Item, hits_in: Callable[[Item], list[RuleHit]]
-) -> Callable[[RuleHit], bool]:
-    """A hit has another cause if the blob that was meant has it too, or else if it lies before the mistake."""
+def _hits_without_mistake(diagnosis: Diagnosis, item: Item, hits_in: Callable[[Item], list[RuleHit]]) -> list[RuleHit]:
+    """The hits in the blob that was meant or, if we do not know that blob, in the records before the mistake."""
     if diagnosis.reading:
-        in_meant = set(map(_identity, hits_in(item.reread(diagnosis.reading.meant))))
-        return lambda each: _identity(each) in in_meant
-    return lambda each: _lies_before(diagnosis.place.offset, *each)
+        return hits_in(item.reread(diagnosis.reading.meant))
+    before = item.with_blob(Blob(bytes(item.blob)[: diagnosis.place.offset]))
+    # A hit without a size says that a record is missing, but the record may be in the part that we cannot read.
+    return [(rule, hit) for rule, hit in hits_in(before) if hit.place.size]
 
 
 def _identity(rule_hit: RuleHit) -> tuple[str, int, str]:
     rule, hit = rule_hit
     return rule.name, hit.place.offset, hit.message
-
-
-def _lies_before(offset: int, rule: Rule, hit: Hit) -> bool:
-    """A hit without a size says that a record is missing, and the record may be in the part that we cannot read."""
-    return hit.place.size > 0 and hit.place.offset + hit.place.size <= offset
 
 
 def _sparing_all(hits: Iterable[RuleHit]) -> list[Runtime]:

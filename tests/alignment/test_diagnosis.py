@@ -146,6 +146,7 @@ def test_padding_that_is_not_zeros_never_becomes_part_of_a_name(name, multiple, 
     [
         b.mindspore()[:28] + bytes(8) + b.mindspore()[28:104] + bytes(8) + b.mindspore()[104:],
         VALID[:12] + b"\n" + VALID[12:24] + b"\n" + VALID[24:],  # the newline reads as an index list
+        b.shape_type() + b.bitmap(1) + bytes(8) + b.inputs([4]) + bytes(8) + b.outputs(),  # zeros read as a shape_type
         VALID[:40] + b.record(1) + b.entry([9]) + VALID[116:] + b"?",
     ],
 )
