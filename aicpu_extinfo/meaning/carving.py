@@ -207,7 +207,8 @@ def _is_sound(data: bytes, offset: int, before: Sequence[_Step], has_name: bool)
         return True
     if issubclass(declared, IndexRecord):
         shapes = sum(step.length for step in before if step.type == SHAPE_RECORDS[declared.SIDE].TYPE)
-        return 0 < length // declared.UNIT <= shapes // Tensor.size
+        indices: int = length // declared.UNIT
+        return 0 < indices <= shapes // Tensor.size
     # Where a producer writes this type, the header is evidence enough, and a wrong value is for `validate` to report.
     return record_type in _expected_after(before, has_name) or _is_more_than_chance(data, offset)
 
@@ -233,9 +234,9 @@ def _is_more_than_chance(data: bytes, offset: int) -> bool:
         return True
     if isinstance(record, Bitmap | TopicType):
         return not record.other_bits
-    return isinstance(record, FixedRecord) and all(
-        record[each.position] in each.notation.names for each in record.ENUMS
-    )
+    if isinstance(record, FixedRecord):
+        return all(record[field.position] in field.notation.names for field in record.ENUMS)
+    return False
 
 
 def _own_steps(window: Window, steps: list[_Step]) -> list[_Step]:

@@ -55,10 +55,17 @@ def text_report(pen: Pen, results: Iterable[Result]) -> Iterator[str]:
         for finding in result.findings:
             severities[finding.severity] += 1
             yield finding_line(pen, result, finding)
-    if blobs or severities or not (unchecked or skipped):
+    if blobs or severities:
         yield _summary(pen, blobs, severities, unchecked, skipped)
-    elif not unchecked:
-        yield f"0 blobs checked ({count(skipped, 'file')} skipped)"
+    elif not unchecked:  # otherwise the errors have said all there is to say
+        yield _summary_of_nothing(pen, skipped)
+
+
+def _summary_of_nothing(pen: Pen, skipped: int) -> str:
+    """A model without AICPU ops is ok. Files that were only skipped are not called so."""
+    if skipped:
+        return f"0 blobs checked ({count(skipped, 'file')} skipped)"
+    return pen("0 blobs checked: ok", "good")
 
 
 def _summary(pen: Pen, blobs: int, severities: Counter[str], unchecked: int, skipped: int) -> str:
