@@ -104,12 +104,12 @@ class Extent(NamedTuple):
 
 
 class _Step(NamedTuple):
-    """One record of the walk. It is doubtful unless `is_sound`: the bytes may only look like a record."""
+    """One record of the walk. It is doubtful unless `is_certain`: the bytes may only look like a record."""
 
     type: int
     length: int
     end: int
-    is_sound: bool
+    is_certain: bool
 
 
 def extent_around(window: Window, anchor: int) -> Extent | None:
@@ -192,12 +192,12 @@ def _walk(window: Window, anchor: int, has_name: bool) -> list[_Step]:
         if (has_name and record_type == OpName.TYPE) or not window.reach(end):
             break
         start = end - length - HEADER_SIZE
-        is_sound = record_type in RECORD_TYPES and _is_sound(window.data, start, steps, has_name)
-        steps.append(_Step(record_type, length, end, is_sound))
+        is_certain = record_type in RECORD_TYPES and _is_certain(window.data, start, steps, has_name)
+        steps.append(_Step(record_type, length, end, is_certain))
     return steps
 
 
-def _is_sound(data: bytes, offset: int, before: Sequence[_Step], has_name: bool) -> bool:
+def _is_certain(data: bytes, offset: int, before: Sequence[_Step], has_name: bool) -> bool:
     """Whether the record at `offset` is surely one. Its type is a known one."""
     record_type, length = HEADER_CODEC.unpack_from(data, offset)
     declared = RECORD_TYPES[record_type]
@@ -242,15 +242,15 @@ def _is_more_than_chance(data: bytes, offset: int) -> bool:
 def _own_steps(window: Window, steps: list[_Step]) -> list[_Step]:
     """Without those at the end that are doubtful, or that begin the next blob.
 
-    A doubtful record before a sound one is kept. Ending there could give a valid blob of another producer.
+    A doubtful record before a certain one is kept. Ending there could give a valid blob of another producer.
     """
     types = [step.type for step in steps]
     if OpName.TYPE in types and _has_at(window, steps[-1].end, _header(ShapeType)):
         name_at = types.index(OpName.TYPE)
         if _BOTH_SHAPES.issubset(types[:name_at]):
             steps = steps[:name_at]
-    last_sound = max(number for number, step in enumerate(steps) if step.is_sound)
-    return steps[: last_sound + 1]
+    last_certain = max(number for number, step in enumerate(steps) if step.is_certain)
+    return steps[: last_certain + 1]
 
 
 def _with_damaged_end(window: Window, steps: list[_Step], has_name: bool) -> list[_Step]:
@@ -261,10 +261,10 @@ def _with_damaged_end(window: Window, steps: list[_Step], has_name: bool) -> lis
     offset, taken = steps[-1].end, {step.type for step in steps}
     cut_off = _type_of_cut_off(window, offset)
     if cut_off is not None and cut_off not in taken:
-        return [*steps, _Step(cut_off, 0, len(window.data), is_sound=False)]
+        return [*steps, _Step(cut_off, 0, len(window.data), is_certain=False)]
     for record_type, is_required in _expected_after(steps, has_name).items():
         if record_type not in taken and (end := _end_of_damaged(window, offset, record_type, is_required)):
-            return [*steps, _Step(record_type, 0, end, is_sound=False)]
+            return [*steps, _Step(record_type, 0, end, is_certain=False)]
     return steps
 
 
@@ -306,7 +306,7 @@ def _is_evidently_a_blob(steps: Sequence[_Step], has_name: bool) -> bool:
     types = {step.type for step in steps}
     if not types >= _BOTH_SHAPES:
         return False
-    has_long_record = any(step.is_sound and step.length > _SHORT_PAYLOAD for step in steps)
+    has_long_record = any(step.is_certain and step.length > _SHORT_PAYLOAD for step in steps)
     return has_long_record or (has_name and Bitmap.TYPE in types)
 
 
