@@ -36,8 +36,9 @@ Log = Path | IO[Any]
 class Search:
     """A search of logs. Iterating gives the runs in which CANN failed, in batches. All else is complete after that.
 
-    Most searches have one batch. There are more for a live pipe, and for a log with very many incidents. A file that
-    cannot be read is added to `problems`, and the search goes on.
+    Most searches have one batch. There are more for a log with very many incidents. With `previews`, a pipe that pauses
+    also gives its failures so far, and gives one again if later lines add to it. A file that cannot be read is added to
+    `problems`, and the search goes on.
     """
 
     def __init__(
@@ -47,10 +48,12 @@ class Search:
         *,
         since: str | datetime | None = None,
         on_progress: OnProgress | None = None,
+        previews: bool = False,
     ) -> None:
         # Sorted, so that the order in which files are named never changes the answer.
         self._logs = sorted(_as_list(paths), key=name_of)
         self._mapper, self._on_progress = mapper, on_progress
+        self._may_preview = previews and len(self._logs) == 1
         self._job = Job(None if since is None else time_since(since))
         self._quoters: list[Quoter] = []
         self._previewed: set[Incident] = set()
@@ -148,7 +151,7 @@ class Search:
             if member.is_unpacked:
                 yield from self._read_member(member, name, is_named)
             elif size_of(file) is None:
-                may_be_live = len(self._logs) == 1 and mode_of(file)
+                may_be_live = self._may_preview and mode_of(file)
                 preview = Preview(file, name, self._job.since) if may_be_live else None
                 yield from self._read_member(member, name, is_named, preview=preview)
             else:

@@ -58,7 +58,8 @@ def command(
 
         model = load_model(model_path, on_unread=problems.append).model
     with progress("reading", in_bytes=True) as advance:
-        search = Search(paths or [STDIN], on_processes, since=since, on_progress=advance)
+        # A person wants to see a failure early. A script needs each failure once, however slowly the log comes.
+        search = Search(paths or [STDIN], on_processes, since=since, on_progress=advance, previews=style == "text")
         if style == "json":
             has_failed = _show_json(search, model, fallbacks)
         else:

@@ -190,9 +190,8 @@ def test_fallbacks_come_last(run):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="Windows cannot wait for a pipe")
-@pytest.mark.parametrize("style", ["text", "json"])
-def test_a_live_program_is_answered_before_it_ends(style):
-    command = [EXTINFO, "log", "--format", style]
+def test_a_live_program_is_answered_before_it_ends():
+    command = [EXTINFO, "log"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         process.stdin.write((SCENARIOS / "04-joined.log").read_bytes() + b"\n")
         process.stdin.flush()

@@ -40,11 +40,18 @@ def silent():
 @pytest.mark.parametrize("path", SCENARIOS, ids=lambda path: path.name)
 def test_pauses_only_add_early_versions_to_the_answer(path, silent, monkeypatch):
     monkeypatch.setattr(live, "_QUIET", 0)
-    at_once, slowly = logs.Search(io.BytesIO(path.read_bytes())), logs.Search(PausingPipe(path.read_bytes(), silent))
+    at_once = logs.Search(io.BytesIO(path.read_bytes()))
+    slowly = logs.Search(PausingPipe(path.read_bytes(), silent), previews=True)
     [final], batches = list(at_once), list(slowly)
     assert set(by_time(final)) <= {incident for runs in batches for incident in by_time(runs)}
     assert slowly.quoted_logs() == at_once.quoted_logs()
     assert any(batches[:-1]) == bool(final)
+
+
+def test_pauses_do_not_change_the_json(shell):
+    path = FIXTURES / "logs" / "incidents" / "16-host-and-device" / "debug" / "plog"
+    paused = shell(f"(head -1 {path}/*; sleep 1.5; tail -n +2 {path}/*) | extinfo log --format json")
+    assert paused == shell(f"cat {path}/* | extinfo log --format json")
 
 
 def test_a_pipe_is_read_to_its_end(run, monkeypatch):
