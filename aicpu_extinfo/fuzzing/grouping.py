@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
 
-from ..records import InputShape, OutputShape
+from ..records import InputIndex, InputShape, OutputIndex, OutputShape, ShapeType
+from ..rules.fit import device_shape_count
+from ..rules.framing import zero_padding
 from .causes import CUT_OFF
 from .defects import Defect
 
 _MOST_CHECKS = 8  # of about 13 that a parser needs
+# These rules name no record, but the check of one record serves them. Zeros read as shape_type records of length 0.
+_RECORD_OF_RULE = {zero_padding.name: ShapeType.KIND, device_shape_count.name: InputShape.KIND}
+_AS_INPUT = {OutputShape.KIND: InputShape.KIND, OutputIndex.KIND: InputIndex.KIND}
 
 
 def grouped(defects: Iterable[Defect]) -> list[list[Defect]]:
@@ -53,6 +58,8 @@ def _likely_bug(defect: Defect) -> Hashable:
     """The same for the defects that probably have one bug behind them."""
     if defect.symptom.kind == "rejected":
         return "rejected"
+    if defect.cause.rule in _RECORD_OF_RULE:
+        return _RECORD_OF_RULE[defect.cause.rule]
     if defect.cause.record and defect.cause.rule:  # one check serves a record's length and its number of tensors
         return _subject(defect)
     if defect.cause.rule:
@@ -71,4 +78,4 @@ def _subject(defect: Defect) -> str:
         record = symptom.kind
     else:
         record = symptom.record or defect.cause.record or defect.example.record or ""
-    return InputShape.KIND if record == OutputShape.KIND else record
+    return _AS_INPUT.get(record, record)

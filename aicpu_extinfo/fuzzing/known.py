@@ -40,7 +40,7 @@ class _KnownDefect(NamedTuple):
         # Another seed gives other blobs, and they reach other places through the same missing check.
         # 0.2.0 saved neither a cause nor the words that a key is made of.
         if found.example.tier == "random" or self.saved.cause is None:
-            return self._has_the_rule_of(found) or (self._has_the_place_of(found) and self._may_be_valid_too(found))
+            return self._has_the_rule_of(found) or (self._has_the_place_of(found) and self._needs_no_broken_rule)
         return self._is_exactly(found)
 
     def _is_exactly(self, found: Defect) -> bool:
@@ -59,9 +59,10 @@ class _KnownDefect(NamedTuple):
     def _has_the_rule_of(self, found: Defect) -> bool:
         return bool(found.cause.rule) and found.cause in self.causes
 
-    def _may_be_valid_too(self, found: Defect) -> bool:
-        """Whether neither defect needs a blob that breaks a rule."""
-        return not found.cause.rule and not all(cause.rule for cause in self.causes)
+    @property
+    def _needs_no_broken_rule(self) -> bool:
+        """If a valid blob shows the symptom, then so does many a blob that breaks a rule by chance."""
+        return not all(cause.rule for cause in self.causes)
 
 
 def _causes_of(saved: SavedDefect, symptom: Symptom) -> set[Cause]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ..rules import RULES
-from ..runtimes import GE_2020
+from ..runtimes import DEVICE, GE_2020
 from .defects import Defect, Suggestion
 from .ignoring import RECORD_KINDS
 from .oracle import Judge
@@ -25,7 +25,7 @@ def with_suggestions(target: External, defects: Sequence[Defect]) -> list[Defect
     No suggestion hides a memory error, a wrong value or a write out of place.
     """
     suggested = {each: _allowance(each) for each in defects if _may_be_on_purpose(each, defects, target)}
-    for propose in (_never_rejects, _is_of_2020, _skips_records, _is_stricter):  # the broadest first
+    for propose in (_never_rejects, _is_another_runtime, _skips_records, _is_stricter):  # the broadest first
         for flags, meant in propose(target, defects):
             meant = [each for each in meant if each not in suggested]
             suggested |= dict.fromkeys(_left_out(target, flags, meant, defects), flags)
@@ -60,10 +60,11 @@ def _never_rejects(target: External, defects: Sequence[Defect]) -> Iterator[Prop
         yield Suggestion("never rejects a blob", ignore=("accepted",)), _of_kinds(defects, "accepted")
 
 
-def _is_of_2020(target: External, defects: Sequence[Defect]) -> Iterator[Proposal]:
-    """No other runtime is worth a try, because `ge` and `device` each ask for more than the default does."""
+def _is_another_runtime(target: External, defects: Sequence[Defect]) -> Iterator[Proposal]:
+    """These are the only two ways in which a runtime asks for less than the default does."""
     if not target.judge.runtimes:
         yield Suggestion("judges blobs as GE did in 2020", (GE_2020,)), _of_kinds(defects, "accepted", "rejected")
+        yield Suggestion("does not update the shapes of a static blob", (DEVICE,)), _of_kinds(defects, "update")
 
 
 def _skips_records(target: External, defects: Sequence[Defect]) -> Iterator[Proposal]:
@@ -78,8 +79,9 @@ def _skips_records(target: External, defects: Sequence[Defect]) -> Iterator[Prop
 
 
 def _is_stricter(target: External, defects: Sequence[Defect]) -> Iterator[Proposal]:
-    """The parser rejects blobs for rules that are only warnings."""
-    rejections = [each for each in _of_kinds(defects, "rejected") if each.cause.rule in RULES]
+    """The parser rejects blobs for rules that are only warnings. To ignore a rule must not hide a missing check."""
+    harmless = RULES.keys() - {each.cause.rule for each in _of_kinds(defects, "accepted")}
+    rejections = [each for each in _of_kinds(defects, "rejected") if each.cause.rule in harmless]
     yield Suggestion(ignore=tuple(dict.fromkeys(each.cause.rule for each in rejections))), rejections
 
 

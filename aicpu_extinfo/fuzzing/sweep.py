@@ -12,6 +12,7 @@ from itertools import product
 from ..blob import Blob
 from ..editing.operations import set_field
 from ..layout.record import HEADER_CODEC, HEADER_SIZE, RECORD_TYPES, WRAPPING_LENGTH, Record, frame
+from ..phrases import count
 from ..records import SHAPE_TYPES, Bitmap, InputShape, OpName, OutputShape, SessionInfo, ShapeRecord, ShapeType
 from ..tensor import MAX_RANK, SIDES, UNKNOWN_DIM, UNKNOWN_RANK, Shape
 from .examples import Example, Update, case_of, with_count
@@ -79,7 +80,7 @@ def _other_counts(blob: Blob) -> Iterator[Example]:
                 yield Example(other, record.kind, "the op has another number of tensors")
             for number in (0, 1, 40, 260):
                 data = bytes(blob.spliced([(record, other_record(type(record), number))]))
-                yield Example(case_of(data), record.kind, f"{number} tensors")
+                yield Example(case_of(data), record.kind, count(number, "tensor"))
 
 
 def _other_shape_types(blob: Blob) -> Iterator[Example]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -11,6 +12,7 @@ from ..layout.fields import Field
 from ..layout.notation import FLAG
 from ..layout.record import Record
 from ..records import IndexRecord, OpName, ShapeRecord
+from ..tensor import Tensor
 from .ignoring import Ignored
 from .printed import VALUE_LINE, Printed, printed_as, read_value
 from .symptoms import Symptom
@@ -52,22 +54,30 @@ def _wrong_value(copies: tuple[Record, ...], name: str, printed: Printed, text: 
 
 
 def _right_values(copies: tuple[Record, ...], printed: Printed) -> list[Any]:
+    """The value in each copy. Huawei's parsers also append the tensors or the indices of one copy to another's."""
     values = [_stored(record, printed) for record in copies]
-    if issubclass(printed.record, IndexRecord):  # the device puts the indices of all copies together
+    if issubclass(printed.record, IndexRecord):
         values.append([index for indices in values for index in indices])
+    elif len(copies) > 1 and issubclass(printed.record, ShapeRecord):
+        appended = [tensor for record in copies if isinstance(record, ShapeRecord) for tensor in record.tensors]
+        values.append(_in_tensors(appended, printed))
     return values
 
 
 def _stored(record: Record, printed: Printed) -> Any:
-    holder: object = record
     if isinstance(record, ShapeRecord):
-        if printed.position >= len(record.tensors):
-            return "no such tensor"
-        holder = record.tensors[printed.position]
-    value = getattr(holder, printed.field)
+        return _in_tensors(record.tensors, printed)
+    value = getattr(record, printed.field)
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return int(value) if printed.number else list(value)
+
+
+def _in_tensors(tensors: Sequence[Tensor], printed: Printed) -> Any:
+    if printed.position >= len(tensors):
+        return "no such tensor"
+    tensor = tensors[printed.position]
+    return tensor.dtype if printed.field == "dtype" else list(tensor.shape)
 
 
 def _is_right(read: Any, stored: Any, printed: Printed) -> bool:

@@ -32,6 +32,7 @@ int extinfo_parse(uint8_t *blob, size_t size, uint32_t inputs, uint32_t outputs,
         type = header[0], length = header[1];
         if (length > size - offset - HEADER && !bug("no-bounds")) return 1;
         if (type >= TYPES || type == 4 || type == 9 || type == 10 || bug_in("unchecked", type)) continue;
+        if (bug_in("any-length", type) && length != sizes[type]) continue;
         if (bug_in("reads-first", type)) read_payload(payload, sizes[type]);
         if (bug_in("long", type) ? length < sizes[type] : length != sizes[type]) return 1;
         read_payload(payload, sizes[type]);

@@ -15,6 +15,8 @@ from aicpu_extinfo.fuzzing.ignoring import FIELD_NAMES
 from aicpu_extinfo.fuzzing.printed import printed_as, read_value
 from aicpu_extinfo.fuzzing.reports import crash_symptom, sanitizer_symptoms
 from aicpu_extinfo.fuzzing.samples import samples
+from aicpu_extinfo.layout.record import frame
+from aicpu_extinfo.tensor import encode_tensor
 from tests import blobs as b
 from tests.conftest import EXTINFO, ROOT, Word, write
 from tests.fuzzing.conftest import WAIT, headlines, judged
@@ -359,3 +361,11 @@ def test_a_flag_above_1_may_be_read_as_a_bool(printed, is_right):
 def test_a_command_that_changes_its_input_file(run):
     result, _ = fuzz(run, "sh -c 'printf x >> {}'", "--ignore accepted --time 0.001")
     assert headlines(result) == ["changes the blob's size while it parses"]
+
+
+@pytest.mark.parametrize(
+    ("line", "is_right"), [("1 shape = [5]", True), ("1 shape = [4]", False), ("2 shape = [5]", False)]
+)
+def test_the_tensors_of_a_second_copy_may_be_appended(line, is_right):
+    data = b"".join(frame(1, encode_tensor(0, [dim])) for dim in (4, 5))
+    assert (judged(fuzzing.Judge(["ge"]), data, f"extinfo: input {line}") == []) == is_right

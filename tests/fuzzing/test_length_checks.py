@@ -65,7 +65,12 @@ def test_nor_does_it_if_only_a_random_blob_shows_the_short_record(fuzz, walker):
 
 
 @pytest.mark.parametrize(
-    ("bugs", "records"), [("unchecked-6", ["bitmap"]), ("unchecked-6 unchecked-7", ["bitmap", "topic_type"])]
+    ("bugs", "records"),
+    [
+        ("unchecked-6", ["bitmap"]),
+        ("any-length-0", ["shape_type"]),
+        ("unchecked-6 unchecked-7", ["bitmap", "topic_type"]),
+    ],
 )
 @pytest.mark.slow
 def test_a_deleted_length_check_is_called_that_and_no_flag_is_offered(bugs, records, fuzz):

@@ -10,7 +10,10 @@ import pytest
 
 import aicpu_extinfo as ext
 from aicpu_extinfo import fuzzing
+from aicpu_extinfo.fuzzing.causes import reason_to_refuse
 from aicpu_extinfo.fuzzing.sweep import sweep
+from aicpu_extinfo.fuzzing.targets import External
+from aicpu_extinfo.fuzzing.updates import is_static
 from tests import blobs as b
 from tests.conftest import write
 from tests.fuzzing.conftest import WAIT, headlines, suggested
@@ -147,6 +150,30 @@ def test_what_ge_does_on_purpose_is_named_with_a_flag_that_allows_nothing_else(f
     assert fuzz(habits, " ".join(flags)).code == 0
     result = fuzz("fills-workspace", " ".join(["--examples 0", *flags]))
     assert (headlines(result), suggested(result)) == (["changes workspace_info.workspace_size while it parses"], [])
+
+
+@pytest.mark.slow
+def test_a_parser_that_acts_as_the_device_does_is_offered_that_runtime():
+    class Device(External):
+        """It has the device's verdicts, and does not update a static blob."""
+
+        def update_functions(self):
+            return ["extinfo_set_shape"]
+
+        def _run_afresh(self, example, earlier=(), options=""):
+            case, update = example.case, example.update
+            answer = fuzzing.Answer(case.accepted_by("device"), "", written=case.data)
+            if not (update and answer.accepts):
+                return answer
+            if is_static(ext.Blob(case.data)) or reason_to_refuse(example):
+                return answer._replace(to_update=answer._replace(accepts=False))
+            result = ext.patch(case.data, update.edits._replace(occurrence="all"), force=True)
+            return answer._replace(to_update=answer._replace(written=bytes(result)))
+
+    target = Device("device", None, None, timeout=1)
+    defects = fuzzing.with_suggestions(target, list(fuzzing.hunt(target, count=0)))
+    assert {each.suggestion.runtimes for each in defects} == {("device",)}
+    assert list(fuzzing.hunt(Device("device", None, fuzzing.Judge("device"), timeout=1), count=0)) == []
 
 
 @pytest.mark.parametrize(("bug", "place"), [("clears-id", "session_info.session_id"), ("sets-bit", "bitmap.static")])
