@@ -83,7 +83,7 @@ def run(folder):
 def _findings(program):
     out = program.with_name("findings")
     shutil.rmtree(out, ignore_errors=True)
-    return Command(EXTINFO, "fuzz", "--harness", program, "-o", out)().stdout.count(b"finding: ")
+    return Command(EXTINFO, "fuzz", "--harness", program, "--runtime", "ge", "-o", out)().stdout.count(b"finding: ")
 
 
 def _libfuzzer_fails(program, seeds):
@@ -96,7 +96,7 @@ def _libfuzzer_fails(program, seeds):
 
 
 def mutation(folder):
-    """Only the class is mutated, and not the wrapper. We get a default run, and libFuzzer gets our seeds."""
+    """Only the class is mutated, and not the wrapper. We get a run with --runtime ge, and libFuzzer gets our seeds."""
     os.environ["ASAN_OPTIONS"] = "symbolize=0"  # a report with names takes 15 times as long, and tells no more here
     ours, theirs = Builder(folder, "g++", "address"), Builder(folder, "clang++", "address,fuzzer")
     seeds = folder / "seeds"
