@@ -8,5 +8,5 @@ T = TypeVar("T", bound=tuple[object, ...])
 
 
 def make_all(named_tuple: type[T], rows: Iterable[tuple[object, ...]]) -> Iterator[T]:
-    """As `map(named_tuple._make, rows)`, but three times as fast, because no Python code runs for each row."""
+    """As `map(named_tuple._make, rows)`, but quicker, because no Python code runs for each row."""
     return map(tuple.__new__, repeat(named_tuple), rows)

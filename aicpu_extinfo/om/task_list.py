@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property, partial
-from itertools import chain
+from itertools import chain, count, repeat
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from ..phrases import as_text
+from .bulk import make_all
 from .file_bytes import Loaded
 from .schema import Message, decode, field_number, field_numbers
 from .task_kinds import OWN_ID, TASK_KINDS, Processor, TaskKind
@@ -17,6 +19,8 @@ Family = Literal["aicpu", "custom", "host", "tf"]
 _FAMILIES: dict[int, Family | None] = {1: None, 5: None, 6: "aicpu", 7: "custom", 8: "host", 10: None}
 _FFTS_FAMILIES: dict[int, Family] = {1: "tf", 2: "aicpu", 4: "custom"}  # FFTS+ has kernel types of its own
 _DVPP_KERNEL = 9
+_KERNEL_TYPES_OFF_AI_CORE = {*_FAMILIES, _DVPP_KERNEL}
+_KERNEL_BODIES = ("kernel", "handle_kernel")  # these have a context, which holds the op's id and the kernel's type
 _TASK_FIELD = field_number("TaskList", "tasks")
 
 
@@ -38,7 +42,7 @@ class StoredTask(NamedTuple):
     position: int
     kind: str
     processor: Processor
-    op_id: int | None = None
+    op_id: int | None
     family: Family | None = None  # for the kernels that take a blob
     library: str = ""
     kernel: str = ""
@@ -55,9 +59,43 @@ class TaskList:
         self.loaded = loaded
         self._runs = list(runs_of_fields(loaded, 0, len(loaded.data)))
         messages = chain.from_iterable(decode("TaskList", loaded, run.start, run.end).tasks for run in self._runs)
-        self.every_task = _read_tasks(messages)
-        self.on_aicpu = [task for task in self.every_task if task.blob_path]
+        self._kinds: list[TaskKind] = []
+        self._op_ids: list[int | None] = []
+        self._read_in_full: dict[int, list[StoredTask]] = {}  # by position
+        self._skim(messages)
+        self.on_aicpu = [task for tasks in self._read_in_full.values() for task in tasks if task.blob_path]
         self._find_parts = cache(partial(follow, loaded))  # an FFTS+ task can have thousands, so it is walked once
+
+    def _skim(self, messages: Iterable[Message]) -> None:
+        """Nearly all tasks are plain: their kind and their op's id say all that we need. Only the rest get a reader.
+
+        An id of 0 needs a reader too, because protobuf also gives 0 for a body that is missing.
+        """
+        for position, message in enumerate(messages):
+            kind = TASK_KINDS.get(message.type) or TaskKind(f"type {message.type}")
+            body, op_id = kind.body, None
+            if body in _KERNEL_BODIES:
+                context = getattr(message, body).context
+                if context.kernel_type not in _KERNEL_TYPES_OFF_AI_CORE:
+                    op_id = context.op_id
+            elif body and body not in _READERS:
+                op_id = getattr(message, body).op_id
+            if body and not op_id:
+                self._read_in_full[position] = _READERS.get(body, _read_plain)(position, kind, message)
+            self._kinds.append(kind)
+            self._op_ids.append(op_id)
+
+    @cached_property
+    def every_task(self) -> list[StoredTask]:
+        names, processors = map(attrgetter("name"), self._kinds), map(attrgetter("processor"), self._kinds)
+        defaults = map(repeat, StoredTask._field_defaults.values())
+        tasks: list[StoredTask] = []
+        for task in make_all(StoredTask, zip(count(), names, processors, self._op_ids, *defaults)):
+            if task.position in self._read_in_full:
+                tasks += self._read_in_full[task.position]
+            else:
+                tasks.append(task)
+        return tasks
 
     @cached_property
     def _task_ranges(self) -> list[Range]:
@@ -72,14 +110,6 @@ class TaskList:
             where = follow(self.loaded, *where, *to_blob)[-1]
         start, _ = where
         return self.loaded.offset + start
-
-
-def _read_tasks(messages: Iterable[Message]) -> list[StoredTask]:
-    tasks: list[StoredTask] = []
-    for position, message in enumerate(messages):
-        kind = TASK_KINDS.get(message.type) or TaskKind(f"type {message.type}")
-        tasks += _READERS.get(kind.body, _read_plain)(position, kind, message)
-    return tasks
 
 
 # Each reader gives the task itself or, if the task has AICPU parts, one entry for each of those.
@@ -101,7 +131,7 @@ def _read_kernel(position: int, kind: TaskKind, message: Message) -> list[Stored
     """The same type of task runs AI Core kernels and AICPU kernels. The kernel's own type tells them apart."""
     name, body, processor = kind
     if not message.HasField(body):
-        return [StoredTask(position, name, processor)]
+        return [StoredTask(position, name, processor, None)]
     kernel = getattr(message, body)
     context = kernel.context
     kernel_type = context.kernel_type

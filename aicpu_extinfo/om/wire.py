@@ -62,12 +62,22 @@ class _Walk:
         """The fields that begin from `start` to `stop`, in a message that ends at `end`. `window` holds their heads."""
         shift = window.offset - self._offset
         position, window_stop, window_end = start - shift, stop - shift, end - shift
+        data = window.data
         fields: list[WireField] = []
         for seen in range(self._fields_seen, MAX_FIELDS + 1):
             if position >= window_stop:
                 self._fields_seen = seen
                 return Run(start, position + shift, fields)
-            tag, payload, size = _field_head(window, position, window_end)
+            # Nearly every op and task has a tag of one byte and a size of one or two. A call for each would make a
+            # command up to a tenth slower, so these two cases are decoded here.
+            tag = data[position]
+            is_short = tag in _SHORT_TAGS and position + 2 < window_end
+            if is_short and data[position + 1] < 0x80:
+                payload, size = position + 2, data[position + 1]
+            elif is_short and data[position + 2] < 0x80:
+                payload, size = position + 3, data[position + 1] & 0x7F | data[position + 2] << 7
+            else:
+                tag, payload, size = _field_head(window, position, window_end)
             if payload + size > window_end:
                 message = f"a field declares {size:,} bytes, found {window_end - payload:,}"
                 raise damaged(message, window.offset + position)
@@ -79,23 +89,7 @@ class _Walk:
 
 
 def _field_head(loaded: Loaded, position: int, end: int) -> tuple[int, int, int]:
-    """The tag of the field at `position`, and the start and size of its payload.
-
-    Nearly every op and task has a tag of one byte and a size of one or two. Those need no loop.
-    """
-    data = loaded.data
-    tag = data[position]
-    if tag in _SHORT_TAGS and position + 2 < end:
-        low = data[position + 1]
-        if low < 0x80:
-            return tag, position + 2, low
-        high = data[position + 2]
-        if high < 0x80:
-            return tag, position + 3, low & 0x7F | high << 7
-    return _any_field_head(loaded, position, end)
-
-
-def _any_field_head(loaded: Loaded, position: int, end: int) -> tuple[int, int, int]:
+    """The tag of the field at `position`, and the start and size of its payload."""
     tag, start = _varint(loaded, position, end)
     number, wire_type = tag >> 3, tag & 7
     if number and wire_type in _FIXED_SIZES:
