@@ -245,12 +245,13 @@ def test_misaligned_is_no_rule_that_a_parser_could_ignore(run):
 
 @pytest.mark.parametrize("compiler", ["gcc -x c -std=c99", "g++ -x c++", "clang -x c -std=c99", "clang++ -x c++"])
 @pytest.mark.slow
-def test_the_harness_compiles_without_a_warning(compiler):
+def test_the_harness_compiles_without_a_warning(compiler, tmp_path):
     if not shutil.which(compiler.split()[0]):
         pytest.skip(f"needs {compiler.split()[0]}")
-    (source,) = [write(name, data) for name, data in harness_files().items()]
+    (source,) = [write(tmp_path / name, data) for name, data in harness_files().items()]
     flags = "-O2 -Wall -Wextra -Wconversion -Wshadow -pedantic -c"
-    done = subprocess.run([*compiler.split(), *flags.split(), source], capture_output=True, text=True, timeout=WAIT)
+    command = [*compiler.split(), *flags.split(), source]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=WAIT)
     assert (done.returncode, done.stderr) == (0, "")
 
 
@@ -264,7 +265,7 @@ def test_libfuzzer_cannot_give_a_parser_an_op_that_does_not_exist(compile_parser
     program = compile_parser("cc", source=write(tmp_path / "facts.c", source))
 
     def given(*facts):
-        seed = write("a.seed", b"abc" + struct.pack("<IIi", *facts) + b"EXTI")
+        seed = write(tmp_path / "a.seed", b"abc" + struct.pack("<IIi", *facts) + b"EXTI")
         return tuple(map(int, subprocess.run([program, seed], capture_output=True, timeout=WAIT).stdout.split()))
 
     assert given(260, 0, 4) == (3, 260, 0, 4)
