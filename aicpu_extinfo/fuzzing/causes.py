@@ -64,7 +64,7 @@ ABSENCES = (order.missing_record.name, fit.device_shape_count.name)
 def cause_of(finding: Finding, blob: Blob) -> Cause:
     """The rule of one of `validate`'s findings, and the record that the finding is in."""
     if finding.rule == framing.zero_padding.name:
-        # A parser reads zeros as shape_type records of no length, and then perhaps as a part of a header.
+        # A parser reads each 8 zeros as a shape_type record of length 0. Any zeros that are left over are stray bytes.
         return Cause(framing.stray_bytes.name if finding.size % HEADER_SIZE else finding.rule, ShapeType.KIND)
     if not finding.size:  # a missing record has no place in the blob
         return Cause(finding.rule, next(_missing_from(blob), ""))

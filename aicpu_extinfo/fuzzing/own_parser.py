@@ -6,7 +6,6 @@ import json
 import shlex
 from collections import Counter
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 
 from ..blob import Blob
 from ..errors import FaultyError
@@ -40,14 +39,19 @@ class OwnParser(Target):
         self.coverage["rule"].update({finding.rule for finding in findings})
         self.coverage["verdict"]["rejected" if errors_in(findings) else "accepted"] += 1
         for name, holds in PROPERTIES.items():
-            with suppress(Exception):  # a property that cannot even be checked is not true
-                if holds(blob):
-                    continue
-            symptoms.append(Symptom("property", f"not true: {name}"))
+            if not _is_true(holds, blob):
+                symptoms.append(Symptom("property", f"not true: {name}"))
         return symptoms
 
     def shell_line(self, defect: Defect, path: str) -> str:
         return f"extinfo parse {shlex.quote(path)} --format hex"
+
+
+def _is_true(holds: Callable[[Blob], bool], blob: Blob) -> bool:
+    try:
+        return holds(blob)
+    except Exception:  # whatever the library raises here is the bug that we are looking for
+        return False
 
 
 def _parses_or_names_the_place(blob: Blob) -> bool:

@@ -40,7 +40,7 @@ class Launcher:
         pipes: Sequence[int] = (),
     ) -> subprocess.Popen[bytes]:
         """`options` are for the parser's sanitizers."""
-        # Ours come last and win: a report that went to a file would never be read.
+        # Our options follow the user's, and so win. Otherwise a report could go to a file, where we would not see it.
         ours = f"exitcode={SANITIZER_EXIT}:log_path=stderr:color=never:{options}"
         more = {name: f"{os.environ.get(name, '')}:{ours}" for name in _SANITIZER_VARIABLES}
         if pipes:

@@ -25,11 +25,15 @@ SANITIZER_NAMES = (
     "detected-memory-leaks",
 )
 
+# ==7==ERROR: AddressSanitizer: heap-buffer-overflow on address 0x1234
 _FATAL = re.compile(r"(?:ERROR|WARNING): (\w+Sanitizer): ?(?:attempting )?(detected memory leaks|[\w-]+)")
 _SUMMARY = re.compile(r"SUMMARY: \w+Sanitizer: ([A-Za-z][\w-]*)")
-# UBSan's report. Go begins a panic with the same two words.
+# /src/parser.c:31:9: runtime error: signed integer overflow: 1 + 2
+# Go begins a panic with the same two words.
 _UNDEFINED = re.compile(r"(?:(?<![^\s/])([^\s/:]+):(\d+)(?::\d+)?: )?(?<!panic: )runtime error: ([a-z -]*)(.*)")
 _ACCESS = re.compile(r"\b(READ|WRITE)(?: of size| memory access)")
+#     #0 0x55aa in Handler::Parse(char const*) /src/handler.cc:41:9
+# Without symbols, a frame has the place (/bin/parser+0x12ab), and may have no function.
 _FRAME = re.compile(r"(?m)^ *#\d+ 0x\w+ +(?:in (.+?) )?(\(/.+\+0x\w+\)|/.+?|\S+)(?: \(BuildId: \w+\))?\r?$")
 _LIBRARY_FUNCTION = re.compile(
     r"__|_start$|(?:call_update|make_update|free_copy)$|std::|operator (?:new|delete)|"
@@ -43,6 +47,7 @@ _LIBRARY_PATH = re.compile(
 _SIGNAL_NAMES = {each.value: each.name for each in signal.Signals}
 # A shell exits with 128 and the number of the signal that ended its child. Other high codes are a parser's own.
 _FATAL_SIGNALS = ("SIGSEGV", "SIGABRT", "SIGBUS", "SIGFPE", "SIGILL", "SIGTRAP", "SIGSYS", "SIGKILL")
+# What assert, glog, Rust, the C++ runtime and glibc's allocator print before they abort.
 _LAST_WORDS = re.compile(r"(?i)assert|check failed|fatal|panic|what\(\)|terminate called|corrupt|detected|\w\(\): ")
 _SOURCE_LINE = re.compile(r"(?<![\w+-])([\w+-]+\.(?:[ch]|cc|[ch]pp|cxx|rs)):(\d+)[:\]\d]* *")
 
@@ -72,16 +77,23 @@ def is_stopped_by_sanitizer(output: str) -> bool:
 
 def sanitizer_symptoms(output: str) -> Iterator[Symptom]:
     """Each report in a run's output. UBSan goes on after a report, so there can be several."""
-    if "runtime error: " in output:
+    if "runtime error: " in output:  # most outputs have no report, and this test is much quicker than the pattern
         yield from map(_undefined_behaviour, _UNDEFINED.finditer(output))
-    if fatal := "Sanitizer" in output and _FATAL.search(output):
-        report = output[fatal.start() :]
-        summary, access = _SUMMARY.search(report), _ACCESS.search(report)
-        # The first line is a sentence, such as "attempting free on address ...". The summary has the error's name.
-        error = summary[1] if summary else fatal[2]
-        function, line = _users_frame(_FRAME.findall(report))
-        place = " ".join(filter(None, (access and access[1], function and f"in {function}")))
-        yield Symptom("sanitizer", f"{fatal[1]}: {error}", place, line)
+    if "Sanitizer" in output and (first_line := _FATAL.search(output)):
+        yield _fatal_report(first_line)
+
+
+def _fatal_report(first_line: re.Match[str]) -> Symptom:
+    sanitizer, error = first_line.groups()
+    report = first_line.string[first_line.start() :]
+    # The first line is a sentence, such as "attempting free on address ...". The summary has the error's name.
+    if summary := _SUMMARY.search(report):
+        error = summary[1]
+    function, line = _users_frame(_FRAME.findall(report))
+    place = _ACCESS.findall(report)[:1]
+    if function:
+        place.append(f"in {function}")
+    return Symptom("sanitizer", f"{sanitizer}: {error}", " ".join(place), line)
 
 
 def _undefined_behaviour(found: re.Match[str]) -> Symptom:
@@ -115,14 +127,21 @@ def _qualified_name(function: str) -> str:
 
 
 def crash_symptom(code: int, output: str) -> Symptom | None:
-    """What an exit code says, if it tells of a signal."""
+    """None unless the exit code tells of a signal."""
     if code < 0:
-        name = _SIGNAL_NAMES.get(-code, f"signal {-code}")
-    elif (name := _SIGNAL_NAMES.get(code - 128, "")) not in _FATAL_SIGNALS:
-        return None
-    text, line = _last_words(output) if name in ("SIGABRT", "SIGTRAP") else ("", "")
-    explanation = f"exit code {code} is how a shell reports this signal" if code > 0 else ""
-    return Symptom("crash", f"killed by {name}", text, line, explanation)
+        return _killed_by(_SIGNAL_NAMES.get(-code, f"signal {-code}"), output)
+    name = _SIGNAL_NAMES.get(code - 128, "")
+    if name in _FATAL_SIGNALS:
+        return _killed_by(name, output)._replace(explanation=f"exit code {code} is how a shell reports this signal")
+    return None
+
+
+def _killed_by(signal_name: str, output: str) -> Symptom:
+    symptom = Symptom("crash", f"killed by {signal_name}")
+    if signal_name not in ("SIGABRT", "SIGTRAP"):  # a parser sends only these to itself, and may have said why
+        return symptom
+    words, line = _last_words(output)
+    return symptom._replace(place=words, line=line)
 
 
 def _last_words(output: str) -> tuple[str, str]:

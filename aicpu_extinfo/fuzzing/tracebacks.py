@@ -25,7 +25,11 @@ _LANGUAGES = {
     #   File "parser.py", line 7, in parse
     # struct.error: unpack requires a buffer of 8 bytes
     "Python": _Language(
-        re.compile(r"Traceback \(most recent call last\):\n(?: .*\n)*(?:(?P<name>[\w.<>]+)(?:: (?P<message>.*))?)?"),
+        re.compile(
+            r"(?m)Traceback \(most recent call last\).*\n"
+            r"(?:[ │╰].*\n)*"  # the frames; `rich` draws a box around them
+            r"(?:(?P<name>[\w.<>]+)(?:: (?P<message>.*))?$)?"
+        ),
         re.compile(r'File "(?P<file>.+)", line (?P<line>\d+), in (?P<function>.+)'),
         is_innermost_last=True,
     ),

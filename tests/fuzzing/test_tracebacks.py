@@ -30,6 +30,11 @@ GROUP = """  + Exception Group Traceback (most recent call last):
   |   File "parser.py", line 1, in main
   | ExceptionGroup: two (1 sub-exception)
 """
+BOXED = """╭───── Traceback (most recent call last) ─────╮
+│ /src/parser.py:3 in <module>                │
+╰─────────────────────────────────────────────╯
+ValueError: too short
+"""
 GO = """panic: runtime error: index out of range [3] with length 2
 
 goroutine 1 [running]:
@@ -59,6 +64,8 @@ IN_PYTHON = "uncaught struct.error, in parse at parser.py:6"
         (GROUP, "uncaught exception, in main at parser.py:1"),
         ("\nthread 'main' (255) panicked at src/main.rs:1:28:\nindex out of bounds\n", "uncaught panic, at main.rs:1"),
         ("thread 'main' panicked at 'too short', src/main.rs:4:5\n", "uncaught panic, at main.rs:4"),
+        (BOXED, "uncaught ValueError"),
+        ("".join(f"12:00 {line}" for line in PYTHON.splitlines(True)), "uncaught exception, in parse at parser.py:6"),
         (GO, "uncaught panic, in main.parse at main.go:3"),
         (JAVA, "uncaught java.nio.BufferUnderflowException, in Parser.parse at Parser.java:1"),
         (JAVASCRIPT, "uncaught RangeError, in parse at parser.js:1"),
