@@ -28,6 +28,9 @@ _FRAME = r' {0,2}File \\?"[^"]{1,1024}", line \d'
 # inside a traceback, so `INFO: `, `loss: 0.5` and `done` are not taken for classes.
 _NO_CLASS = r"(?:DEBUG|INFO|WARN|WARNING|ERROR|FATAL|CRITICAL)\b|[a-z_\d]+(?:: -?\d|:?$)"
 _EXCEPTION = rf"(?!{_NO_CLASS})(?:[\w<>]+\.)*[^\W\d]\w*(?:: |:?$|:?\\n)"
+# Once other lines have come after the last frame, the traceback may have been cut off, and `Failures:` or
+# `run.sh: line 9` may follow at any time. Then only a name of two or more capitalised words is taken for a class.
+_SURE_EXCEPTION = r"(?:[\w<>]+\.)*_?[A-Z](?=\w*[a-z])\w*[A-Z]\w*(?:: |:?$|:?\\n)"
 # A time changes from line to line in one writer's prefix. A rank's number does not.
 _TIME = r"\d[\d:.,/T-]{0,24}:\d\d[\d:.,]*"
 
@@ -52,6 +55,7 @@ class Tracebacks:
         self._take = take
         self._heads: list[tuple[str, Traceback]] = []  # those that have no frame yet, each after its prefix
         self._open: dict[str, list[Traceback]] = {}  # by the prefix of their frames
+        self._interrupted: set[str] = set()  # the prefixes whose last line was no part of a frame
         self._patience = 0
 
     @property
@@ -78,7 +82,7 @@ class Tracebacks:
         for tracebacks in self._open.values():
             for traceback in tracebacks:
                 self._take(traceback)
-        self._heads, self._open = [], {}
+        self._heads, self._open, self._interrupted = [], {}, set()
 
     def _read_head(self, number: int, text: str) -> None:
         if len(self._heads) + sum(map(len, self._open.values())) >= _MOST_OPEN:
@@ -99,6 +103,7 @@ class Tracebacks:
 
     def _read_frame(self, prefix: str) -> None:
         self._patience = _LONGEST_PAUSE
+        self._interrupted.discard(prefix)
         head = next((pair for pair in self._heads if pair[0] == prefix), None)
         if not head and self._heads and prefix not in self._open:
             head = self._heads[-1]
@@ -111,10 +116,15 @@ class Tracebacks:
         if prefix is None:
             return False
         rest = text[len(prefix) :]
-        if not re.match(_EXCEPTION, rest):
-            return rest.startswith(" ")  # a frame's source
+        if rest.startswith(" "):
+            return prefix not in self._interrupted  # then it is a frame's source
+        is_exception = re.match(_SURE_EXCEPTION if prefix in self._interrupted else _EXCEPTION, rest)
+        self._interrupted.add(prefix)
+        if not is_exception:
+            return False
         self._open[prefix].pop()
         if not self._open[prefix]:
             del self._open[prefix]
+            self._interrupted.discard(prefix)
         self._take(Traceback(number, text, rest))
         return True

@@ -52,8 +52,11 @@ class LinePicker:
                 self._size_of_last_blocks -= self._last_blocks.popleft().size
 
     def last_lines(self) -> list[NumberedLine]:
-        """Up to the very last, whose number is that of all lines. The first may lack its start."""
-        end = b"".join(block.text() for block in self._last_blocks)[-_END_SIZE:]
+        """Up to the very last, whose number is that of all lines. If the first lacks its start, a mark says so."""
+        text = b"".join(block.text() for block in self._last_blocks)
+        end = text[-_END_SIZE:]
+        if len(text) > _END_SIZE and b"\n" not in text[-_END_SIZE - 1 : -_END_SIZE + 1]:
+            end = b"[...] " + end
         first_number = self._line_feeds + 1 - end.count(b"\n")
         return list(enumerate(end.removesuffix(b"\n").split(b"\n"), first_number)) if end else []
 
