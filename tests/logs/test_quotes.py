@@ -38,6 +38,9 @@ ERRORS = [
     "ATC run failed, please check",
     "slurmstepd: error: Detected 1 oom-kill event(s) in StepId=7.0.",
     "KeyError: 0",
+    "run.sh: line 9:  4117 Killed                  python train.py",
+    "traceback : Signal 9 (SIGKILL) received by PID 4117",
+    "Bus error (core dumped)",
     "[INFO] KeyError: 'mask'",
     "  what():  std::bad_alloc",
     "加载模型失败",
@@ -115,6 +118,15 @@ def test_a_traceback_in_json():
 def test_a_line_of_another_writer_is_not_the_exception():
     log = quoted(HEAD, FRAME, "INFO: saved", "loss: 0.5", "step 3", "done", "    g()", "KeyboardInterrupt")
     assert log.last_words == ["KeyboardInterrupt"]
+
+
+def test_a_traceback_that_was_cut_off_takes_no_later_line_for_its_exception():
+    log = quoted(HEAD, FRAME, "the launcher goes on", "Failures:", "run.sh: line 9: not found", "  an error")
+    assert (log.tracebacks, log.last_words, log.error_lines[-1].text) == (1, [], "an error")
+
+
+def test_a_last_line_that_is_too_long_to_read_whole_is_marked():
+    assert quoted("start " + "x" * 100_000).end[0].text.startswith("[...] xxx")
 
 
 def test_a_traceback_that_was_cut_off_counts_and_the_mere_words_do_not():

@@ -24,13 +24,15 @@ Span = tuple[int, int]
 _TO_TEMPLATE = bytes.maketrans(b"123456789\r", b"000000000\n")
 
 # A template is looked at only if it has one of these words, in any letter case. CANN writes each message after
-# `[ERROR]` or inside a report. The second row is for the messages that programs print alone, or that people paste so.
+# `[ERROR]` or inside a report. The last row is for the messages that programs print alone, or that people paste so.
 _WORDS = (
     *("error", "fail", "exception", "fatal", "critical", "错误", "失败", TRACEBACK_HEAD.lower(), "what():", "aic_info"),
+    *("killed", "segmentation fault", "core dumped"),
     *("timeout", "times out", "aicpu", "out of memory", "assertion `", "] pid[", "high-priority", "node[", "ext_info"),
 )
-# Or one of these: a report's code or an error level of one letter (`EZ1001`, `E0713`, `: F `, `[E:`), or six digits.
-_SIGNS = (rb"E(?:\w?000|[ :])", rb"F (?<=: F )", rb"000000(?<![\w.]000000)(?![\w.])")
+# Or one of these: a report's code or an error level of one letter (`EZ1001`, `E0713`, `: F `, `[E:`), six digits,
+# or the name of a signal.
+_SIGNS = (rb"E(?:\w?000|[ :])", rb"F (?<=: F )", rb"000000(?<![\w.]000000)(?![\w.])", rb"SIG[A-Z]")
 _HAS_CODE = rf"\b{REPORT_CODE}|(?i:\bret\w*|result|code|code is|err\w*|fail\w*|exception|异常)\W{{1,4}}\d{{6}}\b"
 
 # Most lines of a plog are below ERROR level, and many of those have a word such as "failed". They matter only with one

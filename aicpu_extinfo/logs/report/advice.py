@@ -41,7 +41,7 @@ class GivenFiles:
         is_in_file = any(source in self._with_device_lines for source in failure.first_lines)
         if is_in_file or failure.pid in self._device_logs:
             return None
-        advice = "Also give the device log, which has the kernel's own message. `msnpureport -f` exports it, as root."
+        advice = "Also give the device log, which may say why the kernel failed. `msnpureport -f` exports it, as root."
         return MissingFile(f"{folder}debug/device-{'*' if device is None else device}/device-{pid}_*.log", advice)
 
 

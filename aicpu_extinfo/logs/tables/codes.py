@@ -162,7 +162,7 @@ def report_code(name: str) -> Code:
     is_inner = name.endswith(("9999", "8888"))
     meaning = f"An error report from {whose}."
     if is_inner:
-        meaning = f"An inner error. The code says only who reported it: {whose}."
+        meaning = f"An inner error. The code of the report says only who reported it: {whose}."
     return Code("report code", (name,), meaning, engine=HCCL if name[1] in "IJ" else OTHER, is_generic=is_inner)
 
 

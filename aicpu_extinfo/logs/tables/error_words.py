@@ -16,6 +16,8 @@ _ERROR_WORD = (
     r"(?i:(?<![/-])(?:error|exception|fatal|(?<![,;:] \d )failed)|critical(?=\]))"
     rf"(?![A-Za-z_/=-]|\.\w|{_NUMBER})|\wError: \d$|错误|失败|\bwhat\(\):"
 )
+# A process that is killed cannot log an error. Its shell or its launcher reports that in other words.
+_KILLED = r"\bKilled\b|Segmentation fault|core dumped|\bSIG[A-Z]{3,4}\b"
 # A launcher may relay its child's errors at a level of its own: `[INFO] KeyError: 'mask'`.
 _RELAYED = rf"E(?:RROR\]|(?<=\wE)(?:rror|xception)(?!{_NUMBER}): )"
 _BETWEEN_TRACEBACKS = ("During handling of the above exception", "The above exception was the direct cause")
@@ -23,7 +25,7 @@ _BETWEEN_TRACEBACKS = ("During handling of the above exception", "The above exce
 
 def is_error_line(text: str) -> bool:
     """The first level in a line counts, so `[INFO] level=ERROR` is no error."""
-    first = re.search(f"(?P<lower_level>{_LOWER_LEVEL})|{_ERROR_LEVEL}|{_ERROR_WORD}", text)
+    first = re.search(f"(?P<lower_level>{_LOWER_LEVEL})|{_ERROR_LEVEL}|{_ERROR_WORD}|{_KILLED}", text)
     if not first or any(words in text for words in _BETWEEN_TRACEBACKS):
         return False
     return not first["lower_level"] or bool(re.search(_RELAYED, text))
