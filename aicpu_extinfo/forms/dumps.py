@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from ..blob import MAX_BLOB_SIZE, Blob, begins_like_a_blob, is_likely_header, too_large
+from ..blob import MAX_BLOB_SIZE, Blob, is_likely_header, too_large
 from ..errors import FaultyError
 from ..layout.record import HEADER_CODEC, HEADER_SIZE
 from ..meaning.producers import COMMON_ORDER, PRODUCERS, guess_producer
+from ..parsing import is_meant_as_blob
 from ..phrases import count
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|$)")
@@ -190,7 +191,7 @@ def _assemble(rows: Iterator[_DumpLine], base: int) -> tuple[bytes, int]:
         data += row.data
         previous = row
     # A dump of memory may start at any offset. But if it starts at its second row's, the first row was not copied.
-    if start == len(first.data) and not begins_like_a_blob(Blob(data)):
+    if start == len(first.data) and not is_meant_as_blob(Blob(data)):
         raise _WrongOffset(first.line, _describe_gap(first, start))
     return bytes(data), previous.word_size
 

@@ -6,9 +6,10 @@ from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from ..arguments import one_of
-from ..blob import MAX_BLOB_SIZE, Blob, begins_like_a_blob, too_large
+from ..blob import MAX_BLOB_SIZE, Blob, too_large
 from ..errors import BadValueError, FaultyError, UnreadableError
 from ..files.kinds import decode_text
+from ..parsing import is_meant_as_blob
 from .dumps import is_dump, read_dump
 from .literals import refuse_first
 from .number_lists import is_list, read_list
@@ -99,7 +100,7 @@ def decode_if_blob(data: bytes) -> Decoded | None:
         if error.argument is None and _is_from_a_tool(decode_text(data)):
             raise
         return None
-    if decoded.data and begins_like_a_blob(Blob(decoded.data)):
+    if decoded.data and is_meant_as_blob(Blob(decoded.data)):
         return decoded
     return None
 

@@ -71,9 +71,10 @@ def test_without_a_reading_no_view_shows_a_record_after_the_fault(run):
         assert (result.code, "shape_type" in result.out + result.err) == (1, False)
 
 
-def test_a_folder_search_finds_the_blob(run):
+def test_a_folder_search_and_a_hex_dump_find_the_blob(run):
     write("blobs/bad.bin", with_header(VALID))
     assert "error[misaligned]" in run("validate blobs").out
+    assert "includes 8 bytes of the header" in run("parse", stdin=with_header(VALID).hex().encode()).out
 
 
 def test_in_a_model_only_a_repair_that_keeps_the_length_is_offered(run):
