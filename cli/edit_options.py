@@ -8,7 +8,6 @@ from typing import Any
 
 import click
 
-import aicpu_extinfo as ext
 from aicpu_extinfo.editing.edits import Edits
 from aicpu_extinfo.editing.operations import TensorEdit
 from aicpu_extinfo.editing.options import BLOB_OPTIONS, REPAIR, TENSOR_OPTIONS, Option
@@ -57,7 +56,9 @@ def edit_options(callback: Callback) -> Callback:
         given = [(name, next(values[name])) for name in context.meta[FLAG_ORDER] if name in values]
         edits = {name: arguments.pop(name) for name in Edits._fields if name in arguments}
         if edits[_TEMPLATE] is not None:
-            edits[_TEMPLATE] = ext.load_template(edits[_TEMPLATE], context.params.get("form") or "binary")
+            from aicpu_extinfo.sources import load_template
+
+            edits[_TEMPLATE] = load_template(edits[_TEMPLATE], context.params.get("form") or "binary")
         return callback(edits=Edits(tuple(_tensor_edits(given)), **edits), **arguments)
 
     return with_edits

@@ -4,10 +4,10 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-import aicpu_extinfo as ext
-from aicpu_extinfo import BlobSource, Form, ModelSource, Source, load, load_model
 from aicpu_extinfo.errors import Blame, OnProblem
-from aicpu_extinfo.files import STDIN
+from aicpu_extinfo.files.streams import STDIN
+from aicpu_extinfo.forms import Form
+from aicpu_extinfo.sources import BlobSource, ModelSource, Source, load, load_model
 
 from .problems import Problems
 from .terminal import message
@@ -39,8 +39,10 @@ def may_be_many(paths: Sequence[str]) -> bool:
 
 def for_each_model(paths: Sequence[str], work: Callable[[ModelSource], T], problems: Problems) -> list[T]:
     """The result for each model that can be read."""
+    from aicpu_extinfo.om.folders import model_files
+
     results = []
-    for path in ext.om.model_files(paths or [STDIN], problems.append):
+    for path in model_files(paths or [STDIN], problems.append):
         with problems.caught():
             source = load_model(path, on_unread=problems.append, may_stay_open=True)
             with Blame(source.name):

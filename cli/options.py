@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from aicpu_extinfo import DTYPE_CHOICES, FORMS, RUNTIMES, DTypeChoice, Form, read_index
+from aicpu_extinfo.arguments import DTYPE_CHOICES, DTypeChoice, read_index
 from aicpu_extinfo.errors import ExtInfoError
-from aicpu_extinfo.files import STDIN
+from aicpu_extinfo.files.streams import STDIN
+from aicpu_extinfo.forms import FORMS, Form
+from aicpu_extinfo.runtimes import RUNTIMES
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem

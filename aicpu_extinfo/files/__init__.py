@@ -1,5 +1,1 @@
 """Files as such: their kind, compression and archives, folders, and searches in constant memory."""
-
-from lazy_loader import attach_stub
-
-__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -1,8 +1,9 @@
 import click
 
-from aicpu_extinfo import DTypeChoice, build
+from aicpu_extinfo.arguments import DTypeChoice
+from aicpu_extinfo.editing.building import build
 from aicpu_extinfo.errors import Blame
-from aicpu_extinfo.files import STDIN, name_of, open_binary
+from aicpu_extinfo.files.streams import STDIN, name_of, open_binary
 
 from ..destinations import write_file
 from ..options import PATH, StrictCommand, dtypes_option, force_option, out_option

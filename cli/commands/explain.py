@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import click
 
-from aicpu_extinfo import RULES, definitions, definitions_named
 from aicpu_extinfo.errors import BadValueError
-from aicpu_extinfo.logs import code_named, code_names
-from aicpu_extinfo.om import REASONS
+from aicpu_extinfo.logs.tables.codes import code_named, code_names
+from aicpu_extinfo.meaning.definitions import definitions, definitions_named
+from aicpu_extinfo.om.placement.reasons import REASONS
 from aicpu_extinfo.phrases import dashed, unknown_name
+from aicpu_extinfo.rules import RULES
 
 from ..options import StrictCommand, Value
 from ..terminal import Pen, emit

@@ -17,7 +17,7 @@ from ..terminal import Pen, message
 
 if TYPE_CHECKING:
     from aicpu_extinfo.logs.search import Search
-    from aicpu_extinfo.om import Model
+    from aicpu_extinfo.om.model import Model
 
 _MOST_EMPTY_FILES = 3
 
@@ -54,7 +54,7 @@ def command(
 
     problems, model = Problems(), None
     if model_path is not None:
-        from aicpu_extinfo import load_model
+        from aicpu_extinfo.sources import load_model
 
         model = load_model(model_path, on_unread=problems.append).model
     with progress("reading", in_bytes=True) as advance:

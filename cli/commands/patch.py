@@ -7,10 +7,11 @@ from itertools import chain
 
 import click
 
-import aicpu_extinfo as ext
-from aicpu_extinfo import BlobSource, Change, ModelSource, edit_source
-from aicpu_extinfo.errors import Blame
-from aicpu_extinfo.files import STDIN, Stamp
+from aicpu_extinfo.changes import Change, edit_source
+from aicpu_extinfo.editing.edits import Edits
+from aicpu_extinfo.errors import BadValueError, Blame
+from aicpu_extinfo.files.streams import STDIN, Stamp
+from aicpu_extinfo.sources import BlobSource, ModelSource
 
 from ..destinations import Replacements, is_standard_output
 from ..edit_options import edit_options, repair_option, template_of
@@ -34,7 +35,7 @@ from ..views.new_findings import warn_of
 @reading_options
 def command(
     paths: Sequence[str],
-    edits: ext.Edits,
+    edits: Edits,
     plan: str | None,
     out: str | None,
     in_place: bool,
@@ -81,10 +82,10 @@ def command(
         message("note", "nothing was saved: add -o or --in-place")
 
 
-def _check_edits(edits: ext.Edits, plan: str | None, reading: Reading) -> None:
+def _check_edits(edits: Edits, plan: str | None, reading: Reading) -> None:
     if plan is None and edits.is_empty:
         raise click.UsageError("no edit is given")
-    if plan is not None and (edits != ext.Edits() or reading.selects):
+    if plan is not None and (edits != Edits() or reading.selects):
         raise click.UsageError("--plan cannot be used with edit flags, --op or --task: write those in the plan")
 
 
@@ -135,21 +136,23 @@ def _replaced(jobs: dict[str, str | None]) -> list[str]:
 
 
 def _changes(
-    paths: Sequence[str], edits: ext.Edits, plan: str | None, reading: Reading, force: bool
+    paths: Sequence[str], edits: Edits, plan: str | None, reading: Reading, force: bool
 ) -> tuple[list[Change], Sequence[str | None]]:
     """With the other files that were read for them."""
     if plan is None:
         return [_change(path, edits, reading, force) for path in paths], [template_of(edits)]
+    from aicpu_extinfo.plans import apply_plan, read_plan
+
     form = reading.form or "binary"
-    read = ext.read_plan(plan, form=form)
-    return ext.apply_plan(read, paths, form=form, dtypes=reading.dtypes, force=force), read.files
+    read = read_plan(plan, form=form)
+    return apply_plan(read, paths, form=form, dtypes=reading.dtypes, force=force), read.files
 
 
-def _change(path: str, edits: ext.Edits, reading: Reading, force: bool) -> Change:
+def _change(path: str, edits: Edits, reading: Reading, force: bool) -> Change:
     source = load_with_notes(path, reading.form or "binary")
     if isinstance(source, ModelSource) and not reading.selects:
         with Blame(source.name):
-            raise ext.BadValueError("pick the blobs to patch with --op or --task; --op '*' picks them all")
+            raise BadValueError("pick the blobs to patch with --op or --task; --op '*' picks them all")
     items = source.items(reading.dtypes, reading.op, reading.task)
     return edit_source(source, [(item, [edits]) for item in items], force=force)
 
@@ -190,17 +193,19 @@ def _chunks(change: Change) -> Iterator[bytes]:
 
 
 def _preview(pen: Pen, changes: Sequence[Change]) -> Iterator[str]:
+    from aicpu_extinfo.forms.differences import diff
+
     from ..views.differences import difference_lines
 
     for edited in chain.from_iterable(change.blobs for change in changes):
         start = edited.start
         yield pen(start.title, "title")
-        yield from difference_lines(pen, ext.diff(start, start.with_blob(edited.after)))
+        yield from difference_lines(pen, diff(start, start.with_blob(edited.after)))
 
 
-def _point_out_surprises(changes: Sequence[Change], edits: ext.Edits) -> None:
+def _point_out_surprises(changes: Sequence[Change], edits: Edits) -> None:
     if not any(change.alters_bytes for change in changes):
-        is_only_repair = edits == ext.Edits(repair=True)
+        is_only_repair = edits == Edits(repair=True)
         reason = "there is nothing to repair" if is_only_repair else "the blob already held these values"
         message("note", f"no byte changed: {reason}")
     for edited in chain.from_iterable(change.blobs for change in changes):

@@ -2,8 +2,10 @@ from typing import Literal
 
 import click
 
-from aicpu_extinfo import only_item, parse, shape_of, shape_tensor
 from aicpu_extinfo.errors import Blame
+from aicpu_extinfo.forms.shapes import shape_of, shape_tensor
+from aicpu_extinfo.parsing import parse
+from aicpu_extinfo.sources import only_item
 from aicpu_extinfo.tensor import Side
 
 from ..destinations import write_file

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from aicpu_extinfo import RULES, Definition, Rule, definitions
-from aicpu_extinfo.logs import Code
-from aicpu_extinfo.om import REASONS, ReasonKind
+from aicpu_extinfo.logs.tables.codes import Code
+from aicpu_extinfo.meaning.definitions import Definition, definitions
+from aicpu_extinfo.om.placement.reasons import REASONS, ReasonKind
 from aicpu_extinfo.phrases import listing
+from aicpu_extinfo.rules import RULES, Rule
 
 from ..terminal import Pen, separated
 from .table import table_lines

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import TYPE_CHECKING
 
-import aicpu_extinfo as ext
-from aicpu_extinfo import Item, Part, Role, parts
+from aicpu_extinfo.forms.byte_parts import Part, Role, parts
+from aicpu_extinfo.meaning.item import Item
 
 from ..terminal import Pen
 from .records import heading
+
+if TYPE_CHECKING:
+    from aicpu_extinfo.rules.validator import Finding
 
 _BYTES_PER_LINE = 8
 _HEX_WIDTH = 3 * _BYTES_PER_LINE - 1
@@ -28,7 +32,7 @@ _LOOKS: dict[Role, tuple[str, str]] = {
 }
 
 
-def hex_dump(pen: Pen, item: Item, faults: Sequence[ext.Finding]) -> Iterator[str]:
+def hex_dump(pen: Pen, item: Item, faults: Sequence[Finding]) -> Iterator[str]:
     yield heading(pen, item)
     width = len(str(len(item.blob)))
     pending = list(reversed(faults))

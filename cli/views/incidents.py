@@ -22,7 +22,8 @@ from .incident_phrases import (
 from .page import MAX_LISTED, MAX_QUOTES, MAX_ROWS, Page
 
 if TYPE_CHECKING:
-    from aicpu_extinfo.om import Model, Task
+    from aicpu_extinfo.om.model import Model
+    from aicpu_extinfo.om.tasks import Task
 
 _MAX_BLOCKS = 6  # later failures get a line each
 _LONGEST_IN_A_LINE = 200

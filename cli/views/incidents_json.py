@@ -13,7 +13,8 @@ from ..terminal import emit, emit_text
 from .jsontext import compact
 
 if TYPE_CHECKING:
-    from aicpu_extinfo.om import Model, Task
+    from aicpu_extinfo.om.model import Model
+    from aicpu_extinfo.om.tasks import Task
 
 
 class JsonReport:
