@@ -3,4 +3,4 @@
   description: Check AICPU ext-info blobs and .om models
   entry: extinfo validate --force-exclude
   language: python
-  files: (?i)\.(bin|om)$
+  files: (?i)\.(bin|om|om2|omc|exeom)$

@@ -8,6 +8,7 @@ from typing import Literal
 
 FileKind = Literal["model", "zip", "tar", "gzip", "bzip2", "xz", "zstd", "7z", "rar", "lz4", "lzma", "text", "binary"]
 
+MODEL_SUFFIXES = (".om", ".om2", ".omc", ".exeom")
 HEAD_SIZE = 8192  # holds any ordinary blob, and tells what a longer file is
 
 MODEL, PICO, ZIP = b"IMOD", b"PICO", b"PK\x03\x04"
@@ -58,9 +59,13 @@ def packing_of(head: bytes) -> FileKind | None:
     return None
 
 
+def has_model_suffix(name: str) -> bool:
+    return name.lower().endswith(MODEL_SUFFIXES)
+
+
 def is_meant_as_model(name: str, head: bytes) -> bool:
     """Also for a file that only claims to be one, since the model reader says best what is wrong with it."""
-    return head.startswith(_MODEL_OR_OM2) or name[-3:].lower() == ".om"
+    return head.startswith(_MODEL_OR_OM2) or has_model_suffix(name)
 
 
 def encoding_of(head: bytes) -> str:

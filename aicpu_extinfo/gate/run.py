@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from ..arguments import DTypeChoice
 from ..errors import PROBLEMS, BadValueError, Problem, UnreadableError, source_of
-from ..files.folders import has_model_suffix
+from ..files.kinds import has_model_suffix
 from ..files.parallel import Mapper, on_processes
 from ..files.streams import STDIN, Path, as_paths
 from ..forms import Form

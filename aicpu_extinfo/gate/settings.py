@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..arguments import narrowed, one_of, read_index, read_switch, read_text
 from ..errors import PROBLEMS, BadValueError, Blame, Problem
-from ..files.folders import MODEL_SUFFIXES
+from ..files.kinds import MODEL_SUFFIXES
 from ..files.streams import Path
 from ..meaning.op import Op
 from ..phrases import unknown_name

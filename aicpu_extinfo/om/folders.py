@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterable, Iterator
 
 from ..errors import OnProblem, UnreadableError, blamed
-from ..files.folders import files_in, has_model_suffix
+from ..files.folders import files_in
+from ..files.kinds import has_model_suffix
 from ..files.streams import STDIN, Path, as_paths
 
 

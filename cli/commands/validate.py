@@ -10,7 +10,7 @@ import click
 
 from aicpu_extinfo.arguments import read_index
 from aicpu_extinfo.errors import BadValueError
-from aicpu_extinfo.files.folders import has_model_suffix
+from aicpu_extinfo.files.kinds import has_model_suffix
 from aicpu_extinfo.files.streams import STDIN
 from aicpu_extinfo.gate.discovery import files_to_check
 from aicpu_extinfo.gate.file_check import CheckOptions
