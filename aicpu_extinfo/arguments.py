@@ -1,4 +1,4 @@
-"""Reading the values that a caller, a flag or a document gives. Each fault says what is accepted.
+"""Reading the values that a caller, a flag or a document gives. Each error says what is accepted.
 
 A value is accepted only if it has one reading. Otherwise the error names the readings, and how to write each.
 """

@@ -1,4 +1,4 @@
-"""Reading JSON and TOML, so that each fault names the file, the key and what is accepted."""
+"""Reading JSON and TOML, so that each error names the file, the key and what is accepted."""
 
 from __future__ import annotations
 
@@ -21,10 +21,10 @@ MAX_JSON_SIZE = 64 << 20
 
 
 class DocumentOrigin(NamedTuple):
-    """Where a document comes from, and how its faults are worded."""
+    """Where a document comes from, and how its errors are worded."""
 
     file: str = ""
-    error: type[ExtInfoError] = BadValueError
+    error_class: type[ExtInfoError] = BadValueError
     is_toml: bool = False  # there an object is a "table", and people count tables from 1
 
 
@@ -42,8 +42,8 @@ class Document:
     def __init__(self, value: Any, origin: DocumentOrigin, place: str = "") -> None:
         self.value, self.origin, self.place = value, origin, place
 
-    def fault(self, message: str) -> ExtInfoError:
-        return blamed(self.origin.error(f"{self.place or 'the document'}: {message}"), self.origin.file or None)
+    def error(self, message: str) -> ExtInfoError:
+        return blamed(self.origin.error_class(f"{self.place or 'the document'}: {message}"), self.origin.file or None)
 
     def expect(self, kind: type[T], name: str) -> T:
         if isinstance(self.value, kind):
@@ -51,18 +51,18 @@ class Document:
         found = f"{self.value!r:.60}"
         if isinstance(self.value, list | dict):
             found = "a list" if isinstance(self.value, list) else self._object_word
-        raise self.fault(f"expected {name}, found {found}")
+        raise self.error(f"expected {name}, found {found}")
 
     @property
     def _object_word(self) -> str:
         return "a table" if self.origin.is_toml else "an object"
 
     def read(self, reader: Callable[[Any], T]) -> T:
-        """What `reader` makes of this value. Its fault gets this place."""
+        """What `reader` makes of this value. Its error gets this place."""
         try:
             return reader(self.value)
         except ValueError as error:
-            raise self.fault(str(error)) from None
+            raise self.error(str(error)) from None
 
     @property
     def members(self) -> dict[str, Any]:
@@ -70,15 +70,15 @@ class Document:
 
     def allow(self, keys: Collection[str], unlisted: Collection[str] = ()) -> None:
         if isinstance(self.value, _Repeated):
-            raise self[self.value.key].fault("this key is given twice")
+            raise self[self.value.key].error("this key is given twice")
         for key in self.members:
             if key not in keys and key not in unlisted:
-                raise self[key].fault(unknown_name("key", key, keys))
+                raise self[key].error(unknown_name("key", key, keys))
 
     def require_version(self, version: int, *, is_optional: bool) -> None:
         found = self.get("version", read_number)
         if found != version and not (found is None and is_optional):
-            raise self.at("version").fault(
+            raise self.at("version").error(
                 f"this release reads version {version}, found {self.value.get('version', 'none')}"
             )
 
@@ -91,7 +91,7 @@ class Document:
 
     def __getitem__(self, key: str) -> Document:
         if key not in self:
-            raise self.fault(f'the key "{key}" is missing')
+            raise self.error(f'the key "{key}" is missing')
         return self.at(key)
 
     def get(self, key: str, reader: Callable[[Any], T]) -> T | None:
@@ -115,7 +115,7 @@ class Document:
         """The `[[key]]` tables."""
         tables = self.at(key, [])
         if not isinstance(tables.value, list):
-            raise tables.fault(f"expected tables that begin with [[{key}]], with two brackets on each side")
+            raise tables.error(f"expected tables that begin with [[{key}]], with two brackets on each side")
         return list(tables.elements())
 
     def elements(self) -> Iterator[Document]:
@@ -153,7 +153,7 @@ def read_json(text: str | bytes, error: type[ExtInfoError] = FaultyError) -> Doc
     if isinstance(text, str):
         text = text.removeprefix("\ufeff")
     try:
-        return Document(json.loads(text, object_pairs_hook=_object), DocumentOrigin(error=error))
+        return Document(json.loads(text, object_pairs_hook=_object), DocumentOrigin(error_class=error))
     except RecursionError:
         raise error("the JSON is nested too deeply") from None
     except UnicodeDecodeError as cause:

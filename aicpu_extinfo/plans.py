@@ -49,7 +49,7 @@ def read_plan(path: Path, *, form: Form | None = "binary") -> Plan:
     root.allow(["edit", "version"])
     tables = root.tables("edit")
     if not tables:
-        raise root.at("edit").fault("expected one or more [[edit]] tables, found none")
+        raise root.at("edit").error("expected one or more [[edit]] tables, found none")
     entries = tuple(_entry(table, form) for table in tables)
     templates = (entry.edits.shapes_from for entry in entries)
     return Plan(
@@ -64,7 +64,7 @@ def _entry(table: Document, form: Form | None) -> PlanEntry:
     edits = read_edits(table, lambda _: item)
     table.read(lambda _: assignments_of(edits))
     if edits.is_empty:
-        raise table.fault("this entry changes nothing")
+        raise table.error("this entry changes nothing")
     task = table.get("task", _read_task)
     when = table.get("when", lambda value: one_of("values", value, _WHEN))
     return PlanEntry(table.place, edits, table.get("op", read_text), task, when)

@@ -128,7 +128,7 @@ def test_a_wrong_argument_raises_our_error(call, cause):
 
 
 def test_no_error_of_the_library_names_a_flag():
-    raises = re.compile(r"(?:Error|fault|fault_at)\(\s*f?\"[^\n]*")
+    raises = re.compile(r"(?:Error|error|error_at)\(\s*f?\"[^\n]*")
     sources = (path.read_text(encoding="utf-8") for path in (ROOT / "aicpu_extinfo").rglob("*.py"))
     messages = [message for source in sources for message in raises.findall(source)]
     assert (len(messages) > 50, [each for each in messages if re.search(r" --\w", each)]) == (True, [])

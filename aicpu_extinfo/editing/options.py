@@ -123,7 +123,7 @@ def _value(table: Document, option: Option) -> Any:
     value = table.get(option.name, option.read)
     if option.opposite and (is_off := table.get(option.opposite, option.read)) is not None:
         if value is not None:
-            raise table.at(option.opposite).fault(f"give {option.name} or {option.opposite}, not both")
+            raise table.at(option.opposite).error(f"give {option.name} or {option.opposite}, not both")
         return not is_off
     return value
 

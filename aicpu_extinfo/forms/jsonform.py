@@ -106,7 +106,7 @@ def read_document(document: Json | str | bytes, dtypes: DTypeChoice) -> Item:
     """The same, with the numbering in which the names were read."""
     root = _root_of(document)
     if isinstance(root.value, list):
-        raise root.fault("expected one blob's object, found a list; take one blob from the list with `jq '.[0]'`")
+        raise root.error("expected one blob's object, found a list; take one blob from the list with `jq '.[0]'`")
     root.require_version(VERSION, is_optional=True)
     root.allow(("version", "dtypes", "records", "tail"), _DERIVED_KEYS)
     records = list(root["records"].elements())
@@ -125,7 +125,7 @@ def read_document(document: Json | str | bytes, dtypes: DTypeChoice) -> Item:
 def _root_of(document: Json | str | bytes) -> Document:
     if isinstance(document, str | bytes):
         return read_json(document)
-    return Document(document, DocumentOrigin(error=FaultyError))
+    return Document(document, DocumentOrigin(error_class=FaultyError))
 
 
 def _build_record(record: Document, record_type: int, numbering: Numbering) -> bytes:
@@ -176,7 +176,7 @@ def _dead_slots(dead: Document) -> Shape:
         return SPACE_SLOTS
     slots = _numbers(dead, DIMS)
     if len(slots) >= MAX_RANK:
-        raise dead.fault(f"expected at most {MAX_RANK - 1} slots, found {len(slots)}")
+        raise dead.error(f"expected at most {MAX_RANK - 1} slots, found {len(slots)}")
     return (*ZERO_SLOTS, *slots)[-MAX_RANK:]
 
 

@@ -36,7 +36,7 @@ class Tokens(dict[str, bytes]):
         try:
             return b"".join(map(self.__getitem__, tokens))
         except BadToken as error:
-            raise fault_at(text, self._first_unread(tokens, text, start), str(error)) from None
+            raise error_at(text, self._first_unread(tokens, text, start), str(error)) from None
 
     def _first_unread(self, tokens: list[str], text: str, position: int) -> int:
         for token in tokens:
@@ -62,7 +62,7 @@ def line_before(text: str, position: int) -> str:
     return text[max(0, position - 300) : position].rpartition("\n")[2]
 
 
-def fault_at(text: str, position: int, message: str) -> FaultyError:
+def error_at(text: str, position: int, message: str) -> FaultyError:
     line, column = text.count("\n", 0, position) + 1, position - text.rfind("\n", 0, position)
     return FaultyError(f"line {line}, column {column}: {message}")
 
@@ -70,4 +70,4 @@ def fault_at(text: str, position: int, message: str) -> FaultyError:
 def refuse_first(pattern: str, text: str, message: str, start: int = 0) -> None:
     """Raise an error for the first match of `pattern`, if there is one."""
     if match := re.compile(pattern).search(text, start):
-        raise fault_at(text, match.start(), f"{match[0].strip()!r:.40} {message}")
+        raise error_at(text, match.start(), f"{match[0].strip()!r:.40} {message}")

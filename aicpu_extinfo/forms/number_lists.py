@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from functools import cache, partial
 
-from .literals import COMMENT, CUT_SHORT, REPEATS, BadToken, Tokens, fault_at, line_before, repeat_end
+from .literals import COMMENT, CUT_SHORT, REPEATS, BadToken, Tokens, error_at, line_before, repeat_end
 
 # The patterns are compiled when they are used. Compiling all of them takes longer than reading a blob.
 _CHARACTER = r" '(?:\\\w{1,3}|\\?.)'"  # gdb prints a char as 65 'A'
@@ -50,7 +50,7 @@ def read_list(text: str) -> bytes:
     start = _after_opening(text, 0)
     declaration = line_before(text, start)
     if re.search(r"\b(?:u?int(?:16|32|64)_t|short|int|long)\b[^=]*=", declaration):
-        raise fault_at(text, start - 1, "expected an array of bytes, found one of wider numbers")
+        raise error_at(text, start - 1, "expected an array of bytes, found one of wider numbers")
     plain_base = cache(partial(_base_of, text, start))  # a search of the whole text, which most lists do not need
     numbers, data = Tokens(_numbers_in, partial(_byte, plain_base)), bytearray()
     for element in re.compile(_ELEMENT).finditer(text, start):
@@ -61,12 +61,12 @@ def read_list(text: str) -> bytes:
             _check_end(text, element.end(), declaration, len(data))
             return bytes(data)
         elif element["cut"]:
-            raise fault_at(text, element.start("cut"), CUT_SHORT)
+            raise error_at(text, element.start("cut"), CUT_SHORT)
         elif element["other"]:
             position = element.start("other")
-            raise fault_at(text, position, f"expected a number, found {text[position : position + 12]!r}")
+            raise error_at(text, position, f"expected a number, found {text[position : position + 12]!r}")
     if start:
-        raise fault_at(text, len(text), "the list has no closing bracket, so it is cut off")
+        raise error_at(text, len(text), "the list has no closing bracket, so it is cut off")
     return bytes(data)
 
 
@@ -93,8 +93,8 @@ def _check_end(text: str, end: int, declaration: str, size: int) -> None:
     """C arrays state their size, and `xxd -i` states it afterwards. That shows a lost line."""
     stated = re.search(r"\[(\d{1,9})\]\s*=", declaration) or re.search(r"(?i)_len = (\d{1,9});", text[end:])
     if stated and int(stated[1]) != size:
-        raise fault_at(text, end - 1, f"the array's size is given as {stated[1]}, but it has {size} values")
+        raise error_at(text, end - 1, f"the array's size is given as {stated[1]}, but it has {size} values")
     if another := _after_opening(text, end):
-        raise fault_at(text, another - 1, "expected one list, found another: give one blob at a time")
+        raise error_at(text, another - 1, "expected one list, found another: give one blob at a time")
     if text.startswith("...", end):
-        raise fault_at(text, end, CUT_SHORT)
+        raise error_at(text, end, CUT_SHORT)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ..blob import Blob
-from .literals import COMMENT, CUT_SHORT, REPEATS, BadToken, Tokens, fault_at, line_before, refuse_first, repeat_end
+from .literals import COMMENT, CUT_SHORT, REPEATS, BadToken, Tokens, error_at, line_before, refuse_first, repeat_end
 
 # What comes before a literal on its line: `$1 =`, `char blob[] =`, `bytearray(`, or a pointer that gdb prints.
 _BEFORE_STRING = (
@@ -39,12 +39,12 @@ def read_strings(text: str, notes: list[str]) -> bytes:
     before = line_before(text, start)
     is_from_gdb = re.match(r"\$\d+ = ", before)
     if is_from_gdb and "0x" in before:
-        raise fault_at(text, start, "gdb prints a pointer only up to its first zero byte: use `p/x *POINTER@SIZE`")
+        raise error_at(text, start, "gdb prints a pointer only up to its first zero byte: use `p/x *POINTER@SIZE`")
     data, end = _read_literals(text, start)
     if "kernel_ext_info" in before:
         refuse_first(r'kernel_ext_info: ?"', text, "is a second blob: give one at a time", end)
     elif not is_from_gdb and end < len(text):
-        raise fault_at(text, end, "expected a whole string literal")
+        raise error_at(text, end, "expected a whole string literal")
     if before.endswith("fromhex("):
         return _from_hex_digits(text, start, data)
     if is_from_gdb:
@@ -64,7 +64,7 @@ def _from_hex_digits(text: str, start: int, digits: bytes) -> bytes:
     try:
         return bytes.fromhex(digits.decode("latin-1"))
     except ValueError:
-        raise fault_at(text, start, "expected pairs of hex digits in this string") from None
+        raise error_at(text, start, "expected pairs of hex digits in this string") from None
 
 
 def _read_literals(text: str, position: int) -> tuple[bytes, int]:
@@ -75,7 +75,7 @@ def _read_literals(text: str, position: int) -> tuple[bytes, int]:
         after = re.compile(_AFTER_STRING).match(text, end)
         assert after
         if after["cut"]:
-            raise fault_at(text, end, CUT_SHORT)
+            raise error_at(text, end, CUT_SHORT)
         data += piece
         repeat_end(data, len(piece), after["times"])
         position = after.end()
@@ -91,7 +91,7 @@ def _read_literal(text: str, position: int, tokens: Tokens) -> tuple[bytes, int]
     quote = opening[1]
     data, end = _unescape(text, opening.end(), quote, tokens)
     if not text.startswith(quote, end):
-        raise fault_at(text, opening.start(1), "expected a whole string literal")
+        raise error_at(text, opening.start(1), "expected a whole string literal")
     return data, end + 1
 
 

@@ -161,18 +161,18 @@ def _our_table(path: Path) -> Document | None:
     if "extinfo" in tools:
         return tools.table("extinfo")
     if name == OWN_FILE:
-        raise root.at("tool.extinfo").fault("expected this table, found none")
+        raise root.at("tool.extinfo").error("expected this table, found none")
     return None
 
 
 def _refuse_unread(root: Document, tools: Document, is_own_file: bool) -> None:
     for key in root.value:
         if key in _KEYS or (is_own_file and key != "tool"):
-            raise root.at(key).fault("this key would not be read: move it into [tool.extinfo]")
+            raise root.at(key).error("this key would not be read: move it into [tool.extinfo]")
     for table in (root, tools):
         for key in table.value:
             if "extinfo" in key.lower().replace("-", "").replace("_", "") and (table, key) != (tools, "extinfo"):
-                raise table.at(key).fault("this table would not be read: name it [tool.extinfo]")
+                raise table.at(key).error("this table would not be read: name it [tool.extinfo]")
 
 
 def _settings_in(table: Document) -> Settings:
@@ -190,7 +190,7 @@ def _settings_in(table: Document) -> Settings:
     globs = table.get_list("glob", read_text)
     for key, values in (("runtimes", runtimes), ("glob", globs)):
         if values == ():
-            raise table.at(key).fault("expected one or more values, found an empty list")
+            raise table.at(key).error("expected one or more values, found an empty list")
     return Settings(
         strict=bool(table.get("strict", read_switch)),
         runtimes=runtimes or CURRENT,
@@ -214,6 +214,6 @@ def _blob_entry(table: Document) -> tuple[str, Op]:
     table.allow(["path", "inputs", "outputs", "shape-type"])
     path = table.get("path", read_text)
     if path is None:
-        raise table.at("path").fault("this key is missing: it says which blobs are meant")
+        raise table.at("path").error("this key is missing: it says which blobs are meant")
     counts = table.get("inputs", read_index), table.get("outputs", read_index)
     return path, Op(*counts, table.get("shape-type", ShapeType.value.read))

@@ -137,7 +137,7 @@ class Validator:
 
     def _findings(self, hits: Iterable[RuleHit], item: Item) -> list[Finding]:
         findings = (self._finding(rule, hit, item.offset) for rule, hit in hits)
-        return sorted(_folded(findings), key=lambda finding: finding.offset)
+        return sorted(_with_repeats_counted(findings), key=lambda finding: finding.offset)
 
     def _finding(self, rule: Rule, hit: Hit, blob_start: int) -> Finding:
         place, message, spared_by = hit
@@ -170,7 +170,7 @@ def _run(rules: RulesBySubject, subjects: Iterable[object], scope: Scope) -> lis
     ]
 
 
-def _folded(findings: Iterable[Finding]) -> list[Finding]:
+def _with_repeats_counted(findings: Iterable[Finding]) -> list[Finding]:
     """A finding that repeats the one before it, or is one too many of its rule, is only counted."""
     groups: dict[tuple[str, Severity], list[Finding]] = {}
     left_out: dict[tuple[str, Severity], int] = {}
