@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from .causes import EARLIER_BLOB, Cause, causes_in
-from .defects import Defect, likely_cause
+from .defects import Defect
 from .saved import SavedDefect
 from .symptoms import Symptom
 from .targets import Target
@@ -66,11 +66,10 @@ class _KnownDefect(NamedTuple):
 
 
 def _causes_of(saved: SavedDefect, symptom: Symptom) -> set[Cause]:
-    """If no cause was saved, anything that is wrong with the saved blob may be the cause."""
-    if saved.cause is not None:
-        return {saved.cause}
-    case = saved.example.case
-    return {likely_cause(symptom, case), *(cause.as_one_check for cause in causes_in(case))}
+    causes = {saved.cause_of(symptom)}
+    if saved.cause is None:  # then anything that is wrong with the saved blob may be the cause
+        causes.update(cause.as_one_check for cause in causes_in(saved.example.case))
+    return causes
 
 
 def _depends_on_memory(defect: Defect) -> bool:

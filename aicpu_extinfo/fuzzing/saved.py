@@ -20,7 +20,7 @@ from ..runtimes import RUNTIMES, Runtime
 from ..strategies import Case
 from .causes import NO_CAUSE, Cause
 from .corpus import file_name
-from .defects import Defect
+from .defects import Defect, likely_cause
 from .examples import OP_FACTS, Example, case_of, read_update
 from .ignoring import Ignored
 from .symptoms import Symptom
@@ -65,6 +65,12 @@ class SavedDefect(NamedTuple):
     def is_shown_by(self, symptom: Symptom) -> bool:
         """Whether that is still the saved symptom. An id that is now cut to 16 bits is not one that was cut to 32."""
         return symptom.signature[: len(self.signature)] == self.signature and self.mismatch in ((), symptom.mismatch)
+
+    def cause_of(self, symptom: Symptom) -> Cause:
+        """The example was shrunk for the saved symptom. So it says nothing about the cause of any other."""
+        if not self.is_shown_by(symptom):
+            return NO_CAUSE
+        return likely_cause(symptom, self.example.case) if self.cause is None else self.cause
 
 
 def defect_files(defect: Defect, judging: JudgeFlags) -> dict[str, bytes]:
@@ -183,8 +189,5 @@ def _with_op(case: Case, facts: Document) -> Example:
 
 def replay(target: Target, saved: SavedDefect) -> list[Defect]:
     """All that goes wrong with a saved defect's example now, in a fresh process."""
-    defects = []
-    for symptom in target.repeat(saved.example, saved.earlier):
-        cause = saved.cause if saved.is_shown_by(symptom) else None
-        defects.append(Defect(symptom, saved.example, cause or NO_CAUSE))
-    return defects
+    symptoms = target.repeat(saved.example, saved.earlier)
+    return [Defect(symptom, saved.example, saved.cause_of(symptom)) for symptom in symptoms]

@@ -50,8 +50,8 @@ class Report:
         if known := grouped(each for each in self.defects if each in self._known):
             ran += f", {count(len(known), 'known finding')} left out"
         if new := self.new:
-            return self.pen(f"{ran}: {count(len(new), 'finding')}", "error")
-        return self.pen(f"{ran}: no findings", "good")
+            return self.pen.wrapped(self.pen(f"{ran}: {count(len(new), 'finding')}", "error"))
+        return self.pen.wrapped(self.pen(f"{ran}: no findings", "good"))
 
     def finding_lines(self) -> Iterator[str]:
         """Each group of defects is one finding. Its first defect is shown in full."""

@@ -111,6 +111,7 @@ def test_findings_that_a_release_saved_replay_and_can_be_known(folder, program, 
     assert fuzz("--replay", folder).code == 0
     monkeypatch.setenv("BUG", folder.name)
     assert fuzz("--replay", folder).code == 1
+    assert fuzz("--replay", folder, "--expect-patch", UPDATE_FLAGS, "--known", folder).code == 0
     result = fuzz("--examples 0 --runtime ge --expect-patch", UPDATE_FLAGS, "--known", folder)
     assert (result.code, "1 known finding" in result.out) == (0, True)
 
