@@ -13,6 +13,7 @@ import tomli_w
 from hypothesis import example, given, strategies as st
 
 import aicpu_extinfo as ext
+from aicpu_extinfo.arguments import read_index
 from aicpu_extinfo.meaning.selection import read_position
 from tests import blobs as b
 from tests.conftest import Word, write
@@ -66,7 +67,7 @@ class Readers:
             *field("set", {"async_wait.timeout": value}, lambda blob: last(blob, "async_wait").timeout),
             attempt(lambda: ext.patch(BLOB, input=0, dtype=value, force=True).inputs[0].dtype),
             attempt(lambda: ext.patch(BLOB, input=0, shape=[value], force=True).inputs[0].shape[0]),
-            attempt(lambda: ext.read_index(value)),
+            attempt(lambda: read_index(value)),
             attempt(lambda: settings({"aicpu": {"max-ops": value}}).policy.max_ops),
             attempt(lambda: settings({"blob": [{"path": "a", "inputs": value}]}).blobs[0][1].inputs),
             attempt(lambda: built({"type": value, "payload": "01"}).type),

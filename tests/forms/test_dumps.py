@@ -11,6 +11,7 @@ import pytest
 
 import aicpu_extinfo as ext
 from aicpu_extinfo.fuzzing.samples import samples
+from aicpu_extinfo.sources import load
 from tests import blobs as b
 from tests.conftest import EXTINFO, ROOT, write
 
@@ -145,13 +146,13 @@ def test_a_gdb_dump_that_is_too_long(command, gdb, run):
 @pytest.mark.parametrize("excess", [b"a", bytes(40), bytes(7) + b"a" * 50, b"\1\0\0\0\xff\xff\0\0", b.ge_tf()[:50]])
 def test_the_end_of_a_whole_blob_is_named(excess):
     for data in [*BLOBS[:4], b.aclnn_tf() + b.workspace() + b.session()]:
-        (note,) = ext.load((data + excess).hex(" ").encode()).notes
+        (note,) = load((data + excess).hex(" ").encode()).notes
         assert note.startswith(f"a whole blob ends at offset {len(data)}, before {len(excess)} more byte")
 
 
 def test_a_blob_that_is_cut_off_has_no_end():
     for data in (CPU, b.aclnn()):
-        assert [size for size in range(len(data) + 1) if ext.load(data[:size].hex().encode() + b" ", "hex").notes] == []
+        assert [size for size in range(len(data) + 1) if load(data[:size].hex().encode() + b" ", "hex").notes] == []
 
 
 @pytest.mark.parametrize("letters", ["b", "ub", "ob", "cb", "tb", "dh", "dw", "dg"])

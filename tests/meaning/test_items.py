@@ -14,7 +14,7 @@ from aicpu_extinfo_cli.views.records import record_table
 from hypothesis import given, settings, strategies as st
 
 import aicpu_extinfo as ext
-from aicpu_extinfo import scanning, strategies
+from aicpu_extinfo import rules, scanning, strategies
 from aicpu_extinfo.files.kinds import kind_of_file
 from aicpu_extinfo.layout.record import FixedRecord
 from aicpu_extinfo.records import ShapeRecord
@@ -171,7 +171,7 @@ def test_a_validator_takes_its_rules_and_severities():
 def test_a_rule_that_is_declared_late_runs():
     assert ext.validate(CPU) == []
 
-    @ext.rules.rule(ext.SessionInfo, "A summary.\n\nA reason.\n\nA remedy.")
+    @rules.rule(ext.SessionInfo, "A summary.\n\nA reason.\n\nA remedy.")
     def no_kernel_id(record, scope):
         yield Hit(record, "found none")
 
@@ -186,14 +186,14 @@ def rule_table(monkeypatch):
     monkeypatch.setitem(table._DECLARED, "mine", ext.RULES["stray-bytes"])
 
     def declare(subject, message, **settings):
-        @ext.rules.rule(subject, "A summary.\n\nA reason.\n\nA remedy.", **settings)
+        @rules.rule(subject, "A summary.\n\nA reason.\n\nA remedy.", **settings)
         def mine(subject, scope):
             yield Hit(ext.Span(0, 0), message)
 
     return declare
 
 
-@pytest.mark.parametrize("subject", [ext.Blob, ext.Item, ext.Op, ext.Node, ext.rules.Scope, ext.Record])
+@pytest.mark.parametrize("subject", [ext.Blob, ext.Item, ext.Op, ext.Node, rules.Scope, ext.Record])
 def test_a_rule_runs_on_its_subject_and_replaces_its_namesake(subject, rule_table):
     item = ext.read(m.demo())[0]
     for message in ("first", "second"):
