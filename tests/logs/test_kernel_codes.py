@@ -48,3 +48,4 @@ def test_a_wait_nearby_does_not_overrule_a_collectives_own_code(code, kind):
     wait = host("Notify wait execute failed, device_id=0, stream_id=9, task_id=5.")
     incident = only_incident(failed(code, "soName=libccl_kernel.so, "), wait)
     assert (incident.kind, incident.only_waited) == (kind, kind == "timeout")
+    assert any("Notify wait" in quote for quote in incident.quotes) or kind == "timeout"

@@ -156,8 +156,8 @@ class Joiner:
             merge(failure, event)
         else:
             attach_secondary(failure, event)
-            if f.ONLY_WAITED in event.fields and _may_have_waited(failure):
-                failure.fields.update(dict.fromkeys(WAIT, True))
+            if f.ONLY_WAITED in event.fields:
+                _note_wait(failure, event)
 
     def _place_detail(self, event: Event) -> None:
         """`Launch kernel failed: Default/Cast-op4` proves nothing, so it never makes a failure."""
@@ -211,6 +211,14 @@ def _how_little_it_knows(event: Event) -> tuple[bool, bool, bool, bool]:
 def _is_only_a_code(event: Event) -> bool:
     is_of_aicpu_on_host = event.engine is AICPU and event.role is JoinRole.HOST
     return is_of_aicpu_on_host and event.fields.keys().isdisjoint((f.TASK, f.DEVICE, f.KERNEL, f.LIBRARY, f.RESULT))
+
+
+def _note_wait(failure: Event, wait: Event) -> None:
+    """If the failure has a reason of its own, the wait is another task's. Then only a quote can tell of the wait."""
+    if _may_have_waited(failure):
+        failure.fields.update(dict.fromkeys(WAIT, True))
+    elif failure.engine is AICPU:
+        failure.lines_to_quote |= {wait.place}
 
 
 def _may_have_waited(failure: Event) -> bool:

@@ -57,16 +57,21 @@ class ErrorReport:
 
 class Event:
     __slots__ = (
-        *(
-            "engine",
-            "evidence",
-            "fields",
-            "first_lines",
-            "is_generic",
-            "is_of_device",
-            "labels",
-        ),
-        *("moment", "quotes", "report", "role", "stream", "threads", "times"),
+        "engine",
+        "evidence",
+        "fields",
+        "first_lines",
+        "is_generic",
+        "is_of_device",
+        "labels",
+        "lines_to_quote",
+        "moment",
+        "quotes",
+        "report",
+        "role",
+        "stream",
+        "threads",
+        "times",
     )
 
     def __init__(
@@ -83,6 +88,7 @@ class Event:
         self.times = 0
         self.report: ErrorReport | None = None
         self.quotes: list[ErrorLine] = []
+        self.lines_to_quote: frozenset[Evidence] = frozenset()  # although a pattern explains them
         # The pid in a device's header is the scheduler's, and its clock is not the host's.
         if header:
             fields.add(f.SCHEDULER_PID if self.is_of_device else f.PID, header.pid)

@@ -177,7 +177,7 @@ def _best_name(op_name: str | None, fields: Fields, function: str | None) -> str
 def _own_words(failure: Event, fields: Fields, engine: Engine, op: str | None) -> tuple[str | None, tuple[str, ...]]:
     """The cause and the quotes. No line is given twice."""
     lines = thinned(sorted(failure.quotes))
-    unexplained = [line.text for line in lines if not line.is_explained]
+    unexplained = [line.text for line in lines if not line.is_explained or line.place in failure.lines_to_quote]
     cause = next(iter(unexplained), None) if engine is ERROR_LINES else _cause(fields, engine)
     knows_enough = cause or op or (unexplained and f.TASK in fields)
     return cause, _besides(cause, unexplained if knows_enough else _with_evidence(lines, failure))
