@@ -28,7 +28,6 @@ class Job:
         self.grouper = Grouper()
         self.origins: set[Origin] = set()
         self.left_out = 0  # the incidents before `since`
-        self.has_other_errors = False  # of CANN's, which belong to no failure
         self.latest_start: str | None = None  # of any process, if all are on one machine
         self._joiners: dict[Folder | None, Joiner] = defaultdict(Joiner)
         self._open_failures = 0
@@ -86,7 +85,6 @@ class Job:
             if group in self._held and not is_before(group.fields.get(f.TIME), self.since):
                 lines, quoted = self._held[group]
                 quoted.take_in(lines)
-                self.has_other_errors |= group.report is None or group.report.has_head
         self._held.clear()
 
     def _new_incidents(self, machines: Machines, forget: bool) -> Iterator[Incident]:

@@ -93,11 +93,6 @@ class Search:
         return self._job.left_out
 
     @property
-    def has_other_errors(self) -> bool:
-        """Whether CANN logged errors that belong to no failure. They are among the quotes."""
-        return self._job.has_other_errors
-
-    @property
     def latest_start(self) -> str | None:
         """When the last process began, if all ran on one machine."""
         return self._job.latest_start

@@ -31,8 +31,6 @@ def _what_was_read(search: Search, has_since: bool) -> str:
     lines = count(search.lines_read, "line")
     in_time = " in that time" if has_since else ""
     found = f"Read {lines}, and recognised no failure of CANN{in_time}."
-    if search.has_other_errors:
-        found = f"Read {lines}. CANN logged errors, but we cannot tell from them whether the job failed."
     if unread := len(search.files_skipped) + len(search.problems):
         return f"{found} The answer is not complete: {count(unread, 'file')} could not be read."
     return found

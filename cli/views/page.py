@@ -31,16 +31,21 @@ class Page:
         return pen.wrapped(f"  {pen(label.ljust(_LABEL_WIDTH - 3), 'faint')} {pen(text, style)}", " " * _LABEL_WIDTH)
 
     def rows(
-        self, label: str, texts: Iterable[str | None], style: str | None = None, most: int = MAX_ROWS
+        self,
+        label: str,
+        texts: Iterable[str | None],
+        style: str | None = None,
+        most: int = MAX_ROWS,
+        others: str = "more",
     ) -> list[str]:
         """If there are too many, the first and the last stay. A reason often comes at the end."""
         distinct = list(dict.fromkeys(filter(None, texts)))
         if len(distinct) > self.limit(most + 1):
-            distinct[most - most // 3 : -(most // 3)] = [f"({len(distinct) - most:,} more: see --all)"]
+            distinct[most - most // 3 : -(most // 3)] = [f"({len(distinct) - most:,} {others}: see --all)"]
         return [self.row("" if position else label, text, style) for position, text in enumerate(distinct)]
 
     def quotes(
         self, label: str, texts: Iterable[str | None], style: str | None = None, most: int = MAX_QUOTES
     ) -> list[str]:
         lines = [in_one_line(text, self.limit(_LONGEST_QUOTE)) for text in texts if text]
-        return self.rows(label, lines if self.in_full else each_kind_once(lines), style, most)
+        return self.rows(label, lines if self.in_full else each_kind_once(lines), style, most, "more kinds of line")

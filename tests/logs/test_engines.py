@@ -83,7 +83,6 @@ def test_what_proves_nothing_is_counted_and_quoted(line, run):
     text = run("log", stdin=f"start\n{line}\n{line}\n".encode()).out
     is_error = "ERROR" in line or "error:" in line
     assert (f"{line}  (2 lines like this)" in text) == is_error
-    assert ("CANN logged errors" in text) == (is_error and "):" in line)
 
 
 def test_a_failure_on_ai_core_never_takes_the_lines_of_one_on_aicpu():
