@@ -178,7 +178,7 @@ def _read_source(name: str, file: BinaryIO, request: _LoadOptions, path: str | N
 
 
 def _read_model(name: str, head: bytes, file: BinaryIO, request: _LoadOptions, path: str | None) -> ModelSource:
-    from .om.container import declared_size
+    from .om.header import declared_size
     from .om.model import Model
 
     if size_of(file) is None and not isinstance(file, io.BytesIO):

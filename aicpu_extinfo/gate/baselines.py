@@ -76,7 +76,7 @@ def baseline_text(models: Iterable[str], path: Path) -> str:
     """
     import tomli_w
 
-    from ..om.model import one_for_each_op
+    from ..om.tasks import one_for_each_op
 
     old = Baseline(path)
     if os.path.isfile(path) and os.path.getsize(path):

@@ -107,7 +107,7 @@ class Checker:
         return op, tuple(fact for fact in self._not_given if getattr(op, fact) is None)
 
     def _check_model(self, source: ModelSource) -> Iterator[Result]:
-        from ..om.model import one_for_each_op
+        from ..om.tasks import one_for_each_op
 
         model = source.model
         tasks = model.select(self._options.op_pattern, self._options.task, among=model.aicpu_ops)

@@ -11,4 +11,4 @@ from .placement.reasons import REASONS as REASONS, ReasonKind as ReasonKind
 from .ports import Port as Port
 from .task_kinds import Processor as Processor
 from .task_list import Family as Family
-from .tasks import Task as Task, flags_to_try as flags_to_try, one_for_each_op as one_for_each_op
+from .tasks import Task as Task, flags_to_try as flags_to_try

@@ -10,7 +10,7 @@ from ..files import kinds
 from ..layout.fields import Span
 from ..phrases import as_text, count
 from .file_bytes import FileBytes, Loaded
-from .header import BUNDLE, FLOW, HEADER_SIZE, Header, declared_size as declared_size, read_header, unsupported
+from .header import BUNDLE, FLOW, HEADER_SIZE, Header, read_header, unsupported
 from .schema import field_number
 from .wire import damaged, follow
 

@@ -20,7 +20,7 @@ from .container import Container, Partitions
 from .file_bytes import FileBytes
 from .graph import GraphOp
 from .submodel import Submodel, first_text
-from .tasks import Member, Task, one_for_each_op as one_for_each_op, require_sound_ops
+from .tasks import Member, Task, one_for_each_op, require_sound_ops
 
 
 class Model:

@@ -9,6 +9,7 @@ import pytest
 import aicpu_extinfo as ext
 from aicpu_extinfo import om
 from aicpu_extinfo.om import file_bytes, wire
+from aicpu_extinfo.sources import load_model
 from tests import models as m
 from tests.conftest import FIXTURES, write
 
@@ -58,7 +59,7 @@ def test_patch_and_diff(run, monkeypatch):
 def test_a_file_that_is_overwritten(tmp_path, monkeypatch):
     count_as_large(monkeypatch)
     path = write(tmp_path / "a.om", m.demo())
-    in_memory, in_file = ext.load_model(path).model, ext.load_model(path, may_stay_open=True).model
+    in_memory, in_file = load_model(path).model, load_model(path, may_stay_open=True).model
     write(path, m.demo(with_fallback=True))
     assert om.describe(in_memory)[0].aicpu_ops == 2
     with pytest.raises(ext.UnreadableError, match="another program changed the file"):
@@ -69,7 +70,7 @@ def test_the_file_is_closed_with_its_model(monkeypatch):
     count_as_large(monkeypatch)
     gc.collect()
     before = len(os.listdir("/dev/fd"))
-    source = ext.load_model(FIXTURES / "models" / "model.om", may_stay_open=True)
+    source = load_model(FIXTURES / "models" / "model.om", may_stay_open=True)
     while_open = len(os.listdir("/dev/fd"))
     del source
     gc.collect()

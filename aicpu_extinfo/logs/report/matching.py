@@ -21,7 +21,7 @@ class OpFinder:
     """Finds an op by name, or else by type. Task ids are not known to match positions in a model."""
 
     def __init__(self, model: Model) -> None:
-        from ...om import one_for_each_op
+        from ...om.tasks import one_for_each_op
 
         self._by_name: dict[str | None, list[Task]] = {}
         self._by_type: dict[str | None, list[Task]] = {}
