@@ -152,6 +152,12 @@ def test_the_reasons_page(golden):
     generated(golden, "reasons.md", table(["Reason", "Meaning", "What to do"], rows))
 
 
+def test_the_index_of_public_names(golden):
+    modules = [ext, om, ext.logs, ext.scanning, ext.fuzzing, ext.strategies]
+    rows = [(f"`{each.__name__}`", ", ".join(f"`{name}`" for name in sorted(each.__all__))) for each in modules]
+    generated(golden, "python.md", table(["Module", "Names"], rows))
+
+
 def test_the_manual_and_the_messages_use_plain_words():
     sources = [*PAGES, *ROOT.glob("aicpu_extinfo/**/*.py"), *ROOT.glob("cli/**/*.py")]
     literary = re.compile(r"(?<![\w/`])(?:mend(?:s|ed)?|sound|tiles?|spelt)(?![\w/])", re.IGNORECASE)
