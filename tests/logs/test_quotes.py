@@ -38,6 +38,7 @@ ERRORS = [
     "ATC run failed, please check",
     "slurmstepd: error: Detected 1 oom-kill event(s) in StepId=7.0.",
     "KeyError: 0",
+    "[FAIL] the arguments do not fit",
     "run.sh: line 9:  4117 Killed                  python train.py",
     "traceback : Signal 9 (SIGKILL) received by PID 4117",
     "Bus error (core dumped)",
@@ -148,6 +149,19 @@ def test_a_files_tracebacks_are_one_incident_that_claims_nothing(run):
 def test_a_programs_lines_after_a_report_are_not_a_part_of_it():
     lines = ["EZ1001: the dtype is wrong", "ERROR: the server cannot go on", *raised("KeyError: no such key")]
     assert logs.find_incidents(io.StringIO("\n".join(lines)))[0].quotes == ()
+
+
+@pytest.mark.parametrize(
+    "later", ["Wed 17 Jun 15:09:22 [INFO] there is no data", "[WARNING] it ended\nthere is no data to export"]
+)
+def test_a_report_ends_where_the_program_takes_over(later):
+    [incident] = logs.find_incidents(io.StringIO(f"EZ1001: [PID: 7] self must not be empty\n{later}\n"))
+    assert incident.quotes == ()
+
+
+def test_an_id_that_stands_for_several_is_not_read():
+    [incident] = logs.find_incidents(io.StringIO("Aicpu kernel execute failed, device_id=0/1, stream_id=7, task_id=2."))
+    assert (incident.device_id, incident.stream_id) == (None, 7)
 
 
 def test_a_wrapped_line_is_quoted_only_if_no_failure_has_it():

@@ -13,7 +13,10 @@ _GIVES_A_REASON = (
     r"\bnot? |exceed|should|must|mismatch|missing|expected|Possible Cause|Solution"
 )
 # The program has taken over again: with a traceback, an exception, or a line that has a level or a time of its own.
-_OF_THE_PROGRAM = rf"{re.escape(TRACEBACK_HEAD)}|^[\w.]+(?:Error|Exception): |^\[?(?:[A-Z]{{4,8}}\b|[IWEF]?\d\d+[ :-])"
+_OF_THE_PROGRAM = (
+    rf"{re.escape(TRACEBACK_HEAD)}|^[\w.]+(?:Error|Exception): |^\[?(?:[A-Z]{{4,8}}\b|[IWEF]?\d\d+[ :-])|"
+    r"\b(?:INFO|DEBUG|WARN|WARNING)\b|\b\d\d:\d\d:\d\d\b"
+)
 
 
 class RestOfMessage:
@@ -37,9 +40,7 @@ class RestOfMessage:
         is_after_colon, self._colon_ends = line <= self._colon_ends, 0
         if entry.header or not (is_after_colon or line <= self._report_ends):
             return False
-        if _prefix_of(entry) not in (b"", self._prefix):
-            return False
-        if re.search(_OF_THE_PROGRAM, words):
+        if _prefix_of(entry) not in (b"", self._prefix) or re.search(_OF_THE_PROGRAM, words):
             self._report_ends = 0
             return False
         if is_after_colon and "=" not in words:

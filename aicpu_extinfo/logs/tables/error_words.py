@@ -13,7 +13,7 @@ _LOWER_LEVEL = (
 _ERROR_LEVEL = r"\b(?:ERROR|FATAL|CRITICAL)\b|\bE\d{3,4} \d\d:|\d: [EF] |\[E[: ]"
 # The word may end a name (`KeyError`), but not be a part of a path or an option (`/lib/error.py`, `--on-error`).
 _ERROR_WORD = (
-    r"(?i:(?<![/-])(?:error|exception|fatal|(?<![,;:] \d )failed)|critical(?=\]))"
+    r"(?i:(?<![/-])(?:error|exception|fatal|(?<![,;:] \d )fail(?:ed)?)|critical(?=\]))"
     rf"(?![A-Za-z_/=-]|\.\w|{_NUMBER})|\wError: \d$|错误|失败|\bwhat\(\):"
 )
 # A process that is killed cannot log an error. Its shell or its launcher reports that in other words.

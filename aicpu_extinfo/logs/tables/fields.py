@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 T = TypeVar("T")
 
 # What a value looks like after its key. In a line that was joined to the next, only a space ends the last name.
-_NUMBER = r"-?[0-9a-fA-Fx]{1,20}"
+_NUMBER = r"-?[0-9a-fA-Fx]{1,20}(?![0-9a-fA-Fx]|/\d)"  # people write `device_id=0/1` for two lines
 _NAME = r"[^,]{0,1024}?(?=, ?[\w ]{1,30}[=:])|[^\s,]{0,1024}"
 _SENTENCE = r"[^.]{0,1024}(?:\.[^ .][^.]{0,256}){0,8}"
 
