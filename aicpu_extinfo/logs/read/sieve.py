@@ -1,7 +1,8 @@
 """Finding the lines that matter by themselves. This is the only step that looks at every byte of a log.
 
 A large log repeats a few lines with other numbers. So each digit is replaced by 0, and only the different lines that
-are left are searched: the templates. That is much quicker than one pass over the whole text for each word.
+are left are looked at: the templates. That is much quicker than one pass over the whole text for each word. Ids and
+addresses in hex still make many templates, so the words are searched in outlines, where a to f are 0 as well.
 
 Whether a line is found depends on that line alone, so it does not matter where a log is cut into blocks. The other
 lines of a message are read because they follow a line that was found: see `LinePicker`.
@@ -10,7 +11,8 @@ lines of a message are read because they follow a line that was found: see `Line
 import io
 import re
 from collections.abc import Iterator
-from itertools import accumulate, compress
+from functools import lru_cache
+from itertools import accumulate, compress, repeat
 from typing import NamedTuple
 
 from ..tables.codes import REPORT_CODE
@@ -23,6 +25,8 @@ Span = tuple[int, int]
 # A carriage return also ends a line here, because a progress bar writes no line feed.
 _TO_TEMPLATE = bytes.maketrans(b"123456789\r", b"000000000\n")
 
+_TO_OUTLINE = bytes.maketrans(b"abcdef", b"000000")
+
 # A template is looked at only if it has one of these words, in any letter case. CANN writes each message after
 # `[ERROR]` or inside a report. The last row is for the messages that programs print alone, or that people paste so.
 _WORDS = (
@@ -30,6 +34,7 @@ _WORDS = (
     *("killed", "segmentation fault", "core dumped"),
     *("timeout", "times out", "aicpu", "out of memory", "assertion `", "] pid[", "high-priority", "node[", "ext_info"),
 )
+_OUTLINES_OF_WORDS = [word.encode().translate(_TO_OUTLINE) for word in _WORDS]
 # Or one of these: a report's code or an error level of one letter (`EZ1001`, `E0713`, `: F `, `[E:`), six digits,
 # or the name of a signal.
 _SIGNS = (rb"E(?:\w?000|[ :])", rb"F (?<=: F )", rb"000000(?<![\w.]000000)(?![\w.])", rb"SIG[A-Z]")
@@ -41,10 +46,9 @@ _BELOW_ERROR = rb"\[(?:INFO|DEBUG|WARNING|EVENT)\] [A-Z_]+\("
 _CERTAIN_WORDS = (b"[AIC_INFO] ", b"[ERROR]", TRACEBACK_HEAD.encode())
 _SAMPLE_SIZE = 4096  # tells whether a block is from a plog
 
-
-# The same templates come in every block. These are known not to matter.
-_harmless: set[bytes] = set()
-_MOST_HARMLESS, _LONGEST_HARMLESS = 8192, 1024
+# The same outlines come in every block. These are known to have none of the words.
+_wordless: set[bytes] = set()
+_MOST_REMEMBERED, _LONGEST_REMEMBERED = 8192, 1024
 
 
 class Sifted(NamedTuple):
@@ -83,12 +87,7 @@ def _templates_of(text: bytes) -> list[bytes]:
 
 
 def _spans_that_matter(templates: list[bytes]) -> list[Span]:
-    if _harmless.issuperset(templates):
-        return []
-    new = set(templates) - _harmless
-    matter = set(filter(_matters, _lines_with_a_word(b"\n".join(new))))
-    wanted = matter | {template + b"\n" for template in matter}
-    _remember_as_harmless(new - wanted)
+    wanted = set(filter(_is_wanted, _with_a_word(set(templates))))
     if not wanted:
         return []
     with_starts = zip(accumulate(map(len, templates), initial=0), templates, strict=False)
@@ -96,20 +95,35 @@ def _spans_that_matter(templates: list[bytes]) -> list[Span]:
     return [(start, start + len(template.rstrip(b"\n"))) for start, template in found]
 
 
-def _remember_as_harmless(templates: set[bytes]) -> None:
-    if len(_harmless) > _MOST_HARMLESS:
-        _harmless.clear()
-    _harmless.update([template for template in templates if len(template) <= _LONGEST_HARMLESS])
+def _with_a_word(templates: set[bytes]) -> Iterator[bytes]:
+    """Those that may have one of the words or signs. An outline has every word that its template has."""
+    outlines = list(map(bytes.translate, templates, repeat(_TO_OUTLINE)))
+    new = set(outlines) - _wordless
+    if not new:
+        return iter(())
+    suspects = _lines_with_a_word(b"\n".join(new))
+    suspects |= {outline + b"\n" for outline in suspects}
+    if len(_wordless) > _MOST_REMEMBERED:
+        _wordless.clear()
+    _wordless.update([outline for outline in new - suspects if len(outline) <= _LONGEST_REMEMBERED])
+    return compress(templates, map(suspects.__contains__, outlines))
 
 
-def _lines_with_a_word(templates: bytes) -> set[bytes]:
-    lower_case = templates.lower()
-    spans = [span for word in _WORDS for span in _lines_with(word.encode(), lower_case)]
+def _lines_with_a_word(outlines: bytes) -> set[bytes]:
+    lower_case = outlines.lower().translate(_TO_OUTLINE)
+    spans = [span for word in _OUTLINES_OF_WORDS for span in _lines_with(word, lower_case)]
     for sign in _SIGNS:
-        spans += [_line_at(found.start(), templates) for found in re.finditer(rb"%b.*" % sign, templates)]
-    return {templates[start:end] for start, end in spans}
+        spans += [_line_at(found.start(), outlines) for found in re.finditer(rb"%b.*" % sign, outlines)]
+    return {outlines[start:end] for start, end in spans}
 
 
+def _is_wanted(template: bytes) -> bool:
+    """A line with a harmless word, such as `validation error: 0.25`, may come in every block."""
+    decide = _matters if len(template) <= _LONGEST_REMEMBERED else _matters.__wrapped__
+    return decide(template.rstrip(b"\n"))
+
+
+@lru_cache(maxsize=_MOST_REMEMBERED)
 def _matters(template: bytes) -> bool:
     if any(word in template for word in _CERTAIN_WORDS):
         return True
