@@ -25,7 +25,12 @@ def with_one_cause(item: Item, hits_in: Callable[[Item], list[RuleHit]], *, name
         diagnosis = diagnosis._replace(message=f"{diagnosis.message}. {_REPAIR}")
     if diagnosis.kind == "end":
         return [_with_advice(each, diagnosis) for each in hits]
-    unrelated = set(map(_identity, _hits_without_mistake(diagnosis, item, hits_in)))
+    return _with_symptoms_replaced(hits, diagnosis, _hits_without_mistake(diagnosis, item, hits_in))
+
+
+def _with_symptoms_replaced(hits: list[RuleHit], diagnosis: Diagnosis, without_mistake: list[RuleHit]) -> list[RuleHit]:
+    """A hit that would be there without the mistake has another cause, and stays."""
+    unrelated = set(map(_identity, without_mistake))
     kept = [each for each in hits if _identity(each) in unrelated]
     symptoms = [each for each in hits if _identity(each) not in unrelated]
     rule = record_length if diagnosis.kind == "unpacked" else misaligned
