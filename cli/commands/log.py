@@ -96,7 +96,7 @@ def _show_json(search: Search, model: Model | None, fallbacks: bool) -> bool:
     report.show(search.fallbacks() if fallbacks else [])
     report.end()
     if any(log.error_lines for log in search.quoted_logs()):
-        message("note", "the text output also quotes error lines that belong to no incident")
+        message("note", "the text output also quotes other error lines")
     return has_failed
 
 

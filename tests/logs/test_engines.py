@@ -148,7 +148,7 @@ def test_the_cause_is_found_in_any_layout(lines):
         ([f"{FAILED}task_id=2, kernelName=Sort."], "msnpureport"),
         ([f"{FAILED}task_id=2.", "[ERROR] 2026-01-01-10:00:00 (PID:7, Device:0, RankID:0)"], "ASCEND_LAUNCH_BLOCKING"),
         ([f"{FAILED}task_id=2, errcode:11002."], "package"),
-        ([device("k is too large"), device(CLOSING)], "kernel's own message. Check"),
+        ([device("k is too large"), device(CLOSING)], "a message from the device. Check"),
         ([f"Aicore kernel execute failed, {IDS}.", "sync failed, ret=507054"], "hardware"),
         (["Node[a] ext_info format error, parse not reach end, offset=300, ext_info_len=235."], "length"),
         ([f"Aicore kernel execute failed, {IDS}."], None),

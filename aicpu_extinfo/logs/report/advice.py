@@ -54,7 +54,7 @@ def meaning_of(engine: Engine, fields: Fields) -> str:
         return "The log reports a hardware fault."
     meaning = _what_happened(engine, fields, code)
     if engine.runs_kernels and is_collective(fields):
-        return f"{meaning} The kernel runs a collective, so the fault may be on another rank."
+        return f"{meaning} The kernel may be part of a collective. If so, the fault may be on another rank."
     return meaning
 
 
@@ -95,7 +95,7 @@ def next_step_for(fields: Fields, missing: MissingFile | None, cause: str | None
     if f.MEANING in fields:
         return fields.get(f.REMEDY)
     if fields.first(f.KERNEL_WORDS, f.ASSERTION):
-        return "The cause is the kernel's own message. Check what that message names."
+        return "The cause is a message from the device. Check what that message names."
     return _how_to_learn_more(fields, missing) if missing else None
 
 
