@@ -78,7 +78,7 @@ def _quote_lines(page: Page, log: QuotedLog, shown: list[Quote], width: int) -> 
         note = f"  ({at_least}{quote.times:,} lines like this)" if quote.times > 1 else ""
         yield _numbered(page, quote, width, _LONGEST_QUOTE, note)
     if hidden := len(log.exceptions) + len(log.error_lines) - len(shown):
-        yield page.pen(f"{'':{width}}  ({count(hidden, 'more kind')} of line: see --all)", "faint")
+        yield page.pen(f"{'':{width}}  ({at_least}{count(hidden, 'more kind')} of line: see --all)", "faint")
     elif log.not_kept:
         yield page.pen(f"{'':{width}}  ({count(log.not_kept, 'more line')}, of too many kinds to keep)", "faint")
 

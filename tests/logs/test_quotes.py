@@ -38,6 +38,7 @@ ERRORS = [
     "ATC run failed, please check",
     "slurmstepd: error: Detected 1 oom-kill event(s) in StepId=7.0.",
     "KeyError: 0",
+    "python3: can't open file 'train.py': [Errno 2] No such file or directory",
     "[FAIL] the arguments do not fit",
     "run.sh: line 9:  4117 Killed                  python train.py",
     "traceback : Signal 9 (SIGKILL) received by PID 4117",
@@ -122,7 +123,7 @@ def test_a_line_of_another_writer_is_not_the_exception():
 
 
 def test_a_traceback_that_was_cut_off_takes_no_later_line_for_its_exception():
-    log = quoted(HEAD, FRAME, "the launcher goes on", "Failures:", "run.sh: line 9: not found", "  an error")
+    log = quoted(HEAD, FRAME, "the launcher goes on", "Failures:", "CPack: Create package", "  an error")
     assert (log.tracebacks, log.last_words, log.error_lines[-1].text) == (1, [], "an error")
 
 

@@ -29,8 +29,8 @@ _FRAME = r' {0,2}File \\?"[^"]{1,1024}", line \d'
 _NO_CLASS = r"(?:DEBUG|INFO|WARN|WARNING|ERROR|FATAL|CRITICAL)\b|[a-z_\d]+(?:: -?\d|:?$)"
 _EXCEPTION = rf"(?!{_NO_CLASS})(?:[\w<>]+\.)*[^\W\d]\w*(?:: |:?$|:?\\n)"
 # Once other lines have come after the last frame, the traceback may have been cut off, and `Failures:` or
-# `run.sh: line 9` may follow at any time. Then only a name of two or more capitalised words is taken for a class.
-_SURE_EXCEPTION = r"(?:[\w<>]+\.)*_?[A-Z](?=\w*[a-z])\w*[A-Z]\w*(?:: |:?$|:?\\n)"
+# `CPack: Create package` may follow at any time. Then a name is taken for a class only if its ending says so.
+_SURE_EXCEPTION = r"[\w<>.]*(?:Error|Exception|Interrupt|Exit)(?<!^Error)(?:: |:?$|:?\\n)"
 # A time changes from line to line in one writer's prefix. A rank's number does not.
 _TIME = r"\d[\d:.,/T-]{0,24}:\d\d[\d:.,]*"
 

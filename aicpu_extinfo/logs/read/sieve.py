@@ -31,7 +31,7 @@ _TO_OUTLINE = bytes.maketrans(b"abcdef", b"000000")
 # `[ERROR]` or inside a report. The last row is for the messages that programs print alone, or that people paste so.
 _WORDS = (
     *("error", "fail", "exception", "fatal", "critical", "错误", "失败", TRACEBACK_HEAD.lower(), "what():", "aic_info"),
-    *("killed", "segmentation fault", "core dumped"),
+    *("killed", "segmentation fault", "core dumped", "[errno "),
     *("timeout", "times out", "aicpu", "out of memory", "assertion `", "] pid[", "high-priority", "node[", "ext_info"),
 )
 _OUTLINES_OF_WORDS = [word.encode().translate(_TO_OUTLINE) for word in _WORDS]

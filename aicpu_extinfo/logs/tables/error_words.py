@@ -14,7 +14,7 @@ _ERROR_LEVEL = r"\b(?:ERROR|FATAL|CRITICAL)\b|\bE\d{3,4} \d\d:|\d: [EF] |\[E[: ]
 # The word may end a name (`KeyError`), but not be a part of a path or an option (`/lib/error.py`, `--on-error`).
 _ERROR_WORD = (
     r"(?i:(?<![/-])(?:error|exception|fatal|(?<![,;:] \d )fail(?:ed)?)|critical(?=\]))"
-    rf"(?![A-Za-z_/=-]|\.\w|{_NUMBER})|\wError: \d$|错误|失败|\bwhat\(\):"
+    rf"(?![A-Za-z_/=-]|\.\w|{_NUMBER})|\wError: \d$|错误|失败|\bwhat\(\):|\[Errno \d"
 )
 # A process that is killed cannot log an error. Its shell or its launcher reports that in other words.
 _KILLED = r"\bKilled\b|Segmentation fault|core dumped|\bSIG[A-Z]{3,4}\b"
