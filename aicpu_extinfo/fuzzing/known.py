@@ -35,11 +35,12 @@ class _KnownDefect(NamedTuple):
 
     def covers(self, found: Defect) -> bool:
         """One line of a parser can serve many records, and so have several bugs. Hence the cause counts too."""
+        if self.saved.cause is None:  # 0.2.0 saved one defect for each place, and no cause
+            return self._has_the_place_of(found) and (self._has_the_rule_of(found) or self._needs_no_broken_rule)
         if _depends_on_memory(found):  # shrinking could not single out its cause
             return self._has_the_place_of(found) or self._has_the_rule_of(found)
-        # Another seed gives other blobs, and they reach other places through the same missing check.
-        # 0.2.0 saved neither a cause nor the words that a key is made of.
-        if found.example.tier == "random" or self.saved.cause is None:
+        if found.example.tier == "random":
+            # Another seed gives other blobs, and they reach other places through the same missing check.
             return self._has_the_rule_of(found) or (self._has_the_place_of(found) and self._needs_no_broken_rule)
         return self._is_exactly(found)
 

@@ -27,6 +27,11 @@ static void print_shape(const char *side, uint32_t index, const uint8_t *entry) 
     puts("]");
 }
 
+static int is_silent_on_session(void) {
+    if (bug("only-if-on")) return !first[SESSION] || first[SESSION][16] != 1;
+    return bug("silent-id") && session_id >> 32;
+}
+
 static void overwrite(uint32_t type, uint32_t length, uint8_t *payload) {
     if (type == SESSION && length == 17 && bug("clears-id")) memset(payload, 0, 8);
     if (type == 6 && length == 8 && bug("sets-bit")) payload[0] |= 1;
@@ -51,7 +56,7 @@ int extinfo_parse(uint8_t *blob, size_t size, uint32_t inputs, uint32_t outputs,
     if (!size || offset != size) return 1;
     if (!bug("stale-id")) session_id = 77; /* a default is no fault */
     if (first[SESSION]) memcpy(&session_id, first[SESSION], 8);
-    printf("extinfo: session_info session_id = %" PRIu64 "\n", session_id);
+    if (!is_silent_on_session()) printf("extinfo: session_info session_id = %" PRIu64 "\n", session_id);
     for (index = 0; first[2] && shape_type != 4 && index < outputs; index++) {
         print_shape("output", index, (bug("other-copy") ? last : first)[2] + ENTRY * index);
     }

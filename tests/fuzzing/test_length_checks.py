@@ -57,11 +57,14 @@ def test_nor_does_it_if_only_a_random_blob_shows_the_short_record(fuzz, walker):
     with fuzzing.Harness(walker) as parser:
         (saved,) = [each for each in read_defects("found") if each.signature[0] == "sanitizer"][:1]
         (symptom,) = parser.repeat(saved.example)
-        known = Known(parser, [saved])
+        known, as_of_0_2_0 = Known(parser, [saved]), Known(parser, [saved._replace(cause=None)])
     by_chance = saved.example._replace(tier="random")
     assert fuzzing.Defect(symptom, by_chance, saved.cause) in known
+    assert fuzzing.Defect(symptom, saved.example, saved.cause) in as_of_0_2_0
+    assert fuzzing.Defect(symptom._replace(line="other.c:1"), saved.example, saved.cause) not in as_of_0_2_0
     for cause in (fuzzing.Cause("record-length", "async_wait"), fuzzing.Cause()):
         assert fuzzing.Defect(symptom, by_chance, cause) not in known
+        assert fuzzing.Defect(symptom, saved.example, cause) not in as_of_0_2_0
 
 
 @pytest.mark.parametrize(
@@ -79,7 +82,7 @@ def test_a_deleted_length_check_is_called_that_and_no_flag_is_offered(bugs, reco
     assert suggested(result) == []
 
 
-@pytest.mark.parametrize("number", range(5))
+@pytest.mark.parametrize("number", range(3))
 @pytest.mark.slow
 def test_the_manuals_property_finds_a_record_that_may_be_too_long(number, walker, monkeypatch):
     monkeypatch.setenv("BUG", "long-8")

@@ -97,3 +97,11 @@ def test_the_flag_allows_one_exception_and_only_as_a_rejection(run):
     assert headlines(allowed) == ["uncaught struct.error, in parse"]
     both = run(*flags, "--replay fuzz-findings --ignore exception:ValueError,exception:struct.error")
     assert headlines(both) == ["rejects a blob that the runtime accepts"]
+
+
+def test_a_python_parser_that_dies_of_a_cut_off_header(run):
+    write("parser.py", "import struct, sys\nstruct.unpack('<iI', sys.stdin.buffer.read(8))\n")
+    write("found/cut.bin", b"\x05\x00")
+    flags = "fuzz --replay found --exec", Word(f"{sys.executable} -S parser.py")
+    assert headlines(run(*flags)) == ["uncaught struct.error, in <module>"]
+    assert run(*flags, "--ignore exception:struct.error").code == 0

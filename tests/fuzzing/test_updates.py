@@ -47,7 +47,7 @@ def test_the_sweep_has_every_rank_and_index_and_one_past_the_last():
 
 @pytest.mark.slow
 def test_a_correct_handler_has_no_finding(fuzz):
-    result = fuzz("parses-again", "--seed 3")  # that is no bug
+    result = fuzz("parses-again only-if-on", "--seed 3")  # neither is a bug
     assert (result.code, result.err) == (0, "")
     assert re.search(r"1,\d+ updates compared", result.out)
 
@@ -133,11 +133,12 @@ def test_the_harness_tells_which_functions_it_has(updater, program):
     [
         ("or-flag", "session_info flag: expected True, found 3"),
         ("same-id", "session_info flag: expected True, found False"),
+        ("silent-id", "prints no session_info session_id for some blobs"),
         ("no-unknown-rank", "--shape -2"),
     ],
 )
 @pytest.mark.slow
-def test_updates_that_go_wrong_only_at_a_corner(bug, words, fuzz):
+def test_bugs_that_show_only_at_a_corner(bug, words, fuzz):
     result = fuzz(bug)
     assert (len(headlines(result)), words in result.out, suggested(result)) == (1, True, [])
 
