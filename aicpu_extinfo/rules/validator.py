@@ -1,5 +1,6 @@
 """Running the rules."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -171,20 +172,22 @@ def _run(rules: RulesBySubject, subjects: Iterable[object], scope: Scope) -> lis
 
 
 def _with_repeats_counted(findings: Iterable[Finding]) -> list[Finding]:
-    """A finding that repeats the one before it, or is one too many of its rule, is only counted."""
-    groups: dict[tuple[str, Severity], list[Finding]] = {}
-    left_out: dict[tuple[str, Severity], int] = {}
+    """A finding that repeats the one before it, or is one too many of its rule, is counted on the last one shown."""
+    shown: dict[tuple[str, Severity], list[Finding]] = {}
+    left_out: Counter[Finding] = Counter()
     for finding in findings:
-        key = finding.rule, finding.severity
-        group = groups.setdefault(key, [])
-        if len(group) == MAX_FINDINGS_PER_RULE or (group and group[-1].message == finding.message):
-            left_out[key] = left_out.get(key, 0) + 1
+        alike = shown.setdefault((finding.rule, finding.severity), [])
+        if len(alike) == MAX_FINDINGS_PER_RULE or (alike and alike[-1].message == finding.message):
+            left_out[alike[-1]] += 1
         else:
-            group.append(finding)
-    for key, more in left_out.items():
-        last = groups[key][-1]
-        groups[key][-1] = last._replace(message=f"{last.message} ({more_like_it(more)})")
-    return [finding for group in groups.values() for finding in group]
+            alike.append(finding)
+    return [_with_count(finding, left_out[finding]) for alike in shown.values() for finding in alike]
+
+
+def _with_count(finding: Finding, left_out: int) -> Finding:
+    if not left_out:
+        return finding
+    return finding._replace(message=f"{finding.message} ({more_like_it(left_out)})")
 
 
 def _names(names: Iterable[str]) -> Iterable[str]:

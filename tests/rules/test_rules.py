@@ -312,3 +312,8 @@ def test_faulty_blobs_break_their_rule(rule, data):
     case = data.draw(strategies.faulty_blobs(rule))
     assert case.rule == rule
     assert rule in {finding.rule for finding in ext.validate(case.data, op=case.op)}
+
+
+def test_repeats_are_counted_on_the_finding_that_they_repeat():
+    repeated, single = ext.validate(SOUND + b.record(20) * 3 + b.record(21))
+    assert ("2 more like it" in repeated.message, "more like it" in single.message) == (True, False)
