@@ -21,6 +21,10 @@ def _spellings(glob: str) -> set[str]:
     return {tidied, tidied.replace("**/", "")}
 
 
+def _has_separator(glob: str) -> bool:
+    return "/" in glob or "\\" in glob
+
+
 def _compiled(spellings: Iterable[str], is_anchored: bool) -> re.Pattern[str]:
     alternatives = (_regex(spelling, is_anchored) for spelling in spellings)
     return re.compile("|".join(alternatives) or _NEVER, re.IGNORECASE | re.DOTALL)
@@ -46,7 +50,7 @@ class GlobIndex(Generic[T]):
     """
 
     def __init__(self, globs: Iterable[tuple[str, T]]) -> None:
-        entries = [(each, "/" in glob, value) for glob, value in globs for each in _spellings(glob)]
+        entries = [(each, _has_separator(glob), value) for glob, value in globs for each in _spellings(glob)]
         uses = Counter(piece for spelling, _, _ in entries for piece in WILDCARD.split(spelling.lower()))
         self._by_piece: dict[str, list[tuple[re.Pattern[str], T]]] = {}
         for spelling, is_anchored, value in entries:

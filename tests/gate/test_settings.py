@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import aicpu_extinfo as ext
+from aicpu_extinfo.files.globs import GlobIndex
 from tests import blobs as b, models as m
 from tests.conftest import EXTINFO, write
 
@@ -324,3 +325,9 @@ def test_settings_under_a_name_that_is_nearly_right_are_refused(name, text, run)
     write(name, text)
     result = run("validate", write("a.bin", CPU))
     assert (result.code, "would not be read" in result.err) == (2, True)
+
+
+@pytest.mark.parametrize("glob", ["a/b.bin", "a\\b.bin"])
+def test_a_glob_with_either_separator_matches_only_a_whole_path(glob):
+    index = GlobIndex([(glob, "found")])
+    assert (index.values_for("a/b.bin"), index.values_for("x/a/b.bin")) == ({"found"}, set())
