@@ -14,7 +14,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import IO, TypeVar
 
-from ..errors import BadValueError
+from ..errors import BadValueError, UnsupportedError
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -29,6 +29,8 @@ class Launcher:
     """Starts each parser in a process group of its own, and knows which are running."""
 
     def __init__(self) -> None:
+        if not hasattr(os, "killpg"):
+            raise UnsupportedError("testing a parser needs process groups, which Windows does not have")
         self._running: set[subprocess.Popen[bytes]] = set()
 
     def start(

@@ -369,3 +369,9 @@ def test_a_command_that_changes_its_input_file(run):
 def test_the_tensors_of_a_second_copy_may_be_appended(line, is_right):
     data = b"".join(frame(1, encode_tensor(0, [dim])) for dim in (4, 5))
     assert (judged(fuzzing.Judge(["ge"]), data, f"extinfo: input {line}") == []) == is_right
+
+
+def test_a_system_without_process_groups_is_refused(run, monkeypatch):
+    monkeypatch.delattr("os.killpg")
+    result = run("fuzz --exec true --examples 0")
+    assert (result.code, "needs process groups" in result.err) == (2, True)
