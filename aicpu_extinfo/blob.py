@@ -35,7 +35,7 @@ _FIXED = {
     for declared in RECORD_TYPES.values()
     if issubclass(declared, FixedRecord)
 }
-# For any other header. It gives a type of fixed size a wrong length.
+# The class for any other header. If a type of fixed size is looked up here, its length is wrong.
 _VARIABLE: dict[int, type[VariableRecord]] = dict.fromkeys(RECORD_TYPES, MalformedRecord)
 _VARIABLE |= {number: declared for number, declared in RECORD_TYPES.items() if issubclass(declared, VariableRecord)}
 _read_header = HEADER_CODEC.unpack_from

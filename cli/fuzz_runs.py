@@ -175,7 +175,8 @@ def _save(defect: Defect, flags: Flags, target: Target, report: Report) -> None:
     folder, files = flags.folder_for_new, defect_files(defect, flags.judging)
     by_suffix = {os.path.splitext(name)[1]: os.path.join(folder, name) for name in files}
     blob, output = by_suffix[".bin"], by_suffix.get(".txt", "")
-    # A report has addresses that differ in each run. So that of an earlier run stays, and is no clash.
+    # A sanitizer's report has other addresses in each run, and `write_new_files` refuses a file that would change.
+    # So the report of an earlier run is kept.
     if os.path.exists(output):
         del files[os.path.basename(output)]
     try:

@@ -34,7 +34,7 @@ def is_same_file(destination: str, path: str) -> bool:
 
 
 def require_safe(destination: str | None, content: Content, inputs: Iterable[str | None] = ()) -> None:
-    """Refuse to replace one of the command's inputs, a model with anything else, or a blob with what is not one."""
+    """Refuse to replace one of the command's inputs, a model with anything else, or a blob with a report or a shape."""
     require_all_safe([(destination, content)], inputs)
 
 

@@ -15,12 +15,18 @@ from .sense import possible_headers
 
 
 def may_hold_a_record(padding: bytes) -> bool:
-    """Padding to 32 bytes would also fit a blob that is padded to 16, if it swallowed the small records."""
+    """Whether the bytes hold a possible header, so that removing them could remove a record.
+
+    Without this test, padding to 32 bytes would also fit a blob that is padded to 16, by swallowing its small records.
+    """
     return any(possible_headers(padding))
 
 
 def may_hold_integers(gap: bytes) -> bool:
-    """Every header and every tensor has both zeros and other bytes. A filler has one value, and noise has few zeros."""
+    """Whether the bytes may be a header or a tensor, which always have both zeros and other bytes.
+
+    A filler has only one value. Uninitialised memory is taken as stray only if it is short and has no zero.
+    """
     if len(set(gap)) == 1:
         return False
     return 0 in gap or len(gap) >= Tensor.size

@@ -145,7 +145,10 @@ def _declared(*kinds: type[Record]) -> list[type[Record]]:
 
 
 def _padded(multiple: int, counted_header: int) -> Layout:
-    """A writer that aligns the start of each record does not pad the last one."""
+    """A record with padding after it, up to a multiple of `counted_header` and the length together.
+
+    The last record may lack its padding, because some writers pad before each record and not after it.
+    """
     padding = _padding(lambda record: -(counted_header + record.length) % multiple)
     return _record(then=cs.Select(cs.Terminated, padding))
 

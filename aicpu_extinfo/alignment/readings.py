@@ -71,7 +71,8 @@ def reading_under(mistake: Mistake, blob: Blob) -> Reading | None:
             extra += record.extra
             start = start or _first_wrong_bytes(record, blob)
             if start is None and len(pieces) > len(RECORD_TYPES):
-                return None  # Slices are all alike, so a mistake shows in the first. This spares a long blob.
+                # A whole slice was written rightly, and slices are all alike. So we need not read on.
+                return None
     except (cs.ConstructError, OverflowError):  # Python cannot even ask for 2^63 bytes
         return None
     meant = Blob(b"".join(pieces))
@@ -90,7 +91,7 @@ def _records_under(mistake: Mistake, data: bytes) -> Iterator[_ReadRecord]:
         if any(may_hold_a_record(data[gap.offset : gap.end]) for gap in extra):
             raise cs.ValidationError("this may be data, not padding")
         if longer_by := parsed.payload_start - offset - HEADER_SIZE:
-            # Placed between the type and the length, the extra bytes of a header stay inside that header.
+            # Views show extra bytes at the end of a part as a part of their own. So these are noted after the type.
             extra.insert(0, Span(offset + _TYPE_SIZE, longer_by))
         yield _ReadRecord(frame(parsed.type, parsed.payload), Span(offset, stream.tell() - offset), extra)
 

@@ -54,7 +54,7 @@ def record_makes_sense(record: Record) -> bool:
 
 
 def _is_tensor(entry: Tensor) -> bool:
-    """An end marker in its right place is proof enough. A blank entry has none, and neither has rank 8."""
+    """Whether the entry has an end marker in one of its slots, is blank, or has eight likely dims."""
     if END in entry.slots or entry.slots in (ZERO_SLOTS, SPACE_SLOTS):
         return True
     # If an entry of a lower rank is read from a wrong offset, it shows no marker either, and ends in its unused slots.

@@ -70,12 +70,15 @@ def _is_confirmed(blob: Blob, position: int) -> bool:
 
 
 def _is_doubtful(record: Record) -> bool:
-    """A small dim, read as a header, is an empty record."""
+    """Whether the record is unknown, malformed or empty. Dims that are read as headers give such records."""
     return isinstance(record, RawRecord) or not record.length
 
 
 def _ends_in_no_header(blob: Blob) -> bool:
-    """Bytes that follow a whole blob, or that no record comes before, show nothing about the offsets of records."""
+    """Whether the last length points at bytes that no writer wrote as a header.
+
+    If the records before them are already a whole blob, those bytes are only extra, and no offset is wrong.
+    """
     if not blob.overrun or not blob.records or _may_be_header(blob, *blob.overrun):
         return False
     return not makes_sense(Blob(bytes(blob)[: blob.tail.offset]))

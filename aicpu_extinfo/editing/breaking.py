@@ -85,7 +85,8 @@ def _wrong_length(blob: Blob, choose: PickOne) -> Blob:
     """Any length is right for a name. 7 more bytes are what a compiler adds to a session that is not packed."""
     record = choose([each for each in blob.records if each.UNIT > 1])
     lengths = [record.length + change for change in (1, -1, 7, -3)]
-    length = choose([each for each in lengths if each != record.length + record.length % 2])  # that would be rounding
+    rounded_up = record.length + record.length % 2  # that length would be diagnosed as `misaligned`
+    length = choose([each for each in lengths if each != rounded_up])
     return _with_payload(blob, record, blob.payload_at(record).ljust(length, b"\0")[:length])
 
 

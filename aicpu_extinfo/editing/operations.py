@@ -113,8 +113,8 @@ def _edited_tensors(
 
 
 def _with_shape_types(blob: Blob, records: list[R], occurrence: Occurrence) -> list[tuple[R, int | None]]:
-    """Each slice has its own. Without an occurrence there is one record, and so no slices to look for."""
-    if occurrence is None:
+    """Each record with the shape type of its slice."""
+    if occurrence is None:  # then the record occurs only once, so the blob has one slice
         return [(records[0], blob.shape_type)]
     typed = ((group, shape_type_in(neighbours)) for group, neighbours in _in_slices(blob, records))
     return [(record, shape_type) for group, shape_type in typed for record in group]

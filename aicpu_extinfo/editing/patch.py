@@ -124,7 +124,10 @@ def new_findings(item: Item, result: Blob) -> list[Finding]:
 
 
 def _without_place(finding: Finding) -> tuple[str, ...]:
-    """An error counts by its rule, so that an edit may bring a wrong number of tensors nearer to the right one."""
+    """What makes two findings the same before and after an edit.
+
+    For an error the rule is enough, so that an edit which corrects it only in part does not count as a new error.
+    """
     if finding.severity == "error":
         return (finding.rule,)
     return finding.rule, finding.message

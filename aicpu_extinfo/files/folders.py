@@ -8,8 +8,6 @@ from collections.abc import Callable, Iterator
 Choose = Callable[[str, list[str], list[str]], tuple[list[str], list[str]]]
 """Is given a folder and the names of its files and folders, and gives those of each that are wanted."""
 
-"""All that Huawei's compilers write. We read only the first, but a search must not pass over the others in silence."""
-
 _VERSION_CONTROL = (".git", ".hg", ".svn")
 _MARKS_OF_AN_ENVIRONMENT = ("pyvenv.cfg", "conda-meta")  # it may have any name
 

@@ -8,6 +8,7 @@ from typing import Literal
 
 FileKind = Literal["model", "zip", "tar", "gzip", "bzip2", "xz", "zstd", "7z", "rar", "lz4", "lzma", "text", "binary"]
 
+# All that Huawei's compilers write. We read only the first, but a search must not pass over the others in silence.
 MODEL_SUFFIXES = (".om", ".om2", ".omc", ".exeom")
 HEAD_SIZE = 8192  # holds any ordinary blob, and tells what a longer file is
 

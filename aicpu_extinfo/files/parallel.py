@@ -35,7 +35,8 @@ def on_processes(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         deadline = deadline or time.monotonic() + _SOLO_SECONDS
         yield work(item)
         if time.monotonic() > deadline and cores() > 1:
-            yield from _spread(work, remaining, batch_size=done)
+            yield from _spread(work, remaining, batch_size=done)  # so a batch takes about as long as we have worked
+            return
 
 
 def _spread(work: Callable[[T], R], items: Iterator[T], batch_size: int) -> Iterator[R]:

@@ -40,7 +40,10 @@ class Member(NamedTuple):
 def members(
     file: BinaryIO, on_problem: OnProblem, on_progress: OnProgress | None = None, *, limits_pipe: bool = True
 ) -> Iterator[Member]:
-    """The plain files in an open file or pipe. A live program would die if we stopped reading its pipe at a limit."""
+    """The plain files in an open file or pipe.
+
+    `limits_pipe=False` lifts the limit on the size of a pipe. A running job would die if we stopped reading its output.
+    """
     outermost = _Layer(None, None, on_problem)
     stream = Stream(outermost.guarded(_pieces_of_input(file, on_progress, limits_pipe), None))
     if packing_of(stream.head) != "zip":
@@ -105,7 +108,7 @@ class _Layer:
     def guarded(self, pieces: Iterator[bytes], kind: FileKind | None) -> Iterator[bytes]:
         with self._reporting(kind):
             for piece in pieces:
-                # A tar file's members are no larger than it is, except for those with holes.
+                # Only decompression counts against the limit here. Tar makes nothing larger but sparse files.
                 if kind not in (None, "tar") and not self._may_unpack(len(piece)):
                     return
                 yield piece

@@ -190,7 +190,8 @@ def _assemble(rows: Iterator[_DumpLine], base: int) -> tuple[bytes, int]:
             _close_gap(data, gap, previous, row)
         data += row.data
         previous = row
-    # A dump of memory may start at any offset. But if it starts at its second row's, the first row was not copied.
+    # A dump of memory may start at any offset. But if that offset is the length of one row, and the bytes do not
+    # begin like a blob, then the first row was not copied.
     if start == len(first.data) and not is_meant_as_blob(Blob(data)):
         raise _WrongOffset(first.line, _describe_gap(first, start))
     return bytes(data), previous.word_size

@@ -55,7 +55,10 @@ def placed_records(item: Item) -> PlacedRecords:
 
 
 def _up_to(unread: Span, item: Item) -> PlacedRecords:
-    """With one byte of the rest, the blob reads as cut off. Its producer is then not guessed from what it lacks."""
+    """Only the records before `unread`.
+
+    The producer is guessed with one more byte. The blob then reads as cut off, so the missing records do not count.
+    """
     data = bytes(item.blob)
     cut_off = item.reread(Blob(data[: unread.offset + 1]))
     placed = PlacedRecords(cut_off.with_blob(Blob(data[: unread.offset])), [unread])

@@ -50,7 +50,7 @@ def hunt(
             if on_case:
                 on_case(example.case)
             for symptom in symptoms:
-                yield from campaign.if_new(symptom, example)
+                yield from campaign.shrink_if_new(symptom, example)
             campaign.skipper.learn(example, symptoms)
 
 
@@ -85,16 +85,16 @@ class _Campaign:
             return example, self._target.repeat(example)
         return example, self._target.probe(example)
 
-    def if_new(self, symptom: Symptom, example: Example) -> Iterator[Defect]:
+    def shrink_if_new(self, symptom: Symptom, example: Example) -> Iterator[Defect]:
         """Only a shrunk case shows its cause. So each symptom is shrunk once for each thing that might cause it."""
-        alone = symptom._replace(earlier=())
-        suspected = Defect(alone, example, likely_cause(alone, example.case))
+        without_history = symptom._replace(earlier=())
+        suspected = Defect(without_history, example, likely_cause(without_history, example.case))
         if not self._is_worth_shrinking(suspected):
             return
         reducer = Reducer(self._target, suspected, self._may_stop)
         try:
-            symptoms_alone = self._target.repeat(example)
-            reducer.reduce(symptoms_alone, symptom.earlier)
+            in_new_process = self._target.repeat(example)
+            reducer.reduce(in_new_process, symptom.earlier)
         finally:  # after Ctrl-C too
             defect = reducer.best
             if not defect.symptom.earlier:  # otherwise a later blob may show the same by itself
@@ -103,8 +103,8 @@ class _Campaign:
                 self._reported.add(defect.identity)
                 yield defect
         if defect.symptom.earlier:  # a crash that earlier blobs led to must not hide what this blob does by itself
-            for other in symptoms_alone:
-                yield from self.if_new(other, example)
+            for other in in_new_process:
+                yield from self.shrink_if_new(other, example)
 
     def _is_worth_shrinking(self, suspected: Defect) -> bool:
         if _attempt(suspected) in self._attempts or suspected.identity in self._reported:

@@ -11,7 +11,7 @@ SymptomKind = Literal[
 ]
 KINDS: tuple[SymptomKind, ...] = get_args(SymptomKind)
 
-# Names for `--ignore`. Each allows one thing that a sound parser may do on purpose.
+# Names for `--ignore`. Each allows one thing that a correct parser may do on purpose.
 ZEROED_WORKSPACE = "zeroed-workspace"
 UNKNOWN_RANK_AS_SCALAR = "unknown-rank-as-scalar"
 EXCEPTION = "exception:"  # the exception's class follows
@@ -41,7 +41,7 @@ class Symptom(NamedTuple):
     record: str = ""  # that was read wrongly
     mismatch: tuple[str, ...] = ()  # the right value, and the parser's
     is_unasked: bool = False  # the parser changed what no update names
-    allowed_by: str = ""  # if sound parsers do this too: the name that `--ignore` takes for it
+    allowed_by: str = ""  # if correct parsers do this too: the name that `--ignore` takes for it
     update: Update | None = None  # if it showed during this update, and not during the parse
     has_ended: bool = False  # the process did not live on
     output: str = ""  # all that the parser and its sanitizer printed
@@ -70,7 +70,7 @@ class Symptom(NamedTuple):
 
     @property
     def is_stray_write(self) -> bool:
-        """Whether the parser changed bytes that nobody asked for, and that no sound parser changes."""
+        """Whether the parser changed bytes that nobody asked for, and that no correct parser changes."""
         return self.is_unasked and not self.allowed_by
 
     @property

@@ -72,22 +72,24 @@ class UpdateJudge:
 
     def _of_impossible_update(self, update: Update, blob: Blob, answer: Answer) -> list[Symptom]:
         if not answer.accepts:
-            return self._of_refusal(blob, answer)
+            return self._if_changed(blob, answer)
         if len(_copies_in(blob, update)) > 1:
             return []  # MindSpore appends the tensors of each copy, so an index past the op's tensors can exist there
         return [Symptom("update", "it must refuse, but returns 0", update.function)]
 
     def _of_possible_update(self, update: Update, blob: Blob, answer: Answer, may_stay: set[str]) -> list[Symptom]:
         copies = len(_copies_in(blob, update))
-        if answer.accepts and copies:
+        if not copies:
+            # Without a session record, GE's handlers report success and MindSpore's does not. So either is right.
+            return self._if_changed(blob, answer)
+        if answer.accepts:
             return self._of_result(update, blob, answer, may_stay)
-        # Without a session record, GE's handlers report success and MindSpore's does not. So either is right.
         if copies == 1 and not blob.is_faulty and update.record.KIND not in may_stay:
             return [Symptom("update", "it refuses what `patch` does", update.function)]
-        return self._of_refusal(blob, answer)
+        return self._if_changed(blob, answer)
 
-    def _of_refusal(self, blob: Blob, answer: Answer) -> list[Symptom]:
-        """A function that refuses changes nothing."""
+    def _if_changed(self, blob: Blob, answer: Answer) -> list[Symptom]:
+        """A function that refuses, or has nothing to update, must change nothing."""
         return self._differences(blob, blob, answer.written, Edits(), may_stay=())
 
     def _of_result(self, update: Update, blob: Blob, answer: Answer, may_stay: set[str]) -> list[Symptom]:

@@ -30,7 +30,7 @@ class Preview:
         self._waited = 0.0  # since the first line that has not been shown
 
     def read(self, block: Block) -> Iterator[list[Run]]:
-        for _ in self._log.read(block):
+        for _ in self._log.read_until_full(block):
             self._log.flush()
             self._job.take_runs(forget=True)  # the search's own job is full too, and gives them
         if self._log.lines_of_cann > self._lines_shown and self._has_paused():

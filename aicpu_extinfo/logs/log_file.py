@@ -48,7 +48,7 @@ class LogFile:
         self._first_halves: dict[int, str] = {}  # of wrapped lines. Only the whole message shows whether it is CANN's.
         self._repeats: dict[object, _Repeat] = {}
 
-    def read(self, block: Block) -> Iterator[None]:
+    def read_until_full(self, block: Block) -> Iterator[None]:
         """Pauses whenever the job is full, so that the caller can take its incidents."""
         for number, line in self._picker.lines_in(block):
             if self._wants_next_line() or self._job.since:

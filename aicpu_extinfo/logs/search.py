@@ -183,7 +183,7 @@ class Search:
     def _read_blocks(self, log: LogFile, blocks: Iterable[Block], preview: Preview | None) -> Iterator[list[Run]]:
         try:
             for block in blocks:
-                for _ in log.read(block):
+                for _ in log.read_until_full(block):
                     log.flush()
                     yield self._not_previewed(self._job.take_runs(forget=True))
                     self._previewed.clear()

@@ -313,7 +313,8 @@ def _is_evidently_a_blob(steps: Sequence[_Step], has_name: bool) -> bool:
 def _starts(data: bytes, anchor: int, walked: set[int]) -> list[int]:
     starts, taken = [anchor], set(walked)
     for record_type, start in _records_before(data, anchor):
-        # Most blobs end in session_info, and a name comes first. So a blob ends between those two.
+        # A repeated type belongs to the blob before this one. So does a session_info before our name, because most
+        # blobs end in that record.
         if record_type in taken or (record_type == SessionInfo.TYPE and OpName.TYPE in taken - walked):
             break
         taken.add(record_type)

@@ -110,7 +110,7 @@ def _fits(producer: Producer, types: tuple[int, ...], is_cut_off: bool) -> bool:
         return False
     if is_cut_off:  # what would have followed is unknown: aclnn without its last record looks like aclnn-tf
         required = required[: required.index(types[-1])]
-    if producer.numbering is dtypes.MINDSPORE:  # its session record came later
+    if producer.numbering is dtypes.MINDSPORE:  # its older releases wrote no session_info
         return True
     return _TELLING.intersection(required) <= set(types)
 

@@ -138,6 +138,7 @@ def _read_kernel(position: int, kind: TaskKind, message: Message) -> list[Stored
     if kernel_type == _DVPP_KERNEL:
         processor = "DVPP"
     task = StoredTask(position, name, processor, context.op_id)
+    # A tiling task runs on AICPU too, but it only prepares an op of AI Core. So it is no AICPU op.
     if kernel_type in _FAMILIES and body == "kernel" and processor != "tiling":
         return [_on_aicpu(task, _FAMILIES[kernel_type], kernel, _IN_KERNEL)]
     return [task]

@@ -11,7 +11,7 @@ from ..meaning.tensors import TensorInfo, is_computed_side
 from ..records import SHAPE_RECORDS, Bitmap, InputShape, OutputShape, ShapeRecord, ShapeType
 from ..tensor import END, UNKNOWN_DIM, Side, Tensor
 
-_SHAPE_TYPES = (InputShape.TYPE, OutputShape.TYPE)
+_SHAPE_RECORD_TYPES = (InputShape.TYPE, OutputShape.TYPE)
 _SURELY_SMALL = 1 << 56  # this many elements of the widest dtype still fit
 
 
@@ -59,7 +59,7 @@ class Scope:
         for record in records:
             record_type = record.type
             self.types.add(record_type)
-            if record_type in _SHAPE_TYPES:
+            if record_type in _SHAPE_RECORD_TYPES:
                 if not is_dynamic:
                     self.skipped[record.offset] = record
             elif record_type == ShapeType.TYPE:
@@ -84,7 +84,7 @@ class Scope:
                 yield from self.item.tensors_of(record)
 
     def odd_shapes(self) -> list[OddShape]:
-        """Among the entries that are meant to hold a shape."""
+        """The tensors that may break a rule on shapes. Absent tensors and outputs under DEPEND_COMPUTE have none."""
         odd = []
         for record in self.records:
             if isinstance(record, ShapeRecord):

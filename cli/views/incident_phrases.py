@@ -28,7 +28,7 @@ def where_and_how_often(group: Sequence[Incident]) -> str:
 def where(group: Sequence[Incident]) -> str:
     hosts: dict[str, set[int]] = {}
     for each in group:
-        # For many ranks, their devices are shorter to tell.
+        # The worker is named only for a single incident. For several, a list of devices is shorter.
         worker = f"worker {each.worker}" if each.worker and len(group) == 1 else None
         devices = hosts.setdefault(", ".join(filter(None, (each.host, worker))), set())
         if each.device_id is not None:

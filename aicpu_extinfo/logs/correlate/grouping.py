@@ -54,12 +54,13 @@ class Grouper:
         long after. So such lines are merged only with their like, and find their task later.
         """
         fields = event.fields
-        about: object = fields.get(f.STREAM), fields.get(f.TASK)
-        if f.TASK not in fields:
-            fields.pop(f.STREAM, None)  # without a task, it is the stream that a call waited on
-            about = event.engine, event.is_generic, f.TIMED_OUT in fields, f.ONLY_WAITED in fields, self._task_lines
-        self._task_lines += f.TASK in fields
-        self._merge_or_begin((writer, about), event, _BURST_SECONDS)
+        if f.TASK in fields:
+            self._task_lines += 1
+            self._merge_or_begin((writer, (fields.get(f.STREAM), fields[f.TASK])), event, _BURST_SECONDS)
+            return
+        fields.pop(f.STREAM, None)  # without a task, it is the stream that a call waited on
+        kind = event.engine, event.is_generic, f.TIMED_OUT in fields, f.ONLY_WAITED in fields
+        self._merge_or_begin((writer, kind, self._task_lines), event, _BURST_SECONDS)
 
     def _add_from_device(self, failure: Event) -> None:
         """Without ids, a kernel that fails again and again in the same way is one failure."""

@@ -77,15 +77,15 @@ class Event:
     def __init__(
         self, entry: Entry, fields: Fields, engine: Engine | None = None, role: JoinRole = JoinRole.HOST
     ) -> None:
-        place, self.stream, header = entry[:3]
+        place, header, self.stream = entry.place, entry.header, entry.stream
         self.fields, self.role = fields, role
-        self.engine = engine  # with none, it proves no failure
-        self.is_generic = True  # it may be only the sign of a failure on another engine
+        self.engine = engine  # an event with no engine proves no failure
+        self.is_generic = True  # a generic event may be only the sign of a failure on another engine
         self.is_of_device = role is JoinRole.DEVICE or is_of_device(entry)
         self.evidence, self.first_lines = [place], {place.source: place.line}
         self.labels = self.stream.labels
         self.threads = {header.thread} if header and header.thread else set()
-        self.times = 0
+        self.times = 0  # how many of its messages each stand for the whole failure
         self.report: ErrorReport | None = None
         self.quotes: list[ErrorLine] = []
         self.lines_to_quote: frozenset[Evidence] = frozenset()  # although a pattern explains them

@@ -181,5 +181,5 @@ def code_named(code: int | str) -> Code:
     known = _OF_HOST.get(numbers[0]) or _OF_DEVICE.get(numbers[0]) or _only_named(numbers[0])
     if known is None:
         raise BadValueError(f"we do not know the code {code}. `extinfo log` shows what the log says beside it")
-    # The two schedulers give one name to two numbers.
+    # A name can stand for two numbers, one in each of the two AICPU schedulers. We explain the first, and list both.
     return known._replace(numbers=tuple(dict.fromkeys(known.numbers + numbers[1:])))

@@ -151,9 +151,10 @@ class Build(NamedTuple):
 
     @property
     def _tensor_names(self) -> list[str]:
-        """An ONNX or Caffe output is named NODE:INDEX:TENSOR, and keeps that name only if `--out_nodes` gives TENSOR.
+        """The TENSOR of each output whose name is NODE:INDEX:TENSOR, as in ONNX and Caffe models.
 
-        Empty unless every output has such a name. atc cannot mix the two forms, and reads a colon as NODE:INDEX.
+        An output keeps that name only if `--out_nodes` gives TENSOR. But atc cannot mix that form with NODE:INDEX, and
+        it takes any name with a colon as NODE:INDEX. So this is empty unless every output has a TENSOR without a colon.
         """
         names = [port.name.split(":")[2:] for port in self.outputs]
         tensors = [parts[0] for parts in names if len(parts) == 1 and _can_be_typed(parts[0])]
