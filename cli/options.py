@@ -143,7 +143,7 @@ selector_options = stacked(
 )
 
 
-class Reading(NamedTuple):
+class InputFlags(NamedTuple):
     """The flags that say how to read an input, and which of a model's blobs."""
 
     form: Form | None
@@ -156,12 +156,12 @@ class Reading(NamedTuple):
         return self.op is not None or self.task is not None
 
 
-def reading_options(callback: Callback) -> Callback:
-    """Gives the command one argument, `reading`, for those flags."""
+def input_options(callback: Callback) -> Callback:
+    """Gives the command one argument, `input_flags`, for those flags."""
 
     @stacked(from_option, dtypes_option, selector_options)
     @wraps(callback)
-    def with_reading(**arguments: Any) -> Any:
-        return callback(reading=Reading(*map(arguments.pop, Reading._fields)), **arguments)
+    def with_input_flags(**arguments: Any) -> Any:
+        return callback(input_flags=InputFlags(*map(arguments.pop, InputFlags._fields)), **arguments)
 
-    return with_reading
+    return with_input_flags

@@ -13,7 +13,7 @@ from aicpu_extinfo.parsing import faults
 from aicpu_extinfo.phrases import file_stem, numbered
 
 from ..inputs import load_with_notes
-from ..options import Reading, StrictCommand, format_option, paths_argument, reading_options
+from ..options import InputFlags, StrictCommand, format_option, input_options, paths_argument
 from ..problems import FAILED, FINE, Problems
 from ..terminal import Pen, emit, message, separated
 
@@ -22,8 +22,8 @@ from ..terminal import Pen, emit, message, separated
 @paths_argument("[FILE]...")
 @format_option("table", "hex", "trace", "json", "c")
 @click.option("--name", metavar="NAME", help="The name of the array, for --format c. Default: ext_info.")
-@reading_options
-def command(paths: Sequence[str], style: str, name: str | None, reading: Reading) -> int:
+@input_options
+def command(paths: Sequence[str], style: str, name: str | None, input_flags: InputFlags) -> int:
     """Show the records of a blob.
 
     FILE is a blob or a model. A blob may also be text: the output of xxd, hexdump, od or gdb, a C array, or a Python
@@ -40,7 +40,7 @@ def command(paths: Sequence[str], style: str, name: str | None, reading: Reading
     if name is not None and style != "c":
         raise click.UsageError("--name names a C array, so it needs --format c")
     problems = Problems()
-    by_file = list(_read(paths or [STDIN], reading, problems))
+    by_file = list(_read(paths or [STDIN], input_flags, problems))
     if not by_file:
         return problems.report()
     items = list(chain.from_iterable(by_file))
@@ -65,12 +65,12 @@ def _shows_faults(pen: Pen, style: str) -> bool:
     return pen.is_terminal and style in ("table", "hex")
 
 
-def _read(paths: Sequence[str], reading: Reading, problems: Problems) -> Iterator[list[Item]]:
+def _read(paths: Sequence[str], input_flags: InputFlags, problems: Problems) -> Iterator[list[Item]]:
     """The blobs of each file that can be read."""
     for path in paths:
         with problems.caught():
-            source = load_with_notes(path, reading.form, problems.append)
-            items = source.items(reading.dtypes, reading.op, reading.task)
+            source = load_with_notes(path, input_flags.form, problems.append)
+            items = source.items(input_flags.dtypes, input_flags.op, input_flags.task)
             if not items:
                 message("note", f"{source.name}: the model has no AICPU blobs")
             yield items

@@ -17,7 +17,7 @@ from ..destinations import Replacements, is_standard_output
 from ..edit_options import edit_options, repair_option, template_of
 from ..inputs import load_with_notes
 from ..locks import taking_turns
-from ..options import PATH, Reading, StrictCommand, force_option, out_option, paths_argument, reading_options
+from ..options import PATH, InputFlags, StrictCommand, force_option, input_options, out_option, paths_argument
 from ..overwriting import Content, is_same_file, require_all_safe
 from ..progress import progress
 from ..terminal import Pen, emit, message
@@ -32,7 +32,7 @@ from ..views.new_findings import warn_of
 @out_option("FILE|DIR/", "Write the result to this file or folder. Default: standard output.")
 @click.option("--in-place", is_flag=True, help="Replace FILE with the result.")
 @force_option()
-@reading_options
+@input_options
 def command(
     paths: Sequence[str],
     edits: Edits,
@@ -40,7 +40,7 @@ def command(
     out: str | None,
     in_place: bool,
     force: bool,
-    reading: Reading,
+    input_flags: InputFlags,
 ) -> None:
     """Edit a blob, and keep all its other bytes.
 
@@ -61,15 +61,15 @@ def command(
       extinfo patch blobs/*.bin --plan plan.toml -o adapted/
     """
     paths = paths or [STDIN]
-    _check_edits(edits, plan, reading)
+    _check_edits(edits, plan, input_flags)
     if in_place:
-        _check_in_place(paths, out, reading)
+        _check_in_place(paths, out, input_flags)
     folder = _folder_named(out, paths)
     jobs = _jobs(paths, out, folder, in_place)
     paths, destinations = list(jobs), list(jobs.values())
     is_preview = destinations[0] is None and sys.stdout.isatty()
     with taking_turns(_replaced(jobs)) as stamps:
-        changes, other_inputs = _changes(paths, edits, plan, reading, force)
+        changes, other_inputs = _changes(paths, edits, plan, input_flags, force)
         if is_preview:
             emit(_preview(Pen(sys.stdout), changes))
         elif destinations[0] is None and len(paths) > 1:
@@ -82,15 +82,15 @@ def command(
         message("note", "nothing was saved: add -o or --in-place")
 
 
-def _check_edits(edits: Edits, plan: str | None, reading: Reading) -> None:
+def _check_edits(edits: Edits, plan: str | None, input_flags: InputFlags) -> None:
     if plan is None and edits.is_empty:
         raise click.UsageError("no edit is given")
-    if plan is not None and (edits != Edits() or reading.selects):
+    if plan is not None and (edits != Edits() or input_flags.selects):
         raise click.UsageError("--plan cannot be used with edit flags, --op or --task: write those in the plan")
 
 
-def _check_in_place(paths: Sequence[str], out: str | None, reading: Reading) -> None:
-    if out is not None or STDIN in paths or reading.form not in (None, "binary"):
+def _check_in_place(paths: Sequence[str], out: str | None, input_flags: InputFlags) -> None:
+    if out is not None or STDIN in paths or input_flags.form not in (None, "binary"):
         raise click.UsageError("--in-place needs a binary FILE, and cannot be used with -o or --from")
     for path in paths:
         if os.path.exists(path) and not os.path.isfile(path):
@@ -136,24 +136,24 @@ def _replaced(jobs: dict[str, str | None]) -> list[str]:
 
 
 def _changes(
-    paths: Sequence[str], edits: Edits, plan: str | None, reading: Reading, force: bool
+    paths: Sequence[str], edits: Edits, plan: str | None, input_flags: InputFlags, force: bool
 ) -> tuple[list[Change], Sequence[str | None]]:
     """With the other files that were read for them."""
     if plan is None:
-        return [_change(path, edits, reading, force) for path in paths], [template_of(edits)]
+        return [_change(path, edits, input_flags, force) for path in paths], [template_of(edits)]
     from aicpu_extinfo.plans import apply_plan, read_plan
 
-    form = reading.form or "binary"
+    form = input_flags.form or "binary"
     read = read_plan(plan, form=form)
-    return apply_plan(read, paths, form=form, dtypes=reading.dtypes, force=force), read.files
+    return apply_plan(read, paths, form=form, dtypes=input_flags.dtypes, force=force), read.files
 
 
-def _change(path: str, edits: Edits, reading: Reading, force: bool) -> Change:
-    source = load_with_notes(path, reading.form or "binary")
-    if isinstance(source, ModelSource) and not reading.selects:
+def _change(path: str, edits: Edits, input_flags: InputFlags, force: bool) -> Change:
+    source = load_with_notes(path, input_flags.form or "binary")
+    if isinstance(source, ModelSource) and not input_flags.selects:
         with Blame(source.name):
             raise BadValueError("pick the blobs to patch with --op or --task; --op '*' picks them all")
-    items = source.items(reading.dtypes, reading.op, reading.task)
+    items = source.items(input_flags.dtypes, input_flags.op, input_flags.task)
     return edit_source(source, [(item, [edits]) for item in items], force=force)
 
 

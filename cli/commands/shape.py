@@ -10,7 +10,7 @@ from aicpu_extinfo.tensor import Side
 
 from ..destinations import write_file
 from ..inputs import load_with_notes
-from ..options import INDEX, OUTPUT_INDEX, Reading, StrictCommand, choice, file_argument, out_option, reading_options
+from ..options import INDEX, OUTPUT_INDEX, InputFlags, StrictCommand, choice, file_argument, input_options, out_option
 from ..overwriting import require_safe
 
 
@@ -21,7 +21,7 @@ from ..overwriting import require_safe
 @click.option("--occurrence", type=INDEX, help="If records repeat, read this slice or copy. The first is 0.")
 @click.option("--as", "style", type=choice("text", "int32", "int64"), default="text", help="Default: text.")
 @out_option("FILE", "Write the dims to this file. Default: standard output.")
-@reading_options
+@input_options
 def command(
     path: str,
     input_at: int | None,
@@ -29,7 +29,7 @@ def command(
     occurrence: int | None,
     style: Literal["text", "int32", "int64"],
     out: str | None,
-    reading: Reading,
+    input_flags: InputFlags,
 ) -> None:
     """Print one tensor's dims, for scripts.
 
@@ -43,8 +43,8 @@ def command(
     """
     if (input_at is None) == (output_at is None):
         raise click.UsageError("give either --input N or --output N")
-    source = load_with_notes(path, reading.form)
-    item = only_item(source, reading.dtypes, reading.op, reading.task)
+    source = load_with_notes(path, input_flags.form)
+    item = only_item(source, input_flags.dtypes, input_flags.op, input_flags.task)
     with Blame(source.name):
         parse(item)  # a faulty blob gives no answer that a script could trust
         side: Side = "output" if input_at is None else "input"

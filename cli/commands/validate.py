@@ -27,12 +27,12 @@ from ..inputs import hint_at_form
 from ..options import (
     INDEX,
     PATH,
-    Reading,
+    InputFlags,
     StrictCommand,
     Value,
     choice,
+    input_options,
     paths_argument,
-    reading_options,
     runtime_option,
 )
 from ..problems import FAILED, FINE, describe, exit_code
@@ -88,7 +88,7 @@ def _data_flag(side: Side) -> Value:
     help="Default: text. With --report, the suffix of FILE chooses the format.",
 )
 @click.option("--report", type=PATH, metavar="FILE", help="Write the report to FILE, and still print the text.")
-@reading_options
+@input_options
 def command(
     paths: Sequence[str],
     inputs: int | None,
@@ -102,7 +102,7 @@ def command(
     write_baseline: str | None,
     style: str | None,
     report: str | None,
-    reading: Reading,
+    input_flags: InputFlags,
     **overrides: bool | str | Sequence[str] | Sequence[Runtime] | None,
 ) -> int:
     """Tell whether the runtime will accept a blob.
@@ -128,7 +128,7 @@ def command(
     settings = _settings(config, isolated, flags)
     data_files = (*input_data, *output_data)
     op = described_op(inputs, outputs, shape_type, data_files)
-    options = CheckOptions(op, reading.form or "binary", reading.dtypes, reading.op, reading.task)
+    options = CheckOptions(op, input_flags.form or "binary", input_flags.dtypes, input_flags.op, input_flags.task)
     results = _Announced(stream_results(paths, settings, options, force_exclude=force_exclude, parallel=True))
     if report in (None, "-"):
         emit(_lines(style or "text", Pen(sys.stdout), results))
