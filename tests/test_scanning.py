@@ -49,8 +49,8 @@ def test_exact_bounds(case, before, after):
         ([b.aclnn(op="Cast\0")], [0]),
         ([b.name() + b.shape_type() + b.inputs([]) + b.outputs([]) + b.update_addr()], [0]),
         (
-            [CPU, b.session(), TF, b.indices(9), TF, b.indices(9, 0, 0), TF, b.record(8, b"?")],
-            [0, 2, 4, 6],
+            [CPU, b.session() + TF, b.indices(9), TF, b.indices(9, 0, 0), TF, b.record(8, b"?")],
+            [0, 1, 3, 5],
         ),
         ([CPU[:191]], [0]),
         ([CPU[:-1]], [0]),

@@ -26,7 +26,6 @@ from ..records import (
     InputShape,
     OpName,
     OutputShape,
-    SessionInfo,
     ShapeRecord,
     ShapeType,
     TopicType,
@@ -313,9 +312,7 @@ def _is_evidently_a_blob(steps: Sequence[_Step], has_name: bool) -> bool:
 def _starts(data: bytes, anchor: int, walked: set[int]) -> list[int]:
     starts, taken = [anchor], set(walked)
     for record_type, start in _records_before(data, anchor):
-        # A repeated type belongs to the blob before this one. So does a session_info before our name, because most
-        # blobs end in that record.
-        if record_type in taken or (record_type == SessionInfo.TYPE and OpName.TYPE in taken - walked):
+        if record_type in taken:  # it belongs to the blob before this one
             break
         taken.add(record_type)
         starts.insert(0, start)
