@@ -4,10 +4,12 @@ from aicpu_extinfo.arguments import DTypeChoice
 from aicpu_extinfo.editing.building import build
 from aicpu_extinfo.errors import Blame
 from aicpu_extinfo.files.streams import STDIN, name_of, open_binary
+from aicpu_extinfo.rules.validator import validate
 
 from ..destinations import write_file
 from ..options import PATH, StrictCommand, dtypes_option, force_option, out_option
 from ..overwriting import require_safe
+from ..views.new_findings import warn_of
 
 
 @click.command("build", cls=StrictCommand)
@@ -30,3 +32,4 @@ def command(path: str, out: str | None, force: bool, dtypes: DTypeChoice) -> Non
         blob = build(file, dtypes=dtypes, force=force)
     require_safe(out, "blob", [path])
     write_file(out, [bytes(blob)])
+    warn_of(validate(blob), "the new blob")

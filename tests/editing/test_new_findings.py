@@ -21,6 +21,11 @@ def test_a_forced_error_is_shown(run):
     assert "[empty-blob]" in run("patch --remove bitmap --force", stdin=b.bitmap()).err
 
 
+def test_build_shows_its_warnings(run):
+    document = run("parse --format json", stdin=b.aclnn([b.entry([-7], 3)])).data
+    assert "[invalid-dim]" in run("build", stdin=document).err
+
+
 def test_in_a_model_and_in_a_new_blob(run):
     assert "[name-differs]" in run("patch --op Cast --op-name Cost", stdin=m.single()).err
     assert "[invalid-dim]" in run("new --producer aclnn --input 0 --shape -7").err
