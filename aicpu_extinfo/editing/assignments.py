@@ -54,7 +54,16 @@ def field_named(name: str) -> RecordField:
         raise BadValueError(
             f"{name!r} is not a field: pick the tensor as an input or output, and give its shape or dtype"
         )
-    raise BadValueError(unknown_name(f"field {name!r}", name, FIELDS))
+    raise BadValueError(unknown_name(f"field {name!r}", _with_likely_record(name), FIELDS))
+
+
+def _with_likely_record(name: str) -> str:
+    """A misspelled field without its record is compared with the fields, so that the record's name does not count."""
+    from difflib import get_close_matches
+
+    by_own_name = {each.field.name: each.name for each in FIELDS.values()}
+    nearest = get_close_matches(name, by_own_name, n=1, cutoff=0.8)
+    return by_own_name[nearest[0]] if nearest else name
 
 
 def assignment(name: str, value: object) -> Assignment:

@@ -23,13 +23,14 @@ _TAKEN_NAMES = frozenset(
     void volatile wchar_t while xor xor_eq main std linux unix i386
     """.split()  # noqa: SIM905
 )
+_RESERVED_FORMS = r"_[A-Z_]\w*|NULL|(?:u?int\w*|s?size|ptrdiff)_t"  # the last two are from the standard headers
 
 
 def c_lines(blob: BlobLike, dtypes: DTypes = "auto", *, name: str = "ext_info") -> Iterator[str]:
     """The definition of the array `name`. It compiles as C and as C++, and `from_text` reads it back."""
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
         raise BadValueError(f"expected a C name such as topk_blob, found {name!r:.60}")
-    if name in _TAKEN_NAMES or re.match(r"_[A-Z_]", name):
+    if name in _TAKEN_NAMES or re.fullmatch(_RESERVED_FORMS, name):
         raise BadValueError(f"C or C++ reserves the name {name}: choose another, such as topk_blob")
     item = as_item(blob, dtypes)
     yield f"/* {_comment(item.title)} */"

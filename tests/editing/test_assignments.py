@@ -55,6 +55,7 @@ def test_new_makes_all_that_the_compiler_does(run):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
+        ("sesion_id=1", "did you mean session_info.session_id"),
         ("topic_type.host_cp=1", "did you mean topic_type.host_cpu"),
         ("output.0.shape=4", "pick the tensor"),
         ("bitmap=1", "expected one of bitmap.value, bitmap.static, bitmap.other_bits"),

@@ -175,6 +175,7 @@ def test_our_gdb_command(gdb, monkeypatch):
     tables = gdb(source, command, "set radix 16", command, "set radix 8", command).decode()
     assert tables.count(f"<stdin>: {len(BLOBS[0])} bytes, producer") == 3
     assert "error" not in tables
+    assert "must be 1 or more" in gdb(source, "extinfo blob0 -1").decode()
     wrong_uses = gdb(source, "extinfo", "extinfo blob0", "extinfo blob0 + 8 16").decode()
     assert (wrong_uses.count("Usage:"), "<stdin>" in wrong_uses) == (3, False)
 
