@@ -75,8 +75,8 @@ def definitions() -> list[Definition]:
     param_head = Definition(
         "param_head",
         ["AicpuParamHead"],
-        f"What the arguments of a native kernel begin with, in {PARAM_HEAD.sizeof()} bytes. It is not part of a blob: "
-        "it tells the kernel where its blob is. The address is one on the device, and the loader writes it. A "
+        f"The first {PARAM_HEAD.sizeof()} bytes of the arguments of a native kernel. It is not part of a blob: "
+        "it tells the kernel where its blob is. The address is in device memory, and the loader writes it. A "
         "TensorFlow kernel gets the same two values as extInfoLen and extInfoAddr, at the end of STR_FWK_OP_KERNEL.",
         list(_fields_of(PARAM_HEAD)),
     )
