@@ -238,3 +238,34 @@ def test_a_model_is_joined_by_name_then_by_type_and_never_by_task_id(run):
         True,
         True,
     )
+
+
+def incidents_in(*lines):
+    return logs.find_incidents(io.StringIO("\n".join(lines)))
+
+
+def test_errcode_0_has_no_meaning():
+    [incident] = incidents_in(
+        "an exception occurred during AICPU execution, stream_id:7, task_id:2, errcode:0, msg:failed"
+    )
+    assert incident.message == "An AICPU kernel failed."
+
+
+def test_a_name_ends_at_the_punctuation_of_a_note():
+    [incident] = incidents_in("`Aicpu kernel execute failed, device_id=0, stream_id=7, task_id=2, kernelName=Unique`。")
+    assert incident.kernel == "Unique"
+
+
+def test_a_call_that_failed_after_a_kernel_is_not_its_cause():
+    report = "[PID: 7] 2026-07-25-16:54:01.555.555 AclNN_Runtime_Error(EZ9903): Assert (Launch() == 0) failed"
+    [incident] = incidents_in(report, "    launch failed, runtime result = 507018.[FUNC:Report][FILE:log.cpp][LINE:1]")
+    assert (incident.engine, incident.cause, incident.quotes[0]) == ("aicpu", None, "Assert (Launch() == 0) failed")
+
+
+def test_a_timeout_after_an_exception_on_ai_core_is_no_timeout():
+    [incident] = incidents_in(
+        "Aicore kernel execute failed, device_id=0, stream_id=4, task_id=2, fault kernel_name=Gather",
+        "Message info[0]:RTS_HWTS: Aicore timeout, slot_id=18, stream_id=4, task_id=2",
+        "wait for compute device to finish failed, runtime result = 507015",
+    )
+    assert incident.kind == "exception"

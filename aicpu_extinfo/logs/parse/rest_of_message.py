@@ -15,7 +15,7 @@ _GIVES_A_REASON = (
 # The program has taken over again: with a traceback, an exception, or a line that has a level or a time of its own.
 _OF_THE_PROGRAM = (
     rf"{re.escape(TRACEBACK_HEAD)}|^[\w.]+(?:Error|Exception): |^\[?(?:[A-Z]{{4,8}}\b|[IWEF]?\d\d+[ :-])|"
-    r"\b(?:INFO|DEBUG|WARN|WARNING)\b|\b\d\d:\d\d:\d\d\b"
+    r"\b(?:INFO|DEBUG|WARN|WARNING)\b|\wWarning: |\b\d\d:\d\d:\d\d\b"
 )
 
 

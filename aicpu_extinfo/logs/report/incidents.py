@@ -8,8 +8,8 @@ from ..correlate.merging import MAX_EVIDENCE, only_waited
 from ..parse.events import ErrorLine, Event, thinned
 from ..quotes.quoter import QuotedLog
 from ..read.entries import Evidence
-from ..tables import fields as f
-from ..tables.engines import AICPU, ERROR_LINES, OTHER, Engine
+from ..tables import codes, fields as f
+from ..tables.engines import AI_CORE, AICPU, ERROR_LINES, OTHER, Engine
 from ..tables.fields import Fields
 from ..tables.kernel_codes import is_misread_by_host, kernel_code, meaning_of_kernel_code
 from ..tables.patterns import JoinRole
@@ -142,9 +142,15 @@ def _kind(failure: Event) -> IncidentKind:
         return "fallback"
     if failure.role is JoinRole.REFUSAL:
         return "blob"
-    if f.TIMED_OUT in failure.fields:
+    if f.TIMED_OUT in failure.fields and not _is_exception_on_ai_core(failure):
         return "timeout"
     return "exception" if f.TASK in failure.fields or (failure.engine and failure.engine.runs_kernels) else "error"
+
+
+def _is_exception_on_ai_core(failure: Event) -> bool:
+    """After one core has failed, the others may run into a timeout. The API code tells which came first."""
+    code = codes.host_code(failure.fields.get(f.API_CODE) or 0)
+    return code is not None and code.engine is AI_CORE and f.TIMED_OUT not in code.implies
 
 
 def _subject(fields: Fields, engine: Engine, kind: IncidentKind) -> str:
@@ -193,9 +199,9 @@ def _besides(cause: str | None, texts: list[str]) -> tuple[str, ...]:
 
 
 def _cause(fields: Fields, engine: Engine) -> str | None:
-    """A report gathers all that its thread met. So beside a kernel that failed, an inner error's text is no cause."""
-    is_inner_error = (fields.get(f.REPORT_CODE) or "").endswith("9999")
-    if engine.runs_kernels and is_inner_error:
+    """A report gathers all that its thread met. So beside a kernel that failed, a generic error is no cause."""
+    is_generic = f.REPORT_CODE in fields and codes.report_code(fields[f.REPORT_CODE]).is_generic
+    if engine.runs_kernels and is_generic:
         return fields.first(*_CAUSES, f.LINE_TEXT)
     return fields.first(*_CAUSES, f.REPORT_TEXT, f.LINE_TEXT)
 

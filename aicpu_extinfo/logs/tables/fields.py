@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 T = TypeVar("T")
 
 # What a value looks like after its key. In a line that was joined to the next, only a space ends the last name.
+# In a note that quotes a line, so does a backtick or a Chinese punctuation mark.
 _NUMBER = r"-?[0-9a-fA-Fx]{1,20}(?![0-9a-fA-Fx]|/\d)"  # people write `device_id=0/1` for two lines
-_NAME = r"[^,]{0,1024}?(?=, ?[\w ]{1,30}[=:])|[^\s,]{0,1024}"
+_NAME = r"[^,]{0,1024}?(?=, ?[\w ]{1,30}[=:])|[^\s,`\u3000-\u303f\uff00-\uffef]{0,1024}"
 _SENTENCE = r"[^.]{0,1024}(?:\.[^ .][^.]{0,256}){0,8}"
 
 FIELDS: dict[str, LogField[Any]] = {}

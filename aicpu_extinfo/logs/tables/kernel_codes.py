@@ -19,13 +19,13 @@ def kernel_code(fields: Fields) -> int | None:
 
 
 def meaning_of_kernel_code(fields: Fields) -> codes.Code | None:
-    """None if there is no code, or if the log does not show which kind of kernel returned it."""
+    """None if there is no code but 0, or if the log does not show which kind of kernel returned it."""
     number = kernel_code(fields)
     if code := codes.tensorflow_code(fields.get(f.TF_CODE)):
         return code
     if is_misread_by_host(fields):
         return codes.tensorflow_code(number)
-    if number is None or (codes.is_ambiguous(number) and not _is_native(fields)):
+    if not number or (codes.is_ambiguous(number) and not _is_native(fields)):
         return None
     return codes.errcode(number)
 
