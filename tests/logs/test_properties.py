@@ -192,7 +192,7 @@ def test_memory_is_flat(flood, tmp_path, monkeypatch):
     def clear_caches(_):
         vocabulary._patterns_for.cache_clear()
         vocabulary._says_nothing.cache_clear()
-        sieve._wordless.clear()
+        sieve._has_a_word.clear()
         sieve._matters.cache_clear()
         keys._read_pair.cache_clear()
 

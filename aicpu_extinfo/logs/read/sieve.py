@@ -46,8 +46,8 @@ _BELOW_ERROR = rb"\[(?:INFO|DEBUG|WARNING|EVENT)\] [A-Z_]+\("
 _CERTAIN_WORDS = (b"[AIC_INFO] ", b"[ERROR]", TRACEBACK_HEAD.encode())
 _SAMPLE_SIZE = 4096  # tells whether a block is from a plog
 
-# The same outlines come in every block. These are known to have none of the words.
-_wordless: set[bytes] = set()
+# The same outlines come in every block. So we remember for each whether it has one of the words.
+_has_a_word: dict[bytes, bool] = {}
 _MOST_REMEMBERED, _LONGEST_REMEMBERED = 8192, 1024
 
 
@@ -98,15 +98,20 @@ def _spans_that_matter(templates: list[bytes]) -> list[Span]:
 def _with_a_word(templates: set[bytes]) -> Iterator[bytes]:
     """Those that may have one of the words or signs. An outline has every word that its template has."""
     outlines = list(map(bytes.translate, templates, repeat(_TO_OUTLINE)))
-    new = set(outlines) - _wordless
-    if not new:
-        return iter(())
-    suspects = _lines_with_a_word(b"\n".join(new))
-    suspects |= {outline + b"\n" for outline in suspects}
-    if len(_wordless) > _MOST_REMEMBERED:
-        _wordless.clear()
-    _wordless.update([outline for outline in new - suspects if len(outline) <= _LONGEST_REMEMBERED])
-    return compress(templates, map(suspects.__contains__, outlines))
+    has_a_word = {outline: _has_a_word.get(outline) for outline in set(outlines)}
+    if new := [outline for outline, answer in has_a_word.items() if answer is None]:
+        has_a_word |= _searched_and_remembered(new)
+    return compress(templates, map(has_a_word.__getitem__, outlines))
+
+
+def _searched_and_remembered(outlines: list[bytes]) -> dict[bytes, bool]:
+    """One search of all of them together is much quicker than a search of each."""
+    with_a_word = _lines_with_a_word(b"\n".join(outlines))
+    answers = {outline: outline.rstrip(b"\n") in with_a_word for outline in outlines}
+    if len(_has_a_word) > _MOST_REMEMBERED:
+        _has_a_word.clear()
+    _has_a_word.update(answer for answer in answers.items() if len(answer[0]) <= _LONGEST_REMEMBERED)
+    return answers
 
 
 def _lines_with_a_word(outlines: bytes) -> set[bytes]:
