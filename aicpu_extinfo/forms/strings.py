@@ -14,7 +14,8 @@ _BEFORE_STRING = (
     r"""|.{0,200}?fromhex\("""
 )
 _AFTER_STRING = rf"{REPEATS}(?P<cut>\.\.\.)?(?:[\s,;)]+|{COMMENT})*"
-_INCOMPLETE = r"<incomplete sequence ((?:\\[0-7]{3}){1,4})>"  # how gdb prints half of a UTF-8 character
+# gdb prints this if an array ends in half of a UTF-8 character. gdb 13 then leaves out the character before it.
+_INCOMPLETE = "<incomplete sequence "
 
 _ESCAPE = r"\\(?:[0-7]{1,3}|x[0-9a-fA-F]{1,2}|.?)"
 _LETTERS = dict(zip("abefnrtv\\'\"?", b"\a\b\x1b\f\n\r\t\v\\'\"?", strict=True))
@@ -83,8 +84,8 @@ def _read_literals(text: str, position: int) -> tuple[bytes, int]:
 
 
 def _read_literal(text: str, position: int, tokens: Tokens) -> tuple[bytes, int] | None:
-    if incomplete := re.compile(_INCOMPLETE).match(text, position):
-        return tokens.spelled(text, *incomplete.span(1)), incomplete.end()
+    if text.startswith(_INCOMPLETE, position):
+        raise error_at(text, position, "gdb may have left out a byte before this: print the array with `p/x`")
     opening = re.compile(r"""b?(["'])""").match(text, position)
     if not opening:
         return None

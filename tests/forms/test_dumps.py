@@ -122,7 +122,15 @@ def test_gdb(command, word, gdb):
     separated = [line for each in typed for line in ("echo ~~~\\n", each)]
     outputs = gdb("set print elements unlimited", *separated).split(b"~~~\n")[1:]
     for data, line, text in zip(BLOBS, typed, outputs, strict=True):
+        if b"<incomplete sequence" in text:
+            continue  # the next test covers it
         assert read(text) == read(b"(gdb) " + line.encode() + b"\n" + text + b"(gdb) ") == data
+
+
+@pytest.mark.parametrize("start", ['"xyz", ', "'a' <repeats 29 times>, ", ""])
+def test_a_string_from_which_gdb_may_have_dropped_a_byte_is_refused(start):
+    with pytest.raises(ext.FaultyError, match="gdb may have left out a byte"):
+        read(f'$1 = "\\004\\000", {start}<incomplete sequence \\356>\n'.encode())
 
 
 @pytest.mark.parametrize("command", ["p/x blob3", "p blob3"])
