@@ -104,6 +104,7 @@ static int make_update(uint8_t *blob, size_t size, struct facts op) {
         fflush(NULL);
         fputs("harness: the record is there twice, so the updated blob is parsed again\n", stderr);
         extinfo_parse(result, size, op.inputs, op.outputs, op.shape_type);
+        if (memcmp(result, blob, size)) fputs("harness: that parse changed the blob\n", stderr);
         free_copy(result, size);
     }
     return verdict;

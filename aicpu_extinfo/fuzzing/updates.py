@@ -25,6 +25,7 @@ from .tally import Tally
 from .values import ValueJudge
 
 _OTHER_COPY = "it updates one copy of a record, and reads another"
+_SECOND_PARSE_WROTE = "harness: that parse changed the blob"  # a line of extinfo_harness.c
 _UPDATED_VALUES = ("input shape", "output shape", "session_info session_id")  # a handler may choose the kernel id
 
 
@@ -135,7 +136,7 @@ def is_static(blob: Blob) -> bool:
 
 def _output_after_update(example: Example, to_parse: Answer, to_update: Answer) -> str:
     """The part of an update's output in which values must be the new ones."""
-    if to_parse.written != example.case.data:
+    if to_parse.written != example.case.data or _SECOND_PARSE_WROTE in to_update.output:
         return ""  # the harness may parse the result, and this parse would overwrite the new value too
     # The function may begin with a parse of its own, which prints the old values once more.
     return to_update.output.removeprefix(to_parse.output)

@@ -11,6 +11,7 @@ import pytest
 import aicpu_extinfo as ext
 from aicpu_extinfo import fuzzing
 from aicpu_extinfo.fuzzing.causes import reason_to_refuse
+from aicpu_extinfo.fuzzing.examples import Update, case_of
 from aicpu_extinfo.fuzzing.sweep import sweep
 from aicpu_extinfo.fuzzing.targets import External
 from aicpu_extinfo.fuzzing.updates import is_static
@@ -190,6 +191,15 @@ def test_a_known_overwrite_hides_none_in_another_field(fuzz):
     fuzz("sets-bit")
     result = fuzz("sets-bit clears-id", "--known found --examples 20")
     assert headlines(result) == ["changes session_info.session_id while it parses"]
+
+
+@pytest.mark.slow
+def test_a_parse_that_clears_the_new_id_is_not_said_to_read_another_copy(updater, monkeypatch):
+    monkeypatch.setenv("BUG", "clears-id")
+    both_ids_are_zero = b.aclnn() + b.record(5, bytes(17)) * 2
+    with fuzzing.Harness(updater) as parser:
+        symptoms = parser.probe(fuzzing.Example(case_of(both_ids_are_zero), update=Update(None, 7)))
+    assert [each for each in symptoms if each.kind == "update"] == []
 
 
 @pytest.mark.parametrize("bug", ["id-32", "no-scalar", "stale-id"])
