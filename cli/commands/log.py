@@ -39,7 +39,7 @@ def command(
     fallbacks: bool,
     style: str,
 ) -> int:
-    """Explain the failures that CANN logged, and quote the other errors.
+    """Explain CANN's failures in logs, and quote the other errors.
 
     Each LOG is a file, a folder or an archive. Give the logs of all hosts and devices together: their lines are
     joined. Without --exit-code, the exit code is 0 when the logs were read.
