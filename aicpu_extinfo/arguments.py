@@ -61,6 +61,13 @@ def several(values: Iterable[T], what: str) -> list[T]:
     return list(values)
 
 
+def one_or_several(names: Iterable[str]) -> Iterable[str]:
+    """One name may be given by itself, and is then not taken letter by letter."""
+    if isinstance(names, str):
+        return [names]
+    return names
+
+
 def in_order(values: Any, what: str) -> list[Any]:
     """As `several`, where the order counts. To Python, {8, 4, 4} is a set, which loses the order and a 4."""
     if isinstance(values, Set):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from ..arguments import one_or_several
 from ..blob import Blob
 from ..editing.assignments import FIELDS
 from ..errors import BadValueError
@@ -53,8 +54,7 @@ class Ignored:
 
 
 def _split(lists: Iterable[str]) -> list[str]:
-    texts = [lists] if isinstance(lists, str) else lists
-    return [name for text in texts for name in text.replace(",", " ").split() or [text]]
+    return [name for text in one_or_several(lists) for name in text.replace(",", " ").split() or [text]]
 
 
 def _meant_by(name: str) -> Sequence[str | Cause]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
 
-from ..arguments import one_of
+from ..arguments import one_of, one_or_several
 from ..blob import Blob
 from ..editing.edits import Edits
 from ..meaning.op import Op
@@ -88,6 +88,4 @@ def _forms_during_parse(blob: Blob, answer: Answer) -> list[Blob]:
 
 
 def _read_runtimes(names: Iterable[str]) -> tuple[Runtime, ...]:
-    if isinstance(names, str):
-        names = [names]
-    return tuple(dict.fromkeys(one_of("runtimes", name, RUNTIMES) for name in names))
+    return tuple(dict.fromkeys(one_of("runtimes", name, RUNTIMES) for name in one_or_several(names)))

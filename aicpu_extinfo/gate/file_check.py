@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..arguments import DTypeChoice
+from ..arguments import DTypeChoice, one_or_several
 from ..errors import PROBLEMS, BadValueError, Problem
 from ..files.streams import name_of
 from ..forms import Form
@@ -161,7 +161,7 @@ class Checker:
 
 def _facts_not_given(op: Op, ignore: Sequence[str]) -> tuple[OpFact, ...]:
     """Without those whose rule is ignored, since giving them would change nothing."""
-    ignored = {rule_named(name).name for name in ([ignore] if isinstance(ignore, str) else ignore)}
+    ignored = {rule_named(name).name for name in one_or_several(ignore)}
     return tuple(
         fact for fact, rule in _RULE_THAT_COMPARES.items() if getattr(op, fact) is None and rule not in ignored
     )

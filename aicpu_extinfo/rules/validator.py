@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from ..arguments import one_of, read_index
+from ..arguments import one_of, one_or_several, read_index
 from ..errors import BadValueError
 from ..meaning.item import BlobLike, DTypes, Item, as_item
 from ..meaning.op import UNKNOWN_OP, Op, Reason, TaskLike
@@ -83,14 +83,14 @@ class Validator:
         rules: Iterable[Rule] | None = None,
         severities: Mapping[str, Severity] | None = None,
     ) -> None:
-        self._runtimes = {one_of("runtimes", name, RUNTIMES) for name in _names(runtimes)}
+        self._runtimes = {one_of("runtimes", name, RUNTIMES) for name in one_or_several(runtimes)}
         if not self._runtimes:
             raise BadValueError(f"expected one or more of the runtimes {', '.join(RUNTIMES)}, found none")
         self._severities = {
             rule_named(name).name: one_of("severities", severity, _SEVERITIES)
             for name, severity in (severities or {}).items()
         }
-        ignored = frozenset(rule_named(name).name for name in _names(ignore))
+        ignored = frozenset(rule_named(name).name for name in one_or_several(ignore))
         self._rules = declared_rules(ignored) if rules is None else RulesBySubject(rules, ignored)
 
     def check(self, blob: BlobLike, op: Op = UNKNOWN_OP, dtypes: DTypes = "auto") -> list[Finding]:
@@ -188,9 +188,3 @@ def _with_count(finding: Finding, left_out: int) -> Finding:
     if not left_out:
         return finding
     return finding._replace(message=f"{finding.message} ({more_like_it(left_out)})")
-
-
-def _names(names: Iterable[str]) -> Iterable[str]:
-    if isinstance(names, str):
-        return [names]
-    return names
