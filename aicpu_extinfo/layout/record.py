@@ -149,6 +149,10 @@ class FixedRecord(Record):
     def values(self) -> dict[str, int]:
         return {field.name: getattr(self, field.name) for field in self.FIELDS}
 
+    def undefined_enums(self) -> list[Field]:
+        """The enums and flags whose value has no name."""
+        return [field for field in self.ENUMS if self[field.position] not in field.notation.names]
+
 
 class VariableRecord(Record):
     """A record whose payload is one `Payload`: integers, text or tensors, of any length."""
