@@ -11,7 +11,7 @@ from ..editing.patch import patch
 from ..errors import ExtInfoError
 from ..layout.record import Record
 from ..meaning.item import Item
-from ..meaning.selection import Occurrence
+from ..meaning.selection import Occurrence, copies_of
 from ..records import DEPEND_COMPUTE, InputShape, OutputShape
 from ..rules.scope import Scope
 from ..runtimes import CURRENT, DEVICE, Runtime
@@ -61,7 +61,7 @@ class UpdateJudge:
         if not update or not answer or answer.has_ended:
             return []
         blob = Blob(to_parse.written or b"")
-        if not _have_right_lengths(_copies_in(blob, update), example, update):
+        if not _have_right_lengths(copies_of(blob, update.record.TYPE), example, update):
             return []  # the parser has let a wrong record pass, and there is no right way to update that
         answer = answer._replace(output=_output_after_update(example, to_parse, answer))
         may_stay = self._records_that_may_stay(blob, example.case.shape_type, self._is_device)
@@ -74,12 +74,12 @@ class UpdateJudge:
     def _of_impossible_update(self, update: Update, blob: Blob, answer: Answer) -> list[Symptom]:
         if not answer.accepts:
             return self._if_changed(blob, answer)
-        if len(_copies_in(blob, update)) > 1:
+        if len(copies_of(blob, update.record.TYPE)) > 1:
             return []  # MindSpore appends the tensors of each copy, so an index past the op's tensors can exist there
         return [Symptom("update", "it must refuse, but returns 0", update.function)]
 
     def _of_possible_update(self, update: Update, blob: Blob, answer: Answer, may_stay: set[str]) -> list[Symptom]:
-        copies = len(_copies_in(blob, update))
+        copies = len(copies_of(blob, update.record.TYPE))
         if not copies:
             # Without a session record, GE's handlers report success and MindSpore's does not. So either is right.
             return self._if_changed(blob, answer)
@@ -142,10 +142,6 @@ def _output_after_update(example: Example, to_parse: Answer, to_update: Answer) 
     return to_update.output.removeprefix(to_parse.output)
 
 
-def _copies_in(blob: Blob, update: Update) -> list[Record]:
-    return [record for record in blob.records if record.type == update.record.TYPE]
-
-
 def _have_right_lengths(copies: list[Record], example: Example, update: Update) -> bool:
     units = tensor_count(example.case, update.side) if update.side else 1
     return all(record.length == units * update.record.UNIT for record in copies)
@@ -153,7 +149,7 @@ def _have_right_lengths(copies: list[Record], example: Example, update: Update) 
 
 def _right_results(blob: Blob, update: Update) -> list[Blob]:
     """Huawei's parsers disagree on a repeated record. They update the first copy, the last copy, or all copies."""
-    last = len(_copies_in(blob, update)) - 1
+    last = len(copies_of(blob, update.record.TYPE)) - 1
     occurrences: list[Occurrence] = [0, last, "all"] if last else [0]
     return [patch(blob, update.edits._replace(occurrence=each), force=True) for each in occurrences]
 

@@ -35,8 +35,13 @@ def pick(blob: Blob, declared: type[R], occurrence: Occurrence = None) -> list[R
     return records
 
 
+def copies_of(blob: Blob, record_type: int) -> list[Record]:
+    """The records of this type, malformed ones too."""
+    return [record for record in blob.records if record.type == record_type]
+
+
 def pick_any(blob: Blob, record_type: int, occurrence: Occurrence) -> list[Record]:
-    copies = [record for record in blob.records if record.type == record_type]
+    copies = copies_of(blob, record_type)
     if not copies:
         name = KINDS.describe(record_type)
         raise RefusedError(f"the blob has no {kind_of(record_type)} record", argument="add", value=name)
