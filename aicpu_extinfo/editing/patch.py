@@ -61,7 +61,7 @@ def starting_point(item: Item, edits: Edits) -> Item:
 
 
 def apply_edits(item: Item, edits: Edits, force: bool) -> Blob:
-    item = starting_point(item, edits)
+    """All edits but the repair: `item` comes from `starting_point`."""
     try:
         return _apply(item, edits, force)
     except RefusedError as error:

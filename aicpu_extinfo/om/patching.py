@@ -7,7 +7,7 @@ from ..arguments import DTypeChoice
 from ..blob import Blob
 from ..editing.edits import Edits
 from ..editing.options import edits_or_flags
-from ..editing.patch import apply_edits, require_no_harm
+from ..editing.patch import apply_edits, require_no_harm, starting_point
 from ..errors import RefusedError
 from ..meaning.item import Item
 from .effects import Doubt, doubts_about
@@ -36,7 +36,8 @@ def patch_item(item: Item, edits: Edits, force: bool) -> tuple[Blob, tuple[str, 
     """The new blob for an item of a model, and the notes on its effect."""
     task = cast(Task, item.task)
     try:
-        result = apply_edits(item, edits_or_flags(edits, {}), force)
+        edits = edits_or_flags(edits, {})
+        result = apply_edits(starting_point(item, edits), edits, force)
         _require_same_length(item.blob, result)
         doubts = doubts_about(task, item, edits)
         if not force:
