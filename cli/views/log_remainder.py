@@ -5,17 +5,16 @@ from itertools import groupby
 
 from aicpu_extinfo.logs.report.incidents import Incident
 from aicpu_extinfo.logs.search import Search
+from aicpu_extinfo.logs.tables.times import to_the_minute
 from aicpu_extinfo.phrases import count
 
 from .incident_phrases import first_line
 from .log_quotes import quote_blocks
 from .page import Page
 
-_TO_THE_MINUTE = len("2026-03-14-09:26")
-
 
 def show_remainder(page: Page, search: Search, has_failed: bool, latest_failure: str, has_since: bool) -> None:
-    if "" < latest_failure[:_TO_THE_MINUTE] < (search.latest_start or "")[:_TO_THE_MINUTE]:
+    if "" < to_the_minute(latest_failure) < to_the_minute(search.latest_start):
         page.block([page.sentence(f"Another process began later, at {search.latest_start}.")])
     blocks = list(quote_blocks(page, search.quoted_logs(), has_since))
     if search.files_read and not has_failed:

@@ -15,7 +15,7 @@ from ..tables import fields as f
 from ..tables.engines import AI_CORE, AICPU, ERROR_LINES, HCCL, MEMORY
 from ..tables.fields import Fields
 from ..tables.patterns import JoinRole, Pattern
-from ..tables.times import is_before
+from ..tables.times import is_before, to_the_minute
 from ..tables.vocabulary import LONGEST_QUOTE, keywords_below_error, says_nothing
 from .error_reports import HAS_REPORT_CODE, ErrorReports
 from .events import MANY_QUOTES, ErrorLine, Event, is_of_device, thinned
@@ -25,7 +25,6 @@ from .rest_of_message import RestOfMessage
 _RUN_NO_KERNEL = ("HCCL", "TSCH", "KERNEL")  # modules of the device. The last is Linux.
 _IDS = (f.DEVICE, f.STREAM, f.TASK, f.WIDE_TASK)
 _HAS_WORDS = re.compile(r"[^\W_]")
-_TO_THE_MINUTE = len("2026-03-14-09:26")
 
 Messages = list[tuple[Pattern, Event]]
 
@@ -176,7 +175,7 @@ class StreamReader:
         if is_before(time, self._since):
             return None
         report = self._reports.around(entry)
-        process, key = (pid, is_of_device(entry), report is None), report or (time or "")[:_TO_THE_MINUTE]
+        process, key = (pid, is_of_device(entry), report is None), report or to_the_minute(time)
         latest_key, latest = self._groups.get(process, (None, None))
         if latest_key == key:
             return latest

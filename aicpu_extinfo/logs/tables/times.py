@@ -37,6 +37,11 @@ def real_seconds(time: str | None) -> float | None:
     return seconds(time) if (time or "") >= _FIRST_REAL_YEAR else None
 
 
+def to_the_minute(time: str | None) -> str:
+    """Empty if there is no time."""
+    return (time or "")[: len("2026-03-14-09:26")]
+
+
 def is_before(time: str | None, since: str | None) -> bool:
     """What has no real time may be recent, so it is never before."""
     return _FIRST_REAL_YEAR <= (time or "") < (since or "")
