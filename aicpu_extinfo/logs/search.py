@@ -174,11 +174,11 @@ class Search:
             name, is_named = f"{name}:{member.name}", False
         if is_named and member.kind == "model":
             raise UnreadableError("this is a model, not a log")
-        log = LogFile(name, self._job)
-        if is_named or may_be_log(member.head):
+        log, begins_as_text = LogFile(name, self._job), may_be_log(member.head)
+        if is_named or begins_as_text:
             blocks = blocks or search_stream(member.read, encoding_of_log(member.head))
             yield from self._read_blocks(log, blocks, preview)
-        self._note_file(name, log, member.head, is_named)
+        self._note_file(name, log, member.head, is_named=is_named, begins_as_text=begins_as_text)
 
     def _read_blocks(self, log: LogFile, blocks: Iterable[Block], preview: Preview | None) -> Iterator[list[Run]]:
         try:
@@ -193,9 +193,9 @@ class Search:
         finally:
             log.flush()
 
-    def _note_file(self, name: str, log: LogFile, head: bytes, is_named: bool) -> None:
+    def _note_file(self, name: str, log: LogFile, head: bytes, *, is_named: bool, begins_as_text: bool) -> None:
         is_all_zeros = bool(head) and not head.strip(b"\0")
-        if log.lines_of_cann or (may_be_log(head) and not is_all_zeros):
+        if log.lines_of_cann or (begins_as_text and not is_all_zeros):
             self.files_read += 1
             self.lines_read += log.finish()
             self._quoters.append(log.quoter)

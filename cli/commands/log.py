@@ -11,7 +11,7 @@ from aicpu_extinfo.files.streams import STDIN
 from aicpu_extinfo.phrases import count
 
 from ..options import PATH, StrictCommand, format_option, paths_argument
-from ..problems import FAILED, FINE, Problems
+from ..problems import FAILED, Problems
 from ..progress import progress
 from ..terminal import Pen, message
 
@@ -67,8 +67,9 @@ def command(
     problems += search.problems
     code = problems.report()
     _note_what_was_read(search)
-    has_incident = has_failed or bool(search.tracebacks())
-    return max(code, FAILED if exit_code and has_incident else FINE)
+    if exit_code and (has_failed or search.tracebacks()):
+        return max(code, FAILED)
+    return code
 
 
 def _note_what_was_read(search: Search) -> None:

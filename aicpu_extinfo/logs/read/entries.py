@@ -95,9 +95,9 @@ class Entries:
 
     def _read_texts(self, number: int, texts: list[str], path: str | None) -> None:
         """The prefix of a line that holds others stands for each of them that has none."""
-        outer = _writer_of(texts[0])
-        for text in texts:
-            self._read_text(number, text.rstrip(), self._stream(_writer_of(text) or outer, path))
+        writers = list(map(_writer_of, texts))
+        for text, writer in zip(texts, writers, strict=True):
+            self._read_text(number, text.rstrip(), self._stream(writer or writers[0], path))
 
     def flush(self, before: float = float("inf")) -> None:
         """Give up the first halves whose second half has not come in time."""
