@@ -18,7 +18,7 @@ from aicpu_extinfo.logs.read import blocks, entries, lines, sieve
 from aicpu_extinfo.logs.report.runs import by_time
 from aicpu_extinfo.logs.tables import vocabulary
 from tests.conftest import FIXTURES, write
-from tests.logs.lines import FAILED, NOTHING_FOUND, STEPS, device, host
+from tests.logs.lines import FAILED, NOTHING_FOUND, STEPS, device, host, in_letters
 
 GROUPS = ("hard", "jobs", "incidents", "quoted")
 MADE_UP = [path for group in GROUPS for path in sorted((FIXTURES / "logs" / group).iterdir())]
@@ -158,10 +158,6 @@ def test_every_quote_of_any_log_is_the_text_at_its_line(data):
     assert misquoted(quoted, data) == []
     assert lines_read == len(io.BytesIO(data).readlines())
     assert quoted.tracebacks <= data.count(b"Traceback (most recent call last)")
-
-
-def in_letters(number):
-    return str(number).translate(str.maketrans("0123456789", "ghijklmnop"))
 
 
 FLOODS = {

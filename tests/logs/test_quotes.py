@@ -11,7 +11,7 @@ from hypothesis import given, settings, strategies as st
 
 from aicpu_extinfo import logs
 from tests.conftest import write
-from tests.logs.lines import FAILED, NOTHING_FOUND, STEPS, host
+from tests.logs.lines import FAILED, NOTHING_FOUND, STEPS, host, in_letters
 
 HEAD, FRAME = "Traceback (most recent call last):", '  File "a.py", line 1, in f'
 
@@ -179,12 +179,8 @@ def test_since_applies_to_lines_that_begin_with_a_full_time():
     assert quoted("no time", host("old"), since="2026-01-02")[1:] == (0, [], [], [], 0, [])
 
 
-def word(number):
-    return str(number).translate(str.maketrans("0123456789", "ghijklmnop"))
-
-
 def test_many_kinds_of_line_hide_no_exception(run):
-    errors = [f"ERROR: no {word(number)}" for number in range(40)]
+    errors = [f"ERROR: no {in_letters(number)}" for number in range(40)]
     log = "\n".join([*errors[:20], *raised("KeyError: 'mask'"), *errors[20:], STEPS]).encode()
     text = run("log", stdin=log).out
     assert (text.count("ERROR: no"), "KeyError" in text, "24 more kinds of line" in text) == (16, True, True)
@@ -192,7 +188,7 @@ def test_many_kinds_of_line_hide_no_exception(run):
 
 
 def test_every_error_line_is_in_some_count(run):
-    lines = [f"ERROR: no {word(number % 400)} at {number}" for number in range(1200)] + ["ERROR: again"] * 100
+    lines = [f"ERROR: no {in_letters(number % 400)} at {number}" for number in range(1200)] + ["ERROR: again"] * 100
     log = quoted(*lines)
     assert sum(quote.times for quote in log.error_lines) + log.not_kept == len(lines)
     assert "(at least 100 lines like this)" in run("log", stdin="\n".join(lines).encode()).out
