@@ -43,7 +43,7 @@ def _names_only_its_tensors(records: Sequence[Record]) -> bool:
 def record_makes_sense(record: Record) -> bool:
     """Whether the record has a known type, a length that fits the type, and likely values."""
     if isinstance(record, FixedRecord):
-        return not record.undefined_enums()
+        return not record.has_undefined_enum
     if isinstance(record, ShapeRecord):
         return all(map(_is_tensor, record.tensors))
     if isinstance(record, IndexRecord):

@@ -149,9 +149,10 @@ class FixedRecord(Record):
     def values(self) -> dict[str, int]:
         return {field.name: getattr(self, field.name) for field in self.FIELDS}
 
-    def undefined_enums(self) -> list[Field]:
-        """The enums and flags whose value has no name."""
-        return [field for field in self.ENUMS if self[field.position] not in field.notation.names]
+    @property
+    def has_undefined_enum(self) -> bool:
+        """Whether an enum or a flag has a value with no name."""
+        return any(self[field.position] not in field.notation.names for field in self.ENUMS)
 
 
 class VariableRecord(Record):

@@ -234,7 +234,7 @@ def _is_more_than_chance(data: bytes, offset: int) -> bool:
     if isinstance(record, Bitmap | TopicType):
         return not record.other_bits
     if isinstance(record, FixedRecord):
-        return not record.undefined_enums()
+        return not record.has_undefined_enum
     return False
 
 

@@ -134,9 +134,11 @@ def index_out_of_range(scope: Scope, _: Scope) -> Iterator[Hit]:
     Set the field with `extinfo patch --set`.""",
 )
 def unknown_value(record: FixedRecord, scope: Scope) -> Iterator[Hit]:
-    for field in record.undefined_enums():
-        expected, value = ", ".join(field.notation.names.values()), record[field.position]
-        yield Hit(field.span(record), f"{record.kind} {field.name}: expected one of {expected}, found {value}")
+    for field in record.ENUMS:
+        value = record[field.position]
+        if value not in field.notation.names:
+            expected = ", ".join(field.notation.names.values())
+            yield Hit(field.span(record), f"{record.kind} {field.name}: expected one of {expected}, found {value}")
 
 
 @rule(
